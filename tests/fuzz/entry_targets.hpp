@@ -37,10 +37,13 @@ inline bool runChunk(std::string_view input) {
   const bool hasIds = takeChoice(input, 2) == 1;
   detail::ByteReader in(input);
   const std::string_view key = in.sized();
-  detail::Chunk chunk;
-  if (!chunk.load(key, in.rest(), layouts, hasIds).ok()) return false;
+  const detail::KeySpace& space = sampleTable().ranges[0].space;
+  const auto chunk = detail::Chunk::parse(space.storeKey(key), in.rest(), layouts, hasIds);
+  if (!chunk.ok()) return false;
+  for (std::size_t n = 0; n < (*chunk)->keyCount(); ++n)
+    require((*chunk)->rank((*chunk)->keyAt(n)) == n, "a chunk finds its keys");
   // A few bytes can stand for 65,536 equal rows.
-  detail::Run rows = chunk.rows("");
+  detail::Run rows = (*chunk)->rowsAt((*chunk)->keyCount() / 2);
   rows = rows.take(std::min<std::size_t>(rows.size(), 256));
   if (rows.empty()) return true;
   detail::Totals totals(detail::ColumnKind::kReal);
@@ -48,9 +51,10 @@ inline bool runChunk(std::string_view input) {
 
   const std::string packed = detail::ChunkEncoder().encode(
       {.layout = layouts.current()}, layouts.rowKinds(layouts.current(), hasIds), {&rows, 1});
-  detail::Chunk again;
-  requireOk(again.load("\1", packed, layouts, hasIds));
-  require(encodeRows(again.rows(""), hasIds) == encodeRows(rows, hasIds), "packing keeps rows");
+  const auto again = detail::Chunk::parse(space.storeKey("\1"), packed, layouts, hasIds);
+  requireOk(again.status());
+  require(encodeRows((*again)->rowsAt(0), hasIds) == encodeRows(rows, hasIds),
+          "packing keeps rows");
   return true;
 }
 
@@ -82,7 +86,7 @@ inline bool replayEntry(std::string_view bytes) {
   for (key.seek(""); key.valid(); key.next()) {
     for (const detail::StoredIndex& index : table.ranges) {
       detail::Columns columns;
-      encodeRows(key.value()->histories[index.slot].rows(key.key(), index.width, columns),
+      encodeRows(key.value()->history(index.slot).rows(key.key(), index.width, columns),
                  index.replacement.hasIds());
     }
   }

@@ -78,6 +78,7 @@ inline StoreBatch writeSample() {
   };
   put("a", -2, 19);
   put("a", 20, 35);
+  put("ab", 1, 1);
   put("b", 1, 2);
   requireOk(sample.tiers.rollOver(0).status());
   requireOk(sample.ticks.compact());

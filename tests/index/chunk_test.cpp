@@ -11,8 +11,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
+#include "rangeline/index/detail/chunk_encoder.hpp"
 #include "rangeline/index/detail/column_packing.hpp"
 #include "rangeline/index/detail/history_tail.hpp"
 #include "rangeline/index/detail/row_layouts.hpp"
@@ -116,11 +118,17 @@ const std::vector<FieldSpec>& fields() {
   return kFields;
 }
 
-/// The open chunk of the key "k", with a number and a text in each row.
+absl::StatusOr<ChunkPtr> parse(std::string_view chunkKey, std::string_view bytes,
+                               const RowLayouts& layouts) {
+  return Chunk::parse(KeySpace(1, 3).storeKey(chunkKey), bytes, layouts, false);
+}
+
+/// The open chunk of the key "k", with a number and a text in each row. It has a low fence, unless
+/// it has lodgers.
 struct Sample {
   static constexpr std::string_view kChunkKey = "k\1";
 
-  explicit Sample(std::size_t rows) {
+  explicit Sample(std::size_t rows, const std::vector<Lodger>& lodgers = {}) {
     using namespace std::string_literals;
     const std::vector<std::string> choices = {"", "\0"s, "a", "a\0\xff"s, std::string(130, 'x')};
     HistoryTail tail;
@@ -131,11 +139,18 @@ struct Sample {
       ByteReader in(value);
       tail.append({10 + row, "rest", row + 1}, layouts.valueKinds(0), in, "", {});
     }
-    Columns columns;
     const auto kinds = layouts.rowKinds(0, false);
-    const Run run = tail.rows("k", kinds.size(), columns);
-    bytes = ChunkEncoder().encode({.keyBytes = 1, .low = PlaceView{5, "", 1}}, kinds, {&run, 1});
+    Columns columns(kinds.size());
+    const Run run = tail.rows("k", columns);
+    std::string encoded;
+    for (const Lodger& lodger : lodgers) lodger.appendTo(encoded);
+    const Fence low = lodgers.empty() ? Fence({5, "", 1}) : std::nullopt;
+    bytes = ChunkEncoder().encode(
+        {.keyBytes = 1, .low = low, .lodgerCount = lodgers.size(), .lodgers = encoded}, kinds,
+        {&run, rows == 0 ? 0U : 1U});
   }
+
+  absl::StatusOr<ChunkPtr> chunk() const { return parse(kChunkKey, bytes, layouts); }
 
   static std::int64_t numberAt(std::size_t row) { return 3 * static_cast<std::int64_t>(row) - 9; }
 
@@ -144,19 +159,18 @@ struct Sample {
   std::string bytes;
 };
 
-/// Empty, plain rows, packed, and packed with totals.
-constexpr std::array<std::size_t, 5> kSizes = {0, 3, 4, 15, 16};
+/// The last has totals.
+constexpr std::array<std::size_t, 4> kSizes = {0, 1, 15, 16};
 
 TEST_CASE("a chunk gives back its fence and rows") {
   for (const std::size_t size : kSizes) {
     CAPTURE(size);
     const Sample sample(size);
-    Chunk chunk;
-    REQUIRE_OK(chunk.load(Sample::kChunkKey, sample.bytes, sample.layouts, false));
-    CHECK(!chunk.covers(PlaceView{5, "", 1}));
-    CHECK(chunk.covers(PlaceView{5, "", 2}));
-    CHECK(chunk.covers(std::nullopt));
-    const Run run = chunk.rows("k");
+    const ChunkPtr chunk = testing::valueOf(sample.chunk());
+    CHECK(!chunk->covers(PlaceView{5, "", 1}));
+    CHECK(chunk->covers(PlaceView{5, "", 2}));
+    CHECK(chunk->covers(std::nullopt));
+    const Run run = chunk->rows("k");
     REQUIRE(run.size() == size);
     for (std::size_t row = 0; row < size; ++row) {
       CHECK(std::is_eq(compare(run.place(row), {10 + row, "rest", row + 1})));
@@ -166,12 +180,33 @@ TEST_CASE("a chunk gives back its fence and rows") {
   }
 }
 
+TEST_CASE("a chunk gives each lodger its rows, and its own key the rest") {
+  const ChunkPtr chunk = testing::valueOf(Sample(16, {{"b", 2}, {"d", 3}}).chunk());
+  const auto rowsOf = [&](std::string_view key) {
+    const Run run = chunk->rows(key);
+    CHECK(run.totals == nullptr);
+    return std::pair(run.begin, run.end);
+  };
+  using Rows = std::pair<std::size_t, std::size_t>;
+  CHECK(rowsOf("b") == Rows(0, 2));
+  CHECK(rowsOf("d") == Rows(2, 5));
+  CHECK(rowsOf("k") == Rows(5, 16));
+  for (const std::string_view absent : {"a", "c", "e", "z"}) CHECK(chunk->rows(absent).empty());
+}
+
+TEST_CASE("lodgers that are out of order, or have no rows or too many, are DataLoss") {
+  const std::vector<std::vector<Lodger>> cases = {
+      {{"b", 1}, {"a", 1}}, {{"a", 1}, {"a", 1}}, {{"k", 1}},
+      {{"a", 0}},           {{"a", 4}},           {{"a", 1}, {"b", kAllOnes}}};
+  for (const std::vector<Lodger>& lodgers : cases)
+    CHECK_ERROR(Sample(4, lodgers).chunk(), kDataLoss, "chunk");
+}
+
 TEST_CASE("a chunk of 16 rows stores its totals") {
   const Sample sample(16);
-  Chunk chunk;
-  REQUIRE_OK(chunk.load(Sample::kChunkKey, sample.bytes, sample.layouts, false));
-  REQUIRE(chunk.rows("k").totals != nullptr);
-  ByteReader in(chunk.rows("k").totals[kFirstValueColumn]);
+  const ChunkPtr chunk = testing::valueOf(sample.chunk());
+  REQUIRE(chunk->rows("k").totals != nullptr);
+  ByteReader in(chunk->rows("k").totals->of(0));
   const ColumnTotals totals = ColumnTotals::read(kSigned, in);
   CHECK(in.finished());
   CHECK(totals.count() == 16);
@@ -199,9 +234,8 @@ TEST_CASE("a chunk of any size, even an empty one, is read under a later schema"
   for (const std::size_t size : kSizes) {
     CAPTURE(size);
     const Sample sample(size);
-    Chunk chunk;
-    REQUIRE_OK(chunk.load(Sample::kChunkKey, sample.bytes, later, false));
-    const Run run = chunk.rows("k");
+    const ChunkPtr chunk = testing::valueOf(parse(Sample::kChunkKey, sample.bytes, later));
+    const Run run = chunk->rows("k");
     REQUIRE(run.size() == size);
     CHECK(run.totals == nullptr);
     for (std::size_t row = 0; row < size; ++row) {
@@ -214,16 +248,14 @@ TEST_CASE("a chunk of any size, even an empty one, is read under a later schema"
 TEST_CASE("a chunk that is cut short, too long or under a bad key is DataLoss") {
   for (const std::size_t size : kSizes) {
     const Sample sample(size);
-    Chunk chunk;
     const auto load = [&](std::string_view key, const std::string& bytes) {
-      return chunk.load(key, bytes, sample.layouts, false);
+      return parse(key, bytes, sample.layouts);
     };
     for (std::size_t kept = 0; kept < sample.bytes.size(); ++kept)
       CHECK_ERROR(load(Sample::kChunkKey, sample.bytes.substr(0, kept)), kDataLoss, "chunk");
     CHECK_ERROR(load(Sample::kChunkKey, sample.bytes + '\0'), kDataLoss, "chunk");
     for (const std::string_view key : {"", "k", "k\2", "k\1\1"})
       CHECK_ERROR(load(key, sample.bytes), kDataLoss, "chunk");
-    CHECK(chunk.rows("k").empty());
   }
 }
 
@@ -234,7 +266,7 @@ TEST_CASE("a chunk with a fence that no place follows is DataLoss") {
     appendChunkKey(key, "", high);
     const std::string bytes =
         ChunkEncoder().encode({.keyBytes = 1, .low = low}, layouts.rowKinds(0, false), {});
-    return Chunk().load(key, bytes, layouts, false);
+    return parse(key, bytes, layouts);
   };
   CHECK_OK(load(PlaceView{1, "", kLastSequence}, PlaceView{2, "", kLastSequence}));
   CHECK_ERROR(load({}, PlaceView{2, "", kAllOnes}), kDataLoss, "chunk");
@@ -243,18 +275,18 @@ TEST_CASE("a chunk with a fence that no place follows is DataLoss") {
 
 // The store's checksums find a changed value. A chunk has only to keep its reads within itself.
 TEST_CASE("a chunk with a flipped bit is DataLoss, or points only at its own bytes") {
-  for (const std::size_t size : kSizes) {
-    const Sample sample(size);
+  for (const Sample& sample : {Sample(0), Sample(1), Sample(16), Sample(6, {{"a", 2}, {"b", 3}})}) {
     for (std::size_t bit = 0; bit < 8 * sample.bytes.size(); ++bit) {
       std::string bytes = sample.bytes;
       bytes[bit / 8] = static_cast<char>(bytes[bit / 8] ^ (1 << (bit % 8)));
-      Chunk chunk;
-      const absl::Status status = chunk.load(Sample::kChunkKey, bytes, sample.layouts, false);
-      REQUIRE((status.ok() || absl::IsDataLoss(status)));
-      const Run run = chunk.rows("k");
-      for (std::size_t row = 0; row < run.size(); ++row) {
-        REQUIRE(bytes.find(run.place(row).rest) != std::string::npos);
-        REQUIRE(bytes.find(run.values()[1].bytes(row)) != std::string::npos);
+      const absl::StatusOr<ChunkPtr> parsed = parse(Sample::kChunkKey, bytes, sample.layouts);
+      REQUIRE((parsed.ok() || absl::IsDataLoss(parsed.status())));
+      for (std::size_t n = 0; parsed.ok() && n < (*parsed)->keyCount(); ++n) {
+        const Run run = (*parsed)->rowsAt(n);
+        for (std::size_t row = run.begin; row < run.end; ++row) {
+          REQUIRE(bytes.find(placeOf(run.columns, row).rest) != std::string::npos);
+          REQUIRE(bytes.find(run.values()[1].bytes(row)) != std::string::npos);
+        }
       }
     }
   }

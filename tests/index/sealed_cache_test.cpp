@@ -7,29 +7,40 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "rangeline/index/detail/chunk.hpp"
+#include "rangeline/index/detail/chunk_encoder.hpp"
 #include "support/status.hpp"
 
 namespace rangeline::detail::sealed_cache_test {
 namespace {
 
 constexpr std::size_t kBudget = std::size_t{1} << 20;
+const KeySpace kSpace(1, 3);
 
 Fence at(std::uint64_t head) { return PlaceView{head, "", 1}; }
 
-Cow<Chunk> chunkOver(const Fence& low, const Fence& high) {
-  const RowLayouts layouts({}, {{}});
-  std::string key;
-  appendChunkKey(key, "k", high);
-  Cow<Chunk> chunk;
-  REQUIRE_OK(chunk.reuse().load(key, ChunkEncoder().encode({.keyBytes = 1, .low = low}, {}, {}),
-                                layouts, false));
-  return chunk;
+std::string storeKey(std::string_view key, const Fence& place = {}) {
+  std::string whole = kSpace.prefix();
+  appendChunkKey(whole, key, place);
+  return whole;
 }
 
-bool isSame(const Cow<Chunk>& found, const Cow<Chunk>& wanted) {
-  return found && &*found == &*wanted;
+ChunkPtr chunkOf(std::string_view key, const Fence& low = {}, const Fence& high = {}) {
+  const RowLayouts layouts({}, {{}});
+  const std::string bytes =
+      ChunkEncoder().encode({.keyBytes = key.size(), .low = low}, layouts.rowKinds(0, false), {});
+  return testing::valueOf(Chunk::parse(storeKey(key, high), bytes, layouts, false));
+}
+
+FoundChunk found(const ChunkPtr& chunk, std::string_view gapFrom = {}) {
+  return {chunk, gapFrom.empty() ? "" : kSpace.storeKey(gapFrom), chunk->memoryBytes()};
+}
+
+const Chunk* seek(const SealedCache& cache, const std::string& target, std::uint64_t epoch) {
+  FoundChunk hit;
+  std::vector<FoundChunk> ahead;
+  return cache.chunks().find(target, epoch, 0, hit, 0, ahead) ? hit.chunk.get() : nullptr;
 }
 
 std::optional<std::string> latest(SealedCache& cache, std::string_view key, std::uint64_t epoch) {
@@ -38,11 +49,11 @@ std::optional<std::string> latest(SealedCache& cache, std::string_view key, std:
 }
 
 TEST_CASE("the cache serves a reader only what was true in its epoch") {
-  SealedCache cache(kBudget);
+  SealedCache cache(kBudget, true);
   cache.addLatest("changed", 0, "old");
   cache.addLatest("deleted", 0, "old");
   cache.addLatest("same", 0, "old");
-  cache.advance(1, {{.key = "changed", .latest = "new"}, {.key = "deleted", .latest = ""}});
+  cache.advance(1, {.latest = {{"changed", "new"}, {"deleted", ""}}});
 
   CHECK(latest(cache, "changed", 1) == "new");
   CHECK(latest(cache, "changed", 0) == std::nullopt);
@@ -52,61 +63,93 @@ TEST_CASE("the cache serves a reader only what was true in its epoch") {
 }
 
 TEST_CASE("a reader of an old epoch adds nothing to the cache") {
-  SealedCache cache(kBudget);
+  SealedCache cache(kBudget, true);
   cache.advance(1, {});
   cache.addLatest("k", 0, "stale");
-  cache.addChunk(0, "k", 0, chunkOver({}, {}));
+  cache.addChunk(found(chunkOf("k")), 0);
   CHECK(latest(cache, "k", 1) == std::nullopt);
-  CHECK(!cache.findChunk(0, "k", {}, 1));
+  CHECK(seek(cache, storeKey("k"), 1) == nullptr);
 }
 
-TEST_CASE("the cache finds a chunk by its index and fences, until sealing changes it") {
-  SealedCache cache(kBudget);
-  const Cow<Chunk> first = chunkOver({}, at(10));
-  const Cow<Chunk> open = chunkOver(at(20), {});
-  const Cow<Chunk> other = chunkOver({}, {});
-  cache.addChunk(1, "k", 0, other);
-  cache.addChunk(0, "k", 0, open);
-  cache.addChunk(0, "k", 0, first);
-  CHECK(isSame(cache.findChunk(0, "k", at(10), 0), first));
-  CHECK(!cache.findChunk(0, "k", at(11), 0));
-  CHECK(!cache.findChunk(0, "k", at(20), 0));
-  CHECK(isSame(cache.findChunk(0, "k", at(~std::uint64_t{0}), 0), open));
-  CHECK(isSame(cache.findChunk(0, "k", {}, 0), open));
+TEST_CASE("the cache finds a chunk by its fences, until sealing changes it") {
+  SealedCache cache(kBudget, true);
+  const ChunkPtr first = chunkOf("k", {}, at(10));
+  const ChunkPtr open = chunkOf("k", at(20));
+  cache.addChunk(found(open), 0);
+  cache.addChunk(found(first), 0);
+  CHECK(seek(cache, storeKey("k", at(10)), 0) == first.get());
+  CHECK(seek(cache, storeKey("k", at(11)), 0) == nullptr);
+  CHECK(seek(cache, storeKey("k", at(20)), 0) == nullptr);
+  CHECK(seek(cache, storeKey("k", at(~std::uint64_t{0})), 0) == open.get());
+  CHECK(seek(cache, storeKey("k"), 0) == open.get());
 
-  const Cow<Chunk> cut = chunkOver(at(20), at(30));
-  cache.advance(1, {{.key = "k", .removed = {{0, std::nullopt}}, .added = {{0, cut}}}});
-  CHECK(isSame(cache.findChunk(0, "k", at(25), 1), cut));
-  CHECK(!cache.findChunk(0, "k", at(25), 0));
-  CHECK(!cache.findChunk(0, "k", {}, 1));
-  CHECK(isSame(cache.findChunk(0, "k", at(10), 0), first));
+  const ChunkPtr cut = chunkOf("k", at(20), at(30));
+  const ChunkPtr rest = chunkOf("k", at(30));
+  cache.advance(1, {.chunks = {{cut}, {rest}}});
+  CHECK(seek(cache, storeKey("k", at(25)), 1) == cut.get());
+  CHECK(seek(cache, storeKey("k", at(25)), 0) == nullptr);
+  CHECK(seek(cache, storeKey("k"), 1) == rest.get());
+  CHECK(seek(cache, storeKey("k", at(10)), 0) == first.get());
 
-  cache.advance(2, {{.key = "k", .purgedIndexes = {0}}});
-  CHECK(!cache.findChunk(0, "k", at(10), 2));
-  CHECK(isSame(cache.findChunk(1, "k", at(10), 2), other));
+  cache.advance(2, {.chunks = {{{}, storeKey("k", at(10))}}});
+  CHECK(seek(cache, storeKey("k", at(10)), 2) == nullptr);
+}
+
+TEST_CASE("the cache knows a gap between chunks, and a new chunk divides it") {
+  SealedCache cache(kBudget, true);
+  const ChunkPtr last = chunkOf("x");
+  cache.addChunk(found(last, "c"), 0);
+  CHECK(seek(cache, storeKey("b"), 0) == nullptr);
+  CHECK(seek(cache, storeKey("c"), 0) == last.get());
+
+  const ChunkPtr middle = chunkOf("m");
+  cache.advance(1, {.chunks = {{middle}}});
+  CHECK(seek(cache, storeKey("b"), 1) == nullptr);
+  CHECK(seek(cache, storeKey("c"), 1) == middle.get());
+  CHECK(seek(cache, storeKey("c"), 0) == nullptr);
+  CHECK(seek(cache, storeKey("n"), 0) == last.get());
+  CHECK(cache.chunks().findBefore(kSpace.storeKey("x"), 1).get() == middle.get());
+  CHECK(!cache.chunks().findBefore(kSpace.storeKey("x"), 0));
+
+  // Nothing is known of what lies between these two.
+  cache.addChunk(found(chunkOf("a")), 1);
+  CHECK(!cache.chunks().findBefore(kSpace.storeKey("m"), 1));
 }
 
 TEST_CASE("the cache stays within its budget, and keeps what is in use") {
-  SealedCache cache(kBudget);
+  SealedCache cache(kBudget, true);
   const std::string entry(1000, 'x');
   constexpr int kKeys = 5000;
+  const auto name = [](int key) { return std::to_string(kKeys + key); };
+  const auto heldBytes = [&] {
+    std::size_t held = 0;
+    for (int key = 0; key < kKeys; ++key) {
+      held += latest(cache, name(key), 0).value_or("").size();
+      if (const Chunk* chunk = seek(cache, storeKey(name(key)), 0)) held += chunk->memoryBytes();
+    }
+    return held;
+  };
+  for (int key = 0; key < kKeys; ++key) cache.addChunk(found(chunkOf(name(key))), 0);
+  CHECK(heldBytes() <= kBudget);
+  CHECK(heldBytes() >= kBudget / 2);
+
   cache.addLatest("used", 0, entry);
   for (int key = 0; key < kKeys; ++key) {
-    cache.addLatest(std::to_string(key), 0, entry);
     REQUIRE(latest(cache, "used", 0).has_value());
+    cache.addLatest(name(key), 0, entry);
   }
-  std::size_t held = 0;
-  for (int key = 0; key < kKeys; ++key)
-    held += latest(cache, std::to_string(key), 0).value_or("").size();
-  CHECK(held <= kBudget);
-  CHECK(held >= kBudget / 4);
+  CHECK(heldBytes() <= kBudget);
+  CHECK(heldBytes() >= kBudget / 2);
 }
 
-TEST_CASE("an entry too large for the cache still displaces the one that it replaces") {
-  SealedCache cache(kBudget);
+TEST_CASE("what is too large for the cache still displaces what it replaces") {
+  SealedCache cache(kBudget, true);
+  const std::string huge(kBudget, 'x');
   cache.addLatest("k", 0, "old");
-  cache.advance(1, {{.key = "k", .latest = std::string(kBudget, 'x')}});
+  cache.addChunk(found(chunkOf("k")), 0);
+  cache.advance(1, {{{"k", huge}}, {{chunkOf("k", PlaceView{1, huge, 1})}}});
   CHECK(latest(cache, "k", 1) == std::nullopt);
+  CHECK(seek(cache, storeKey("k"), 1) == nullptr);
 }
 
 }  // namespace

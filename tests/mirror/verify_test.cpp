@@ -61,6 +61,15 @@ class Subject {
     return keys;
   }
 
+  /// A mirror that is opened on it has nothing cached.
+  std::shared_ptr<Store> copyOfStore() const {
+    StoreBatch entries;
+    for (const auto& [key, value] : valueOf(contentsOf(*store_))) entries.push_back({key, value});
+    const std::shared_ptr<Store> copy = InMemoryStore::create();
+    REQUIRE_OK(copy->write(std::move(entries)));
+    return copy;
+  }
+
   std::string get(const std::string& key) const { return *valueOf(store_->snapshot()->get(key)); }
   void set(const std::string& key, std::optional<std::string> value) const {
     REQUIRE_OK(store_->write({{key, std::move(value)}}));
@@ -70,7 +79,7 @@ class Subject {
     std::string row;
     REQUIRE_OK(ValueCodec<Tick>::encode(tick, row));
     std::string entry;
-    detail::appendLatest(entry, 0, sequence, row, "");
+    detail::LatestEntry{0, sequence, row}.assignTo(entry);
     set(space(kLatestPart).storeKey(encoded(key)), entry);
   }
 
@@ -80,11 +89,9 @@ class Subject {
     const bool hasIds = table.ranges[0].replacement.hasIds();
     const std::string key = keysIn(kByTimePart).at(nth);
     const std::string bytes = get(key);
-    detail::Chunk chunk;
-    REQUIRE_OK(
-        chunk.load(key.substr(detail::KeySpace::kPrefixBytes), bytes, table.layouts, hasIds));
+    const detail::ChunkPtr chunk = valueOf(detail::Chunk::parse(key, bytes, table.layouts, hasIds));
     const auto kinds = table.layouts.rowKinds(0, hasIds);
-    detail::Run rows = chunk.rows("");
+    detail::Run rows = chunk->rowsAt(0);
     std::vector<detail::Column> columns(rows.columns, rows.columns + kinds.size());
     change(columns.data());
     rows.columns = columns.data();
@@ -182,6 +189,20 @@ TEST_CASE("verify names a fault in a chain of chunks") {
     subject.set(chunks[2], std::nullopt);
     subject.set(chunks[3], std::nullopt);
     CHECK_NAMES(subject, where + "the chain of chunks");
+  }
+  SUBCASE("a key that is in two chunks") {
+    const std::string bytes = subject.get(chunks[3]);
+    detail::ByteReader in(bytes);
+    detail::ChunkHeader header = detail::ChunkHeader::read(in);
+    std::string lodgers;
+    detail::Lodger{std::string_view("a\0\1", 3), 1}.appendTo(lodgers);
+    header.lodgers = lodgers;
+    header.lodgerCount = 1;
+    ++header.rows;
+    std::string shared;
+    header.appendTo(shared);
+    subject.set(chunks[3], shared.append(in.rest()));
+    CHECK_NAMES(subject, R"(key "b": the chain of chunks)");
   }
   SUBCASE("a chunk that is cut short") {
     subject.set(chunks[1], subject.get(chunks[1]).substr(0, 40));
@@ -312,9 +333,24 @@ TEST_CASE("a query refuses chunks that overlap") {
   std::string overlapping;
   header.appendTo(overlapping);
   subject.set(key, overlapping.append(in.rest()));
-  // A first walk over part of the keys does not use the cache.
-  CHECK_ERROR(subject.ticks().query(TickQuery::withUpperBound("b").over(kByTime)).toVector(),
-              kDataLoss, "chain of chunks");
+  const Ticks cold =
+      valueOf(Ticks::open(subject.copyOfStore(), "ticks", kByTime, kByName, Changelog()));
+  CHECK_ERROR(cold.query(everyRow()).toVector(), kDataLoss, "chain of chunks");
+  CHECK_ERROR(cold.count(everyRow()), kDataLoss, "chain of chunks");
+}
+
+TEST_CASE("a walk refuses a chain that lacks any of its chunks") {
+  for (std::size_t nth = 0; nth < 3; ++nth) {
+    CAPTURE(nth);
+    const Subject subject;
+    subject.set(subject.keysIn(kByTimePart).at(nth), std::nullopt);
+    const Ticks cold =
+        valueOf(Ticks::open(subject.copyOfStore(), "ticks", kByTime, kByName, Changelog()));
+    CHECK_ERROR(cold.count(everyRow()), kDataLoss, "chain of chunks");
+    CHECK_ERROR(cold.query(everyRow()).toVector(), kDataLoss, "chain of chunks");
+    CHECK_ERROR(cold.query(everyRow().withDescendingKeys().withDescendingRange()).toVector(),
+                kDataLoss, "chain of chunks");
+  }
 }
 
 TEST_CASE("a journal that ends before its checkpoint says is damaged") {

@@ -1,4 +1,4 @@
-// Reads leave lists of keys, chunks and hints behind for the next. None may change an answer.
+// Reads leave chunks, gaps between them and hints behind for the next. None may change an answer.
 
 #include <doctest/doctest.h>
 

@@ -24,7 +24,7 @@ inline std::uint64_t loadWord(const char* bytes) {
 }
 
 /// The first 8 bytes, padded with zeros, as a number that orders as they do.
-inline std::uint64_t leadingWord(std::string_view bytes) {
+[[gnu::always_inline]] inline std::uint64_t leadingWord(std::string_view bytes) {
   if (bytes.size() >= kWordBytes) return __builtin_bswap64(loadWord(bytes.data()));
   // Loads that may overlap cover every length without a loop.
   const std::size_t size = bytes.size();
@@ -36,6 +36,14 @@ inline std::uint64_t leadingWord(std::string_view bytes) {
   if (size == 0) return 0;
   return __builtin_bswap64(at(0, std::uint8_t()) | at(size / 2, std::uint8_t()) |
                            at(size - 1, std::uint8_t()));
+}
+
+/// As `a.compare(b)`, and with no call for the usual short keys.
+inline int compareBytes(std::string_view a, std::string_view b) {
+  const std::uint64_t wordA = leadingWord(a);
+  const std::uint64_t wordB = leadingWord(b);
+  if (wordA != wordB) return wordA < wordB ? -1 : 1;
+  return a.size() == b.size() && a.size() <= kWordBytes ? 0 : a.compare(b);
 }
 
 inline void appendByte(std::string& out, unsigned byte) { out.push_back(static_cast<char>(byte)); }
@@ -51,9 +59,36 @@ inline void appendBigEndian(std::string& out, std::uint64_t word, std::size_t wi
   appendLittleEndian(out, __builtin_bswap64(word << (64 - 8 * width)), width);
 }
 
-[[gnu::always_inline]] inline void appendVarint(std::string& out, std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7) out.push_back(static_cast<char>(number | 0x80));
-  out.push_back(static_cast<char>(number));
+// The `put` functions write to memory that has room, and return the end of what they wrote.
+
+[[gnu::always_inline]] inline char* putVarint(char* out, std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7) *out++ = static_cast<char>(number | 0x80);
+  *out++ = static_cast<char>(number);
+  return out;
+}
+
+inline char* putBytes(char* out, std::string_view bytes) {
+  if (!bytes.empty()) std::memcpy(out, bytes.data(), bytes.size());
+  return out + bytes.size();
+}
+
+[[gnu::always_inline]] inline char* putSized(char* out, std::string_view bytes) {
+  return putBytes(putVarint(out, bytes.size()), bytes);
+}
+
+inline std::size_t varintBytes(std::uint64_t number) {
+  return (static_cast<std::size_t>(std::bit_width(number | 1)) + 6) / 7;
+}
+
+inline std::size_t sizedBytes(std::string_view bytes) {
+  return varintBytes(bytes.size()) + bytes.size();
+}
+
+[[gnu::noinline]] inline void appendVarint(std::string& out, std::uint64_t number) {
+  if (number < 0x80) return out.push_back(static_cast<char>(number));
+  std::array<char, kMaxVarintBytes> bytes{};
+  out.append(bytes.data(),
+             static_cast<std::size_t>(putVarint(bytes.data(), number) - bytes.data()));
 }
 
 /// Appends `bytes` after their length.

@@ -32,14 +32,19 @@ class NodeKeys {
   }
 
   Rank rank(std::string_view key) const {
-    if (const int side = comparePrefix(key); side != 0) return {side < 0 ? 0 : size_, false};
+    // A number's 8 bytes are the usual key, and one load serves for its prefix and its word.
+    const bool isNumber = key.size() == kWordBytes && prefixBytes_ < kWordBytes;
+    const std::uint64_t leading = leadingWord(key);
+    if (const int side = comparePrefix(key, leading); side != 0)
+      return {side < 0 ? 0 : size_, false};
 
-    const std::uint64_t word = wordOf(key);
-    std::size_t low = 0;
-    for (std::size_t step = kCapacity / 2; step > 0; step /= 2) {
-      low += step * static_cast<std::size_t>(words_[low + step - 1] < word);
-    }
-    low += static_cast<std::size_t>(words_[low] < word);
+    const std::uint64_t word = isNumber ? leading << (8 * prefixBytes_) : wordOf(key);
+    // Three rounds of loads that do not wait for each other, where halving would take six.
+    const auto below = [&](std::size_t at) { return static_cast<std::size_t>(words_[at] < word); };
+    static_assert(kCapacity == 32);
+    std::size_t low = 8 * (below(7) + below(15) + below(23));
+    low += 2 * (below(low + 1) + below(low + 3) + below(low + 5));
+    low += below(low) + below(low + 1);
 
     // Equal words leave the order open. There is seldom more than one, so the first is tried first.
     for (std::size_t high = size_, probe = low; low < high; probe = (low + high) / 2) {
@@ -54,8 +59,11 @@ class NodeKeys {
     return {low, false};
   }
 
+  void prefetchBytes() const { prefetch(bytes_.data(), std::min(bytes_.size() + 1, kUsualBytes)); }
+
   /// Needs room, and `key` to belong at `at`.
   void insert(std::size_t at, std::string_view key) {
+    if (size_ == 0) bytes_.reserve(std::min(kCapacity * key.size(), kUsualBytes));
     bytes_.insert(offsets_[at], key);
     for (std::size_t i = ++size_; i > at; --i) offsets_[i] = offsets_[i - 1] + key.size();
     for (std::size_t i = size_ - 1; i > at; --i) words_[i] = words_[i - 1];
@@ -68,7 +76,7 @@ class NodeKeys {
     const std::size_t count = to - from;
     const std::size_t bytes = offsets_[to] - offsets_[from];
     bytes_.erase(offsets_[from], bytes);
-    if (bytes_.size() < bytes_.capacity() / 4) bytes_.shrink_to_fit();
+    if (bytes_.size() + kUsualBytes < bytes_.capacity() / 4) bytes_.shrink_to_fit();
     size_ -= count;
     for (std::size_t i = from; i < size_; ++i) {
       offsets_[i + 1] = offsets_[i + 1 + count] - bytes;
@@ -84,6 +92,7 @@ class NodeKeys {
   }
 
  private:
+  static constexpr std::size_t kUsualBytes = kCapacity * 16;
   /// Fills unused slots. It is less than no word, so a search need not know the size.
   static constexpr std::uint64_t kNoWord = std::numeric_limits<std::uint64_t>::max();
 
@@ -92,10 +101,10 @@ class NodeKeys {
     return leadingWord(key);
   }
 
-  int comparePrefix(std::string_view key) const {
+  int comparePrefix(std::string_view key, std::uint64_t leading) const {
     if (prefixBytes_ >= kWordBytes || key.size() < prefixBytes_)
       return key.substr(0, prefixBytes_).compare({bytes_.data(), prefixBytes_});
-    const std::uint64_t word = leadingWord(key) & ~(kNoWord >> (8 * prefixBytes_));
+    const std::uint64_t word = leading & ~(kNoWord >> (8 * prefixBytes_));
     return static_cast<int>(word > prefixWord_) - static_cast<int>(word < prefixWord_);
   }
 
@@ -149,12 +158,28 @@ class CowMap {
     }
   }
 
+  /// Starts to load the leaves that some keys belong in, so that their misses overlap.
+  template <std::size_t Count>
+  void prefetchLeaves(const std::array<std::string_view, Count>& keys, std::size_t count) const {
+    if (empty()) return;
+    std::array<const Cow<Node>*, Count> leaves{};
+    for (std::size_t n = 0; n < count; ++n) {
+      const Cow<Node>* node = &root_;
+      for (std::size_t level = 0; level < height_; ++level)
+        node = &(*node)->children[childFor((*node)->keys.rank(keys[n]))];
+      node->prefetch();
+      leaves[n] = node;
+    }
+    for (std::size_t n = 0; n < count; ++n) (*leaves[n])->keys.prefetchBytes();
+  }
+
   /// The value of `key`, for writing; default-constructed if it was absent.
   T& edit(std::string_view key) {
-    if (empty()) size_ = 0;
+    if (empty()) size_ = height_ = 0;
     for (Node* node = &root_.edit();;) {
       const NodeKeys::Rank rank = node->keys.rank(key);
-      if (node->isLeaf) return rank.found ? node->values[rank.below] : insert(key);
+      if (node->isLeaf)
+        return rank.found ? node->values[rank.below] : insert(key, *node, rank.below);
       node = &node->children[childFor(rank)].edit();
     }
   }
@@ -242,14 +267,23 @@ class CowMap {
     return rank.below - static_cast<std::size_t>(!rank.found && rank.below > 0);
   }
 
-  /// Adds an absent key. Full nodes are split on the way down, so a parent always has room.
-  [[gnu::noinline]] T& insert(std::string_view key) {
+  /// Adds an absent key that belongs at `place` in `leaf`.
+  [[gnu::noinline]] T& insert(std::string_view key, Node& leaf, std::size_t place) {
+    ++size_;
+    if (place == 0 || leaf.size() == kCapacity) return insertFromRoot(key);
+    leaf.insert(place, key);
+    return leaf.values[place];
+  }
+
+  /// Full nodes are split on the way down, so a parent always has room.
+  T& insertFromRoot(std::string_view key) {
     if (root_->size() == kCapacity) {
       Cow<Node> child = std::move(root_);
       Node& root = root_.edit();
       root.isLeaf = false;
       root.insert(0, child->keys[0]);
       root.children[0] = std::move(child);
+      ++height_;
     }
     Node* node = &root_.edit();
     while (!node->isLeaf) {
@@ -263,7 +297,6 @@ class CowMap {
     }
     const std::size_t at = node->keys.rank(key).below;
     node->insert(at, key);
-    ++size_;
     return node->values[at];
   }
 
@@ -277,7 +310,7 @@ class CowMap {
 
   void eraseInLeaf(const Iterator& first, std::size_t count) {
     eraseAt(root_.edit(), first.path_.data(), count);
-    while (!root_->isLeaf && root_->size() == 1) root_ = root_->children[0];
+    for (; !root_->isLeaf && root_->size() == 1; --height_) root_ = root_->children[0];
     size_ -= count;
     if (size_ == 0) root_ = {};
   }
@@ -301,7 +334,9 @@ class CowMap {
   }
 
   Cow<Node> root_;
-  std::size_t size_ = 0;  ///< meaningless without a root, as after a move
+  // These two are meaningless without a root, as after a move.
+  std::size_t size_ = 0;
+  std::size_t height_ = 0;  ///< the levels above the leaves
 };
 
 /// Walks a map, which must outlive it. It starts on no entry; after the map changes, seek again.
@@ -347,9 +382,10 @@ class CowMap<T>::Iterator {
   std::string_view key() const { return top().node->keys[top().index]; }
   const T& value() const { return top().node->values[top().index]; }
 
-  /// The neighbouring value if it is in the same leaf, or else null. Needs `valid()`.
-  const T* peek(bool backward) const {
-    const std::size_t at = backward ? top().index - 1 : top().index + 1;
+  /// The value `steps` on, or back if that has wrapped, if it is in the same leaf; or else null.
+  /// Needs `valid()`.
+  const T* peek(std::size_t steps) const {
+    const std::size_t at = top().index + steps;
     return at < top().node->size() ? &top().node->values[at] : nullptr;
   }
 

@@ -63,12 +63,17 @@ struct Column {
     base = value.size();
   }
 
-  std::uint64_t word(std::size_t row) const {
+  /// Whether each cell is a whole word, held as it is.
+  bool isPlain() const { return ~mask == 0 && base == 0 && step == 1 && divisor == 0; }
+  /// Whether it is known to be 0, or empty, in every row.
+  bool isZero() const { return (mask | base) == 0; }
+
+  [[gnu::always_inline]] std::uint64_t word(std::size_t row) const {
     const std::uint64_t bit = row * strideBits;
     return base + ((loadWord(bits + bit / 8) >> (bit % 8)) & mask) * step;
   }
 
-  double real(std::size_t row) const {
+  [[gnu::always_inline]] double real(std::size_t row) const {
     const std::uint64_t held = word(row);
     if (divisor == 0) return std::bit_cast<double>(held);
     return static_cast<double>(static_cast<std::int64_t>(held)) / divisor;

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -86,17 +88,38 @@ absl::Status readHostValue(const C& codec, std::string_view bytes, T& value) {
 }
 
 template <class T>
+concept PlainNumber = (Number<T> || std::same_as<T, bool>) && !HostCoded<T, ValueCodec>;
+
+template <PlainNumber T>
+char* putNumber(char* out, T number) {
+  if constexpr (Real<T>) {
+    const double wide = number;
+    std::memcpy(out, &wide, kWordBytes);
+    return out + kWordBytes;
+  } else if constexpr (std::is_signed_v<T>) {
+    return putVarint(out, zigzag(number));
+  } else {
+    return putVarint(out, number);
+  }
+}
+
+/// All at once, since each append costs more than encoding a number does.
+template <PlainNumber... T>
+void appendNumbers(std::string& out, T... numbers) {
+  std::array<char, sizeof...(T) * kMaxVarintBytes + 1> bytes{};
+  char* end = bytes.data();
+  ((end = putNumber(end, numbers)), ...);
+  out.append(bytes.data(), static_cast<std::size_t>(end - bytes.data()));
+}
+
+template <class T>
 absl::Status appendValue(const T& value, std::string& out, [[maybe_unused]] int depth = 0) {
   if constexpr (HostCoded<T, ValueCodec>) {
     static_assert(CodecOf<ValueCodec<T>, T>,
                   "a ValueCodec needs all that rangeline::CodecOf lists");
     return appendHostValue(ValueCodec<T>{}, value, out);
-  } else if constexpr (Integer<T> && std::is_signed_v<T>) {
-    appendVarint(out, zigzag(value));
-  } else if constexpr (Integer<T> || std::same_as<T, bool>) {
-    appendVarint(out, value);
-  } else if constexpr (Real<T>) {
-    appendLittleEndian(out, std::bit_cast<std::uint64_t>(double{value}));
+  } else if constexpr (PlainNumber<T>) {
+    appendNumbers(out, value);
   } else if constexpr (ByteString<T> || ByteArray<T>) {
     appendSized(out, bytesOf(value));
   } else if constexpr (HasStandIn<T>) {
@@ -110,8 +133,12 @@ absl::Status appendValue(const T& value, std::string& out, [[maybe_unused]] int 
   } else if constexpr (Product<T>) {
     absl::Status status;
     std::apply(
-        [&](const auto&... part) {
-          static_cast<void>(((status = appendValue(part, out, depth)).ok() && ...));
+        [&]<class... Part>(const Part&... part) {
+          if constexpr ((PlainNumber<Part> && ...)) {
+            appendNumbers(out, part...);
+          } else {
+            static_cast<void>(((status = appendValue(part, out, depth)).ok() && ...));
+          }
         },
         partsOf(value));
     return status;

@@ -41,16 +41,16 @@ class HistoryCopier {
     const std::span<const ColumnKind> kinds = layouts.valueKinds(layouts.current());
     const Replacement& rule = index_->replacement;
     if (tails_.empty() || tails_.back().first != run.key) {
-      tails_.emplace_back(run.key, KeyTail())
-          .second.histories.resize(target_->table().ranges.size());
+      tails_.emplace_back(run.key, KeyTail()).second.setIndexCount(target_->table().ranges.size());
     }
     for (std::size_t row = run.begin; row < run.end; ++row) {
       row_.clear();
       appendEncodedRow(row_, kinds, run.values(), row);
       ByteReader value(row_);
-      tails_.back().second.histories[index_->slot].append(
-          placeOf(run.columns, row), kinds, value,
-          rule.hasIds() ? run.columns[rule.idColumn].bytes(row) : "", rule);
+      tails_.back()
+          .second.history(index_->slot)
+          .append(placeOf(run.columns, row), kinds, value,
+                  rule.hasIds() ? run.columns[rule.idColumn].bytes(row) : "", rule);
       bytes_ += row_.size() + index_->width * kWordBytes;
     }
   }
@@ -58,8 +58,8 @@ class HistoryCopier {
   absl::Status commitStep() {
     SealStep step;
     for (auto& [key, tail] : tails_) {
-      if (HistoryTail& history = tail.histories[index_->slot]; !history.isSettled())
-        history.settle(index_->width, index_->replacement);
+      if (HistoryTail& history = tail.history(index_->slot); !history.isSettled())
+        history.settle(index_->replacement);
       step.add({key, &tail});
     }
     const WriteLock lock(*target_);

@@ -23,7 +23,7 @@ class RowsWithout final : public RunSource {
               bool orReplaces)
       : rows_(std::move(rows)),
         other_(std::move(other)),
-        chunks_(other_, index, Caching::kReadAndFill),
+        chunks_(other_, index),
         replaces_(orReplaces && index.replacement.isOn()) {}
 
   absl::Status next(Run& run) override {

@@ -1,65 +1,58 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
+#include <span>
+#include <string_view>
 #include <utility>
+
+#include "rangeline/base/detail/bytes.hpp"
 
 namespace rangeline::detail {
 
-/// A growing array of cells that, unlike a vector, does not clear what it is about to be given.
+/// Room for cells, which is not cleared, and after it a note of some bytes. The first few cells
+/// need no allocation, since of very many keys most get one row.
 class CellRows {
  public:
   CellRows() = default;
-  CellRows(const CellRows& other)
-      : cells_(allocate(other.capacity_)), size_(other.size_), capacity_(other.capacity_) {
-    std::copy(other.data(), other.data() + size_, data());
+  CellRows(const CellRows& other) : inline_(other.inline_) {
+    if (other.cells_) reallocate(other.capacity_, {other.data(), other.capacity_}, other.note());
   }
-  CellRows(CellRows&& other) noexcept { *this = std::move(other); }
+  CellRows(CellRows&&) noexcept = default;
   CellRows& operator=(const CellRows& other) { return *this = CellRows(other); }
-  CellRows& operator=(CellRows&& other) noexcept {
-    std::swap(cells_, other.cells_);
-    std::swap(size_, other.size_);
-    std::swap(capacity_, other.capacity_);
-    return *this;
-  }
+  CellRows& operator=(CellRows&&) noexcept = default;
   ~CellRows() = default;
 
-  std::uint64_t* data() const { return cells_.get(); }
-  std::size_t size() const { return size_; }
-  std::size_t capacity() const { return capacity_; }
+  std::uint64_t* data() { return cells_ ? cells_.get() : inline_.data(); }
+  const std::uint64_t* data() const { return cells_ ? cells_.get() : inline_.data(); }
+  std::size_t capacity() const { return cells_ ? capacity_ : inline_.size(); }
+  std::size_t allocatedBytes() const { return cells_ ? capacity_ * kWordBytes + noteBytes_ : 0; }
 
-  void truncate(std::size_t size) { size_ = size; }
+  std::string_view note() const {
+    return {reinterpret_cast<const char*>(data() + capacity()), noteBytes_};
+  }
 
-  /// Adds a row of `width` cells, for the caller to fill.
-  std::uint64_t* extend(std::size_t width) {
-    if (size_ + width > capacity_) [[unlikely]]
-      grow(width);
-    return data() + std::exchange(size_, size_ + width);
+  /// `kept` become the first cells.
+  void reallocate(std::size_t capacity, std::span<const std::uint64_t> kept,
+                  std::string_view note) {
+    auto cells = std::make_unique_for_overwrite<std::uint64_t[]>(
+        capacity + (note.size() + kWordBytes - 1) / kWordBytes);
+    std::memcpy(cells.get(), kept.data(), kept.size_bytes());
+    note.copy(reinterpret_cast<char*>(cells.get() + capacity), note.size());
+    cells_ = std::move(cells);
+    capacity_ = capacity;
+    noteBytes_ = note.size();
   }
 
  private:
-  using Cells = std::unique_ptr<std::uint64_t[]>;
-
-  static Cells allocate(std::size_t cells) {
-    return cells == 0 ? nullptr : std::make_unique_for_overwrite<std::uint64_t[]>(cells);
-  }
-
-  /// Most keys get a row or two, or else many.
-  [[gnu::noinline]] void grow(std::size_t width) {
-    const std::size_t rows = size_ / width;
-    const std::size_t capacity =
-        (rows < 2 ? rows + 1 : rows + std::max<std::size_t>(rows / 2, 8)) * width;
-    Cells grown = allocate(capacity);
-    std::copy(data(), data() + size_, grown.get());
-    cells_ = std::move(grown);
-    capacity_ = capacity;
-  }
-
-  Cells cells_;
-  std::size_t size_ = 0;
+  std::unique_ptr<std::uint64_t[]> cells_;
   std::size_t capacity_ = 0;
+  std::size_t noteBytes_ = 0;
+  std::array<std::uint64_t, 8> inline_{};
 };
 
 }  // namespace rangeline::detail

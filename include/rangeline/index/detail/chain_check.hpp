@@ -8,14 +8,17 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "rangeline/index/detail/chunk.hpp"
 #include "rangeline/index/detail/table.hpp"
+#include "rangeline/query/detail/column_totals.hpp"
 
 namespace rangeline::detail {
 
-/// Checks the stored chunks of one range index: that each key's form a chain, that their rows
-/// ascend between their fences, and that their totals are those of their rows.
+/// Checks the stored chunks of one range index: that each key's form a chain, which no other key's
+/// overlap, that their rows ascend between their fences, and that their totals are those of their
+/// rows.
 class ChainCheck {
  public:
   /// Both must outlive it.
@@ -25,7 +28,7 @@ class ChainCheck {
     SpaceIterator entry(*view_->stored, index_->space);
     RANGELINE_DETAIL_TRY(entry.seek(""));
     while (entry.valid()) {
-      RANGELINE_DETAIL_TRY(check(entry.key(), entry.value()));
+      RANGELINE_DETAIL_TRY(check(entry.storeKey(), entry.value()));
       RANGELINE_DETAIL_TRY(entry.step(false));
     }
     return lastHigh_ ? brokenChain() : absl::OkStatus();
@@ -37,21 +40,31 @@ class ChainCheck {
  private:
   static absl::Status brokenChain() { return damaged("the chain of chunks"); }
 
-  absl::Status check(std::string_view chunkKey, std::string_view bytes) {
+  absl::Status check(std::string_view storeKey, std::string_view bytes) {
     ByteReader in(bytes);
-    const std::string_view key = chunkKey.substr(0, ChunkHeader::read(in).keyBytes);
+    const std::string_view key =
+        storeKey.substr(KeySpace::kPrefixBytes, ChunkHeader::read(in).keyBytes);
     if (in.ok() && lastHigh_ && key != key_) return brokenChain();
-    key_ = key;
-    RANGELINE_DETAIL_TRY(
-        chunk_.load(chunkKey, bytes, view_->table->layouts, index_->replacement.hasIds()));
-    const Fence& low = chunk_.low();
+    const std::string lastKey = std::exchange(key_, key);
+    RANGELINE_DETAIL_ASSIGN(
+        const ChunkPtr chunk,
+        Chunk::parse(storeKey, bytes, view_->table->layouts, index_->replacement.hasIds()));
+    const Fence& low = chunk->low();
     if (low && lastHigh_ ? std::is_neq(compare(*low, *lastHigh_)) : low || lastHigh_)
       return brokenChain();
-    lastHigh_ = chunk_.high();
+    if (!low && !lastKey.empty() && chunk->keyAt(0) <= lastKey) return brokenChain();
+    lastHigh_ = chunk->high();
 
-    const Run rows = chunk_.rows(key);
+    for (std::size_t n = 0; n < chunk->keyCount(); ++n) {
+      key_ = chunk->keyAt(n);
+      RANGELINE_DETAIL_TRY(checkRows(*chunk, chunk->rowsAt(n)));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status checkRows(const Chunk& chunk, const Run& rows) const {
     for (std::size_t row = 0; row < rows.size(); ++row) {
-      if (!chunk_.covers(rows.place(row)) ||
+      if (!chunk.covers(rows.place(row)) ||
           (row > 0 && !isBefore(rows.place(row - 1), rows.place(row))))
         return damaged("the order of a chunk's rows");
     }
@@ -63,14 +76,12 @@ class ChainCheck {
     const std::span<const ColumnKind> kinds = layouts.rowKinds(layouts.current(), false);
     for (std::size_t index = kFirstValueColumn; rows.totals != nullptr && index < kinds.size();
          ++index) {
-      if (rows.totals[index].empty()) continue;
-      const bool isOptional = kinds[index - 1] == ColumnKind::kPresence;
+      ByteReader in(rows.totals->of(index - kFirstValueColumn));
+      if (in.finished()) continue;
+      const Column* const cells = rows.columns + index;
       ColumnTotals counted(kinds[index]);
-      for (std::size_t row = 0; row < rows.size(); ++row) {
-        if (!isOptional || rows.columns[index - 1].word(row) != 0)
-          counted.add(rows.columns[index].cell(row));
-      }
-      ByteReader in(rows.totals[index]);
+      counted.addRows(*cells, kinds[index - 1] == ColumnKind::kPresence ? cells - 1 : nullptr,
+                      rows.begin, rows.end);
       if (!agree(ColumnTotals::read(kinds[index], in), counted) || !in.finished()) return false;
     }
     return true;
@@ -85,7 +96,7 @@ class ChainCheck {
 
   const TableView* view_;
   const StoredIndex* index_;
-  Chunk chunk_;
+
   std::string key_;
   std::optional<Place> lastHigh_;  ///< none between two keys
 };

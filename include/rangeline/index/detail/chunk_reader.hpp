@@ -1,54 +1,87 @@
 #pragma once
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "rangeline/index/detail/chunk.hpp"
 #include "rangeline/index/detail/table.hpp"
 
 namespace rangeline::detail {
 
-/// How a reader treats the cache.
-enum class Caching : std::uint8_t {
-  kNone,
-  kRead,
-  kReadAndFill,
-  kWalk,  ///< as the last, until it has had its share of the cache, and then as the first
-};
-
-/// Finds the chunks of one range index in one view, which must outlive it.
+/// Finds the chunks of one range index in one view, which must outlive it. It is fastest when asked
+/// for them in ascending order.
 class ChunkReader {
  public:
-  ChunkReader(const TableView& view, const StoredIndex& index, Caching caching)
-      : view_(&view), index_(&index), caching_(caching), iterator_(*view.stored, index.space) {}
+  /// Without `wantsRows` the caller expects the chunks' totals to do.
+  ChunkReader(const TableView& view, const StoredIndex& index, bool wantsRows = true)
+      : view_(&view),
+        index_(&index),
+        prefetchBytes_(wantsRows ? kPrefetchedBytes : ChunkCache::kHeaderBytes),
+        iterator_(*view.stored, index.space) {}
 
   const StoredIndex& index() const { return *index_; }
-  SpaceIterator& iterator() { return iterator_; }
-  void setCaching(Caching caching) { caching_ = caching; }
   std::uint64_t chunksRead() const { return chunksRead_; }
 
-  /// Sets `chunk` to the one that covers `place`, which must not point into `chunk`.
-  absl::Status find(std::string_view key, const Fence& place, Cow<Chunk>& chunk,
-                    bool wantsRows = true) {
-    SealedCache& cache = *view_->table->cache;
-    const std::uint64_t epoch = view_->state->epoch;
-    Cow<Chunk> cached;
-    if (caching_ != Caching::kNone)
-      cached = cache.findChunk(index_->slot, key, place, epoch, wantsRows);
-    if (cached) {
-      chunk = std::move(cached);
-    } else {
-      RANGELINE_DETAIL_TRY(load(key, place, chunk.reuse()));
-      if (!chunk->covers(place)) return brokenChain();
-      if (caching_ >= Caching::kReadAndFill) cache.addChunk(index_->slot, key, epoch, chunk);
+  /// The last that was found.
+  const ChunkPtr& chunk() const { return found_.chunk; }
+
+  /// Finds the chunk of `key` that covers `place`. If the key has no rows, that is one which lacks
+  /// it, or the end.
+  absl::Status find(std::string_view key, const Fence& place) {
+    target_.assign(index_->space.prefix());
+    appendChunkKey(target_, key, place);
+    RANGELINE_DETAIL_TRY(seek(!place));
+    const Chunk& found = *chunk();
+    if (found.key() != key || found.keyCount() == 0) return found.low() ? brokenChain() : ok();
+    return found.covers(place) ? ok() : brokenChain();
+  }
+
+  /// Finds the first chunk that has a key at or after `bound`, or the end.
+  absl::Status findFrom(std::string_view bound) {
+    target_.assign(index_->space.prefix()).append(bound);
+    return seek(false);
+  }
+
+  /// Finds the chunk after `last`, or the end.
+  absl::Status findNext(const Chunk& last) {
+    if (&last == chunk().get() && nextAhead_ < ahead_.size() && isNext(ahead_[nextAhead_])) {
+      takeNextAhead();
+      return ok();
     }
-    if (chunk->isStored()) ++chunksRead_;
-    if (caching_ == Caching::kWalk) {
-      walkedBytes_ += chunk->memoryBytes();
-      if (walkedBytes_ > cache.walkBytes()) caching_ = Caching::kNone;
+    target_ = last.limit();
+    return seek(false);
+  }
+
+  /// As `findNext` for the last chunk found, which has a high fence.
+  absl::Status findNextInChain() {
+    // Held, since `findNext` lets go of it.
+    const ChunkPtr last = chunk();
+    RANGELINE_DETAIL_TRY(findNext(*last));
+    return chunk()->start() == last->limit() && chunk()->low() ? ok() : brokenChain();
+  }
+
+  /// Finds the last chunk whose own key is before `bound`, or the last of all. If there is none,
+  /// it finds the end.
+  absl::Status findBefore(const std::string* bound) {
+    const KeySpace& space = index_->space;
+    target_ = bound != nullptr ? space.storeKey(*bound) : space.last();
+    if (ChunkPtr cached = cache().chunks().findBefore(target_, epoch())) {
+      take({std::move(cached)});
+      return ok();
     }
-    return absl::OkStatus();
+    RANGELINE_DETAIL_TRY(bound != nullptr ? iterator_.seekBefore(*bound) : iterator_.seekLast());
+    target_ = space.last();
+    return loadFromIterator();
+  }
+
+  /// Counts the last chunk found as read, once.
+  void noteRead() {
+    if (!std::exchange(isCounted_, true) && chunk()->keyCount() > 0) ++chunksRead_;
   }
 
   absl::Status brokenChain() const {
@@ -57,41 +90,107 @@ class ChunkReader {
   }
 
  private:
-  [[gnu::noinline]] absl::Status load(std::string_view key, const Fence& place, Chunk& chunk) {
-    chunk.clear();
-    target_.clear();
-    appendChunkKey(target_, key, place);
-    if (!place && (caching_ == Caching::kRead || caching_ == Caching::kReadAndFill)) {
-      // The open chunk's key is known, so a bloom filter can answer.
-      RANGELINE_DETAIL_ASSIGN(const auto bytes,
-                              view_->stored->get(index_->space.storeKey(target_)));
-      return bytes ? parse(target_, *bytes, chunk) : absl::OkStatus();
-    }
-    if (!isAtTarget(key, place)) RANGELINE_DETAIL_TRY(iterator_.advanceTo(target_));
-    if (!iterator_.valid() || !iterator_.key().starts_with(key)) return absl::OkStatus();
-    return parse(iterator_.key(), iterator_.value(), chunk);
+  static constexpr std::size_t kPrefetchedBytes = 2560;
+  static constexpr std::size_t kMostAhead = 16;
+
+  static absl::Status ok() { return absl::OkStatus(); }
+  SealedCache& cache() const { return *view_->table->cache; }
+  std::uint64_t epoch() const { return view_->state->epoch; }
+
+  void take(FoundChunk&& found) {
+    found_ = std::move(found);
+    isCounted_ = false;
   }
 
-  bool isAtTarget(std::string_view key, const Fence& place) const {
-    if (!iterator_.valid() || !iterator_.key().starts_with(key) || iterator_.key() < target_) {
+  absl::Status seek(bool isOpenChunk) {
+    return found_.answers(target_) || takeAhead() || takeCached() ? ok() : load(isOpenChunk);
+  }
+
+  bool takeAhead() {
+    while (nextAhead_ < ahead_.size() && ahead_[nextAhead_].chunk->storeKey() < target_)
+      ++nextAhead_;
+    if (nextAhead_ == ahead_.size() || target_ < ahead_[nextAhead_].from()) return false;
+    takeNextAhead();
+    return true;
+  }
+
+  bool isNext(const FoundChunk& later) const {
+    const std::string_view limit = chunk()->limit();
+    return later.from() <= limit && limit <= later.chunk->storeKey();
+  }
+
+  void takeNextAhead() {
+    take(std::move(ahead_[nextAhead_++]));
+    ++streak_;
+    if (nextAhead_ < ahead_.size() && prefetchBytes_ > ChunkCache::kHeaderBytes)
+      ahead_[nextAhead_].prefetch(prefetchBytes_);
+  }
+
+  /// Takes more chunks ahead for as long as it turns out to need them.
+  bool takeCached() {
+    if (2 * streak_ < ahead_.size()) aheadCount_ = 0;
+    const std::size_t most = aheadCount_ / 2;
+    aheadCount_ = std::min(2 * kMostAhead, aheadCount_ + most + 1);
+    ahead_.clear();
+    nextAhead_ = streak_ = 0;
+    if (!cache().chunks().find(target_, epoch(), prefetchBytes_, found_, most, ahead_))
       return false;
-    }
-    ByteReader in(iterator_.value());
-    const Fence low = ChunkHeader::read(in).low;
-    return !place || !low || isBefore(*low, *place);
+    isCounted_ = false;
+    return true;
   }
 
-  absl::Status parse(std::string_view chunkKey, std::string_view bytes, Chunk& chunk) const {
-    return chunk.load(chunkKey, bytes, view_->table->layouts, index_->replacement.hasIds());
+  [[gnu::noinline]] absl::Status load(bool isOpenChunk) {
+    if (isOpenChunk && !iterator_.isOpen()) {
+      // An open chunk's key is known, so bloom filters spare the search most of the files.
+      RANGELINE_DETAIL_ASSIGN(const auto bytes, view_->stored->get(target_));
+      if (bytes) return parse(target_, *bytes);
+    }
+    // The end of an index is the one target outside its prefix.
+    if (!target_.starts_with(index_->space.prefix())) return keepEnd();
+    RANGELINE_DETAIL_TRY(
+        iterator_.advanceTo(std::string_view(target_).substr(KeySpace::kPrefixBytes)));
+    return loadFromIterator();
+  }
+
+  absl::Status loadFromIterator() {
+    if (iterator_.valid()) return parse(iterator_.storeKey(), iterator_.value());
+    return keepEnd();
+  }
+
+  absl::Status keepEnd() {
+    keep(Chunk::end(index_->space));
+    return ok();
+  }
+
+  absl::Status parse(std::string_view storeKey, std::string_view bytes) {
+    RANGELINE_DETAIL_ASSIGN(ChunkPtr parsed, Chunk::parse(storeKey, bytes, view_->table->layouts,
+                                                          index_->replacement.hasIds()));
+    keep(std::move(parsed));
+    return ok();
+  }
+
+  void keep(ChunkPtr loaded) {
+    const bool endsGap = target_ < loaded->start() && !loaded->low();
+    const std::size_t bytes = loaded->memoryBytes();
+    take({std::move(loaded), endsGap ? target_ : std::string(), bytes});
+    addedBytes_ += bytes;
+    if (addedBytes_ <= cache().readerBytes()) cache().addChunk(found_, epoch());
   }
 
   const TableView* view_;
   const StoredIndex* index_;
-  Caching caching_;
+  std::size_t prefetchBytes_;
   SpaceIterator iterator_;
-  std::string target_;
+  std::string target_;  ///< a store key
+  FoundChunk found_;
+  bool isCounted_ = false;
   std::uint64_t chunksRead_ = 0;
-  std::size_t walkedBytes_ = 0;
+  std::size_t addedBytes_ = 0;
+
+  std::vector<FoundChunk> ahead_;
+  std::size_t nextAhead_ = 0;
+  std::size_t streak_ = 0;      ///< how many of `ahead_` were needed
+  std::size_t aheadCount_ = 0;  ///< twice what the next look at the cache takes
 };
 
 }  // namespace rangeline::detail

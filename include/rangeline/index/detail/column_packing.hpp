@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/hash/hash.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -9,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <numeric>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -43,10 +41,7 @@ class ColumnPacker {
   std::span<const std::uint64_t> gather(std::span<const Run> runs, std::size_t index) {
     cells_.resize(countRows(runs));
     std::uint64_t* cell = cells_.data();
-    for (const Run& run : runs) {
-      const Column column = run.columns[index];
-      for (std::size_t row = run.begin; row < run.end; ++row) *cell++ = column.cell(row);
-    }
+    for (const Run& run : runs) cell = copyCells(run.columns[index], run.begin, run.end, cell);
     return cells_;
   }
 
@@ -58,13 +53,17 @@ class ColumnPacker {
 
   void appendBytes(std::string& out, std::span<const Run> runs, std::size_t index) {
     const std::size_t rows = countRows(runs);
-    cells_.resize(rows);
+    cells_.assign(rows, 0);
     heap_.clear();
-    seen_.assign(std::bit_ceil(2 * rows), 0);
+    seen_.clear();
     std::uint64_t* cell = cells_.data();
     std::size_t longest = 0;
     for (const Run& run : runs) {
       const Column column = run.columns[index];
+      if (column.isZero()) {
+        cell += run.size();
+        continue;
+      }
       for (std::size_t row = run.begin; row < run.end; ++row) {
         const std::string_view bytes = column.bytes(row);
         longest = std::max(longest, bytes.size());
@@ -80,17 +79,24 @@ class ColumnPacker {
     appendSized(out, heap_);
   }
 
-  static std::size_t countRows(std::span<const Run> runs) {
-    std::size_t rows = 0;
-    for (const Run& run : runs) rows += run.size();
-    return rows;
+ private:
+  static std::uint64_t* copyCells(Column column, std::size_t begin, std::size_t end,
+                                  std::uint64_t* out) {
+    if (column.isPlain()) {
+      for (std::size_t row = begin; row < end; ++row)
+        *out++ = loadWord(column.bits + row * (column.strideBits / 8));
+    } else if (column.divisor != 0) {
+      for (std::size_t row = begin; row < end; ++row) *out++ = column.cell(row);
+    } else {
+      for (std::size_t row = begin; row < end; ++row) *out++ = column.word(row);
+    }
+    return out;
   }
 
- private:
   /// The cell of `bytes` in the heap, where a repeat usually finds its first copy.
   std::uint64_t intern(std::string_view bytes) {
-    std::uint64_t& cell =
-        seen_[absl::Hash<absl::string_view>{}(toAbsl(bytes)) & (seen_.size() - 1)];
+    if (seen_.empty()) seen_.resize(std::bit_ceil(2 * cells_.size()));
+    std::uint64_t& cell = seen_[std::hash<std::string_view>{}(bytes) & (seen_.size() - 1)];
     if (Column{.base = cell, .heap = heap_.data()}.bytes(0) != bytes) {
       cell = bytesCell(heap_.size(), bytes.size());
       heap_.append(bytes);
@@ -133,50 +139,59 @@ class ColumnPacker {
     auto width = static_cast<unsigned>(std::bit_width((greatest - least) / step));
     if (width > kMaxPackedWidth) width = 64;
 
-    packBits(base, step, width);
+    const std::string_view bits =
+        packBits(base, step, width, index == kHeadColumn ? headWords_ : words_);
     // The field that an index is over repeats the head column, but for its base and step.
-    if (index == kHeadColumn) headBits_ = bits_;
-    const bool shares = index != kHeadColumn && width > 0 && bits_ == headBits_;
-    appendByte(out, form | (shares ? kSharesHeadBits : 0));
-    appendByte(out, width);
-    appendVarint(out, zigzag(static_cast<std::int64_t>(base)));
-    if (width > 0) appendVarint(out, step);
-    if (!shares) out.append(bits_);
+    if (index == kHeadColumn) headBits_ = bits;
+    const bool shares = index != kHeadColumn && width > 0 && bits == headBits_;
+    std::array<char, 2 + 2 * kMaxVarintBytes> header{
+        static_cast<char>(form | (shares ? kSharesHeadBits : 0)), static_cast<char>(width)};
+    char* end = putVarint(&header[2], zigzag(static_cast<std::int64_t>(base)));
+    if (width > 0) end = putVarint(end, step);
+    out.append(header.data(), static_cast<std::size_t>(end - header.data()));
+    if (!shares) out.append(bits);
   }
 
   std::uint64_t commonStep(std::uint64_t base, std::uint64_t span) const {
     if (span == 0) return 1;
     std::uint64_t step = span;
     for (std::size_t row = 0; row < cells_.size() && step > 1; ++row) {
-      if (const std::uint64_t rest = (cells_[row] - base) % step; rest != 0)
-        step = std::gcd(step, rest);
+      // Euclid's divisions are quicker here than the shifts and branches of `std::gcd`.
+      for (std::uint64_t rest = (cells_[row] - base) % step; rest != 0;)
+        step = std::exchange(rest, step % rest);
     }
     return step;
   }
 
-  void packBits(std::uint64_t base, std::uint64_t step, unsigned width) {
-    const std::size_t size = (cells_.size() * width + 7) / 8;
-    bits_.resize(size + kWordBytes);
-    char* next = bits_.data();
+  std::string_view packBits(std::uint64_t base, std::uint64_t step, unsigned width,
+                            std::vector<std::uint64_t>& words) {
+    if (width == 0) return {};
+    const std::span<std::uint64_t> cells = cells_;
+    if (step != 1) {
+      for (std::uint64_t& cell : cells) cell = (cell - base) / step + base;
+    }
+    if (words.size() <= cells.size()) words.resize(cells.size() + 1);
+    char* next = reinterpret_cast<char*>(words.data());
     std::uint64_t pending = 0;
     unsigned used = 0;
-    for (const std::uint64_t cell : std::span(cells_).first(width == 0 ? 0 : cells_.size())) {
-      pending |= (step == 1 ? cell - base : (cell - base) / step) << used;
+    for (const std::uint64_t cell : cells) {
+      pending |= (cell - base) << used;
       std::memcpy(next, &pending, kWordBytes);
       used += width;
       next += used / 8;
-      pending = width == 64 ? 0 : pending >> (used & ~7U);
+      pending = width == 64 ? 0 : pending >> (used & 56U);
       used %= 8;
     }
-    bits_.resize(size);
+    return {reinterpret_cast<const char*>(words.data()), (cells.size() * width + 7) / 8};
   }
 
   std::vector<std::uint64_t> cells_;
   std::vector<std::uint64_t> scaled_;
   std::vector<std::uint64_t> seen_;
   std::string heap_;
-  std::string bits_;
-  std::string headBits_;
+  std::vector<std::uint64_t> words_;
+  std::vector<std::uint64_t> headWords_;
+  std::string_view headBits_;
 };
 
 /// Reads the packed columns of a chunk, left to right. Eight readable bytes must follow the last.

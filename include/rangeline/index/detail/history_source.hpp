@@ -58,26 +58,56 @@ class HistorySource final : public ViewSource {
  public:
   HistorySource(TableView&& tableView, Scan&& wanted, const StoredIndex& index)
       : ViewSource(std::move(tableView), std::move(wanted)),
-        chunks_(view(), index, Caching::kReadAndFill) {}
+        chunks_(view(), index, !scan().isUnordered) {}
 
   std::uint64_t chunksRead() const override { return chunks_.chunksRead(); }
 
  private:
   absl::Status read(Run& run) override {
+    absl::Status status;
     while (true) {
-      RANGELINE_DETAIL_TRY(history_.next(chunks_, run));
-      if (!run.empty()) return absl::OkStatus();
-      RANGELINE_DETAIL_ASSIGN(const bool found, keys_.next());
-      if (!found) return absl::OkStatus();
-      history_.open(chunks_.index(), keys_.key(), keys_.tail(), keys_.maybeStored());
-      RANGELINE_DETAIL_TRY(startOnScan(history_, chunks_, scan(), keys_.key(), interval_));
+      if (isInHistory_) {
+        RANGELINE_DETAIL_TRY(history_.next(chunks_, run));
+        if (!run.empty()) return status;
+      }
+      if (!keys_.next(status)) return status;
+      const HistoryKeys* stored = keys_.stored();
+      isInHistory_ = keys_.tail() != nullptr || stored == nullptr || !stored->hasAllRows() ||
+                     scan().lastPerKey != kUnlimited ||
+                     (scan().after && scan().after->key == keys_.key());
+      if (isInHistory_) {
+        RANGELINE_DETAIL_TRY(openHistory());
+      } else if (takeWhole(*stored, run)) {
+        return status;
+      }
     }
   }
 
+  absl::Status openHistory() {
+    if (const Cow<KeyTail>* next = keys_.tailAhead(1);
+        next != nullptr && scan().range.isEverything())
+      (*next)->history(chunks_.index().slot).prefetchRows();
+    history_.open(chunks_.index(), keys_.key(), keys_.tail(), keys_.maybeStored());
+    return startOnScan(history_, chunks_, scan(), keys_.key(), interval_);
+  }
+
+  /// For a key whose rows are all in one chunk, as are most of those that have few.
+  bool takeWhole(const HistoryKeys& stored, Run& run) {
+    chunks_.noteRead();
+    run = stored.rows();
+    if (!scan().range.isEverything()) {
+      interval_ = Interval::of(scan().range);
+      run = slice(run, interval_.begin(), interval_.end());
+    }
+    run.backward = scan().order.descendingRange;
+    return !run.empty();
+  }
+
   ChunkReader chunks_;
-  KeyWalk keys_{view(), scan(), chunks_};
+  KeyWalk<HistoryKeys> keys_{view(), scan(), HistoryKeys(chunks_)};
   Interval interval_;
   KeyHistory history_;
+  bool isInHistory_ = false;
 };
 
 }  // namespace rangeline::detail

@@ -15,6 +15,7 @@
 #include "rangeline/index/detail/cell_rows.hpp"
 #include "rangeline/index/detail/merge.hpp"
 #include "rangeline/index/detail/row_layouts.hpp"
+#include "rangeline/query/detail/column_totals.hpp"
 #include "rangeline/query/detail/run.hpp"
 
 namespace rangeline::detail {
@@ -24,7 +25,7 @@ class HistoryTail {
  public:
   std::size_t size() const { return rows_; }
   std::size_t dataBytes() const { return heap_.size(); }
-  std::size_t memoryBytes() const { return cells_.capacity() * kWordBytes + heap_.capacity(); }
+  std::size_t allocatedBytes() const { return cells_.allocatedBytes() + heap_.capacity(); }
 
   /// Whether the key's sealed rows are to be taken as gone.
   bool isPurged() const { return purged_; }
@@ -43,26 +44,29 @@ class HistoryTail {
   }
 
   void purge() {
-    cells_.truncate(0);
     heap_.clear();
-    rows_ = settled_ = 0;
+    rows_ = settled_ = totalled_ = 0;
     purged_ = true;
   }
 
   /// For a row that is about to be appended.
-  void prefetchEnd() const { prefetch(cells_.data() + cells_.size(), kCacheLineBytes); }
-
-  void prefetchRows() const {
-    prefetch(cells_.data(), std::min<std::size_t>(cells_.size() * kWordBytes, 4096));
+  void prefetchEnd() const { prefetch(row(std::max(rows_, 1U) - 1), 2 * kWordBytes * width_); }
+  void prefetchRows() const { prefetchFrom(0); }
+  /// For a reader of `totalledRows`.
+  void prefetchTotals() const {
+    prefetch(cells_.data());
+    prefetch(cells_.note().data(), cells_.note().size());
+    prefetchFrom(totalled_);
   }
 
   /// Adds a row with the cells that `value` encodes. Bad bytes fail that reader.
   void append(PlaceView place, std::span<const ColumnKind> kinds, ByteReader& value,
               std::string_view id, const Replacement& rule) {
-    const std::size_t width = kFirstValueColumn + kinds.size() + (rule.hasIds() ? 1 : 0);
-    if (isSettled() && (rows_ == 0 || follows(place, width, rule))) ++settled_;
-    greatestHead_ = rows_++ == 0 ? place.head : std::max(greatestHead_, place.head);
-    std::uint64_t* cell = cells_.extend(width);
+    width_ = static_cast<std::uint32_t>(kFirstValueColumn + kinds.size() + (rule.hasIds() ? 1 : 0));
+    if (isSettled() && (rows_ == 0 || follows(place, rule))) ++settled_;
+    if (std::size_t{rows_ + 1} * width_ > cells_.capacity()) [[unlikely]]
+      grow(kinds);
+    std::uint64_t* cell = cells_.data() + std::size_t{rows_++} * width_;
     *cell++ = place.head;
     *cell++ = hold(place.rest);
     *cell++ = place.sequence;
@@ -73,26 +77,37 @@ class HistoryTail {
     if (rule.hasIds()) *cell = hold(id);
   }
 
-  /// The rows. `columns` is filled for them, and must outlive the run.
-  Run rows(std::string_view key, std::size_t width, Columns& columns) const {
+  /// The rows. `columns`, one for each of theirs, is filled for them and must outlive the run.
+  Run rows(std::string_view key, std::span<Column> columns) const {
     if (rows_ == 0) return {key};
-    columns.resize(width);
+    const std::size_t width = columns.size();
     for (std::size_t index = 0; index < width; ++index) {
-      columns[index] = Column::strided(cells_.data(), width, index, heap_.data());
+      columns[index] = Column::strided(cells_.data(), width, index, heapData());
     }
+    if (heap_.empty()) columns[kRestColumn] = {};
     return {key, columns.data(), 0, rows_};
   }
 
+  /// As `rows`, and sets `totals`, which must outlive the run too.
+  Run totalledRows(std::string_view key, std::span<Column> columns, RunTotals& totals) const {
+    Run run = rows(key, columns);
+    if (totalled_ == 0) return run;
+    totals = {cells_.note(), totalled_, row(0)[kHeadColumn], row(rows_ - 1)[kHeadColumn]};
+    run.totals = &totals;
+    return run;
+  }
+
   /// Sorts the rows that came late into their places, and drops those that were replaced.
-  void settle(std::size_t width, const Replacement& rule) {
-    Columns columns;
-    const Run all = rows({}, width, columns);
+  void settle(const Replacement& rule) {
+    const std::size_t width = width_;
+    Columns columns(width);
+    const Run all = rows({}, columns);
     const std::vector<std::size_t> late = sortedLateRows(all, rule);
     std::vector<std::uint64_t> lateCells;
     for (const std::size_t row : late) copyRows(cells_.data(), row, row + 1, width, lateCells);
     Columns lateColumns;
     for (std::size_t index = 0; index < width; ++index) {
-      lateColumns.push_back(Column::strided(lateCells.data(), width, index, heap_.data()));
+      lateColumns.push_back(Column::strided(lateCells.data(), width, index, heapData()));
     }
     const Run newer{{}, lateColumns.data(), 0, late.size()};
     const Run older = slice({{}, all.columns, 0, settled_}, beforeEquals(newer.place(0)), {});
@@ -106,8 +121,8 @@ class HistoryTail {
                width, merged);
     }
     std::copy(merged.begin(), merged.end(), cells_.data() + older.begin * width);
-    settled_ = rows_ = older.begin + merged.size() / width;
-    cells_.truncate(rows_ * width);
+    settled_ = rows_ = static_cast<std::uint32_t>(older.begin + merged.size() / width);
+    if (older.begin < totalled_) totalled_ = 0;
   }
 
  private:
@@ -151,26 +166,48 @@ class HistoryTail {
     return late;
   }
 
-  bool follows(PlaceView place, std::size_t width, const Replacement& rule) const {
-    if (place.head != greatestHead_) return place.head > greatestHead_;
-    const std::uint64_t* last = cells_.data() + cells_.size() - width;
-    const std::string_view rest = Column{.base = last[kRestColumn], .heap = heap_.data()}.bytes(0);
+  const std::uint64_t* row(std::size_t n) const { return cells_.data() + n * width_; }
+  const char* heapData() const { return heap_.empty() ? kZeroWord.data() : heap_.data(); }
+
+  void prefetchFrom(std::size_t first) const {
+    prefetch(row(first), std::min<std::size_t>((rows_ - first) * width_ * kWordBytes, 4096));
+  }
+
+  /// Most keys get a row or two, or else many. The rows are totalled while they are being copied
+  /// anyway, so a sum needs to read only the few that follow.
+  [[gnu::noinline]] void grow(std::span<const ColumnKind> kinds) {
+    const std::size_t rows = rows_;
+    std::string totals;
+    totalled_ = rows >= kLeastTotalledRows ? std::min(settled_, rows_) : 0;
+    if (totalled_ > 0) {
+      Columns columns(width_);
+      appendTotals(totals, kinds, this->rows({}, columns).values(), totalled_);
+    }
+    const std::size_t capacity = rows + (rows < 2 ? 1 : std::max<std::size_t>(rows, 8));
+    cells_.reallocate(capacity * width_, {cells_.data(), rows * width_}, totals);
+  }
+
+  bool follows(PlaceView place, const Replacement& rule) const {
+    const std::uint64_t* last = row(rows_ - 1);
+    if (place.head != last[kHeadColumn]) return place.head > last[kHeadColumn];
+    const std::string_view rest = Column{.base = last[kRestColumn], .heap = heapData()}.bytes(0);
     return rule.isOn() ? place.rest > rest : place.rest >= rest;
   }
 
   std::uint64_t hold(std::string_view bytes) {
     if (bytes.empty()) return 0;
-    heap_.append(bytes);
+    heap_.insert(heap_.end(), bytes.begin(), bytes.end());
     return bytesCell(heap_.size() - bytes.size(), bytes.size());
   }
 
-  CellRows cells_;
-  std::size_t rows_ = 0;
-  std::size_t settled_ = 0;
-  std::uint64_t greatestHead_ = 0;
+  std::uint32_t rows_ = 0;
+  std::uint32_t settled_ = 0;
+  std::uint32_t totalled_ = 0;  ///< how many of the first rows the cells' note totals
+  std::uint32_t width_ = 0;
   bool purged_ = false;
   Hint sealedBelow_;
-  std::string heap_;
+  std::vector<char> heap_;
+  CellRows cells_;
 };
 
 }  // namespace rangeline::detail

@@ -17,8 +17,8 @@ class InterleavedSource final : public ViewSource {
  public:
   InterleavedSource(TableView&& tableView, Scan&& wanted, const StoredIndex& index)
       : ViewSource(std::move(tableView), std::move(wanted)),
-        walked_(view(), index, Caching::kReadAndFill),
-        chunks_(view(), index, Caching::kReadAndFill) {}
+        walked_(view(), index),
+        chunks_(view(), index) {}
 
   std::uint64_t chunksRead() const override { return walked_.chunksRead() + chunks_.chunksRead(); }
 
@@ -62,10 +62,9 @@ class InterleavedSource final : public ViewSource {
   }
 
   absl::Status openLanes() {
-    KeyWalk keys(view(), scan(), walked_);
-    while (true) {
-      RANGELINE_DETAIL_ASSIGN(const bool found, keys.next());
-      if (!found) return absl::OkStatus();
+    KeyWalk keys(view(), scan(), HistoryKeys(walked_));
+    absl::Status status;
+    while (keys.next(status)) {
       auto lane = std::make_unique<Lane>();
       lane->key = keys.key();
       lane->history = std::make_unique<KeyHistory>();
@@ -73,6 +72,7 @@ class InterleavedSource final : public ViewSource {
       RANGELINE_DETAIL_TRY(startOnScan(*lane->history, walked_, scan(), lane->key, lane->interval));
       RANGELINE_DETAIL_TRY(enqueue(std::move(lane), walked_));
     }
+    return status;
   }
 
   /// Drops a lane that has no more rows.

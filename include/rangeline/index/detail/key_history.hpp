@@ -22,6 +22,10 @@ struct Interval {
     return interval;
   }
 
+  /// Nothing where it is unbounded.
+  Fence begin() const {
+    return from.head == 0 && from.sequence == 0 && from.rest.empty() ? Fence() : Fence(from);
+  }
   Fence end() const { return to ? Fence(*to) : std::nullopt; }
   bool isEmpty() const { return to && !isBefore(from, *to); }
 
@@ -33,10 +37,10 @@ struct Interval {
   }
 };
 
-/// The rows of `tail` that belong in `chunk`.
-inline Run rowsWithin(const Run& tail, const Chunk& chunk) {
+/// The rows of `tail` that belong in a chunk with these fences.
+inline Run rowsWithin(const Run& tail, const Fence& low, const Fence& high) {
   const auto after = [](const Fence& fence) { return fence ? Fence(placeAfter(*fence)) : fence; };
-  return slice(tail, after(chunk.low()), after(chunk.high()));
+  return slice(tail, after(low), after(high));
 }
 
 /// Reads one key's history in either direction, merging its chunks and its tail. It holds one chunk
@@ -50,8 +54,9 @@ class KeyHistory {
 
   /// `key` and `tail` must outlive the reading. With `maybeSealed` false the store is not asked.
   void open(const StoredIndex& index, std::string_view key, const KeyTail* tail, bool maybeSealed) {
-    history_ = tail == nullptr ? nullptr : &tail->histories[index.slot];
-    tail_ = history_ == nullptr ? Run{key} : history_->rows(key, index.width, tailColumns_);
+    history_ = tail == nullptr ? nullptr : &tail->history(index.slot);
+    if (history_ != nullptr) tailColumns_.resize(index.width);
+    tail_ = history_ == nullptr ? Run{key} : history_->rows(key, tailColumns_);
     sealed_ = maybeSealed && (history_ == nullptr || !history_->isPurged());
     hasChunk_ = false;
   }
@@ -87,6 +92,8 @@ class KeyHistory {
   std::size_t memoryBytes() const { return sizeof(*this) + (chunk_ ? chunk_->memoryBytes() : 0); }
 
  private:
+  static constexpr Fence kNoFence = std::nullopt;
+
   absl::Status readChunk(ChunkReader& chunks) {
     runs_.clear();
     nextRun_ = 0;
@@ -104,8 +111,8 @@ class KeyHistory {
   bool startOnTail() {
     const Fence to = interval_->end();
     // A reader that wants the whole tail gets to it after the chunks.
-    if (history_ != nullptr && !backward_ && !to && !lowerLimit()) history_->prefetchRows();
-    unread_ = slice(tail_, lowerLimit(), to);
+    if (history_ != nullptr && !backward_ && !to && !interval_->begin()) history_->prefetchRows();
+    unread_ = slice(tail_, interval_->begin(), to);
     if (!sealed_ || (history_ != nullptr && history_->isAfterSealed(interval_->from.head))) {
       hasMoreChunks_ = false;
       if (!unread_.empty()) runs_.push_back(unread_);
@@ -122,8 +129,8 @@ class KeyHistory {
   void mergeChunk(const Replacement& rule) {
     const PlaceView from = interval_->from;
     const Fence to = interval_->end();
-    const Fence& low = chunk_->low();
-    const Fence& high = chunk_->high();
+    const Fence& low = isOwnChunk_ ? chunk_->low() : kNoFence;
+    const Fence& high = isOwnChunk_ ? chunk_->high() : kNoFence;
     const bool startsBefore = !low || isBefore(*low, from);
     const bool endsAfter = !high || (to && !isBefore(placeAfter(*high), *to));
     hasMoreChunks_ = backward_ ? !startsBefore : !endsAfter;
@@ -132,34 +139,37 @@ class KeyHistory {
       history_->noteLastSealed(
           (all.empty() ? low.value_or(PlaceView()) : all.place(all.size() - 1)).head);
     }
-    const Run sealed = slice(all, startsBefore ? lowerLimit() : Fence(), endsAfter ? to : Fence());
+    const Run sealed =
+        slice(all, startsBefore ? interval_->begin() : Fence(), endsAfter ? to : Fence());
 
     if (isUnordered_ && !rule.isOn()) {
       if (!sealed.empty()) runs_.push_back(sealed);
       if (!hasMoreChunks_ && !unread_.empty()) runs_.push_back(unread_);
     } else {
-      mergeRuns(sealed, rowsWithin(unread_, *chunk_), tail_, rule, runs_);
+      mergeRuns(sealed, rowsWithin(unread_, low, high), tail_, rule, runs_);
     }
   }
 
-  /// Nothing if the interval starts before every row.
-  Fence lowerLimit() const {
-    const Place& from = interval_->from;
-    return from.head == 0 && from.sequence == 0 && from.rest.empty() ? Fence() : Fence(from);
+  absl::Status findFirst(ChunkReader& chunks, const Fence& place) {
+    if (hasChunk_ && (!isOwnChunk_ || chunk_->covers(place))) return absl::OkStatus();
+    return find(chunks, place);
   }
 
-  absl::Status findFirst(ChunkReader& chunks, const Fence& place) {
-    if (hasChunk_ && chunk_->covers(place)) return absl::OkStatus();
+  absl::Status find(ChunkReader& chunks, const Fence& place) {
+    RANGELINE_DETAIL_TRY(chunks.find(tail_.key, place));
+    chunks.noteRead();
+    if (chunk_.get() != chunks.chunk().get()) chunk_ = chunks.chunk();
     hasChunk_ = true;
-    return chunks.find(tail_.key, place, chunk_, !isUnordered_);
+    isOwnChunk_ = chunk_->key() == tail_.key;
+    return absl::OkStatus();
   }
 
   absl::Status findNeighbour(ChunkReader& chunks) {
     const Place place = backward_ ? *chunk_->low() : placeAfter(*chunk_->high());
-    RANGELINE_DETAIL_TRY(chunks.find(tail_.key, place, chunk_, !isUnordered_));
+    RANGELINE_DETAIL_TRY(find(chunks, place));
     const Fence& shared = backward_ ? chunk_->high() : chunk_->low();
-    const bool joins =
-        shared && std::is_eq(compare(backward_ ? *shared : placeAfter(*shared), place));
+    const bool joins = isOwnChunk_ && shared &&
+                       std::is_eq(compare(backward_ ? *shared : placeAfter(*shared), place));
     return joins ? absl::OkStatus() : chunks.brokenChain();
   }
 
@@ -167,12 +177,13 @@ class KeyHistory {
   Columns tailColumns_;
   Run tail_;
   Run unread_;  ///< the part of `tail_` in the interval, less what `startOnTail` gave
-  Cow<Chunk> chunk_;
+  ChunkPtr chunk_;
   const Interval* interval_ = nullptr;
   Runs runs_;
   std::size_t nextRun_ = 0;
   bool sealed_ = false;
   bool hasChunk_ = false;
+  bool isOwnChunk_ = false;  ///< or else the key lodges in `chunk_`, or has no sealed rows
   bool backward_ = false;
   bool isUnordered_ = false;
   bool isAtStart_ = true;

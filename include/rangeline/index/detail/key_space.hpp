@@ -58,8 +58,10 @@ class SpaceIterator {
   SpaceIterator(const StoreSnapshot& snapshot, const KeySpace& space)
       : snapshot_(&snapshot), space_(&space) {}
 
+  bool isOpen() const { return iterator_ != nullptr; }
   bool valid() const { return valid_; }
   std::string_view key() const { return key_; }
+  std::string_view storeKey() const { return iterator_->key(); }
   std::string_view value() const { return iterator_->value(); }
 
   absl::Status seek(std::string_view key) { return settle(open().seek(space_->storeKey(key))); }

@@ -1,54 +1,51 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "rangeline/index/detail/chunk.hpp"
-#include "rangeline/index/detail/chunk_reader.hpp"
+#include "rangeline/index/detail/stored_keys.hpp"
 #include "rangeline/index/detail/table.hpp"
 #include "rangeline/query/detail/scan.hpp"
 
 namespace rangeline::detail {
 
 /// Visits the keys of a scan in its order: those that it lists, or those in its range that the tail
-/// or an index has. All that it is given must outlive it.
+/// or `Stored` has. All that it is given must outlive it.
+template <class Stored>
 class KeyWalk {
  public:
-  /// Over the point index. The caller may not move `stored`.
-  KeyWalk(const TableView& view, const Scan& scan, SpaceIterator& stored)
-      : view_(&view), scan_(&scan), stored_(&stored), backward_(scan.order.descendingKeys) {}
-
-  /// Over a range index. The caller may use `chunks` between steps; the walk sets how it caches.
-  KeyWalk(const TableView& view, const Scan& scan, ChunkReader& chunks)
-      : KeyWalk(view, scan, chunks.iterator()) {
-    chunks_ = &chunks;
-  }
+  KeyWalk(const TableView& view, const Scan& scan, Stored stored)
+      : view_(&view),
+        scan_(&scan),
+        stored_(std::move(stored)),
+        backward_(scan.order.descendingKeys) {}
 
   /// These last until the next step.
   std::string_view key() const { return key_; }
   const KeyTail* tail() const { return tail_; }
-  /// False if the store is known to lack the key. In a range of the point index's keys, true means
-  /// that the iterator is on the key's entry.
+  /// False if the store is known to lack the key.
   bool maybeStored() const { return maybeStored_; }
+  /// Null unless it is on the key.
+  const Stored* stored() const { return merge_ && maybeStored_ ? &stored_ : nullptr; }
 
-  /// False after the last key.
-  absl::StatusOr<bool> next() { return scan_->keyList ? nextListed() : nextInRange(); }
+  /// The tail that comes `steps` later, if that is cheap to tell.
+  const Cow<KeyTail>* tailAhead(std::size_t steps) const {
+    return merge_ && tail_ != nullptr ? merge_->tail.peek(backward_ ? 0 - steps : steps) : nullptr;
+  }
+
+  /// False after the last key, and after an error, which it puts in `status`.
+  bool next(absl::Status& status) { return scan_->keyList ? nextListed() : nextInRange(status); }
 
  private:
   struct Merge {
     ByteRange keys;
     CowMap<Cow<KeyTail>>::Iterator tail;
-    std::string storedKey = {};
+    std::string_view storedKey = {};
     bool hasStored = false;
-    std::shared_ptr<const KeyList> known = {};  ///< if set, it stands in for the store
-    std::size_t knownAt = 0;
-    std::optional<KeyList> learnt = {};  ///< while a walk over the whole store fits
-    std::size_t learntBytes = 0;
+    bool hasTail = false;
   };
 
   /// Where a page resumes, if its order is by key first.
@@ -70,28 +67,24 @@ class KeyWalk {
     return false;
   }
 
-  absl::StatusOr<bool> nextInRange() {
-    if (!merge_) {
-      RANGELINE_DETAIL_TRY(start());
-      if (merge_->learnt) learn();
+  bool nextInRange(absl::Status& status) {
+    if (!merge_) [[unlikely]] {
+      status = start();
     } else {
-      if (tail_ != nullptr) backward_ ? merge_->tail.previous() : merge_->tail.next();
-      if (maybeStored_) RANGELINE_DETAIL_TRY(leaveStoredKey());
-      if (maybeStored_ && merge_->learnt) learn();
+      if (tail_ != nullptr) leaveTail();
+      if (maybeStored_) leaveStoredKey(status);
     }
-    Merge& merge = *merge_;
-    const bool hasTail = merge.tail.valid() && isWithin(merge.tail.key());
-    int order = hasTail ? -1 : 1;  // below 0 if the tail's key comes first
-    if (hasTail && merge.hasStored) {
-      order = backward_ ? merge.storedKey.compare(merge.tail.key())
-                        : merge.tail.key().compare(merge.storedKey);
+    const Merge& merge = *merge_;
+    int order = merge.hasTail ? -1 : 1;  // below 0 if the tail's key comes first
+    if (merge.hasTail && merge.hasStored) {
+      order = compareBytes(merge.tail.key(), merge.storedKey);
+      if (backward_) order = -order;
     }
     tail_ = order <= 0 ? &*merge.tail.value() : nullptr;
-    if (const Cow<KeyTail>* next = tail_ != nullptr ? merge.tail.peek(backward_) : nullptr)
-      next->prefetch();
+    if (const Cow<KeyTail>* later = tailAhead(2)) later->prefetch();
     maybeStored_ = order >= 0 && merge.hasStored;
     key_ = tail_ != nullptr ? merge.tail.key() : merge.storedKey;
-    return tail_ != nullptr || maybeStored_;
+    return (tail_ != nullptr || maybeStored_) && status.ok();
   }
 
   /// Checks the far end alone, since the walk starts inside the near one.
@@ -112,87 +105,47 @@ class KeyWalk {
     } else {
       keys.to ? merge_->tail.seekBefore(*keys.to) : merge_->tail.seekLast();
     }
-    if (chunks_ != nullptr) consultCache();
-    if (const KeyList* known = merge_->known.get()) {
-      const auto rank = [&](const std::string& key) {
-        return std::ranges::lower_bound(*known, key) - known->begin();
-      };
-      moveToKnown(!backward_ ? rank(keys.from) : (keys.to ? rank(*keys.to) : known->size()) - 1);
-      return absl::OkStatus();
-    }
-    RANGELINE_DETAIL_TRY(stored_->seekStart(keys, backward_));
-    return readStoredKey();
-  }
-
-  void consultCache() {
-    merge_->known =
-        view_->table->cache->keyLists().find(chunks_->index().slot, view_->state->epoch);
-    if (!merge_->known && !backward_ && merge_->keys.isEverything()) merge_->learnt.emplace();
-    // Without a list the iterator passes the chunks anyway.
-    chunks_->setCaching(merge_->known || merge_->learnt ? Caching::kWalk : Caching::kNone);
-  }
-
-  void moveToKnown(std::size_t at) {
-    Merge& merge = *merge_;
-    merge.knownAt = at;
-    merge.hasStored = at < merge.known->size() && isWithin((*merge.known)[at]);
-    if (merge.hasStored) merge.storedKey = (*merge.known)[at];
-  }
-
-  /// Notes the stored key, or gives the cache the list after the last.
-  void learn() {
-    Merge& merge = *merge_;
-    SealedCache& cache = *view_->table->cache;
-    if (merge.hasStored) {
-      merge.learntBytes += 2 * sizeof(std::string) + merge.storedKey.size();
-      merge.learnt->push_back(merge.storedKey);
-      if (merge.learntBytes > cache.keyListBytes() / view_->table->ranges.size())
-        merge.learnt.reset();
-      return;
-    }
-
-    cache.keyLists().add(chunks_->index().slot, view_->state->epoch, *std::move(merge.learnt));
-    merge.learnt.reset();
-  }
-
-  /// Does not move the iterator off the range's last possible key, since what follows may be a long
-  /// stretch of deleted entries.
-  absl::Status leaveStoredKey() {
-    if (merge_->known) {
-      moveToKnown(backward_ ? merge_->knownAt - 1 : merge_->knownAt + 1);
-      return absl::OkStatus();
-    }
-    std::string& key = merge_->storedKey;
-    merge_->hasStored = false;
-    if (backward_ ? key == merge_->keys.from : !skipExtensions(key) || !isWithin(key)) {
-      return absl::OkStatus();
-    }
-    if (!scan_->isHistory()) {
-      RANGELINE_DETAIL_TRY(stored_->step(backward_));
-    } else {
-      RANGELINE_DETAIL_TRY(backward_ ? stored_->seekBefore(key) : stored_->advanceTo(key));
-    }
-    return readStoredKey();
-  }
-
-  absl::Status readStoredKey() {
-    if (!stored_->valid()) return absl::OkStatus();
-    std::string_view key = stored_->key();
-    if (scan_->isHistory()) {
-      ByteReader in(stored_->value());
-      const std::uint64_t size = ChunkHeader::read(in).keyBytes;
-      if (!in.ok() || size >= key.size()) return damaged("a chunk of a range index");
-      key = key.substr(0, size);
-    }
-    merge_->storedKey = key;
-    merge_->hasStored = isWithin(key);
+    readTailKey();
+    RANGELINE_DETAIL_TRY(stored_.start(keys, backward_));
+    readStoredKey();
     return absl::OkStatus();
+  }
+
+  void leaveTail() {
+    backward_ ? merge_->tail.previous() : merge_->tail.next();
+    readTailKey();
+  }
+
+  void leaveStoredKey(absl::Status& status) {
+    merge_->hasStored = false;
+    if (stored_.mayRead(backward_) && isLastPossible(merge_->storedKey)) return;
+    if (absl::Status stepped = stored_.step(backward_); !stepped.ok()) [[unlikely]] {
+      status = std::move(stepped);
+    } else {
+      readStoredKey();
+    }
+  }
+
+  /// The store is not asked for what follows such a key, which may be a long stretch of deleted
+  /// entries.
+  bool isLastPossible(std::string_view key) const {
+    if (backward_) return key == merge_->keys.from;
+    if (!merge_->keys.to) return false;
+    std::string after(key);
+    return !skipExtensions(after) || !isWithin(after);
+  }
+
+  void readTailKey() { merge_->hasTail = merge_->tail.valid() && isWithin(merge_->tail.key()); }
+
+  void readStoredKey() {
+    if (!stored_.valid()) return;
+    merge_->storedKey = stored_.key();
+    merge_->hasStored = isWithin(merge_->storedKey);
   }
 
   const TableView* view_;
   const Scan* scan_;
-  SpaceIterator* stored_;
-  ChunkReader* chunks_ = nullptr;
+  Stored stored_;
   bool backward_;
   std::size_t listed_ = 0;
   std::unique_ptr<Merge> merge_;

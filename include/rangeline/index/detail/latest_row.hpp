@@ -10,15 +10,25 @@
 
 namespace rangeline::detail {
 
-/// Appends an entry of the point index. `rank` is the encoded value of the field whose greatest
-/// value wins, if there is one.
-inline void appendLatest(std::string& out, std::uint64_t layout, std::uint64_t sequence,
-                         std::string_view value, std::string_view rank) {
-  appendVarint(out, layout);
-  appendVarint(out, sequence);
-  out.append(value);
-  appendSized(out, rank);
-}
+/// An entry of the point index, to be written.
+struct LatestEntry {
+  std::uint64_t layout = 0;
+  std::uint64_t sequence = 0;
+  std::string_view value;
+  /// The encoded value of the field whose greatest value wins, if there is one.
+  std::string_view rank = {};
+
+  std::size_t size() const {
+    return varintBytes(layout) + varintBytes(sequence) + value.size() + sizedBytes(rank);
+  }
+  void put(char* out) const {
+    putSized(putBytes(putVarint(putVarint(out, layout), sequence), value), rank);
+  }
+  void assignTo(std::string& out) const {
+    out.resize(size());
+    put(out.data());
+  }
+};
 
 /// The sequence number of the record that an entry of the point index holds; 0 for no entry.
 inline std::uint64_t sequenceOfLatest(std::string_view entry) {

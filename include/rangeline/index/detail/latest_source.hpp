@@ -16,28 +16,27 @@ class LatestSource final : public ViewSource {
 
  private:
   absl::Status read(Run& run) override {
-    while (true) {
-      RANGELINE_DETAIL_ASSIGN(const bool found, keys_.next());
-      if (!found) return absl::OkStatus();
+    absl::Status status;
+    while (keys_.next(status)) {
       if (scan().after && keys_.key() == scan().after->key && scan().after->place.sequence != 0)
         continue;
       RANGELINE_DETAIL_ASSIGN(const std::string_view entry, currentEntry());
       if (entry.empty()) continue;
       RANGELINE_DETAIL_TRY(row_.parse(entry, view().table->layouts));
       run = row_.run(keys_.key());
-      return absl::OkStatus();
+      break;
     }
+    return status;
   }
 
   absl::StatusOr<std::string_view> currentEntry() {
     const KeyTail* tail = keys_.tail();
     if (scan().keyList) return view().findLatest(keys_.key(), tail, buffer_);
     if (tail != nullptr && tail->hasLatest()) return tail->latest();
-    return keys_.maybeStored() ? stored_.value() : std::string_view();
+    return keys_.maybeStored() ? keys_.stored()->entry() : std::string_view();
   }
 
-  SpaceIterator stored_{*view().stored, view().table->latest};
-  KeyWalk keys_{view(), scan(), stored_};
+  KeyWalk<LatestKeys> keys_{view(), scan(), {*view().stored, view().table->latest}};
   std::string buffer_;
   LatestRow row_;
 };

@@ -7,6 +7,7 @@
 #include "rangeline/index/detail/interleaved_source.hpp"
 #include "rangeline/index/detail/latest_source.hpp"
 #include "rangeline/index/detail/secondary_source.hpp"
+#include "rangeline/index/detail/unordered_source.hpp"
 
 namespace rangeline::detail {
 
@@ -41,6 +42,8 @@ inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, S
     return std::make_unique<SecondarySource>(std::move(view), std::move(scan), *index);
   if (scan.order.byRange)
     return std::make_unique<InterleavedSource>(std::move(view), std::move(scan), *index);
+  if (UnorderedSource::serves(scan, *index))
+    return std::make_unique<UnorderedSource>(std::move(view), std::move(scan), *index);
   return std::make_unique<HistorySource>(std::move(view), std::move(scan), *index);
 }
 

@@ -115,8 +115,9 @@ class Draft {
       std::string& latest = latest_[toAbsl(record.key)];
       latest.clear();
       if (record.has(JournalRecord::kHasValue)) {
-        appendLatest(latest, entry_.layout, entry_.sequenceAfter(), record.row,
-                     ByteReader(record.effects).sized());
+        LatestEntry{entry_.layout, entry_.sequenceAfter(), record.row,
+                    ByteReader(record.effects).sized()}
+            .assignTo(latest);
       }
     }
     return absl::OkStatus();

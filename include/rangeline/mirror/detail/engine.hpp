@@ -112,17 +112,16 @@ class Engine {
 
   /// Moves the step's tails to the store, less its removals, in one commit.
   absl::Status seal(const SealStep& step) {
-    std::string spans;
+    Sealed sealed;
+    RANGELINE_DETAIL_TRY(sealed.seal(live_.view(), step.keys, chunkRows_));
+    const std::string spans = step.encodeSpans();
     JournalEntry entry = nextEntry();
-    StoreBatch batch;
-    std::vector<SealedCache::Update> updates;
-    RANGELINE_DETAIL_TRY(pack(step, spans, batch, updates));
     entry.sealed = spans;
     if (!step.keys.empty() && step.keys[0].removal != nullptr) ++entry.writesAfter;
     live_.pin();
-    prepareSeal(step, entry, batch);
-    RANGELINE_DETAIL_TRY(store().write(std::move(batch)));
-    finishSeal(step, entry, updates);
+    prepareSeal(step, entry, sealed.writes);
+    RANGELINE_DETAIL_TRY(store().write(std::move(sealed.writes)));
+    finishSeal(step, entry, sealed.changes);
     return step.endsLap ? moveHorizon() : absl::OkStatus();
   }
 
@@ -173,20 +172,6 @@ class Engine {
     return absl::OkStatus();
   }
 
-  absl::Status pack(const SealStep& step, std::string& spans, StoreBatch& batch,
-                    std::vector<SealedCache::Update>& updates) const {
-    const TableView view = live_.view();
-    Sealer sealer(view, chunkRows_);
-    for (const SealStep::Key& key : step.keys) {
-      RANGELINE_DETAIL_TRY(sealer.seal(key.key, key.tail, key.removal));
-      if (!step.isSpan || &key == &step.keys.front()) appendSized(spans, key.key);
-      if (!step.isSpan || &key == &step.keys.back()) appendSized(spans, key.key);
-    }
-    batch = sealer.takeWrites();
-    updates = std::move(sealer.cacheUpdates());
-    return absl::OkStatus();
-  }
-
   void prepareSeal(const SealStep& step, JournalEntry& entry, StoreBatch& batch) noexcept {
     journal_.append(entry, batch);
     if (!step.endsLap) return;
@@ -198,11 +183,11 @@ class Engine {
   }
 
   void finishSeal(const SealStep& step, const JournalEntry& entry,
-                  const std::vector<SealedCache::Update>& updates) noexcept {
+                  const SealedChanges& changes) noexcept {
     journal_.confirm();
     schedule_.finish(step);
     const std::uint64_t epoch = live_.state().epoch + 1;
-    table().cache->advance(epoch, updates);
+    table().cache->advance(epoch, changes);
     const std::lock_guard lock(live_);
     live_.edit().epoch = epoch;
     tailWriter_.apply(entry, live_.edit()).IgnoreError();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -13,8 +14,8 @@
 
 namespace rangeline::detail {
 
-/// Writes a new range index straight to its chunks. Rows come key by key, in any order within a
-/// key.
+/// Writes a new range index straight to its chunks. Keys ascend, and the rows of each come in any
+/// order.
 class HistoryBuilder {
  public:
   struct Row {
@@ -35,18 +36,21 @@ class HistoryBuilder {
   absl::StatusOr<StoreBatch> takeWrites() {
     TableView view{table_, {}, table_->store->snapshot()};
     view.state.edit();
-    Sealer sealer(view, chunkRows_);
+    std::deque<KeyTail> tails;
+    std::vector<KeyToSeal> keys;
     for (auto first = rows_.begin(); first != rows_.end();) {
       const auto last =
           std::find_if(first, rows_.end(), [&](const Row& row) { return row.key != first->key; });
       std::sort(first, last, [](const Row& a, const Row& b) { return a.sequence < b.sequence; });
-      RANGELINE_DETAIL_ASSIGN(const KeyTail tail, makeTail(view, {first, last}));
-      RANGELINE_DETAIL_TRY(sealer.seal(first->key, &tail));
+      RANGELINE_DETAIL_ASSIGN(tails.emplace_back(), makeTail(view, {first, last}));
+      keys.push_back({first->key, &tails.back()});
       lastKey_ = first->key;
       first = last;
     }
+    Sealed sealed;
+    RANGELINE_DETAIL_TRY(sealed.seal(view, keys, chunkRows_));
     rows_.clear();
-    return sealer.takeWrites();
+    return std::move(sealed.writes);
   }
 
  private:
@@ -54,11 +58,11 @@ class HistoryBuilder {
 
   absl::StatusOr<KeyTail> makeTail(const TableView& view, std::span<const Row> rows) const {
     const bool hasRivals = index().replacement.isOn() && rows[0].key == lastKey_;
-    ChunkReader chunks(view, index(), Caching::kNone);
+    ChunkReader chunks(view, index());
     KeyHistory sealed;
     sealed.open(index(), rows[0].key, nullptr, true);
     KeyTail tail;
-    HistoryTail& history = tail.histories.emplace_back();
+    HistoryTail& history = tail.history(0);
     for (const Row& row : rows) {
       PlaceView place = placeBefore(row.range);
       place.sequence = row.sequence;
@@ -70,7 +74,7 @@ class HistoryBuilder {
       history.append(place, table_->layouts.valueKinds(table_->layouts.current()), value, row.id,
                      index().replacement);
     }
-    if (!history.isSettled()) history.settle(index().width, index().replacement);
+    if (!history.isSettled()) history.settle(index().replacement);
     return tail;
   }
 

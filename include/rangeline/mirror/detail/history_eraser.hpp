@@ -40,7 +40,7 @@ class HistoryEraser {
 
   HistoryEraser(Engine& engine, TableView view, const StoredIndex& index, const ByteRange& range,
                 Spare spare)
-      : engine_(&engine), view_(std::move(view)), chunks_(view_, index, Caching::kRead) {
+      : engine_(&engine), view_(std::move(view)), chunks_(view_, index) {
     if (spare != Spare::kNothing)
       sparedFrom_ = spare == Spare::kLastRow ? Interval() : Interval::of(range);
   }

@@ -33,16 +33,14 @@ struct JournalRecord {
   bool has(unsigned flag) const { return (flags & flag) != 0; }
 
   void appendTo(std::string& out) const {
-    appendByte(out, flags);
-    appendSized(out, key);
-    if (has(kHasValue)) {
-      appendSized(out, row);
-      appendSized(out, effects);
-    }
-    if (has(kIsLogged)) {
-      appendSized(out, previous);
-      appendSized(out, origin);
-    }
+    const std::size_t start = out.size();
+    out.resize(start + 1 + sizedBytes(key) +
+               (has(kHasValue) ? sizedBytes(row) + sizedBytes(effects) : 0) +
+               (has(kIsLogged) ? sizedBytes(previous) + sizedBytes(origin) : 0));
+    out[start] = static_cast<char>(flags);
+    char* next = putSized(&out[start + 1], key);
+    if (has(kHasValue)) next = putSized(putSized(next, row), effects);
+    if (has(kIsLogged)) putSized(putSized(next, previous), origin);
   }
 
   static JournalRecord read(ByteReader& in) {

@@ -96,7 +96,7 @@ inline std::shared_ptr<const Table> makeTable(std::shared_ptr<Store> store, std:
                                              schema.space(kLatestPart),
                                              {},
                                              {},
-                                             std::make_unique<SealedCache>(cacheBytes)});
+                                             nullptr});
   const std::size_t columns = table->layouts.rowKinds(table->layouts.current(), false).size();
   for (const auto& [spec, part] : schema.indexes) {
     std::vector<StoredIndex>& list = spec.kind == IndexKind::kRange ? table->ranges : table->others;
@@ -104,6 +104,7 @@ inline std::shared_ptr<const Table> makeTable(std::shared_ptr<Store> store, std:
     list.push_back({spec, schema.space(part), list.size(), columns + (replacement.hasIds() ? 1 : 0),
                     replacement});
   }
+  table->cache = std::make_unique<SealedCache>(cacheBytes, !table->ranges.empty());
   return table;
 }
 

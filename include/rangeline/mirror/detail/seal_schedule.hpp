@@ -17,24 +17,28 @@ namespace rangeline::detail {
 
 /// The keys of one step of sealing. They point into the state that they were chosen from.
 struct SealStep {
-  struct Key {
-    std::string_view key;
-    const KeyTail* tail = nullptr;
-    const Removal* removal = nullptr;
-  };
-
   static constexpr std::size_t kMostKeys = 2000;
   static constexpr std::size_t kMostBytes = std::size_t{2} << 20;
 
-  std::vector<Key> keys = {};
+  std::vector<KeyToSeal> keys = {};  ///< ascending
   bool isSpan = false;  ///< whether they are all the tail's keys from the first to the last
   std::size_t bytes = 0;
   std::optional<JournalMark> endsLap = {};  ///< where the lap began, if this step ends it
 
   bool isFull() const { return keys.size() >= kMostKeys || bytes >= kMostBytes; }
-  void add(Key key) {
+  void add(KeyToSeal key) {
     keys.push_back(key);
     if (key.tail != nullptr) bytes += key.tail->countedBytes;
+  }
+
+  /// For `JournalEntry::sealed`.
+  std::string encodeSpans() const {
+    std::string spans;
+    for (const KeyToSeal& key : keys) {
+      if (!isSpan || &key == &keys.front()) appendSized(spans, key.key);
+      if (!isSpan || &key == &keys.back()) appendSized(spans, key.key);
+    }
+    return spans;
   }
 };
 
@@ -74,6 +78,7 @@ class SealSchedule {
     SealStep step{.isSpan = true};
     for (key.seek(*hand_); key.valid() && key.key() <= lapEnd_; key.next()) {
       if (step.bytes >= std::max(leastBytes, stepBytes_) || step.isFull()) return step;
+      if (const Cow<KeyTail>* later = key.peek(4)) later->prefetch();
       step.add({key.key(), &*key.value()});
     }
     step.endsLap = lapStart_;

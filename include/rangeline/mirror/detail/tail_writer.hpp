@@ -43,7 +43,12 @@ class TailWriter {
 
  private:
   /// A key's share of the tree's nodes and of the allocator's headers.
-  static constexpr std::size_t kKeyOverheadBytes = 128;
+  static constexpr std::size_t kKeyOverheadBytes = 80;
+
+  /// A tree of more than these does not stay in a processor's cache.
+  static constexpr std::size_t kMostCachedKeys = 20'000;
+
+  static constexpr std::size_t kWindow = 32;
 
   struct Pending {
     JournalRecord record;
@@ -65,9 +70,14 @@ class TailWriter {
   /// Each step of finding a key's tail is a cache miss. Taking a window of records through one step
   /// at a time lets their misses overlap.
   void findTails(ByteReader& in, std::span<Pending> window, TableState& state) const {
+    for (Pending& pending : window) pending.record = JournalRecord::read(in);
+    if (state.tail.size() > kMostCachedKeys) {
+      std::array<std::string_view, kWindow> keys;
+      for (std::size_t n = 0; n < window.size(); ++n) keys[n] = window[n].record.key;
+      state.tail.prefetchLeaves(keys, window.size());
+    }
     const Pending* lastInsert = window.data();
     for (Pending& pending : window) {
-      pending.record = JournalRecord::read(in);
       pending.slot = &state.tail.edit(pending.record.key);
       pending.tail = nullptr;
       if (*pending.slot) {
@@ -75,7 +85,7 @@ class TailWriter {
         continue;
       }
       pending.tail = &pending.slot->edit();
-      pending.tail->histories.resize(table_->ranges.size());
+      pending.tail->setIndexCount(table_->ranges.size());
       lastInsert = &pending;
     }
     for (Pending& pending : window) {
@@ -83,7 +93,8 @@ class TailWriter {
       // An insert may have moved the slots that were found before it.
       pending.tail =
           &(&pending < lastInsert ? state.tail.edit(pending.record.key) : *pending.slot).edit();
-      for (const HistoryTail& history : pending.tail->histories) history.prefetchEnd();
+      for (const StoredIndex& index : table_->ranges)
+        pending.tail->history(index.slot).prefetchEnd();
     }
   }
 
@@ -106,32 +117,29 @@ class TailWriter {
       }
     }
     for (const auto& [history, index] : unsettled_) {
-      if (!history->isSettled()) history->settle(index->width, index->replacement);
+      if (!history->isSettled()) history->settle(index->replacement);
     }
     return in.finished();
   }
 
   void erase(const JournalRecord& record, KeyTail& tail) const {
-    tail.setLatest({});
+    tail.eraseLatest();
     for (const StoredIndex& index : table_->ranges) {
       if (record.has(JournalRecord::kIsPurge) || index.spec.purgeOnDelete)
-        tail.histories[index.slot].purge();
+        tail.history(index.slot).purge();
     }
   }
 
   bool put(const JournalRecord& record, std::uint64_t sequence, KeyTail& tail) {
     ByteReader effects(record.effects);
     const std::string_view rank = effects.sized();
-    if (record.has(JournalRecord::kIsLatest)) {
-      latest_.clear();
-      appendLatest(latest_, table_->layouts.current(), sequence, record.row, rank);
-      tail.setLatest(latest_);
-    }
+    if (record.has(JournalRecord::kIsLatest))
+      tail.setLatest({table_->layouts.current(), sequence, record.row, rank});
     for (const StoredIndex& index : table_->ranges) {
       const std::string_view range = effects.sized();
       const std::string_view id = index.replacement.hasIds() ? effects.sized() : std::string_view();
       if (range.empty()) continue;
-      HistoryTail& history = tail.histories[index.slot];
+      HistoryTail& history = tail.history(index.slot);
       PlaceView place = placeBefore(range);
       place.sequence = sequence;
       ByteReader row(record.row);
@@ -146,7 +154,8 @@ class TailWriter {
   void recount(std::string_view key, KeyTail& tail, TableState& state) {
     const std::size_t bytes = kKeyOverheadBytes + key.size() + tail.memoryBytes();
     bool isCrowded = false;
-    for (const HistoryTail& history : tail.histories) {
+    for (const StoredIndex& index : table_->ranges) {
+      const HistoryTail& history = tail.history(index.slot);
       isCrowded |= history.size() >= crowdedRows_ || history.dataBytes() >= 2 * kChunkDataBytes;
     }
 
@@ -158,8 +167,8 @@ class TailWriter {
   std::span<const ColumnKind> kinds_;
   std::size_t crowdedRows_;
   std::vector<std::string> crowded_;
-  std::array<Pending, 32> window_;
-  std::string latest_;
+  std::array<Pending, kWindow> window_;
+
   std::vector<std::pair<HistoryTail*, const StoredIndex*>> unsettled_;
 };
 

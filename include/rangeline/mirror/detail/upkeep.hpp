@@ -25,7 +25,8 @@ inline absl::StatusOr<MirrorStats> measureMirror(const Schema& schema, const Tab
   }
   CowMap<Cow<KeyTail>>::Iterator key(view.state->tail);
   for (key.seek(""); key.valid(); key.next()) {
-    for (const HistoryTail& history : key.value()->histories) stats.tailRows += history.size();
+    for (const StoredIndex& index : view.table->ranges)
+      stats.tailRows += key.value()->history(index.slot).size();
   }
   RANGELINE_DETAIL_ASSIGN(stats.storedBytes,
                           view.table->store->approximateBytes(

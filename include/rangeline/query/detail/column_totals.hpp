@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string>
 
 #include "rangeline/base/detail/bytes.hpp"
@@ -47,17 +48,15 @@ class ColumnTotals {
     }
   }
 
-  /// As `add` for `cellAt(row)` of each row in [`begin`, `end`), in a loop that is compiled for the
-  /// kind.
-  template <class CellAt>
-  void addRows(std::size_t begin, std::size_t end, CellAt cellAt) {
-    const auto addAs = [&](ColumnKind kind) __attribute__((always_inline)) {
-      ColumnTotals added(kind);
-      for (std::size_t row = begin; row < end; ++row) added.add(cellAt(row));
-      merge(added);
-    };
-    if (kind_ == ColumnKind::kReal) return addAs(ColumnKind::kReal);
-    kind_ == ColumnKind::kSigned ? addAs(ColumnKind::kSigned) : addAs(ColumnKind::kUnsigned);
+  /// As `add` for the rows in [`begin`, `end`), less those that `present`, if given, has as 0.
+  void addRows(const Column& cells, const Column* present, std::size_t begin, std::size_t end) {
+    if (present == nullptr && cells.isPlain()) return addPlain(cells, begin, end);
+    ColumnTotals added(kind_);
+    const Column column = cells;
+    for (std::size_t row = begin; row < end; ++row) {
+      if (present == nullptr || present->word(row) != 0) added.add(column.cell(row));
+    }
+    merge(added);
   }
 
   void merge(const ColumnTotals& other) {
@@ -104,6 +103,19 @@ class ColumnTotals {
   }
 
  private:
+  /// Each kind gets a loop of its own.
+  void addPlain(const Column& cells, std::size_t begin, std::size_t end) {
+    const std::size_t stride = cells.strideBits / 8;
+    const auto addAs = [&](ColumnKind kind) __attribute__((always_inline)) {
+      ColumnTotals added(kind);
+      for (std::size_t row = begin; row < end; ++row)
+        added.add(loadWord(cells.bits + row * stride));
+      merge(added);
+    };
+    if (kind_ == ColumnKind::kReal) return addAs(ColumnKind::kReal);
+    kind_ == ColumnKind::kSigned ? addAs(ColumnKind::kSigned) : addAs(ColumnKind::kUnsigned);
+  }
+
   /// Cells as unsigned numbers in the order of their values, and back.
   std::uint64_t rankOf(std::uint64_t cell) const {
     if (kind_ == ColumnKind::kReal && (cell & kSignBit) != 0) return ~cell;
@@ -121,5 +133,24 @@ class ColumnTotals {
   Uint128 integerSum_ = 0;  ///< two's complement
   double realSum_ = 0;
 };
+
+/// Below this, totals cost more than they save.
+inline constexpr std::size_t kLeastTotalledRows = 16;
+
+/// Appends what `RunTotals` holds of the first `rows` rows of a value's columns.
+inline void appendTotals(std::string& out, std::span<const ColumnKind> kinds, const Column* values,
+                         std::size_t rows) {
+  std::string encoded;
+  for (std::size_t index = 0; index < kinds.size(); ++index) {
+    encoded.clear();
+    if (kinds[index] != ColumnKind::kBytes && kinds[index] != ColumnKind::kPresence) {
+      const bool isOptional = index > 0 && kinds[index - 1] == ColumnKind::kPresence;
+      ColumnTotals totals(kinds[index]);
+      totals.addRows(values[index], isOptional ? &values[index - 1] : nullptr, 0, rows);
+      totals.appendTo(encoded);
+    }
+    appendSized(out, encoded);
+  }
+}
 
 }  // namespace rangeline::detail

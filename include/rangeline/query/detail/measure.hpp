@@ -43,42 +43,47 @@ class ColumnMeasure final : public Measure {
   explicit ColumnMeasure(NumericColumn column) : Measure(column.kind), column_(column) {}
 
   absl::Status add(const Run& run, Totals& totals) override {
-    const std::size_t index = kFirstValueColumn + column_.index;
-    const Column cells = run.columns[index];
-    const Column present = column_.isOptional ? run.columns[index - 1] : Column{.base = 1};
+    const Column* const cells = run.values() + column_.index;
+    const Column* const present = column_.isOptional ? cells - 1 : nullptr;
+    offerEdges(run, *cells, present, totals);
+    std::size_t begin = run.begin;
+    if (const std::string_view stored = run.totals != nullptr ? run.totals->of(column_.index) : "";
+        !stored.empty()) {
+      ByteReader in(stored);
+      totals.column.merge(ColumnTotals::read(kind(), in));
+      if (!in.finished()) return damaged("the totals of a chunk");
+      begin += run.totals->rows;
+    }
+    if (begin < run.end) totals.column.addRows(*cells, present, begin, run.end);
+    return absl::OkStatus();
+  }
+
+ private:
+  /// Most runs lie between the edges so far, and their rows need no look.
+  static void offerEdges(const Run& run, const Column& cells, const Column* present,
+                         Totals& totals) {
     const auto counts = [&](std::size_t row) {
-      return present.word(row) != 0 && totals.column.counts(cells.cell(row));
+      return (present == nullptr || present->word(row) != 0) &&
+             totals.column.counts(cells.cell(row));
     };
-    // Most runs lie between the edges so far, and their ends need no look.
     const Column& heads = run.columns[kHeadColumn];
-    if (!totals.first || heads.word(run.begin) <= totals.first->mark.place.head) {
+    const RunTotals* const known = run.totals;
+    if (!totals.first || (known != nullptr ? known->firstHead : heads.word(run.begin)) <=
+                             totals.first->mark.place.head) {
       std::size_t first = run.begin;
       while (first < run.end && !counts(first)) ++first;
-      if (first == run.end) return absl::OkStatus();
+      if (first == run.end) return;
       totals.offerFirst(run.key, placeOf(run.columns, first), cells.cell(first));
     }
-    if (!totals.last || heads.word(run.end - 1) >= totals.last->mark.place.head) {
+    if (!totals.last || (known != nullptr ? known->lastHead : heads.word(run.end - 1)) >=
+                            totals.last->mark.place.head) {
       std::size_t end = run.end;
       while (end > run.begin && !counts(end - 1)) --end;
       if (end > run.begin)
         totals.offerLast(run.key, placeOf(run.columns, end - 1), cells.cell(end - 1));
     }
-
-    if (run.totals != nullptr && !run.totals[index].empty()) {
-      ByteReader in(run.totals[index]);
-      totals.column.merge(ColumnTotals::read(kind(), in));
-      if (!in.finished()) return damaged("the totals of a chunk");
-    } else if (!column_.isOptional) {
-      totals.column.addRows(run.begin, run.end, [&](std::size_t row) { return cells.cell(row); });
-    } else {
-      for (std::size_t row = run.begin; row < run.end; ++row) {
-        if (present.word(row) != 0) totals.column.add(cells.cell(row));
-      }
-    }
-    return absl::OkStatus();
   }
 
- private:
   NumericColumn column_;
 };
 

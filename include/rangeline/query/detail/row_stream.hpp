@@ -58,6 +58,7 @@ class RowStream {
     if (!source.ok()) return;
     source_ = *std::move(source);
     allowed_ = source_->scan().limit;
+    isUnordered_ = source_->scan().isUnordered;
   }
   explicit RowStream(absl::Status error) : error_(std::move(error)) {}
 
@@ -116,7 +117,8 @@ class RowStream {
   }
 
   void leaveRun() {
-    if (!run_.empty()) markRow(run_.size() - 1);
+    // Rows in no order have no place to resume from.
+    if (!run_.empty() && !isUnordered_) markRow(run_.size() - 1);
     run_.end = run_.begin;
   }
 
@@ -149,6 +151,7 @@ class RowStream {
   std::uint64_t returned_ = 0;
   std::uint64_t examined_ = 0;
   bool ended_ = false;
+  bool isUnordered_ = false;
   std::optional<Mark> mark_;
   absl::Status error_;
   absl::Status sourceError_;  ///< met while looking ahead, so perhaps not yet `error_`

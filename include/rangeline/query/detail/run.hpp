@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -114,15 +115,30 @@ inline std::size_t lowerBound(const Column* columns, std::size_t begin, std::siz
   return begin;
 }
 
+/// Stands in for the first rows of a run, for a reader that only adds them up.
+struct RunTotals {
+  /// For each of the value's columns, after its length: a `ColumnTotals`, or nothing.
+  std::string_view encoded;
+  std::size_t rows = 0;
+  std::uint64_t firstHead = 0;  ///< these two of the whole run
+  std::uint64_t lastHead = 0;
+
+  /// Empty if that column of the value has none.
+  std::string_view of(std::size_t column) const {
+    ByteReader in(encoded);
+    for (; column > 0; --column) in.sized();
+    return in.sized();
+  }
+};
+
 /// Neighbouring rows of one key, in ascending places. Owns nothing.
 struct Run {
   std::string_view key;
   const Column* columns = nullptr;
   std::size_t begin = 0;
   std::size_t end = 0;
-  bool backward = false;  ///< the query takes the rows from the end
-  /// When the run is a whole chunk that has them, the stored totals of each of its columns.
-  const std::string_view* totals = nullptr;
+  bool backward = false;              ///< the query takes the rows from the end
+  const RunTotals* totals = nullptr;  ///< null for a part of a chunk or tail
 
   std::size_t size() const { return end - begin; }
   bool empty() const { return begin == end; }
@@ -143,6 +159,12 @@ struct Run {
     return taken;
   }
 };
+
+inline std::size_t countRows(std::span<const Run> runs) {
+  std::size_t rows = 0;
+  for (const Run& run : runs) rows += run.size();
+  return rows;
+}
 
 /// A row's place in a whole result.
 struct Mark {

@@ -37,7 +37,7 @@ class SegmentReader {
               sequence,   segment_.ticket};
     if (layout != layouts_->current() && !record.row.empty()) {
       std::string entry;
-      appendLatest(entry, layout, sequence, record.row, {});
+      LatestEntry{layout, sequence, record.row}.assignTo(entry);
       RANGELINE_DETAIL_TRY(toCurrentRow(entry, row_));
       change.row = row_;
     }

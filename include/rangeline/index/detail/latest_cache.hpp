@@ -1,0 +1,173 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace rangeline::detail {
+
+/// A key's entry in the point index as sealing writes it; empty if the key was deleted.
+struct LatestChange {
+  std::string_view key;
+  std::string_view entry;
+};
+
+/// Entries of a mirror's point index. An empty one is a key that is known to be absent.
+/// Thread-safe. Epochs are those of `SealedCache`.
+class LatestCache {
+ public:
+  explicit LatestCache(std::size_t limitBytes) : shardBytes_(limitBytes / kShards) {}
+
+  std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+
+  /// False on a miss.
+  bool find(std::string_view key, std::uint64_t epoch, std::string& entry) {
+    const Lookup lookup(*this, key);
+    Slot* const slot = lookup.find();
+    if (slot == nullptr || slot->since > epoch) return false;
+    slot->isUsed = true;
+    entry.assign(slot->bytes.get() + slot->keyBytes, slot->entryBytes);
+    return true;
+  }
+
+  /// Has no effect unless `epoch` is the newest.
+  void add(std::string_view key, std::uint64_t epoch, std::string_view entry) {
+    const Lookup lookup(*this, key);
+    if (epoch == epoch_) hold(lookup, lookup.find(), entry, epoch);
+  }
+
+  /// Starts `epoch`.
+  void advance(std::uint64_t epoch, std::span<const LatestChange> changes) {
+    epoch_ = epoch;
+    for (const auto& [key, entry] : changes) {
+      const Lookup lookup(*this, key);
+      if (Slot* const slot = lookup.find()) hold(lookup, slot, entry, epoch);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kShards = 32;
+  /// A key lies in one of so many neighbouring slots, so no choice of keys makes a search long.
+  static constexpr std::size_t kWindow = 8;
+
+  struct Slot {
+    std::unique_ptr<char[]> bytes;  ///< the key and the entry; null for a free slot
+    std::uint64_t since = 0;
+    std::uint32_t hash = 0;
+    std::uint32_t keyBytes = 0;
+    std::uint32_t entryBytes = 0;
+    bool isUsed = false;  ///< since the hand last passed
+  };
+
+  struct alignas(64) Shard {
+    std::mutex mutex;
+    std::vector<Slot> slots;  ///< a power of two, and at most half full
+    std::size_t count = 0;
+    std::size_t bytes = 0;
+    std::size_t hand = 0;
+
+    Slot& at(std::size_t place) { return slots[place & (slots.size() - 1)]; }
+
+    /// In a full window, the last.
+    Slot& freeSlot(std::uint32_t hash) {
+      std::size_t n = 0;
+      while (n + 1 < kWindow && at(hash + n).bytes) ++n;
+      return at(hash + n);
+    }
+  };
+
+  /// Locks the key's shard.
+  struct Lookup {
+    Lookup(LatestCache& cache, std::string_view wanted)
+        : key(wanted),
+          hash(std::hash<std::string_view>{}(key)),
+          shard(&cache.shards_[(hash >> 32) % kShards]),
+          lock(shard->mutex) {}
+
+    Slot* find() const {
+      for (std::size_t n = 0; n < kWindow && shard->count > 0; ++n) {
+        Slot& slot = shard->at(hash + n);
+        if (slot.hash == static_cast<std::uint32_t>(hash) && slot.bytes &&
+            std::string_view(slot.bytes.get(), slot.keyBytes) == key) {
+          return &slot;
+        }
+      }
+      return nullptr;
+    }
+
+    std::string_view key;
+    std::uint64_t hash;
+    Shard* shard;
+    std::lock_guard<std::mutex> lock;
+  };
+
+  /// With the allocator's header, and the slots of a table that has just grown.
+  static std::size_t bytesOf(std::size_t keyAndEntryBytes) {
+    return keyAndEntryBytes + 16 + 4 * sizeof(Slot);
+  }
+
+  void hold(const Lookup& lookup, Slot* held, std::string_view entry, std::uint64_t epoch) {
+    Shard& shard = *lookup.shard;
+    const std::string_view key = lookup.key;
+    if (held != nullptr) drop(shard, *held);
+    const std::size_t bytes = bytesOf(key.size() + entry.size());
+    // One key may not take over its shard.
+    if (bytes > shardBytes_ / 4) return;
+    while (shard.bytes + bytes > shardBytes_) {
+      Slot& slot = shard.at(shard.hand += kHandStride);
+      if (!std::exchange(slot.isUsed, false)) drop(shard, slot);
+    }
+    if (2 * shard.count >= shard.slots.size()) grow(shard);
+
+    const auto hash = static_cast<std::uint32_t>(lookup.hash);
+    Slot added{std::make_unique_for_overwrite<char[]>(key.size() + entry.size()), epoch, hash,
+               static_cast<std::uint32_t>(key.size()), static_cast<std::uint32_t>(entry.size())};
+    entry.copy(added.bytes.get() + key.copy(added.bytes.get(), key.size()), entry.size());
+    place(shard, std::move(added));
+    ++shard.count;
+    shard.bytes += bytes;
+    bytes_ += bytes;
+  }
+
+  /// Odd, so the hand meets every slot, and large, so the slots that it frees are spread evenly.
+  static constexpr std::size_t kHandStride = 0x9e37'79b9;
+
+  void place(Shard& shard, Slot added) {
+    Slot& slot = shard.freeSlot(added.hash);
+    drop(shard, slot);
+    slot = std::move(added);
+  }
+
+  void drop(Shard& shard, Slot& slot) {
+    if (!slot.bytes) return;
+    const std::size_t bytes = bytesOf(std::size_t{slot.keyBytes} + slot.entryBytes);
+    slot.bytes.reset();
+    --shard.count;
+    shard.bytes -= bytes;
+    bytes_ -= bytes;
+  }
+
+  void grow(Shard& shard) {
+    std::vector<Slot> old(shard.slots.empty() ? kWindow : 2 * shard.slots.size());
+    old.swap(shard.slots);
+    for (Slot& slot : old) {
+      if (slot.bytes) place(shard, std::move(slot));
+    }
+  }
+
+  std::size_t shardBytes_;
+  std::atomic<std::uint64_t> epoch_ = 0;
+  std::atomic<std::size_t> bytes_ = 0;
+  std::array<Shard, kShards> shards_;
+};
+
+}  // namespace rangeline::detail
