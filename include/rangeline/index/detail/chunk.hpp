@@ -57,55 +57,58 @@ class Chunk {
                                         const RowLayouts& layouts, bool hasIds) {
     ByteReader in(bytes);
     const ChunkHeader header = ChunkHeader::read(in);
-    if (!in.ok() || !layouts.has(header.layout) || storeKey.size() <= KeySpace::kPrefixBytes ||
+    if (!in.ok() || bytes.size() + storeKey.size() > kMostBytes || !layouts.has(header.layout) ||
+        storeKey.size() <= KeySpace::kPrefixBytes ||
         header.keyBytes >= storeKey.size() - KeySpace::kPrefixBytes) {
       return damagedChunk();
     }
     const std::size_t width = layouts.rowKinds(layouts.current(), hasIds).size();
-    ChunkPtr parsed =
-        allocate(storeKey, startOf(storeKey, header), limitOf(storeKey, header), bytes,
-                 width * sizeof(Column) + header.lodgerCount * sizeof(HeldLodger));
-    if (!parsed.chunk_->read(layouts, hasIds, width)) return damagedChunk();
+    ChunkPtr parsed = allocate(storeKey, startOf(storeKey, header), limitOf(storeKey, header),
+                               bytes, width, header.lodgerCount);
+    if (!parsed.chunk_->read(bytes.size(), layouts, hasIds)) return damagedChunk();
     return parsed;
   }
 
   /// Stands after the last chunk of an index, and has no keys.
   static ChunkPtr end(const KeySpace& space) {
     const std::string last = space.last();
-    return allocate(last, last, space.limit(), {}, 0);
+    return allocate(last, last, space.limit(), {}, 0, 0);
   }
 
-  std::string_view storeKey() const { return storeKey_; }
+  std::string_view storeKey() const { return text(sizeof(Chunk), start_); }
   /// A seek for any store key from this one up to its own finds it.
-  std::string_view start() const { return start_; }
+  std::string_view start() const { return text(start_, limit_); }
   /// A seek for this store key finds the next chunk.
-  std::string_view limit() const { return limit_; }
+  std::string_view limit() const { return text(limit_, bytes_); }
   std::size_t memoryBytes() const { return memoryBytes_; }
 
   /// Its own key, which is its last.
-  std::string_view key() const { return key_; }
-  const Fence& low() const { return low_; }
-  const Fence& high() const { return high_; }
+  std::string_view key() const {
+    return {at<char>(sizeof(Chunk) + KeySpace::kPrefixBytes), keyBytes_};
+  }
+  const Fence& low() const { return hasLow_ ? fences().low : kNoFence; }
+  const Fence& high() const { return hasHigh_ ? fences().high : kNoFence; }
+  bool isFirst() const { return !hasLow_; }
+  bool isOpen() const { return !hasHigh_; }
   /// Whether it has the whole history of each of its keys.
-  bool isWhole() const { return !low_ && !high_; }
+  bool isWhole() const { return isFirst() && isOpen(); }
 
   /// No `place` stands for the end of the history.
   bool covers(const Fence& place) const {
-    if (!place) return !high_;
-    return (!low_ || isBefore(*low_, *place)) && (!high_ || !isBefore(*high_, *place));
+    if (!place) return isOpen();
+    return (isFirst() || isBefore(*low(), *place)) && (isOpen() || !isBefore(*high(), *place));
   }
 
   /// Its keys are numbered from 0, lodgers first.
   std::size_t keyCount() const { return keyCount_; }
   std::string_view keyAt(std::size_t n) const {
-    if (n + 1 == keyCount_) return key_;
-    return {bytes_.data() + lodgers_[n].keyOffset, lodgers_[n].keyBytes};
+    return n + 1 == keyCount_ ? key() : text(lodgers()[n].keyBegin, lodgers()[n].keyEnd);
   }
   Run rowsAt(std::size_t n) const {
     return {.key = keyAt(n),
-            .columns = columns_,
-            .begin = n == 0 ? 0 : lodgers_[n - 1].endRow,
-            .end = n + 1 == keyCount_ ? rows_ : lodgers_[n].endRow,
+            .columns = columns(),
+            .begin = n == 0 ? 0 : lodgers()[n - 1].endRow,
+            .end = n + 1 == keyCount_ ? rows_ : lodgers()[n].endRow,
             .totals = totals_.encoded.empty() ? nullptr : &totals_};
   }
 
@@ -114,7 +117,7 @@ class Chunk {
     std::size_t low = 0;
     for (std::size_t high = keyCount_; low < high;) {
       const std::size_t middle = (low + high) / 2;
-      if (keyAt(middle) < key) {
+      if (compareBytes(keyAt(middle), key) < 0) {
         low = middle + 1;
       } else {
         high = middle;
@@ -135,10 +138,30 @@ class Chunk {
   friend class ChunkPtr;
 
   struct HeldLodger {
-    std::uint32_t keyOffset;
-    std::uint32_t keyBytes;
+    std::uint32_t keyBegin;
+    std::uint32_t keyEnd;
     std::uint32_t endRow;
   };
+
+  /// Kept apart, since a reader of totals needs neither.
+  struct Fences {
+    Fence low;
+    Fence high;
+  };
+
+  /// Far above any chunk that is written, and low enough for offsets of 32 bits.
+  static constexpr std::size_t kMostBytes = std::size_t{1} << 28;
+
+  template <class T>
+  T* at(std::size_t offset) const {
+    return reinterpret_cast<T*>(const_cast<char*>(reinterpret_cast<const char*>(this)) + offset);
+  }
+  std::string_view text(std::size_t begin, std::size_t end) const {
+    return {at<char>(begin), end - begin};
+  }
+  Fences& fences() const { return *at<Fences>(fences_); }
+  Column* columns() const { return at<Column>(fences_ + sizeof(Fences)); }
+  HeldLodger* lodgers() const { return at<HeldLodger>(lodgers_); }
 
   static absl::Status damagedChunk() { return damaged("a chunk of a range index"); }
 
@@ -163,50 +186,52 @@ class Chunk {
     return limit;
   }
 
-  /// Copies the four, and leaves `spareBytes` at `columns_`.
+  /// Copies the four, and leaves room for the columns and lodgers.
   static ChunkPtr allocate(std::string_view storeKey, std::string_view start,
-                           std::string_view limit, std::string_view bytes, std::size_t spareBytes) {
+                           std::string_view limit, std::string_view bytes, std::size_t width,
+                           std::size_t lodgerCount) {
     const std::size_t textBytes = storeKey.size() + start.size() + limit.size() + bytes.size();
-    const std::size_t spareOffset = sizeof(Chunk) + (textBytes / kWordBytes + 1) * kWordBytes;
-    char* const memory = static_cast<char*>(::operator new(spareOffset + spareBytes));
+    const std::size_t fences = sizeof(Chunk) + (textBytes / kWordBytes + 1) * kWordBytes;
+    const std::size_t lodgers = fences + sizeof(Fences) + width * sizeof(Column);
+    const std::size_t size = lodgers + lodgerCount * sizeof(HeldLodger);
     ChunkPtr made;
-    Chunk* const chunk = made.chunk_ = new (memory) Chunk;
-    char* next = memory + sizeof(Chunk);
-    const auto hold = [&](std::string_view text) {
-      next += text.copy(next, text.size());
-      return std::string_view(next - text.size(), text.size());
+    Chunk& chunk = *(made.chunk_ = new (::operator new(size)) Chunk);
+    std::size_t next = sizeof(Chunk);
+    const auto hold = [&](std::string_view part) {
+      next += part.copy(chunk.at<char>(next), part.size());
+      return static_cast<std::uint32_t>(next);
     };
-    chunk->storeKey_ = hold(storeKey);
-    chunk->start_ = hold(start);
-    chunk->limit_ = hold(limit);
-    chunk->bytes_ = hold(bytes);
-    chunk->columns_ = reinterpret_cast<Column*>(memory + spareOffset);
-    chunk->memoryBytes_ = spareOffset + spareBytes;
+    chunk.start_ = hold(storeKey);
+    chunk.limit_ = hold(start);
+    chunk.bytes_ = hold(limit);
+    hold(bytes);
+    chunk.fences_ = static_cast<std::uint32_t>(fences);
+    chunk.lodgers_ = static_cast<std::uint32_t>(lodgers);
+    chunk.memoryBytes_ = static_cast<std::uint32_t>(size);
     return made;
   }
 
-  bool read(const RowLayouts& layouts, bool hasIds, std::size_t width) {
-    if (bytes_.size() < kWordBytes) return false;
-    ByteReader in(bytes_.substr(0, bytes_.size() - kWordBytes));
+  bool read(std::size_t size, const RowLayouts& layouts, bool hasIds) {
+    if (size < kWordBytes) return false;
+    ByteReader in(text(bytes_, bytes_ + size - kWordBytes));
     const ChunkHeader header = ChunkHeader::read(in);
-    key_ = storeKey_.substr(KeySpace::kPrefixBytes, header.keyBytes);
-    low_ = header.low;
-    rows_ = header.rows;
-    if (!in.ok() || !readHigh(storeKey_.substr(KeySpace::kPrefixBytes + key_.size())) ||
-        !hasPlaceAfter(low_) || !hasPlaceAfter(high_) || !readLodgers(header, width)) {
-      return false;
-    }
-    Columns columns;
+    keyBytes_ = static_cast<std::uint32_t>(header.keyBytes);
+    rows_ = static_cast<std::uint32_t>(header.rows);
+    if (!in.ok() || !readFences(header) || !readLodgers(header)) return false;
     ColumnUnpacker unpacker(in, rows_);
-    for (const ColumnKind kind : layouts.rowKinds(header.layout, hasIds))
-      columns.push_back(unpacker.next(kind));
-    if (!in.finished()) return false;
-    layouts.upgrade(header.layout, columns);
-    std::uninitialized_copy_n(columns.data(), width, columns_);
-    if (header.layout == layouts.current() && rows_ > 0) {
-      totals_ = {header.totals, rows_, columns[kHeadColumn].word(0),
-                 columns[kHeadColumn].word(rows_ - 1)};
+    const std::span<const ColumnKind> kinds = layouts.rowKinds(header.layout, hasIds);
+    if (header.layout != layouts.current()) {
+      Columns stored;
+      for (const ColumnKind kind : kinds) stored.push_back(unpacker.next(kind));
+      layouts.upgrade(header.layout, stored);
+      std::uninitialized_copy_n(stored.data(), stored.size(), columns());
+      return in.finished();
     }
+    Column* column = columns();
+    for (const ColumnKind kind : kinds) new (column++) Column(unpacker.next(kind));
+    if (!in.finished()) return false;
+    const Column& heads = columns()[kHeadColumn];
+    if (rows_ > 0) totals_ = {header.totals, rows_, heads.word(0), heads.word(rows_ - 1)};
     return true;
   }
 
@@ -215,46 +240,52 @@ class Chunk {
     return !fence || fence->sequence <= kLastSequence;
   }
 
-  bool readHigh(std::string_view suffix) {
-    if (suffix == "\1") return true;
-    high_ = readPlace(suffix.substr(1));
-    return suffix[0] == '\0' && high_;
+  bool readFences(const ChunkHeader& header) {
+    const std::string_view suffix = storeKey().substr(KeySpace::kPrefixBytes + keyBytes_);
+    const auto& [low, high] =
+        *new (at<Fences>(fences_)) Fences{header.low, readPlace(suffix.substr(1))};
+    hasLow_ = low.has_value();
+    hasHigh_ = high.has_value();
+    return (hasHigh_ ? suffix[0] == '\0' : suffix == "\1") && hasPlaceAfter(low) &&
+           hasPlaceAfter(high);
   }
 
   /// A walk in either direction relies on their order.
-  bool readLodgers(const ChunkHeader& header, std::size_t width) {
-    lodgers_ = reinterpret_cast<HeldLodger*>(columns_ + width);
-    keyCount_ = header.lodgerCount + 1;
+  bool readLodgers(const ChunkHeader& header) {
+    keyCount_ = static_cast<std::uint32_t>(header.lodgerCount + 1);
     ByteReader in(header.lodgers);
     std::uint64_t endRow = 0;
     std::string_view last;
     for (std::size_t n = 0; n < header.lodgerCount; ++n) {
       const Lodger lodger = Lodger::read(in);
-      if (lodger.rows == 0 || lodger.rows >= rows_ - endRow || (n > 0 && lodger.key <= last))
+      if (lodger.rows == 0 || lodger.rows >= rows_ - endRow ||
+          (n > 0 && compareBytes(last, lodger.key) >= 0))
         return false;
       endRow += lodger.rows;
       last = lodger.key;
-      new (lodgers_ + n)
-          HeldLodger{static_cast<std::uint32_t>(last.data() - bytes_.data()),
-                     static_cast<std::uint32_t>(last.size()), static_cast<std::uint32_t>(endRow)};
+      const auto begin = static_cast<std::uint32_t>(last.data() - at<char>(0));
+      new (lodgers() + n) HeldLodger{begin, begin + static_cast<std::uint32_t>(last.size()),
+                                     static_cast<std::uint32_t>(endRow)};
     }
-    return in.finished() && (keyCount_ == 1 || (last < key_ && isWhole() && header.totals.empty()));
+    return in.finished() &&
+           (keyCount_ == 1 || (last < key() && isWhole() && header.totals.empty()));
   }
 
-  std::atomic<std::size_t> owners_ = 1;
-  std::string_view storeKey_;
-  std::string_view start_;
-  std::string_view limit_;
-  std::string_view key_;
-  std::string_view bytes_;
-  Fence low_;
-  Fence high_;
+  std::atomic<std::uint32_t> owners_ = 1;
+  // Where the parts begin, counted from the chunk. The store key is the first.
+  std::uint32_t start_ = 0;
+  std::uint32_t limit_ = 0;
+  std::uint32_t bytes_ = 0;
+  std::uint32_t fences_ = 0;  ///< the columns follow them
+  std::uint32_t lodgers_ = 0;
+  std::uint32_t memoryBytes_ = 0;
+
+  std::uint32_t keyBytes_ = 0;
+  std::uint32_t keyCount_ = 0;
+  std::uint32_t rows_ = 0;
+  bool hasLow_ = false;
+  bool hasHigh_ = false;
   RunTotals totals_;
-  Column* columns_ = nullptr;
-  HeldLodger* lodgers_ = nullptr;
-  std::size_t keyCount_ = 0;
-  std::size_t rows_ = 0;
-  std::size_t memoryBytes_ = 0;
 };
 
 inline ChunkPtr::ChunkPtr(const ChunkPtr& other) noexcept : chunk_(other.chunk_) {

@@ -119,7 +119,7 @@ class ChunkCache {
   }
 
   /// Of a chunk, all that a reader of its totals needs.
-  static constexpr std::size_t kHeaderBytes = sizeof(Chunk) + 4 * kCacheLineBytes;
+  static constexpr std::size_t kHeaderBytes = sizeof(Chunk) + 3 * kCacheLineBytes;
 
  private:
   struct Item {

@@ -17,6 +17,7 @@
 namespace rangeline::detail {
 
 using Fence = std::optional<PlaceView>;
+inline constexpr Fence kNoFence = std::nullopt;
 
 inline constexpr std::size_t kMaxChunkRows = std::size_t{1} << 16;
 
@@ -32,8 +33,9 @@ struct Lodger {
   std::uint64_t rows = 0;
 
   void appendTo(std::string& out) const {
-    appendSized(out, key);
-    appendVarint(out, rows);
+    const std::size_t start = out.size();
+    out.resize(start + sizedBytes(key) + varintBytes(rows));
+    putVarint(putSized(&out[start], key), rows);
   }
   static Lodger read(ByteReader& in) { return {in.sized(), in.varint()}; }
 };
@@ -70,7 +72,8 @@ struct ChunkHeader {
     header.lodgerCount = in.count();
     header.lodgers = in.sized();
     header.totals = in.sized();
-    if (encoding != kPackedEncoding || (!low.empty() && !header.low) || header.rows > kMaxChunkRows)
+    if (encoding != kPackedEncoding || (!low.empty() && !header.low) ||
+        header.rows > kMaxChunkRows || header.lodgerCount > header.rows)
       in.fail();
     return header;
   }

@@ -62,7 +62,7 @@ class ChunkReader {
     // Held, since `findNext` lets go of it.
     const ChunkPtr last = chunk();
     RANGELINE_DETAIL_TRY(findNext(*last));
-    return chunk()->start() == last->limit() && chunk()->low() ? ok() : brokenChain();
+    return chunk()->start() == last->limit() && !chunk()->isFirst() ? ok() : brokenChain();
   }
 
   /// Finds the last chunk whose own key is before `bound`, or the last of all. If there is none,

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/index/detail/chunk.hpp"
 #include "rangeline/index/detail/chunk_encoder.hpp"
 #include "rangeline/index/detail/merge.hpp"
 #include "rangeline/index/detail/table.hpp"
@@ -51,18 +52,20 @@ class ChunkWriter {
   void writeWhole(std::string_view key, std::span<Run> runs) {
     const std::size_t bytes = shortBytes(key, runs);
     if (bytes > kMostShortBytes) return write(key, {}, {}, runs);
-    const std::size_t rows = countRows(runs);
-    waiting_.push_back({key, rows, bytes});
-    waitingRows_ += rows;
-    waitingBytes_ += bytes;
-    for (const Run& run : runs) {
-      const bool joins = !waitingRuns_.empty() && waitingRuns_.back().columns == run.columns &&
-                         waitingRuns_.back().end == run.begin;
-      if (joins) {
-        waitingRuns_.back().end = run.end;
-      } else {
-        waitingRuns_.push_back(run);
-      }
+    wait({key, countRows(runs), bytes});
+    for (const Run& run : runs) waitingRuns_.push_back(run);
+  }
+
+  /// As `writeWhole` for the keys of `chunk` numbered [`first`, `end`), which are known to be
+  /// short.
+  void copyKeys(const Chunk& chunk, std::size_t first, std::size_t end) {
+    Run all = chunk.rowsAt(first);
+    all.end = chunk.rowsAt(end - 1).end;
+    waitingRuns_.push_back(all);
+    const bool hasData = dataBytes(all, all.size()) > 0;
+    for (std::size_t n = first; n < end; ++n) {
+      const Run rows = chunk.rowsAt(n);
+      wait({rows.key, rows.size(), rows.key.size() + (hasData ? dataBytes(rows, rows.size()) : 0)});
     }
   }
 
@@ -115,6 +118,12 @@ class ChunkWriter {
     std::size_t rows;
     std::size_t bytes;
   };
+
+  void wait(const Waiting& history) {
+    waiting_.push_back(history);
+    waitingRows_ += history.rows;
+    waitingBytes_ += history.bytes;
+  }
 
   std::string storeKey(std::string_view key, const Fence& high) const {
     std::string whole = index_->space.prefix();
@@ -174,11 +183,11 @@ class ChunkWriter {
   std::size_t chunkRows_;
   StoreBatch writes_;
   ChunkEncoder encoder_;
-  Runs piece_;
+  std::vector<Run> piece_;
   std::string lodgers_;
 
   std::vector<Waiting> waiting_;
-  Runs waitingRuns_;
+  std::vector<Run> waitingRuns_;
   std::size_t waitingRows_ = 0;
   std::size_t waitingBytes_ = 0;
 };

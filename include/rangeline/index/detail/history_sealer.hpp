@@ -42,14 +42,11 @@ class HistorySealer {
   absl::Status seal(std::string_view key, const HistoryTail& history, const Removal& removal) {
     if (history.size() == 0 && !history.isPurged() && removal.spans.empty())
       return absl::OkStatus();
-    // The open chunk needs no seek, and is nearly always the only one touched.
-    RANGELINE_DETAIL_TRY(chunks_.find(key, std::nullopt));
-    if (!next_ || next_->storeKey() != chunks_.chunk()->storeKey()) {
-      leaveChunk();
-      next_ = chunks_.chunk();
-    }
+
+    if (!next_ || next_->keyCount() < 2 || compareBytes(key, next_->key()) > 0)
+      RANGELINE_DETAIL_TRY(findChunk(key));
     const Run tail = rowsOf(key, history);
-    if (next_->key() != key || next_->isWhole()) {
+    if (next_->isWhole() || next_->key() != key) {
       sealWhole(tail, history.isPurged(), removal);
       return absl::OkStatus();
     }
@@ -70,6 +67,16 @@ class HistorySealer {
 
   static constexpr std::size_t kMostWaitingTails = 128;
 
+  /// The open chunk is nearly always the only one touched.
+  absl::Status findChunk(std::string_view key) {
+    RANGELINE_DETAIL_TRY(chunks_.find(key, std::nullopt));
+    if (!next_ || next_->storeKey() != chunks_.chunk()->storeKey()) {
+      leaveChunk();
+      next_ = chunks_.chunk();
+    }
+    return absl::OkStatus();
+  }
+
   /// The run lasts while the writer may need it.
   Run rowsOf(std::string_view key, const HistoryTail& history) {
     if (tailColumns_.size() == kMostWaitingTails * index_->width) {
@@ -84,7 +91,7 @@ class HistorySealer {
   void sealWhole(const Run& tail, bool isPurged, const Removal& removal) {
     const Chunk& next = *next_;
     std::size_t rank = copied_;
-    while (rank < next.keyCount() && next.keyAt(rank) < tail.key) ++rank;
+    while (rank < next.keyCount() && compareBytes(next.keyAt(rank), tail.key) < 0) ++rank;
     const bool isHeld = rank < next.keyCount() && next.keyAt(rank) == tail.key;
     if (!isHeld && tail.empty()) return;
     // A new key moves in with the next one, unless that has a chunk's worth of its own.
@@ -102,10 +109,7 @@ class HistorySealer {
   }
 
   void copyKeysUpTo(std::size_t end) {
-    for (; copied_ < end; ++copied_) {
-      Run rows = next_->rowsAt(copied_);
-      writer_.writeWhole(rows.key, {&rows, 1});
-    }
+    if (copied_ < end) writer_.copyKeys(*next_, std::exchange(copied_, end), end);
   }
 
   void leaveChunk() {

@@ -92,8 +92,6 @@ class KeyHistory {
   std::size_t memoryBytes() const { return sizeof(*this) + (chunk_ ? chunk_->memoryBytes() : 0); }
 
  private:
-  static constexpr Fence kNoFence = std::nullopt;
-
   absl::Status readChunk(ChunkReader& chunks) {
     runs_.clear();
     nextRun_ = 0;

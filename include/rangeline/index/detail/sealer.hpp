@@ -24,6 +24,8 @@ struct Sealed {
 
   /// `view` must be the newest. `keys` ascend.
   absl::Status seal(const TableView& view, std::span<const KeyToSeal> keys, std::size_t chunkRows) {
+    writes.reserve(2 * keys.size());
+    changes.latest.reserve(keys.size());
     for (const KeyToSeal& key : keys) {
       if (key.tail == nullptr || !key.tail->hasLatest()) continue;
       const std::string_view entry = key.tail->latest();

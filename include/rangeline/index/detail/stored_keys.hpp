@@ -70,8 +70,8 @@ class HistoryKeys {
     }
     // The reader has often followed the key's chain to its end.
     const Chunk& read = *chunks_->chunk();
-    if (!chunk_->high() || (!read.high() && read.key() == chunk_->key())) {
-      RANGELINE_DETAIL_TRY(chunks_->findNext(chunk_->high() ? read : *chunk_));
+    if (chunk_->isOpen() || (read.isOpen() && read.key() == chunk_->key())) {
+      RANGELINE_DETAIL_TRY(chunks_->findNext(chunk_->isOpen() ? *chunk_ : read));
     } else if (std::string bound(key()); skipExtensions(bound)) {
       RANGELINE_DETAIL_TRY(chunks_->findFrom(bound));
     } else {
@@ -84,7 +84,7 @@ class HistoryKeys {
   absl::Status enterFirstKey() {
     const ChunkPtr last = std::exchange(chunk_, chunks_->chunk());
     at_ = 0;
-    const bool follows = !valid() || (!chunk_->low() && compareBytes(last->key(), key()) < 0);
+    const bool follows = !valid() || (chunk_->isFirst() && compareBytes(last->key(), key()) < 0);
     return follows ? absl::OkStatus() : chunks_->brokenChain();
   }
 

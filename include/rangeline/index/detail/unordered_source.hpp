@@ -52,7 +52,7 @@ class UnorderedSource final : public ViewSource {
 
   void takeSealed(const Run& rows, Run& run) {
     chunks_.noteRead();
-    isInChain_ = chunks_.chunk()->high().has_value();
+    isInChain_ = !chunks_.chunk()->isOpen();
     run = rows;
   }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -49,6 +50,7 @@ class TailWriter {
   static constexpr std::size_t kMostCachedKeys = 20'000;
 
   static constexpr std::size_t kWindow = 32;
+  static constexpr std::size_t kMostSpareTails = 2048;
 
   struct Pending {
     JournalRecord record;
@@ -56,20 +58,34 @@ class TailWriter {
     KeyTail* tail = nullptr;
   };
 
-  static bool dropSealed(std::string_view spans, TableState& state) {
+  bool dropSealed(std::string_view spans, TableState& state) {
     ByteReader in(spans);
+    const std::size_t cleared = spareTails_.size();
     while (!in.rest().empty()) {
       const std::string_view first = in.sized();
       const std::string_view last = in.sized();
-      state.tail.eraseSpan(
-          first, last, [&](const Cow<KeyTail>& tail) { state.tailBytes -= tail->countedBytes; });
+      state.tail.eraseSpan(first, last, [&](const Cow<KeyTail>& tail) {
+        state.tailBytes -= tail->countedBytes;
+        if (spareTails_.size() < kMostSpareTails) spareTails_.push_back(tail);
+      });
     }
+    for (Cow<KeyTail>& tail : std::span(spareTails_).subspan(cleared)) tail.reuse() = {};
     return in.ok();
+  }
+
+  KeyTail& startTail(Cow<KeyTail>& slot) {
+    if (!spareTails_.empty()) {
+      slot = std::move(spareTails_.back());
+      spareTails_.pop_back();
+    }
+    KeyTail& tail = slot.edit();
+    tail.setIndexCount(table_->ranges.size());
+    return tail;
   }
 
   /// Each step of finding a key's tail is a cache miss. Taking a window of records through one step
   /// at a time lets their misses overlap.
-  void findTails(ByteReader& in, std::span<Pending> window, TableState& state) const {
+  void findTails(ByteReader& in, std::span<Pending> window, TableState& state) {
     for (Pending& pending : window) pending.record = JournalRecord::read(in);
     if (state.tail.size() > kMostCachedKeys) {
       std::array<std::string_view, kWindow> keys;
@@ -84,8 +100,7 @@ class TailWriter {
         pending.slot->prefetch();
         continue;
       }
-      pending.tail = &pending.slot->edit();
-      pending.tail->setIndexCount(table_->ranges.size());
+      pending.tail = &startTail(*pending.slot);
       lastInsert = &pending;
     }
     for (Pending& pending : window) {
@@ -168,6 +183,8 @@ class TailWriter {
   std::size_t crowdedRows_;
   std::vector<std::string> crowded_;
   std::array<Pending, kWindow> window_;
+  /// Emptied by sealing, and so still in the processor's cache when new keys need them.
+  std::vector<Cow<KeyTail>> spareTails_;
 
   std::vector<std::pair<HistoryTail*, const StoredIndex*>> unsettled_;
 };

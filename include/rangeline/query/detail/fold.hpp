@@ -24,8 +24,10 @@ namespace rangeline::detail {
 
 inline absl::StatusOr<std::uint64_t> countRows(RowStream rows) {
   std::uint64_t count = 0;
-  while (rows.next().ok() && !rows.run().empty()) count += rows.run().size();
-  RANGELINE_DETAIL_TRY(rows.error());
+  RANGELINE_DETAIL_TRY(rows.forEachRun([&](const Run& run) {
+    count += run.size();
+    return absl::OkStatus();
+  }));
   return count;
 }
 
@@ -60,24 +62,22 @@ inline absl::StatusOr<Groups> foldRows(RowStream rows, Measure& measure, const G
   Groups groups;
   auto group = groups.end();
   const auto add = [&](std::string_view name, const Run& run) {
-    if (group == groups.end() || group->first != name)
+    if (group == groups.end() || group->first != name) {
       group = groups.try_emplace(groups.end(), std::string(name), measure.kind());
-    if (groups.size() * (sizeof(*group) + name.size()) > capBytes) return overMemoryCap(capBytes);
+      if (groups.size() * (sizeof(*group) + name.size()) > capBytes) return overMemoryCap(capBytes);
+    }
     return measure.add(run, group->second);
   };
-  while (rows.next().ok() && !rows.run().empty()) {
-    if (!grouping.buckets) {
-      RANGELINE_DETAIL_TRY(add(grouping.byKey ? rows.run().key : "", rows.run()));
-      continue;
-    }
-    Run run = rows.run();
+  RANGELINE_DETAIL_TRY(rows.forEachRun([&](const Run& whole) {
+    if (!grouping.buckets) return add(grouping.byKey ? whole.key : "", whole);
+    Run run = whole;
     run.backward = false;
     while (!run.empty()) {
       const std::string start = grouping.buckets->startOf(run.place(0));
       RANGELINE_DETAIL_TRY(add(start, takeBucket(run, *grouping.buckets, start)));
     }
-  }
-  RANGELINE_DETAIL_TRY(rows.error());
+    return absl::OkStatus();
+  }));
   std::erase_if(groups, [](const auto& named) { return named.second.column.count() == 0; });
   return groups;
 }

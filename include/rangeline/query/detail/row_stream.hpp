@@ -80,6 +80,21 @@ class RowStream {
     return absl::OkStatus();
   }
 
+  /// Calls `visit(run)`, which returns a status, for all the runs that are left.
+  template <class Visit>
+  absl::Status forEachRun(Visit visit) {
+    if (filter_ || !isUnordered_ || !error_.ok() || !ahead_.empty()) {
+      while (next().ok() && !run_.empty()) RANGELINE_DETAIL_TRY(visit(run_));
+      return error_;
+    }
+    // Such a scan has no limit and no place to keep.
+    for (Run run;;) {
+      RANGELINE_DETAIL_TRY(source_->next(run));
+      if (run.empty()) return absl::OkStatus();
+      RANGELINE_DETAIL_TRY(visit(run));
+    }
+  }
+
   /// Stops the stream at a row of `run()` that could not be delivered.
   void fail(absl::Status error, std::size_t undelivered) {
     run_ = run_.take(run_.size() - undelivered);
