@@ -29,7 +29,7 @@ class LevelDbEngine final : public Engine {
     leveldb::Options options;
     options.create_if_missing = true;
     options.paranoid_checks = true;
-    options.write_buffer_size = 8 << 20;
+    options.write_buffer_size = 16 << 20;
     options.max_file_size = 32 << 20;
     options.block_cache = cache_.get();
     options.filter_policy = filter_.get();

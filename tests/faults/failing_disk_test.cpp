@@ -83,7 +83,7 @@ TEST_CASE("an edit that LevelDB tears and then writes again leaves a MANIFEST th
 
   // A merge flushes a full memtable between its keys, and tries again after an error.
   env.beforeTable = [&] {
-    CHECK_OK(store->write({{"c", std::string(std::size_t{8} << 20, 'x')}}));
+    CHECK_OK(store->write({{"c", std::string(std::size_t{16} << 20, 'x')}}));
     CHECK_OK(store->write({{"c", "3"}}));
     edits = 0;
   };

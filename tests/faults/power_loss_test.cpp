@@ -111,7 +111,7 @@ Files runAcrossTwoLogs(const Script& script, std::size_t& firstHalfBytes) {
     if (step == script.steps.size() / 2) {
       const Files files = everything();
       firstHalfBytes = files.at(namesWith(files, ".log").front()).size();
-      status = host.store().write({{"\xff", std::string(std::size_t{8} << 20, 'x')}});
+      status = host.store().write({{"\xff", std::string(std::size_t{16} << 20, 'x')}});
     }
     status.Update(host.take(script.steps[step]));
   }

@@ -126,7 +126,7 @@ inline bool runSchema(std::string_view input) {
   for (const detail::SchemaIndex& index : schema->indexes) detail::describe(index.spec);
 
   // A row of zeros in each layout, read as the current one with its stored defaults.
-  const auto table = detail::makeTable(nullptr, "ticks", *schema, 0);
+  const auto table = detail::makeTable(nullptr, "ticks", *schema);
   const detail::RowLayouts& layouts = table->layouts;
   for (std::uint64_t layout = 0; layouts.has(layout); ++layout) {
     detail::Columns columns(layouts.rowKinds(layout, false).size());

@@ -49,7 +49,7 @@ std::optional<std::string> latest(SealedCache& cache, std::string_view key, std:
 }
 
 TEST_CASE("the cache serves a reader only what was true in its epoch") {
-  SealedCache cache(kBudget, true);
+  SealedCache cache(kBudget, kBudget / 2);
   cache.addLatest("changed", 0, "old");
   cache.addLatest("deleted", 0, "old");
   cache.addLatest("same", 0, "old");
@@ -63,7 +63,7 @@ TEST_CASE("the cache serves a reader only what was true in its epoch") {
 }
 
 TEST_CASE("a reader of an old epoch adds nothing to the cache") {
-  SealedCache cache(kBudget, true);
+  SealedCache cache(kBudget, kBudget / 2);
   cache.advance(1, {});
   cache.addLatest("k", 0, "stale");
   cache.addChunk(found(chunkOf("k")), 0);
@@ -72,7 +72,7 @@ TEST_CASE("a reader of an old epoch adds nothing to the cache") {
 }
 
 TEST_CASE("the cache finds a chunk by its fences, until sealing changes it") {
-  SealedCache cache(kBudget, true);
+  SealedCache cache(kBudget, kBudget / 2);
   const ChunkPtr first = chunkOf("k", {}, at(10));
   const ChunkPtr open = chunkOf("k", at(20));
   cache.addChunk(found(open), 0);
@@ -96,7 +96,7 @@ TEST_CASE("the cache finds a chunk by its fences, until sealing changes it") {
 }
 
 TEST_CASE("the cache knows a gap between chunks, and a new chunk divides it") {
-  SealedCache cache(kBudget, true);
+  SealedCache cache(kBudget, kBudget / 2);
   const ChunkPtr last = chunkOf("x");
   cache.addChunk(found(last, "c"), 0);
   CHECK(seek(cache, storeKey("b"), 0) == nullptr);
@@ -117,7 +117,7 @@ TEST_CASE("the cache knows a gap between chunks, and a new chunk divides it") {
 }
 
 TEST_CASE("the cache stays within its budget, and keeps what is in use") {
-  SealedCache cache(kBudget, true);
+  SealedCache cache(kBudget, kBudget / 2);
   const std::string entry(1000, 'x');
   constexpr int kKeys = 5000;
   const auto name = [](int key) { return std::to_string(kKeys + key); };
@@ -142,8 +142,17 @@ TEST_CASE("the cache stays within its budget, and keeps what is in use") {
   CHECK(heldBytes() >= kBudget / 2);
 }
 
+TEST_CASE("chunks give way to a growing tail") {
+  SealedCache cache(kBudget, 0);
+  cache.addChunk(found(chunkOf("k")), 0);
+  cache.noteTailBytes(kBudget / 2);
+  CHECK(seek(cache, storeKey("k"), 0) != nullptr);
+  cache.noteTailBytes(2 * kBudget);
+  CHECK(seek(cache, storeKey("k"), 0) == nullptr);
+}
+
 TEST_CASE("what is too large for the cache still displaces what it replaces") {
-  SealedCache cache(kBudget, true);
+  SealedCache cache(kBudget, kBudget / 2);
   const std::string huge(kBudget, 'x');
   cache.addLatest("k", 0, "old");
   cache.addChunk(found(chunkOf("k")), 0);

@@ -25,7 +25,7 @@ struct LevelDbOptions {
   /// at the cost of waiting for the disk.
   bool sync = false;
   /// Memory for recently read blocks, uncompressed.
-  std::size_t blockCacheBytes = std::size_t{64} << 20;
+  std::size_t blockCacheBytes = std::size_t{48} << 20;
   /// Stands between LevelDB and the real file system, to inject faults; null for none. It must
   /// outlive the store and its readers.
   leveldb::Env* env = nullptr;
@@ -66,7 +66,7 @@ class LevelDbStore final : public Store {
     return status;
   }
 
-  /// Compressed bytes in table files. The latest writes, up to 16 MiB, are not yet in any.
+  /// Compressed bytes in table files. The latest writes, up to 32 MiB, are not yet in any.
   absl::StatusOr<std::uint64_t> approximateBytes(std::string_view from,
                                                  std::string_view to) const override {
     const leveldb::Range range(detail::toSlice(from), detail::toSlice(to));

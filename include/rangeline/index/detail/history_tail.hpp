@@ -51,6 +51,11 @@ class HistoryTail {
 
   /// For a row that is about to be appended.
   void prefetchEnd() const { prefetch(row(std::max(rows_, 1U) - 1), 2 * kWordBytes * width_); }
+  /// For a search.
+  void prefetchEnds() const {
+    prefetch(row(0));
+    prefetch(row(std::max(rows_, 1U) - 1));
+  }
   void prefetchRows() const { prefetchFrom(0); }
   /// For a reader of `totalledRows`.
   void prefetchTotals() const {

@@ -55,7 +55,10 @@ class KeyHistory {
   /// `key` and `tail` must outlive the reading. With `maybeSealed` false the store is not asked.
   void open(const StoredIndex& index, std::string_view key, const KeyTail* tail, bool maybeSealed) {
     history_ = tail == nullptr ? nullptr : &tail->history(index.slot);
-    if (history_ != nullptr) tailColumns_.resize(index.width);
+    if (history_ != nullptr) {
+      history_->prefetchEnds();
+      tailColumns_.resize(index.width);
+    }
     tail_ = history_ == nullptr ? Run{key} : history_->rows(key, tailColumns_);
     sealed_ = maybeSealed && (history_ == nullptr || !history_->isPurged());
     hasChunk_ = false;
@@ -96,10 +99,15 @@ class KeyHistory {
     runs_.clear();
     nextRun_ = 0;
     if (std::exchange(isAtStart_, false) && startOnTail()) return absl::OkStatus();
-    RANGELINE_DETAIL_TRY(
-        std::exchange(isFirstChunk_, false)
-            ? findFirst(chunks, backward_ ? interval_->end() : Fence(interval_->from))
-            : findNeighbour(chunks));
+    if (!std::exchange(isFirstChunk_, false)) {
+      RANGELINE_DETAIL_TRY(findNeighbour(chunks));
+    } else if (backward_) {
+      RANGELINE_DETAIL_TRY(findFirst(chunks, interval_->end()));
+    } else {
+      RANGELINE_DETAIL_TRY(findFirst(chunks, interval_->from));
+      // Only now, so that the tail's cache misses have overlapped the chunk's.
+      unread_ = slice(tail_, interval_->begin(), interval_->end());
+    }
     mergeChunk(chunks.index().replacement);
     return absl::OkStatus();
   }
@@ -107,17 +115,16 @@ class KeyHistory {
   /// Whether the tail gives the first rows without a look at any chunk. They may be all that is
   /// wanted.
   bool startOnTail() {
-    const Fence to = interval_->end();
-    // A reader that wants the whole tail gets to it after the chunks.
-    if (history_ != nullptr && !backward_ && !to && !interval_->begin()) history_->prefetchRows();
-    unread_ = slice(tail_, interval_->begin(), to);
-    if (!sealed_ || (history_ != nullptr && history_->isAfterSealed(interval_->from.head))) {
+    const bool isOnlyTail =
+        !sealed_ || (history_ != nullptr && history_->isAfterSealed(interval_->from.head));
+    if (!isOnlyTail && !backward_) return false;
+    unread_ = slice(tail_, interval_->begin(), interval_->end());
+    if (isOnlyTail) {
       hasMoreChunks_ = false;
       if (!unread_.empty()) runs_.push_back(unread_);
       return true;
     }
-    if (!backward_ || unread_.empty() ||
-        !history_->isAfterSealed(unread_.place(unread_.size() - 1).head))
+    if (unread_.empty() || !history_->isAfterSealed(unread_.place(unread_.size() - 1).head))
       return false;
     runs_.push_back(slice(unread_, PlaceView{history_->sealedBelow()}, {}));
     unread_.end = runs_[0].begin;
@@ -155,14 +162,23 @@ class KeyHistory {
 
   absl::Status find(ChunkReader& chunks, const Fence& place) {
     RANGELINE_DETAIL_TRY(chunks.find(tail_.key, place));
+    takeFound(chunks);
+    return absl::OkStatus();
+  }
+
+  void takeFound(ChunkReader& chunks) {
     chunks.noteRead();
     if (chunk_.get() != chunks.chunk().get()) chunk_ = chunks.chunk();
     hasChunk_ = true;
     isOwnChunk_ = chunk_->key() == tail_.key;
-    return absl::OkStatus();
   }
 
   absl::Status findNeighbour(ChunkReader& chunks) {
+    if (!backward_ && chunk_.get() == chunks.chunk().get()) {
+      RANGELINE_DETAIL_TRY(chunks.findNextInChain());
+      takeFound(chunks);
+      return absl::OkStatus();
+    }
     const Place place = backward_ ? *chunk_->low() : placeAfter(*chunk_->high());
     RANGELINE_DETAIL_TRY(find(chunks, place));
     const Fence& shared = backward_ ? chunk_->high() : chunk_->low();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -24,17 +26,22 @@ struct SealedChanges {
 /// no newer than it is, and may add items only while it is of the newest epoch.
 class SealedCache {
  public:
-  /// Current values may take half of the budget, or all if there are no chunks. Chunks get what
-  /// they leave.
-  SealedCache(std::size_t budgetBytes, bool hasChunks)
-      : budgetBytes_(budgetBytes), latest_(hasChunks ? budgetBytes / 2 : budgetBytes) {}
+  /// The budget also covers the tail. Current values may take `latestBytes` of it, and chunks get
+  /// what those two leave.
+  SealedCache(std::size_t budgetBytes, std::size_t latestBytes)
+      : budgetBytes_(budgetBytes), latest_(latestBytes) {}
+
+  void noteTailBytes(std::size_t bytes) {
+    tailBytes_.store(bytes, std::memory_order_relaxed);
+    chunks_.shrinkTo(chunkBytes());
+  }
 
   const ChunkCache& chunks() const { return chunks_; }
   void addChunk(const FoundChunk& found, std::uint64_t epoch) {
     chunks_.add(found, epoch, chunkBytes());
   }
   /// What one reader may add, so that a long scan does not push out its own start.
-  std::size_t readerBytes() const { return chunkBytes() / 2; }
+  std::size_t readerBytes() const { return chunkBytes() / 4 * 3; }
 
   bool findLatest(std::string_view key, std::uint64_t epoch, std::string& entry) {
     return latest_.find(key, epoch, entry);
@@ -51,9 +58,13 @@ class SealedCache {
   }
 
  private:
-  std::size_t chunkBytes() const { return budgetBytes_ - latest_.bytes(); }
+  std::size_t chunkBytes() const {
+    const std::size_t taken = tailBytes_.load(std::memory_order_relaxed) + latest_.bytes();
+    return budgetBytes_ - std::min(budgetBytes_, taken);
+  }
 
   std::size_t budgetBytes_;
+  std::atomic<std::size_t> tailBytes_ = 0;
   LatestCache latest_;
   ChunkCache chunks_;
 };

@@ -44,6 +44,7 @@ class Engine {
         new Engine(std::move(claim), std::move(schema), options, changelog));
     RANGELINE_DETAIL_TRY(engine->replay());
     RANGELINE_DETAIL_TRY(engine->moveHorizon());
+    engine->table().cache->noteTailBytes(engine->live_.state().tailBytes);
     return engine;
   }
 
@@ -88,18 +89,20 @@ class Engine {
     while (!tailWriter_.crowdedKeys().empty()) RANGELINE_DETAIL_TRY(sealCrowdedKeys());
     while (schedule_.isDue(live_.state()))
       RANGELINE_DETAIL_TRY(seal(schedule_.choose(live_.state(), journal_, 0)));
+    table().cache->noteTailBytes(live_.state().tailBytes);
     return absl::OkStatus();
   }
 
   /// Whether the journal is longer than writing ever leaves it. Processes that each end before a
   /// lap does can make it so.
-  bool hasBacklog() const { return journal_.bytesToReplay() / 3 > schedule_.limitBytes(); }
+  bool hasBacklog() const { return journal_.bytesToReplay() / 3 > schedule_.lapBytes(); }
 
   /// Seals the whole tail, and deletes the journal's obsolete entries.
   absl::Status flush() {
     while (journal_.bytesToReplay() > 0) {
       RANGELINE_DETAIL_TRY(seal(schedule_.choose(live_.state(), journal_, SealStep::kMostBytes)));
     }
+    table().cache->noteTailBytes(0);
     RANGELINE_DETAIL_TRY(moveHorizon());
     while (true) {
       StoreBatch batch;
@@ -132,9 +135,10 @@ class Engine {
         schema_(std::move(schema)),
         chunkRows_(options.chunkRows),
         changelog_(changelog),
-        // The quarter that is left is for sealing, and for what the allocator wastes.
-        live_(makeTable(claim_->store(), claim_->name(), schema_, options.memoryBytes / 8 * 5)),
-        schedule_(options.memoryBytes / 8),
+
+        live_(makeTable(claim_->store(), claim_->name(), schema_,
+                        MemoryShares::of(options.memoryBytes))),
+        schedule_(MemoryShares::of(options.memoryBytes)),
         journal_(schema_),
         tailWriter_(table(), chunkRows_) {}
 

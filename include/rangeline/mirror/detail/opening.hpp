@@ -118,9 +118,9 @@ class Opening {
   absl::Status fill(Engine& engine, Schema next, const SchemaIndex& index) const {
     TableView source = engine.live().view();
     next.indexes = engine.schema().indexes;
-    source.table = makeTable(claim_->store(), claim_->name(), next, 0);
+    source.table = makeTable(claim_->store(), claim_->name(), next);
     next.indexes = {index};
-    return annotate(fill_(source, makeTable(claim_->store(), claim_->name(), next, 0)),
+    return annotate(fill_(source, makeTable(claim_->store(), claim_->name(), next)),
                     "filling index " + quote(index.spec.name));
   }
 

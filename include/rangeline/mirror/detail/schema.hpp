@@ -14,6 +14,7 @@
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/index/detail/table.hpp"
 #include "rangeline/mirror/changelog.hpp"
+#include "rangeline/mirror/detail/memory_shares.hpp"
 
 namespace rangeline::detail {
 
@@ -86,7 +87,7 @@ inline std::uint64_t shapeOf(const Schema& schema) {
 }
 
 inline std::shared_ptr<const Table> makeTable(std::shared_ptr<Store> store, std::string name,
-                                              const Schema& schema, std::size_t cacheBytes) {
+                                              const Schema& schema, MemoryShares memory = {}) {
   std::string identity;
   appendLittleEndian(identity, schema.instance);
   auto table = std::make_shared<Table>(Table{std::move(name),
@@ -104,7 +105,8 @@ inline std::shared_ptr<const Table> makeTable(std::shared_ptr<Store> store, std:
     list.push_back({spec, schema.space(part), list.size(), columns + (replacement.hasIds() ? 1 : 0),
                     replacement});
   }
-  table->cache = std::make_unique<SealedCache>(cacheBytes, !table->ranges.empty());
+  table->cache = std::make_unique<SealedCache>(
+      memory.tailAndCache, (memory.tailAndCache - memory.tail) / (table->ranges.empty() ? 1 : 2));
   return table;
 }
 

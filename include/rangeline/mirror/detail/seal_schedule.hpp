@@ -46,24 +46,24 @@ struct SealStep {
 ///
 /// A hand goes round the tail in key order, so each step writes neighbouring keys, and each key has
 /// waited as long as it can. When a lap ends, all that was journalled before it began is sealed.
-/// The hand moves when the tail is over its limit, or when the journal has grown by as much in one
-/// lap.
+/// The hand moves when the tail is over its share of memory, or when the lap has run long.
 class SealSchedule {
  public:
-  explicit SealSchedule(std::size_t limitBytes)
-      : limitBytes_(limitBytes),
-        stepBytes_(std::clamp<std::size_t>(limitBytes / 8, 1, kUsualStepBytes)) {}
+  explicit SealSchedule(MemoryShares memory)
+      : tailBytes_(memory.tail),
+        lapBytes_(memory.lap),
+        stepBytes_(std::clamp<std::size_t>(memory.lap / 8, 1, kUsualStepBytes)) {}
 
-  std::size_t limitBytes() const { return limitBytes_; }
+  std::size_t lapBytes() const { return lapBytes_; }
 
   /// An overdue lap is sealed faster than the tail can grow, so it ends, but never all at once.
   void noteCommit(const Journal& journal, std::size_t entryBytes, std::size_t tailGrowth) {
-    if (journal.bytes() - lapStart_.bytes > limitBytes_)
+    if (journal.bytes() - lapStart_.bytes > lapBytes_)
       owedBytes_ += 4 * entryBytes + 2 * tailGrowth;
   }
 
   bool isDue(const TableState& state) const {
-    return state.tailBytes > limitBytes_ || owedBytes_ >= stepBytes_;
+    return state.tailBytes > tailBytes_ || owedBytes_ >= stepBytes_;
   }
 
   /// The hand moves only with `finish`, so a step that fails is chosen again.
@@ -96,7 +96,8 @@ class SealSchedule {
  private:
   static constexpr std::size_t kUsualStepBytes = std::size_t{256} << 10;
 
-  std::size_t limitBytes_;
+  std::size_t tailBytes_;
+  std::size_t lapBytes_;
   std::size_t stepBytes_;
   std::size_t owedBytes_ = 0;
   JournalMark lapStart_;

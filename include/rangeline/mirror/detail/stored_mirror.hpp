@@ -27,7 +27,7 @@ struct StoredMirror {
                                            const std::string& name) {
     RANGELINE_DETAIL_ASSIGN(std::optional<Schema> schema, readSchema(*stored, name));
     if (!schema) return notFound("the store has no mirror of that name");
-    TableView view{makeTable(std::move(store), name, *schema, 0), {}, stored};
+    TableView view{makeTable(std::move(store), name, *schema), {}, stored};
     TableState& state = view.state.edit();
     TailWriter tail(*view.table, MirrorOptions().chunkRows);
     Journal journal(*schema);

@@ -146,7 +146,7 @@ class LevelDbDatabase {
 
  private:
   static constexpr int kBloomBitsPerKey = 10;
-  static constexpr std::size_t kWriteBufferBytes = std::size_t{8} << 20;
+  static constexpr std::size_t kWriteBufferBytes = std::size_t{16} << 20;
   static constexpr std::size_t kTableBytes = std::size_t{32} << 20;
 
   absl::Status openDb() {
