@@ -75,7 +75,7 @@ class Mirror : public Reader<K, V> {
   /// Applies the records in order, as one batch. Those whose origin is at or below the position
   /// before this batch are skipped. Offsets may not go down within a batch.
   absl::Status apply(std::span<const Record<K, V>> records) const {
-    return detail::commitBatch(*core_, [&](Stager& stager) { return stager.add(records); });
+    return core_->apply(*core_, records);
   }
   absl::Status apply(std::initializer_list<Record<K, V>> records) const {
     return apply(std::span(records));
@@ -176,7 +176,7 @@ class Mirror : public Reader<K, V> {
 
   absl::Status write(const detail::KeyArgument<K>& key, const V* value) const {
     RANGELINE_DETAIL_ASSIGN(const K* exact, detail::writableKey<K>(key));
-    return detail::commitBatch(*core_, [&](Stager& stager) { return stager.add(*exact, value); });
+    return core_->write(*core_, *exact, value);
   }
 
   std::shared_ptr<const Core> core_;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/prefetch.hpp"
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/codec/detail/column.hpp"
 #include "rangeline/index/detail/cell_rows.hpp"
 #include "rangeline/index/detail/merge.hpp"
@@ -153,7 +154,7 @@ class HistoryTail {
     std::vector<std::size_t> late(rows_ - settled_);
     std::iota(late.rbegin(), late.rend(), settled_);
     const auto sortBy = [&](bool replacement) {
-      std::sort(late.begin(), late.end(), [&](std::size_t a, std::size_t b) {
+      sortRows(late, [&](std::size_t a, std::size_t b) {
         if (!replacement) return isBefore(all.place(a), all.place(b));
         const std::strong_ordering order = rule.compare(all.columns, a, all.columns, b);
         return std::is_eq(order) ? a > b : std::is_lt(order);

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/index/detail/index_spec.hpp"
 #include "rangeline/query/detail/run.hpp"
 
@@ -69,7 +70,7 @@ void appendSpared(Run run, Runs& out, Drop drop) {
   if (rivals.empty()) return out.push_back(older);
   std::vector<std::size_t> sorted(rivals.size());
   std::iota(sorted.begin(), sorted.end(), rivals.begin);
-  std::sort(sorted.begin(), sorted.end(), [&](std::size_t a, std::size_t b) {
+  sortRows(sorted, [&](std::size_t a, std::size_t b) {
     return std::is_lt(rule.compare(newer.columns, a, newer.columns, b));
   });
   appendSpared(older, out, [&](std::size_t row) {

@@ -29,8 +29,7 @@ inline absl::Status checkBound(const TableView& view, const PositionBound* bound
       quote(view.table->name), view.position(), bound->position);
 }
 
-/// The source that answers `scan`.
-inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, Scan&& scan) {
+inline absl::StatusOr<std::unique_ptr<RowSource>> chooseSource(TableView&& view, Scan&& scan) {
   RANGELINE_DETAIL_TRY(view.table->store->checkOpen());
   const StoredIndex* index = nullptr;
   if (scan.index) {
@@ -45,6 +44,11 @@ inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, S
   if (UnorderedSource::serves(scan, *index))
     return std::make_unique<UnorderedSource>(std::move(view), std::move(scan), *index);
   return std::make_unique<HistorySource>(std::move(view), std::move(scan), *index);
+}
+
+/// The source that answers `scan`.
+inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, Scan&& scan) {
+  return view.table->openSource(std::move(view), std::move(scan));
 }
 
 /// The rows of the point index or, if given, of a range index, in the stored order.

@@ -15,6 +15,7 @@
 #include "rangeline/index/detail/key_tail.hpp"
 #include "rangeline/index/detail/row_layouts.hpp"
 #include "rangeline/index/detail/sealed_cache.hpp"
+#include "rangeline/query/detail/row_stream.hpp"
 #include "rangeline/query/position.hpp"
 #include "rangeline/store/store.hpp"
 
@@ -30,6 +31,8 @@ struct StoredIndex {
   Replacement replacement;
 };
 
+struct TableView;
+
 struct Table {
   std::string name;
   std::string identity;  ///< its schema's instance, since partitions and replicas may share a name
@@ -39,6 +42,8 @@ struct Table {
   std::vector<StoredIndex> ranges;
   std::vector<StoredIndex> others;  ///< secondary indexes and the host's processors
   std::unique_ptr<SealedCache> cache;
+  /// It is `chooseSource`. Through a pointer, only a source file that opens a mirror compiles it.
+  absl::StatusOr<std::unique_ptr<RowSource>> (*openSource)(TableView&&, Scan&&) = nullptr;
 
   absl::StatusOr<const StoredIndex*> findIndex(IndexKind kind, std::string_view index) const {
     for (const StoredIndex& stored : kind == IndexKind::kRange ? ranges : others) {

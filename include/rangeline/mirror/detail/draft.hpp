@@ -130,11 +130,6 @@ class Draft {
     return absl::OkStatus();
   }
 
-  absl::Status commit() {
-    Draft* const self = this;
-    return commitAll({&self, 1});
-  }
-
   /// Commits drafts of one store in one write. A reader sees all of them or none.
   static absl::Status commitAll(std::span<Draft* const> drafts) {
     for (Draft* draft : drafts) {

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/index/detail/sealer.hpp"
 #include "rangeline/mirror/detail/catalog.hpp"
 #include "rangeline/mirror/detail/change_feed.hpp"
@@ -163,8 +164,7 @@ class Engine {
   absl::Status sealCrowdedKeys() {
     std::vector<std::string>& crowded = tailWriter_.crowdedKeys();
     // Recovery lists a key each time that it was crowded.
-    std::sort(crowded.begin(), crowded.end());
-    crowded.erase(std::unique(crowded.begin(), crowded.end()), crowded.end());
+    sortDistinct(crowded);
     SealStep step;
     auto key = crowded.begin();
     for (; key != crowded.end() && !step.isFull(); ++key) {

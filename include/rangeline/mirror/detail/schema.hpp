@@ -12,6 +12,7 @@
 
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
+#include "rangeline/index/detail/open_source.hpp"
 #include "rangeline/index/detail/table.hpp"
 #include "rangeline/mirror/changelog.hpp"
 #include "rangeline/mirror/detail/memory_shares.hpp"
@@ -97,7 +98,8 @@ inline std::shared_ptr<const Table> makeTable(std::shared_ptr<Store> store, std:
                                              schema.space(kLatestPart),
                                              {},
                                              {},
-                                             nullptr});
+                                             nullptr,
+                                             &chooseSource});
   const std::size_t columns = table->layouts.rowKinds(table->layouts.current(), false).size();
   for (const auto& [spec, part] : schema.indexes) {
     std::vector<StoredIndex>& list = spec.kind == IndexKind::kRange ? table->ranges : table->others;

@@ -12,9 +12,17 @@
 #include "rangeline/index/detail/secondary_source.hpp"
 #include "rangeline/mirror/detail/definition.hpp"
 #include "rangeline/mirror/detail/draft.hpp"
+#include "rangeline/mirror/detail/write_lock.hpp"
 #include "rangeline/query/detail/query_parts.hpp"
 
 namespace rangeline::detail {
+
+template <class K, class V>
+struct Core;
+template <class K, class V>
+absl::Status applyRecords(const Core<K, V>& core, std::span<const Record<K, V>> records);
+template <class K, class V>
+absl::Status writeRecord(const Core<K, V>& core, const K& key, const V* value);
 
 /// An open mirror with its types. The handles share one.
 template <class K, class V>
@@ -33,6 +41,11 @@ struct Core {
   std::unique_ptr<Engine> engine;
   std::vector<const Index*> ranges;  ///< these two by slot
   std::vector<const Index*> others;
+
+  // Through pointers, only a source file that opens a mirror compiles its writes and sealing.
+  absl::Status (*apply)(const Core&, std::span<const Record<K, V>>) = &applyRecords<K, V>;
+  absl::Status (*write)(const Core&, const K&, const V*) = &writeRecord<K, V>;
+  absl::Status (*commitAll)(std::span<Draft* const>) = &Draft::commitAll;
 };
 
 [[gnu::cold]] inline absl::Status inIndex(const absl::Status& status, std::string_view index) {
@@ -110,7 +123,8 @@ class Stager {
 
   absl::Status commit() {
     RANGELINE_DETAIL_TRY(finish());
-    return draft_.commit();
+    Draft* const draft = &draft_;
+    return core_->commitAll({&draft, 1});
   }
 
  private:
@@ -210,5 +224,26 @@ class Stager {
   std::optional<V> previous_;
   std::vector<IndexWriter> writers_;  ///< by slot
 };
+
+/// Commits what `stage(stager)` adds, as one batch.
+template <class K, class V, class Stage>
+absl::Status commitBatch(const Core<K, V>& core, const Stage& stage) {
+  const WriteLock lock(*core.engine);
+  RANGELINE_DETAIL_TRY(lock.status());
+  Stager<K, V> stager(core);
+  RANGELINE_DETAIL_TRY(stage(stager));
+  return stager.commit();
+}
+
+template <class K, class V>
+absl::Status applyRecords(const Core<K, V>& core, std::span<const Record<K, V>> records) {
+  return commitBatch(core, [&](Stager<K, V>& stager) { return stager.add(records); });
+}
+
+/// No `value` deletes the key.
+template <class K, class V>
+absl::Status writeRecord(const Core<K, V>& core, const K& key, const V* value) {
+  return commitBatch(core, [&](Stager<K, V>& stager) { return stager.add(key, value); });
+}
 
 }  // namespace rangeline::detail

@@ -40,16 +40,6 @@ absl::StatusOr<std::shared_ptr<const Core<K, V>>> openCore(std::shared_ptr<Store
   return std::make_shared<const Core<K, V>>(std::move(definition), std::move(engine));
 }
 
-/// Commits what `stage(stager)` adds, as one batch.
-template <class K, class V, class Stage>
-absl::Status commitBatch(const Core<K, V>& core, const Stage& stage) {
-  const WriteLock lock(*core.engine);
-  RANGELINE_DETAIL_TRY(lock.status());
-  Stager<K, V> stager(core);
-  RANGELINE_DETAIL_TRY(stage(stager));
-  return stager.commit();
-}
-
 /// A `DeleteKeys` for `core`, which must outlive it.
 template <class K, class V>
 auto keyDeleter(const Core<K, V>& core) {

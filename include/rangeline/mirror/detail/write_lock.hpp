@@ -42,8 +42,7 @@ class WriteLock {
     if (!engines_.empty()) return engines_[0]->store().checkOpen();
     return failedPrecondition(
         "a processor, codec or update function cannot write or subscribe to a mirror; use a Batch "
-        "to write to "
-        "several at once");
+        "to write to several at once");
   }
 
  private:

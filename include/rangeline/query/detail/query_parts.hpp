@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/query/detail/arguments.hpp"
 #include "rangeline/query/detail/given_range.hpp"
@@ -97,8 +98,7 @@ struct QueryParts {
     if (keys) {
       Scan::KeyList& list = scan.keyList.emplace();
       for (const K& key : *keys) RANGELINE_DETAIL_TRY(encodeKey(format, key, list.emplace_back()));
-      std::sort(list.begin(), list.end());
-      list.erase(std::unique(list.begin(), list.end()), list.end());
+      sortDistinct(list);
       return absl::OkStatus();
     }
     return narrow(scan.keys, lower, upper, [&](const K& key, std::string& out, std::size_t parts) {
