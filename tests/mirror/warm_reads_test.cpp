@@ -61,6 +61,31 @@ TEST_CASE(
   CHECK(last.stats().chunksRead == 0);
 }
 
+TEST_CASE("a tail's totals follow late rows, replacements and purges") {
+  for (const bool replaces : {false, true}) {
+    CAPTURE(replaces);
+    const auto byTime = (replaces ? kByTime.withReplacement() : kByTime).withPurgeOnDelete();
+    const Ticks ticks = valueOf(Ticks::open(InMemoryStore::create(), "ticks", byTime));
+    for (std::int64_t n = 0; n < 200; ++n) {
+      CAPTURE(n);
+      const std::int64_t time = n % 29 == 28 ? n - 25 : n;
+      REQUIRE_OK(
+          ticks.put("A", {time, "name", 0, n % 3 == 0 ? std::nullopt : std::optional(n * n)}));
+      if (n == 50) REQUIRE_OK(ticks.compact());
+      if (n == 100) REQUIRE_OK(ticks.erase("A"));
+      const auto stored = valueOf(ticks.aggregate(everyRow(), &Tick::volume));
+      // A callable and a limit each make it read every row.
+      const auto read = valueOf(
+          ticks.aggregate(everyRow().withLimit(999), [](const Tick& tick) { return tick.volume; }));
+      REQUIRE(stored.count() == read.count());
+      REQUIRE(stored.sum() == read.sum());
+      REQUIRE(stored.max() == read.max());
+      REQUIRE(stored.first() == read.first());
+      REQUIRE(stored.last() == read.last());
+    }
+  }
+}
+
 enum class Side : std::uint8_t { kBuy, kSell };
 
 /// Owns no memory, so a cursor decodes many at once.

@@ -68,7 +68,7 @@ inline absl::StatusOr<Groups> foldRows(RowStream rows, Measure& measure, const G
     }
     return measure.add(run, group->second);
   };
-  RANGELINE_DETAIL_TRY(rows.forEachRun([&](const Run& whole) {
+  const auto addByGroup = [&](const Run& whole) {
     if (!grouping.buckets) return add(grouping.byKey ? whole.key : "", whole);
     Run run = whole;
     run.backward = false;
@@ -77,7 +77,8 @@ inline absl::StatusOr<Groups> foldRows(RowStream rows, Measure& measure, const G
       RANGELINE_DETAIL_TRY(add(start, takeBucket(run, *grouping.buckets, start)));
     }
     return absl::OkStatus();
-  }));
+  };
+  RANGELINE_DETAIL_TRY(rows.forEachRun(addByGroup));
   std::erase_if(groups, [](const auto& named) { return named.second.column.count() == 0; });
   return groups;
 }
