@@ -61,6 +61,18 @@ TEST_CASE(
   CHECK(last.stats().chunksRead == 0);
 }
 
+TEST_CASE("a sum of reals is the same, to the last bit, on a first read and a second") {
+  const Ticks ticks = valueOf(Ticks::open(InMemoryStore::create(), "ticks", kByTime));
+  putAt(ticks, "A", {5});
+  REQUIRE_OK(ticks.compact());
+  REQUIRE_OK(
+      ticks.apply({{"A", Tick{5, "", 0.1}}, {"A", Tick{6, "", 0.2}}, {"A", Tick{7, "", 0.3}}}));
+  const TickQuery newest = everyRow().withDescendingRange().withLimit(10);
+  const double first = valueOf(ticks.aggregate(newest, &Tick::price)).sum();
+  CHECK(first == doctest::Approx(0.6));
+  CHECK(valueOf(ticks.aggregate(newest, &Tick::price)).sum() == first);
+}
+
 TEST_CASE("a tail's totals follow late rows, replacements and purges") {
   for (const bool replaces : {false, true}) {
     CAPTURE(replaces);

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/cow_map.hpp"
+#include "rangeline/base/detail/fair_shared_mutex.hpp"
 #include "rangeline/base/detail/prefetch.hpp"
 #include "rangeline/index/detail/chunk.hpp"
 
@@ -98,7 +99,7 @@ class ChunkCache {
     evict(limitBytes);
   }
 
-  /// Starts `epoch`. The changes to each index are in the order of its keys.
+  /// Starts `epoch`. The chunks that are written to each index ascend.
   void advance(std::uint64_t epoch, std::span<const ChunkChange> changes, std::size_t limitBytes) {
     const std::lock_guard lock(mutex_);
     epoch_ = epoch;
@@ -186,7 +187,7 @@ class ChunkCache {
     }
   }
 
-  mutable std::shared_mutex mutex_;
+  mutable FairSharedMutex mutex_;
   Items items_;
   std::uint64_t epoch_ = 0;
   std::atomic<std::size_t> bytes_ = 0;

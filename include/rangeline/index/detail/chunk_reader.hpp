@@ -27,6 +27,9 @@ class ChunkReader {
   const StoredIndex& index() const { return *index_; }
   std::uint64_t chunksRead() const { return chunksRead_; }
 
+  /// For a caller that comes back to the same chunks. Others add only so much to the cache.
+  void cacheAll() { cachesAll_ = true; }
+
   /// The last that was found.
   const ChunkPtr& chunk() const { return found_.chunk; }
 
@@ -174,7 +177,7 @@ class ChunkReader {
     const std::size_t bytes = loaded->memoryBytes();
     take({std::move(loaded), endsGap ? target_ : std::string(), bytes});
     addedBytes_ += bytes;
-    if (addedBytes_ <= cache().readerBytes()) cache().addChunk(found_, epoch());
+    if (cachesAll_ || addedBytes_ <= cache().readerBytes()) cache().addChunk(found_, epoch());
   }
 
   const TableView* view_;
@@ -184,6 +187,7 @@ class ChunkReader {
   std::string target_;  ///< a store key
   FoundChunk found_;
   bool isCounted_ = false;
+  bool cachesAll_ = false;
   std::uint64_t chunksRead_ = 0;
   std::size_t addedBytes_ = 0;
 

@@ -18,7 +18,9 @@ class InterleavedSource final : public ViewSource {
   InterleavedSource(TableView&& tableView, Scan&& wanted, const StoredIndex& index)
       : ViewSource(std::move(tableView), std::move(wanted)),
         walked_(view(), index),
-        chunks_(view(), index) {}
+        chunks_(view(), index) {
+    chunks_.cacheAll();
+  }
 
   std::uint64_t chunksRead() const override { return walked_.chunksRead() + chunks_.chunksRead(); }
 

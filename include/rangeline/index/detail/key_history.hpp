@@ -152,7 +152,18 @@ class KeyHistory {
       if (!hasMoreChunks_ && !unread_.empty()) runs_.push_back(unread_);
     } else {
       mergeRuns(sealed, rowsWithin(unread_, low, high), tail_, rule, runs_);
+      if (backward_ && !high) cutAsStartOnTail();
     }
+  }
+
+  /// A sum of reals depends on where its runs end, which may not depend on what was read before.
+  void cutAsStartOnTail() {
+    if (runs_.empty() || runs_.back().columns != tail_.columns || history_->sealedBelow() == 0)
+      return;
+    const Run newest = slice(runs_.back(), PlaceView{history_->sealedBelow()}, {});
+    if (newest.empty() || newest.size() == runs_.back().size()) return;
+    runs_.back().end = newest.begin;
+    runs_.push_back(newest);
   }
 
   absl::Status findFirst(ChunkReader& chunks, const Fence& place) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -126,7 +128,8 @@ class LatestCache {
       Slot& slot = shard.at(shard.hand += kHandStride);
       if (!std::exchange(slot.isUsed, false)) drop(shard, slot);
     }
-    if (2 * shard.count >= shard.slots.size()) grow(shard);
+    if (2 * shard.count >= shard.slots.size() || 8 * (shard.count + 1) < shard.slots.size())
+      resize(shard);
 
     const auto hash = static_cast<std::uint32_t>(lookup.hash);
     Slot added{std::make_unique_for_overwrite<char[]>(key.size() + entry.size()), epoch, hash,
@@ -156,8 +159,8 @@ class LatestCache {
     bytes_ -= bytes;
   }
 
-  void grow(Shard& shard) {
-    std::vector<Slot> old(shard.slots.empty() ? kWindow : 2 * shard.slots.size());
+  void resize(Shard& shard) {
+    std::vector<Slot> old(std::bit_ceil(std::max(kWindow, 3 * shard.count)));
     old.swap(shard.slots);
     for (Slot& slot : old) {
       if (slot.bytes) place(shard, std::move(slot));
