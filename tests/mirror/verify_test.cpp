@@ -339,6 +339,15 @@ TEST_CASE("a query refuses chunks that overlap") {
   CHECK_ERROR(cold.count(everyRow()), kDataLoss, "chain of chunks");
 }
 
+TEST_CASE("a query is not failed by a damaged chunk that follows its rows") {
+  const Subject subject;
+  subject.set(subject.keysIn(kByTimePart).at(2), "junk");
+  const Ticks cold =
+      valueOf(Ticks::open(subject.copyOfStore(), "ticks", kByTime, kByName, Changelog()));
+  CHECK(valueOf(cold.count(TickQuery::withKey("a").over(kByTime, 1, 20))) == 20);
+  CHECK_ERROR(cold.count(TickQuery::withKey("a").over(kByTime)), kDataLoss, "a chunk");
+}
+
 TEST_CASE("a walk refuses a chain that lacks any of its chunks") {
   for (std::size_t nth = 0; nth < 3; ++nth) {
     CAPTURE(nth);

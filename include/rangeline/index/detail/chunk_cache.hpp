@@ -26,6 +26,12 @@ struct FoundChunk {
   std::string gap = {};
   std::size_t memoryBytes = 0;  ///< the chunk's, for loading it without a look at it
 
+  static FoundChunk bySeek(std::string_view target, ChunkPtr found) {
+    const bool endsGap = found->isFirst() && target < found->start();
+    const std::size_t bytes = found->memoryBytes();
+    return {std::move(found), std::string(endsGap ? target : ""), bytes};
+  }
+
   std::string_view from() const { return gap.empty() ? chunk->start() : gap; }
   bool answers(std::string_view target) const {
     return chunk && target <= chunk->storeKey() && target >= from();
@@ -90,6 +96,16 @@ class ChunkCache {
     return before.use().chunk;
   }
 
+  /// Whether a reader of `epoch` can add what a seek for `target` finds, and has need to.
+  bool lacks(std::string_view target, std::uint64_t epoch) const {
+    const std::shared_lock lock(mutex_);
+    Items::Iterator item(items_);
+    item.seek(target);
+    return epoch == epoch_ && (!item.valid() || target < item.value().found.from());
+  }
+
+  std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
+
   /// Has no effect unless `epoch` is the newest.
   void add(const FoundChunk& found, std::uint64_t epoch, std::size_t limitBytes) {
     const std::lock_guard lock(mutex_);
@@ -114,7 +130,7 @@ class ChunkCache {
   }
 
   void shrinkTo(std::size_t limitBytes) {
-    if (bytes_.load(std::memory_order_relaxed) <= limitBytes) return;
+    if (bytes() <= limitBytes) return;
     const std::lock_guard lock(mutex_);
     evict(limitBytes);
   }

@@ -95,6 +95,7 @@ class ChunkReader {
  private:
   static constexpr std::size_t kPrefetchedBytes = 2560;
   static constexpr std::size_t kMostAhead = 16;
+  static constexpr std::size_t kWarmedBytes = std::size_t{64} << 10;
 
   static absl::Status ok() { return absl::OkStatus(); }
   SealedCache& cache() const { return *view_->table->cache; }
@@ -150,9 +151,28 @@ class ChunkReader {
     }
     // The end of an index is the one target outside its prefix.
     if (!target_.starts_with(index_->space.prefix())) return keepEnd();
+    const bool isFirstSeek = !iterator_.isOpen();
     RANGELINE_DETAIL_TRY(
         iterator_.advanceTo(std::string_view(target_).substr(KeySpace::kPrefixBytes)));
-    return loadFromIterator();
+    RANGELINE_DETAIL_TRY(loadFromIterator());
+    if (isFirstSeek && iterator_.valid()) warmCache();
+    return ok();
+  }
+
+  /// A seek costs several steps, so while the cache has room each brings in the chunks that follow.
+  /// Nobody has asked for those, so their errors are for whoever does.
+  void warmCache() {
+    ChunkPtr last = chunk();
+    for (std::size_t bytes = last->memoryBytes();
+         bytes < kWarmedBytes && cache().wants(last->limit(), epoch());
+         bytes += last->memoryBytes()) {
+      if (!iterator_.step(false).ok()) return iterator_.close();
+      if (!iterator_.valid()) return;
+      absl::StatusOr<ChunkPtr> next = parseEntry(iterator_.storeKey(), iterator_.value());
+      if (!next.ok()) return;
+      cache().addChunk(FoundChunk::bySeek(last->limit(), *next), epoch());
+      last = *std::move(next);
+    }
   }
 
   absl::Status loadFromIterator() {
@@ -165,18 +185,19 @@ class ChunkReader {
     return ok();
   }
 
+  absl::StatusOr<ChunkPtr> parseEntry(std::string_view storeKey, std::string_view bytes) const {
+    return Chunk::parse(storeKey, bytes, view_->table->layouts, index_->replacement.hasIds());
+  }
+
   absl::Status parse(std::string_view storeKey, std::string_view bytes) {
-    RANGELINE_DETAIL_ASSIGN(ChunkPtr parsed, Chunk::parse(storeKey, bytes, view_->table->layouts,
-                                                          index_->replacement.hasIds()));
+    RANGELINE_DETAIL_ASSIGN(ChunkPtr parsed, parseEntry(storeKey, bytes));
     keep(std::move(parsed));
     return ok();
   }
 
   void keep(ChunkPtr loaded) {
-    const bool endsGap = target_ < loaded->start() && !loaded->low();
-    const std::size_t bytes = loaded->memoryBytes();
-    take({std::move(loaded), endsGap ? target_ : std::string(), bytes});
-    addedBytes_ += bytes;
+    take(FoundChunk::bySeek(target_, std::move(loaded)));
+    addedBytes_ += found_.memoryBytes;
     if (cachesAll_ || addedBytes_ <= cache().readerBytes()) cache().addChunk(found_, epoch());
   }
 

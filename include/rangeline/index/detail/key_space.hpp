@@ -64,6 +64,12 @@ class SpaceIterator {
   std::string_view storeKey() const { return iterator_->key(); }
   std::string_view value() const { return iterator_->value(); }
 
+  /// The next seek starts afresh, as it must after an error.
+  void close() {
+    iterator_.reset();
+    valid_ = false;
+  }
+
   absl::Status seek(std::string_view key) { return settle(open().seek(space_->storeKey(key))); }
   absl::Status seekBefore(std::string_view key) {
     return settle(open().seekBefore(space_->storeKey(key)));

@@ -40,6 +40,10 @@ class SealedCache {
   void addChunk(const FoundChunk& found, std::uint64_t epoch) {
     chunks_.add(found, epoch, chunkBytes());
   }
+  /// Whether it has room to spare for the chunk at `target`, and lacks it.
+  bool wants(std::string_view target, std::uint64_t epoch) const {
+    return chunks_.bytes() < chunkBytes() / 2 && chunks_.lacks(target, epoch);
+  }
   /// What one reader may add, so that a long scan does not push out its own start.
   std::size_t readerBytes() const { return chunkBytes() / 4 * 3; }
 

@@ -98,12 +98,17 @@ struct TableView {
   absl::StatusOr<std::string_view> findLatest(std::string_view key, const KeyTail* tail,
                                               std::string& buffer) const {
     if (tail != nullptr && tail->hasLatest()) return tail->latest();
-    if (!table->cache->findLatest(key, state->epoch, buffer)) {
-      RANGELINE_DETAIL_ASSIGN(auto entry, stored->get(table->latest.storeKey(key)));
-      buffer = std::move(entry).value_or("");
-      table->cache->addLatest(key, state->epoch, buffer);
-    }
+    if (!table->cache->findLatest(key, state->epoch, buffer))
+      RANGELINE_DETAIL_TRY(loadLatest(key, buffer));
     return std::string_view(buffer);
+  }
+
+  /// Reads the key's sealed entry in the point index from the store, and caches it.
+  absl::Status loadLatest(std::string_view key, std::string& entry) const {
+    RANGELINE_DETAIL_ASSIGN(auto found, stored->get(table->latest.storeKey(key)));
+    entry = std::move(found).value_or("");
+    table->cache->addLatest(key, state->epoch, entry);
+    return absl::OkStatus();
   }
 
   Position position() const { return positionOf(*table, state->tally); }

@@ -98,6 +98,8 @@ class LiveTable final : public ViewProvider {
     const std::uint64_t epoch = state_->epoch;
     lock.unlock();
     if (table_->cache->findLatest(key, epoch, entry)) return absl::OkStatus();
+    const TableView current = view();
+    if (current.state->epoch == epoch) return current.loadLatest(key, entry);
     return ViewProvider::findLatest(key, entry);
   }
 

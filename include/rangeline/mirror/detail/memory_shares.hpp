@@ -15,7 +15,7 @@ struct MemoryShares {
 
   static MemoryShares of(std::size_t memoryBytes) {
     const std::size_t sixteenth = memoryBytes / 16;
-    return {.tailAndCache = 11 * sixteenth, .tail = 3 * sixteenth, .lap = 2 * sixteenth};
+    return {.tailAndCache = 12 * sixteenth, .tail = 3 * sixteenth, .lap = 2 * sixteenth};
   }
 };
 

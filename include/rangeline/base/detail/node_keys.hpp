@@ -1,0 +1,138 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "rangeline/base/detail/bytes.hpp"
+#include "rangeline/base/detail/prefetch.hpp"
+
+namespace rangeline::detail {
+
+/// The sorted keys of one tree node. They share one buffer, so that a node is cheap to copy.
+class NodeKeys {
+ public:
+  static constexpr std::size_t kCapacity = 32;
+
+  struct Rank {
+    std::size_t below;  ///< how many keys are less
+    bool found;
+  };
+
+  NodeKeys() { words_.fill(kNoWord); }
+
+  std::size_t size() const { return size_; }
+  std::string_view operator[](std::size_t i) const {
+    return {bytes_.data() + offsets_[i], offsets_[i + 1] - offsets_[i]};
+  }
+
+  Rank rank(std::string_view key) const {
+    // A number's 8 bytes are the usual key, and one load serves for its prefix and its word.
+    const bool isNumber = key.size() == kWordBytes && prefixBytes_ < kWordBytes;
+    const std::uint64_t leading = leadingWord(key);
+    if (const int side = comparePrefix(key, leading); side != 0)
+      return {side < 0 ? 0 : size_, false};
+
+    const std::uint64_t word = isNumber ? leading << (8 * prefixBytes_) : wordOf(key);
+    // Three rounds of loads that do not wait for each other, where halving would take six.
+    const auto below = [&](std::size_t at) { return static_cast<std::size_t>(words_[at] < word); };
+    static_assert(kCapacity == 32);
+    std::size_t low = 8 * (below(7) + below(15) + below(23));
+    low += 2 * (below(low + 1) + below(low + 3) + below(low + 5));
+    low += below(low) + below(low + 1);
+
+    // Equal words leave the order open. There is seldom more than one, so the first is tried first.
+    for (std::size_t high = size_, probe = low; low < high; probe = (low + high) / 2) {
+      const int order = words_[probe] == word ? compareBeyondWord(probe, key) : 1;
+      if (order == 0) return {probe, true};
+      if (order < 0) {
+        low = probe + 1;
+      } else {
+        high = probe;
+      }
+    }
+    return {low, false};
+  }
+
+  void prefetchBytes() const { prefetch(bytes_.data(), std::min(bytes_.size() + 1, kUsualBytes)); }
+
+  /// Needs room, and `key` to belong at `at`.
+  void insert(std::size_t at, std::string_view key) {
+    if (size_ == 0) bytes_.reserve(std::min(kCapacity * key.size(), kUsualBytes));
+    bytes_.insert(offsets_[at], key);
+    for (std::size_t i = ++size_; i > at; --i) offsets_[i] = offsets_[i - 1] + key.size();
+    for (std::size_t i = size_ - 1; i > at; --i) words_[i] = words_[i - 1];
+    if (at == 0 || at == size_ - 1) fitPrefix();
+    words_[at] = wordOf((*this)[at]);
+  }
+
+  /// Removes the keys at [`from`, `to`).
+  void erase(std::size_t from, std::size_t to) {
+    const std::size_t count = to - from;
+    const std::size_t bytes = offsets_[to] - offsets_[from];
+    bytes_.erase(offsets_[from], bytes);
+    if (bytes_.size() + kUsualBytes < bytes_.capacity() / 4) bytes_.shrink_to_fit();
+    size_ -= count;
+    for (std::size_t i = from; i < size_; ++i) {
+      offsets_[i + 1] = offsets_[i + 1 + count] - bytes;
+      words_[i] = words_[i + count];
+    }
+    std::fill_n(words_.data() + size_, count, kNoWord);
+    fitPrefix();
+  }
+
+  void replace(std::size_t at, std::string_view key) {
+    erase(at, at + 1);
+    insert(at, key);
+  }
+
+ private:
+  static constexpr std::size_t kUsualBytes = kCapacity * 16;
+  /// Fills unused slots. It is less than no word, so a search need not know the size.
+  static constexpr std::uint64_t kNoWord = std::numeric_limits<std::uint64_t>::max();
+
+  std::uint64_t wordOf(std::string_view key) const {
+    key.remove_prefix(prefixBytes_);
+    return leadingWord(key);
+  }
+
+  int comparePrefix(std::string_view key, std::uint64_t leading) const {
+    if (prefixBytes_ >= kWordBytes || key.size() < prefixBytes_)
+      return key.substr(0, prefixBytes_).compare({bytes_.data(), prefixBytes_});
+    const std::uint64_t word = leading & ~(kNoWord >> (8 * prefixBytes_));
+    return static_cast<int>(word > prefixWord_) - static_cast<int>(word < prefixWord_);
+  }
+
+  /// For a key whose prefix and word are those of key `at`. Short keys need no look at the bytes.
+  int compareBeyondWord(std::size_t at, std::string_view key) const {
+    const std::string_view held = (*this)[at];
+    return held.size() == key.size() && key.size() <= prefixBytes_ + kWordBytes ? 0
+                                                                                : held.compare(key);
+  }
+
+  void fitPrefix() {
+    std::size_t shared = 0;
+    if (size_ > 0) {
+      const std::string_view first = (*this)[0];
+      const std::string_view last = (*this)[size_ - 1];
+      while (shared < first.size() && first[shared] == last[shared]) ++shared;
+    }
+    prefixWord_ = leadingWord({bytes_.data(), shared});
+    if (std::exchange(prefixBytes_, shared) == shared) return;
+    for (std::size_t i = 0; i < size_; ++i) words_[i] = wordOf((*this)[i]);
+  }
+
+  std::size_t size_ = 0;
+  std::size_t prefixBytes_ = 0;   ///< the length of the prefix that all keys share
+  std::uint64_t prefixWord_ = 0;  ///< its `leadingWord`
+  std::string bytes_;
+  std::array<std::uint64_t, kCapacity> words_{};  ///< each key's `leadingWord` after the prefix
+  std::array<std::size_t, kCapacity + 1> offsets_{};
+};
+
+}  // namespace rangeline::detail
