@@ -85,8 +85,8 @@ inline bool replayEntry(std::string_view bytes) {
   detail::CowMap<detail::Cow<detail::KeyTail>>::Iterator key(state.tail);
   for (key.seek(""); key.valid(); key.next()) {
     for (const detail::StoredIndex& index : table.ranges) {
-      detail::Columns columns;
-      encodeRows(key.value()->history(index.slot).rows(key.key(), index.width, columns),
+      detail::Columns columns(index.width);
+      encodeRows(key.value()->history(index.slot).rows(key.key(), columns),
                  index.replacement.hasIds());
     }
   }
