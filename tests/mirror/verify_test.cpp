@@ -329,7 +329,7 @@ TEST_CASE("a query refuses chunks that overlap") {
   const std::string bytes = subject.get(key);
   detail::ByteReader in(bytes);
   detail::ChunkHeader header = detail::ChunkHeader::read(in);
-  header.low.reset();
+  --header.low.value().head;
   std::string overlapping;
   header.appendTo(overlapping);
   subject.set(key, overlapping.append(in.rest()));
@@ -337,6 +337,8 @@ TEST_CASE("a query refuses chunks that overlap") {
       valueOf(Ticks::open(subject.copyOfStore(), "ticks", kByTime, kByName, Changelog()));
   CHECK_ERROR(cold.query(everyRow()).toVector(), kDataLoss, "chain of chunks");
   CHECK_ERROR(cold.count(everyRow()), kDataLoss, "chain of chunks");
+  CHECK_ERROR(cold.query(everyRow().withDescendingRange()).toVector(), kDataLoss,
+              "chain of chunks");
 }
 
 TEST_CASE("a query is not failed by a damaged chunk that follows its rows") {
