@@ -40,9 +40,10 @@ TEST_CASE("MANIFEST: an erased key leaves it at a compaction without readers") {
   REQUIRE_OK(disk.store()->sync());
   REQUIRE_OK(disk.store()->write({{kSecret, {}}}));
   {
-    const auto reader = disk.store()->snapshot();
+    const auto reader = disk.store()->snapshot()->iterator();
     REQUIRE_OK(disk.store()->compact("a", kSecret + "!"));
-    CHECK(valueOf(reader->get("a")) == "1");
+    REQUIRE_OK(reader->seek(""));
+    CHECK(reader->value() == "1");
   }
   CHECK(namesSecret(disk.path()));
   REQUIRE_OK(disk.store()->compact("a", "zz"));

@@ -442,7 +442,8 @@ TEST_CASE("LevelDbStore: compaction leaves dead entries in no file") {
     store->close();
     store = open(folder.path());
   }
-  SUBCASE("carried to the deepest level for a snapshot") {
+  SUBCASE("in a file that an older snapshot held") {
+    REQUIRE_OK(store->compact("a", "z"));
     const auto snapshot = store->snapshot();
     REQUIRE_OK(store->write(erase));
     REQUIRE_OK(store->compact("k", "n"));

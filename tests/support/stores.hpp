@@ -9,9 +9,20 @@
 #include <string>
 #include <system_error>
 
+#include <cstddef>
 #include "rangeline/store/in_memory_store.hpp"
 #include "rangeline/store/leveldb_store.hpp"
 #include "support/status.hpp"
+
+struct rangeline::detail::LevelDbStoreTesting {
+  /// With the smallest memtable and table files that LevelDB allows, so that a few megabytes reach
+  /// its deeper levels and are cut into several files.
+  static absl::StatusOr<std::shared_ptr<LevelDbStore>> openWithSmallFiles(
+      const std::filesystem::path& path) {
+    return LevelDbStore::openWithSizes(
+        path, {}, {.writeBufferBytes = std::size_t{64} << 10, .tableBytes = std::size_t{1} << 20});
+  }
+};
 
 namespace rangeline::testing {
 

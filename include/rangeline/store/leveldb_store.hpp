@@ -20,6 +20,10 @@
 
 namespace rangeline {
 
+namespace detail {
+struct LevelDbStoreTesting;
+}  // namespace detail
+
 struct LevelDbOptions {
   /// An OK write always survives the process being killed. With this it survives power loss too,
   /// at the cost of waiting for the disk.
@@ -41,9 +45,7 @@ class LevelDbStore final : public Store {
   ///  - `DataLoss`: the RANGELINE file is damaged, or the CURRENT file or the log is missing.
   static absl::StatusOr<std::shared_ptr<LevelDbStore>> open(const std::filesystem::path& path,
                                                             LevelDbOptions options = {}) {
-    auto database = std::make_shared<detail::LevelDbDatabase>(path);
-    RANGELINE_DETAIL_TRY(database->open(options.blockCacheBytes, options.env));
-    return std::shared_ptr<LevelDbStore>(new LevelDbStore(std::move(database), options.sync));
+    return openWithSizes(path, options, {});
   }
 
   std::shared_ptr<const StoreSnapshot> snapshot() const override { return writer_.snapshot(); }
@@ -56,7 +58,7 @@ class LevelDbStore final : public Store {
   /// Rewrites every file that overlaps the range, so that none holds its dead entries. An older
   /// snapshot or iterator that is still alive may hold some back, until a later call. The last step
   /// reopens LevelDB, to clear their keys from its MANIFEST: reads and writes wait for that, and it
-  /// is left out while the store has any reader or another compaction.
+  /// is left out while the store has any iterator, older snapshot or other compaction.
   /// `close()`, `sync()` and other compactions wait for the pass over the range that is under way.
   absl::Status compact(std::string_view from, std::string_view to) override {
     RANGELINE_DETAIL_TRY(checkOpen());
@@ -79,6 +81,15 @@ class LevelDbStore final : public Store {
   }
 
  private:
+  friend struct detail::LevelDbStoreTesting;
+
+  static absl::StatusOr<std::shared_ptr<LevelDbStore>> openWithSizes(
+      const std::filesystem::path& path, LevelDbOptions options, detail::LevelDbSizes sizes) {
+    auto database = std::make_shared<detail::LevelDbDatabase>(path);
+    RANGELINE_DETAIL_TRY(database->open(options.blockCacheBytes, options.env, sizes));
+    return std::shared_ptr<LevelDbStore>(new LevelDbStore(std::move(database), options.sync));
+  }
+
   LevelDbStore(std::shared_ptr<detail::LevelDbDatabase> database, bool sync)
       : writer_(std::move(database), sync) {}
 

@@ -22,9 +22,12 @@
 #include <system_error>
 #include <utility>
 
+#include <leveldb/write_batch.h>
+#include <set>
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/leveldb_manifest.hpp"
 #include "rangeline/store/detail/leveldb_recovery.hpp"
+#include "rangeline/store/detail/leveldb_split_keys.hpp"
 #include "rangeline/store/detail/store_folder.hpp"
 #include "rangeline/store/store.hpp"
 
@@ -32,27 +35,32 @@ namespace rangeline::detail {
 
 inline leveldb::Slice toSlice(std::string_view bytes) { return {bytes.data(), bytes.size()}; }
 
+/// The sizes of LevelDB's memtable and of its table files. Tests lower them, to reach its deeper
+/// levels with little data.
+struct LevelDbSizes {
+  std::size_t writeBufferBytes = std::size_t{16} << 20;
+  std::size_t tableBytes = std::size_t{32} << 20;
+};
+
 /// An open LevelDB, shared by a store and its readers. Every member may be called from any thread.
 ///
-/// LevelDB must outlive its snapshots and iterators, so they are kept here and only lent out:
-/// `close()` can then take them back from readers that are still alive.
+/// LevelDB must outlive its iterators, so they are kept here: `close()` can then take them from
+/// readers that are still alive.
 class LevelDbDatabase {
  public:
-  /// A snapshot or an iterator; both are null once the database is closed.
-  struct Resource {
-    const leveldb::Snapshot* snapshot = nullptr;  ///< read it only inside `use`
-    std::unique_ptr<leveldb::Iterator> iterator;
-    absl::Status absence;  ///< why both are null
+  struct OpenIterator {
+    std::unique_ptr<leveldb::Iterator> iterator;  ///< null once the database is closed
+    absl::Status absence;                         ///< why it is null
     /// Guards `iterator`. One each, so that readers do not contend as they step.
     std::mutex mutex;
   };
-  using Loan = std::list<Resource>::iterator;
+  using IteratorHandle = std::list<OpenIterator>::iterator;
 
   /// `path` names the store in errors, and is opened by `open`.
   explicit LevelDbDatabase(std::filesystem::path path) : path_(std::move(path)) {}
 
   /// Call it once, before sharing the object.
-  absl::Status open(std::size_t blockCacheBytes, leveldb::Env* env) {
+  absl::Status open(std::size_t blockCacheBytes, leveldb::Env* env, LevelDbSizes sizes) {
     absl::StatusOr<StoreFolder> folder = StoreFolder::claim(path_);
     if (!folder.ok()) return named(folder.status());
     folder_.emplace(*std::move(folder));
@@ -66,23 +74,26 @@ class LevelDbDatabase {
 
     options_.create_if_missing = folder_->isNew();
     options_.paranoid_checks = true;
-    options_.write_buffer_size = kWriteBufferBytes;
-    options_.max_file_size = kTableBytes;
+    options_.write_buffer_size = sizes.writeBufferBytes;
+    options_.max_file_size = sizes.tableBytes;
     options_.info_log = logger_.get();
     options_.block_cache = cache_.get();
     options_.filter_policy = filter_.get();
     if (env != nullptr) options_.env = env;
-    if (!folder_->isNew())
-      RANGELINE_DETAIL_TRY(check(LevelDbRecovery(*options_.env, folder_->path()).prepare()));
-    return openDb();
+    if (folder_->isNew()) return openDb();
+
+    LevelDbRecovery recovery(*options_.env, folder_->path());
+    RANGELINE_DETAIL_TRY(check(recovery.prepare()));
+    return recovery.splitKeys().empty() ? openDb() : openAndRewrite(recovery.splitKeys());
   }
 
   /// Reopens the database, keeping the folder, so that its MANIFEST forgets erased keys. Does
-  /// nothing while anything is lent or in use. If it cannot be reopened, every later call fails.
+  /// nothing while it has an iterator or is in use. If it cannot be reopened, every later call
+  /// fails.
   absl::Status renewManifest() {
     const std::unique_lock lock(useMutex_, std::try_to_lock);
     if (!lock || closing_ || !db_) return absl::OkStatus();
-    if (const std::lock_guard resourcesLock(resourcesMutex_); !resources_.empty())
+    if (const std::lock_guard iteratorsLock(iteratorsMutex_); !iterators_.empty())
       return absl::OkStatus();
     db_.reset();
     const leveldb::Status reset = resetCompactionPointers(*options_.env, folder_->path());
@@ -96,8 +107,12 @@ class LevelDbDatabase {
     closing_ = true;
     const std::lock_guard lock(useMutex_);
     {
-      const std::lock_guard resourcesLock(resourcesMutex_);
-      for (Resource& resource : resources_) release(resource, storeClosed());
+      const std::lock_guard iteratorsLock(iteratorsMutex_);
+      for (OpenIterator& open : iterators_) {
+        const std::lock_guard iteratorLock(open.mutex);
+        open.absence = storeClosed();
+        open.iterator.reset();
+      }
     }
     db_.reset();
     cache_.reset();
@@ -115,28 +130,51 @@ class LevelDbDatabase {
     return db_ ? check(action(*db_)) : lost_;
   }
 
-  /// A resource that `fill(leveldb::DB&, Resource&)` has filled, or an empty one if the database is
-  /// closed. It must be given back.
-  template <class Fill>
-  Loan lend(const Fill& fill) {
-    std::unique_lock lock(resourcesMutex_);
-    const auto loan = resources_.emplace(resources_.end());
+  absl::Status checkOpen() const { return closing_ ? storeClosed() : absl::OkStatus(); }
+
+  /// The key's latest value, or nothing.
+  absl::StatusOr<std::optional<std::string>> get(std::string_view key) {
+    std::optional<std::string> value;
+    RANGELINE_DETAIL_TRY(use([&](leveldb::DB& db) {
+      leveldb::Status status = db.Get(verifiedRead(), toSlice(key), &value.emplace());
+      // A table file that has gone is also `NotFound`, but with the file's name as its message.
+      if (!status.IsNotFound() || status.ToString() != "NotFound: ") return status;
+      value.reset();
+      return leveldb::Status::OK();
+    }));
+    return value;
+  }
+
+  /// A batch that writes each key as it already is, present or absent.
+  absl::StatusOr<leveldb::WriteBatch> rewriteOf(const std::set<std::string>& keys) {
+    leveldb::WriteBatch batch;
+    for (const std::string& key : keys) {
+      RANGELINE_DETAIL_ASSIGN(const std::optional<std::string> value, get(key));
+      value ? batch.Put(key, *value) : batch.Delete(key);
+    }
+    return batch;
+  }
+
+  /// An iterator over the latest state, or an empty one if the database is closed. It must be
+  /// passed to `closeIterator`.
+  IteratorHandle openIterator() {
+    std::unique_lock lock(iteratorsMutex_);
+    const auto handle = iterators_.emplace(iterators_.end());
     lock.unlock();
     absl::Status status = use([&](leveldb::DB& db) {
-      fill(db, *loan);
+      handle->iterator.reset(db.NewIterator(verifiedRead()));
       return leveldb::Status::OK();
     });
     if (!status.ok()) {
-      const std::lock_guard resourceLock(loan->mutex);
-      loan->absence = std::move(status);
+      const std::lock_guard iteratorLock(handle->mutex);
+      handle->absence = std::move(status);
     }
-    return loan;
+    return handle;
   }
 
-  void giveBack(Loan loan) {
-    const std::lock_guard lock(resourcesMutex_);
-    release(*loan, absl::OkStatus());
-    resources_.erase(loan);
+  void closeIterator(IteratorHandle handle) {
+    const std::lock_guard lock(iteratorsMutex_);
+    iterators_.erase(handle);
   }
 
   /// Translates one of LevelDB's statuses.
@@ -146,8 +184,13 @@ class LevelDbDatabase {
 
  private:
   static constexpr int kBloomBitsPerKey = 10;
-  static constexpr std::size_t kWriteBufferBytes = std::size_t{16} << 20;
-  static constexpr std::size_t kTableBytes = std::size_t{32} << 20;
+
+  /// By default LevelDB returns damaged bytes as data.
+  static leveldb::ReadOptions verifiedRead() {
+    leveldb::ReadOptions options;
+    options.verify_checksums = true;
+    return options;
+  }
 
   absl::Status openDb() {
     leveldb::DB* opened = nullptr;
@@ -157,6 +200,17 @@ class LevelDbDatabase {
     RANGELINE_DETAIL_TRY(named(folder_->sync()));
     db_ = std::move(db);
     return absl::OkStatus();
+  }
+
+  /// Writing a split key again puts its newest version above both of its files, so that no
+  /// compaction can bring an older one back. None may run before that.
+  absl::Status openAndRewrite(const std::set<std::string>& splitKeys) {
+    const CompactionPause pause(*options_.env);
+    RANGELINE_DETAIL_TRY(openDb());
+    RANGELINE_DETAIL_ASSIGN(leveldb::WriteBatch batch, rewriteOf(splitKeys));
+    leveldb::WriteOptions synced;
+    synced.sync = true;
+    return check(db_->Write(synced, &batch));
   }
 
   /// LevelDB tells the kinds of I/O error apart only in its text.
@@ -181,14 +235,6 @@ class LevelDbDatabase {
     return annotate(status, fmt::format("store {}", quote(path_.string())));
   }
 
-  void release(Resource& resource, absl::Status reason) {
-    const std::lock_guard lock(resource.mutex);
-    resource.absence = std::move(reason);
-    resource.iterator.reset();
-    if (resource.snapshot != nullptr) db_->ReleaseSnapshot(resource.snapshot);
-    resource.snapshot = nullptr;
-  }
-
   std::filesystem::path path_;
 
   // The database is destroyed before what it uses, and the folder is freed last.
@@ -200,11 +246,11 @@ class LevelDbDatabase {
   std::unique_ptr<leveldb::DB> db_;
   absl::Status lost_;  ///< why `db_` is null though the store is open
 
-  // Locks are taken in this order, and a resource's own comes last.
+  // Locks are taken in this order, and an iterator's own comes last.
   std::atomic<bool> closing_ = false;
   std::shared_mutex useMutex_;
-  std::mutex resourcesMutex_;
-  std::list<Resource> resources_;
+  std::mutex iteratorsMutex_;
+  std::list<OpenIterator> iterators_;
 };
 
 }  // namespace rangeline::detail

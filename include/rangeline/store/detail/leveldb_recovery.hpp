@@ -18,6 +18,7 @@
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/store/detail/leveldb_log.hpp"
 #include "rangeline/store/detail/leveldb_manifest.hpp"
+#include "rangeline/store/detail/leveldb_split_keys.hpp"
 
 namespace rangeline::detail {
 
@@ -36,16 +37,20 @@ class LevelDbRecovery {
   LevelDbRecovery(leveldb::Env& env, std::filesystem::path folder)
       : env_(&env), folder_(std::move(folder)) {}
 
+  /// The keys that must be written again before any compaction, once `prepare` has run.
+  const std::set<std::string>& splitKeys() const { return splitKeys_; }
+
   /// A refusal changes nothing.
-  leveldb::Status prepare() const {
+  leveldb::Status prepare() {
     std::string path;
     std::string manifest;
     leveldb::Status status = readManifest(*env_, folder_, path, manifest);
     if (!status.ok()) return status;
-    std::optional<std::uint64_t> oldestLog;
-    const LevelDbLog::Extent edits =
-        LevelDbLog::read(manifest, Checksums::kVerify,
-                         [&](std::string_view edit) { readLogNumber(edit, oldestLog); });
+    LevelDbVersion version;
+    const LevelDbLog::Extent edits = LevelDbLog::read(
+        manifest, Checksums::kVerify, [&](std::string_view edit) { version.apply(edit); });
+    splitKeys_ = version.splitKeys();
+    const std::optional<std::uint64_t>& oldestLog = version.oldestLog();
     if (!oldestLog) return leveldb::Status::Corruption(path, "it names no log");
 
     std::set<std::uint64_t> logs;
@@ -70,19 +75,6 @@ class LevelDbRecovery {
     std::optional<std::uint64_t> first;
     std::optional<std::uint64_t> limit;
   };
-
-  /// An edit starts with the comparator's name and the log's number, where it has them.
-  static void readLogNumber(std::string_view edit, std::optional<std::uint64_t>& number) {
-    constexpr std::uint64_t kComparatorTag = 1;
-    constexpr std::uint64_t kLogNumberTag = 2;
-    ByteReader in(edit);
-    std::uint64_t tag = in.varint();
-    if (tag == kComparatorTag) {
-      in.sized();
-      tag = in.varint();
-    }
-    if (tag == kLogNumberTag) number = in.varint();
-  }
 
   std::string pathOf(std::uint64_t log) const { return folder_ / fmt::format("{:06}.log", log); }
 
@@ -136,6 +128,7 @@ class LevelDbRecovery {
 
   leveldb::Env* env_;
   std::filesystem::path folder_;
+  std::set<std::string> splitKeys_;
 };
 
 }  // namespace rangeline::detail

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <absl/status/status.h>
 #include <absl/status/statusor.h>
-#include <leveldb/db.h>
 
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -13,115 +13,90 @@
 
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/leveldb_database.hpp"
+#include "rangeline/store/detail/leveldb_iterator.hpp"
+#include "rangeline/store/detail/shared_iterator.hpp"
+#include "rangeline/store/detail/write_versions.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline::detail {
 
-/// By default LevelDB returns damaged bytes as data. A null `snapshot` reads the latest state.
-inline leveldb::ReadOptions verifiedRead(const leveldb::Snapshot* snapshot) {
-  leveldb::ReadOptions options;
-  options.verify_checksums = true;
-  options.snapshot = snapshot;
-  return options;
-}
-
-/// Leaves `value` empty if `key` is absent.
-inline leveldb::Status readEntry(leveldb::DB& db, const leveldb::Snapshot* snapshot,
-                                 std::string_view key, std::optional<std::string>& value) {
-  leveldb::Status status = db.Get(verifiedRead(snapshot), toSlice(key), &value.emplace());
-  // A table file that has gone is also `NotFound`, but with the file's name as its message.
-  if (!status.IsNotFound() || status.ToString() != "NotFound: ") return status;
-  value.reset();
-  return leveldb::Status::OK();
-}
-
-class LevelDbIterator final : public StoreIterator {
- public:
-  LevelDbIterator(std::shared_ptr<LevelDbDatabase> database,
-                  const LevelDbDatabase::Resource& source)
-      : database_(std::move(database)),
-        loan_(database_->lend([&](leveldb::DB& db, LevelDbDatabase::Resource& resource) {
-          resource.iterator.reset(db.NewIterator(verifiedRead(source.snapshot)));
-        })) {}
-  LevelDbIterator(const LevelDbIterator&) = delete;
-  LevelDbIterator& operator=(const LevelDbIterator&) = delete;
-  ~LevelDbIterator() override { database_->giveBack(loan_); }
-
-  absl::Status seek(std::string_view key) override {
-    return moveBy([&](leveldb::Iterator& it) { it.Seek(toSlice(key)); });
-  }
-  absl::Status seekBefore(std::string_view key) override {
-    return moveBy([&](leveldb::Iterator& it) {
-      it.Seek(toSlice(key));
-      if (it.Valid()) {
-        it.Prev();
-      } else if (it.status().ok()) {
-        it.SeekToLast();
-      }
-    });
-  }
-  absl::Status next() override {
-    return moveBy([](leveldb::Iterator& it) { it.Next(); });
-  }
-  absl::Status previous() override {
-    return moveBy([](leveldb::Iterator& it) { it.Prev(); });
-  }
-
-  bool valid() const override { return valid_; }
-  std::string_view key() const override { return key_; }
-  std::string_view value() const override { return value_; }
-
- private:
-  template <class Step>
-  absl::Status moveBy(const Step& step) {
-    valid_ = false;
-    const std::lock_guard lock(loan_->mutex);
-    if (!loan_->iterator) return loan_->absence;
-    leveldb::Iterator& it = *loan_->iterator;
-    step(it);
-    // LevelDB skips a bad block and stays valid, on what may be an overwritten value.
-    RANGELINE_DETAIL_TRY(database_->check(it.status()));
-    if (it.Valid()) {
-      key_.assign(it.key().data(), it.key().size());
-      value_.assign(it.value().data(), it.value().size());
-      valid_ = true;
-    }
-    return absl::OkStatus();
-  }
-
-  std::shared_ptr<LevelDbDatabase> database_;
-  LevelDbDatabase::Loan loan_;
-  bool valid_ = false;
-  // Copies, because another thread may close the database while they are being read.
-  std::string key_;
-  std::string value_;
-};
-
+/// A database as of one write, without any of LevelDB's own snapshots.
+///
+/// While one of those is held, a compaction keeps both a key's deletion and its older value, and
+/// may put them in two files. LevelDB 1.23 can later drop the deletion alone, and the key is back.
+/// An iterator holds a state too, but by keeping the old files, so compactions keep one version.
+///
+/// So a snapshot reads the live database until the next write, which first pins it with an
+/// iterator. From then on it reads through that iterator, but for keys that are known not to have
+/// changed.
 class LevelDbSnapshot final : public StoreSnapshot {
  public:
-  explicit LevelDbSnapshot(std::shared_ptr<LevelDbDatabase> database)
-      : database_(std::move(database)),
-        loan_(database_->lend([](leveldb::DB& db, LevelDbDatabase::Resource& resource) {
-          resource.snapshot = db.GetSnapshot();
-        })) {}
-  LevelDbSnapshot(const LevelDbSnapshot&) = delete;
-  LevelDbSnapshot& operator=(const LevelDbSnapshot&) = delete;
-  ~LevelDbSnapshot() override { database_->giveBack(loan_); }
+  /// Write `version` is the last that has begun.
+  LevelDbSnapshot(std::shared_ptr<LevelDbDatabase> database,
+                  std::shared_ptr<const WriteVersions> versions, std::uint64_t version)
+      : database_(std::move(database)), versions_(std::move(versions)), version_(version) {}
+
+  /// Must be called before the next write begins, if anyone may still read the snapshot.
+  void pin() const {
+    const std::lock_guard lock(mutex_);
+    pinLocked();
+  }
+
+  bool isPinned() const {
+    const std::lock_guard lock(mutex_);
+    return state_ == State::kPinned;
+  }
 
   absl::StatusOr<std::optional<std::string>> get(std::string_view key) const override {
-    std::optional<std::string> value;
-    RANGELINE_DETAIL_TRY(database_->use(
-        [&](leveldb::DB& db) { return readEntry(db, loan_->snapshot, key, value); }));
-    return value;
+    resolve();
+    if (!isOutdated(key)) {
+      absl::StatusOr<std::optional<std::string>> value = database_->get(key);
+      // A write may have begun meanwhile.
+      if (!isOutdated(key)) return value;
+    }
+    return pinned_->get(key);
   }
 
   std::unique_ptr<StoreIterator> iterator() const override {
-    return std::make_unique<LevelDbIterator>(database_, *loan_);
+    resolve();
+    if (state_ != State::kPinned) {
+      auto own = std::make_unique<LevelDbIterator>(database_);
+      // A write may have begun meanwhile.
+      if (state_ != State::kPinned) return own;
+    }
+    return std::make_unique<SharedIteratorUser>(
+        pinned_, [database = database_] { return database->checkOpen(); });
   }
 
  private:
+  enum class State : std::uint8_t { kUnread, kLive, kPinned };
+
+  /// The first read decides whether the snapshot holds write `version_`. If that is still under
+  /// way, the read does not wait for it, and pins whichever state the database has.
+  void resolve() const {
+    if (state_ != State::kUnread) return;
+    const std::lock_guard lock(mutex_);
+    if (!versions_->isFinished(version_) && state_ == State::kUnread) pinLocked();
+    if (state_ == State::kUnread) state_ = State::kLive;
+  }
+
+  void pinLocked() const {
+    if (state_ == State::kPinned) return;
+    pinned_ = std::make_shared<SharedIterator>(std::make_unique<LevelDbIterator>(database_));
+    state_ = State::kPinned;
+  }
+
+  bool isOutdated(std::string_view key) const {
+    return state_ == State::kPinned && versions_->mayHaveChanged(key, version_);
+  }
+
   std::shared_ptr<LevelDbDatabase> database_;
-  LevelDbDatabase::Loan loan_;
+  std::shared_ptr<const WriteVersions> versions_;
+  std::uint64_t version_;
+
+  mutable std::mutex mutex_;  ///< held to change `state_`
+  mutable std::atomic<State> state_ = State::kUnread;
+  mutable std::shared_ptr<SharedIterator> pinned_;
 };
 
 }  // namespace rangeline::detail

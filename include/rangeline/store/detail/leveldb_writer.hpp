@@ -11,9 +11,11 @@
 #include <string>
 #include <utility>
 
+#include <cstdint>
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/leveldb_database.hpp"
 #include "rangeline/store/detail/leveldb_snapshot.hpp"
+#include "rangeline/store/detail/write_versions.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline::detail {
@@ -31,15 +33,18 @@ class LevelDbWriter {
 
   std::shared_ptr<const StoreSnapshot> snapshot() const {
     const std::lock_guard lock(snapshotMutex_);
-    if (!snapshot_) snapshot_ = std::make_shared<LevelDbSnapshot>(database_);
+    if (!snapshot_) snapshot_ = std::make_shared<LevelDbSnapshot>(database_, versions_, version_);
     return snapshot_;
   }
 
   absl::Status write(const StoreBatch& writes) {
     leveldb::WriteBatch batch;
-    for (const StoreWrite& entry : writes) add(batch, entry.key, entry.value);
+    for (const auto& [key, value] : writes) value ? batch.Put(key, *value) : batch.Delete(key);
     const std::lock_guard lock(writeMutex_);
-    return append(&batch);
+    beginWrite(writes);
+    absl::Status status = append(&batch);
+    finishWrite();
+    return status;
   }
 
   /// Touches `keys`, flushes the memtable, and merges down the files from `first` to `last`.
@@ -57,7 +62,7 @@ class LevelDbWriter {
   absl::Status renewManifest() {
     const std::lock_guard mergeLock(mergeMutex_);
     const std::lock_guard lock(writeMutex_);
-    // `CompactRange` returns nothing; its failure shows in a write. That also drops `snapshot_`.
+    // `CompactRange` returns nothing; its failure shows in a write.
     leveldb::WriteBatch nothing;
     RANGELINE_DETAIL_TRY(append(&nothing));
     return database_->renewManifest();
@@ -67,13 +72,7 @@ class LevelDbWriter {
   /// Writes each key as it already is, present or absent, and then starts to flush the memtable.
   absl::Status touchAndFlush(const std::set<std::string>& keys) {
     const std::lock_guard lock(writeMutex_);
-    leveldb::WriteBatch batch;
-    for (const std::string& key : keys) {
-      std::optional<std::string> value;
-      RANGELINE_DETAIL_TRY(
-          database_->use([&](leveldb::DB& db) { return readEntry(db, nullptr, key, value); }));
-      add(batch, key, value);
-    }
+    RANGELINE_DETAIL_ASSIGN(leveldb::WriteBatch batch, database_->rewriteOf(keys));
     RANGELINE_DETAIL_TRY(append(&batch));
     // A null batch forces the flush. `CompactRange` sends one too, but hides its failure, and
     // LevelDB drops one that queues behind another write.
@@ -84,36 +83,42 @@ class LevelDbWriter {
     return append(&batch);
   }
 
-  static void add(leveldb::WriteBatch& batch, const std::string& key,
-                  const std::optional<std::string>& value) {
-    if (value) {
-      batch.Put(key, *value);
-    } else {
-      batch.Delete(key);
-    }
+  /// Ends the current snapshot, and pins it for any readers that it has.
+  void beginWrite(const StoreBatch& writes) {
+    std::unique_lock lock(snapshotMutex_);
+    const std::shared_ptr<const LevelDbSnapshot> ended = std::move(snapshot_);
+    const std::uint64_t version = ++version_;
+    lock.unlock();
+    if (ended.use_count() > 1) ended->pin();
+    versions_->begin(version, writes);
+  }
+
+  /// A snapshot that was read during the write may lack it, and then serves no later reader.
+  void finishWrite() {
+    versions_->finish(version_);
+    const std::lock_guard lock(snapshotMutex_);
+    if (snapshot_ && snapshot_->isPinned()) snapshot_.reset();
   }
 
   /// After a failed append LevelDB accepts writes and then loses them. `Store` guards against that
   /// too, but does not see the writes of a compaction.
   absl::Status append(leveldb::WriteBatch* batch) {
     if (!error_.ok()) return annotate(error_, "reopen the store to write again; a write failed");
-    absl::Status status =
-        database_->use([&](leveldb::DB& db) { return db.Write(options_, batch); });
-    error_ = status;
-    const std::lock_guard lock(snapshotMutex_);
-    snapshot_.reset();
-    return status;
+    error_ = database_->use([&](leveldb::DB& db) { return db.Write(options_, batch); });
+    return error_;
   }
 
   std::shared_ptr<LevelDbDatabase> database_;
   leveldb::WriteOptions options_;
+  std::shared_ptr<WriteVersions> versions_ = std::make_shared<WriteVersions>();
 
   std::mutex mergeMutex_;  ///< held to start a new log by force; taken first
   std::mutex writeMutex_;
   absl::Status error_;
 
   mutable std::mutex snapshotMutex_;  ///< never held while writing, which may wait for the disk
-  mutable std::shared_ptr<const StoreSnapshot> snapshot_;
+  mutable std::shared_ptr<const LevelDbSnapshot> snapshot_;
+  std::uint64_t version_ = 0;  ///< of the last write that has begun; changing it needs both locks
 };
 
 }  // namespace rangeline::detail

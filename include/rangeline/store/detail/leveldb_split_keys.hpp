@@ -1,0 +1,96 @@
+#pragma once
+
+#include <leveldb/env.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <future>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "rangeline/base/detail/bytes.hpp"
+
+namespace rangeline::detail {
+
+// A split key has versions in two neighbouring files of one level. Release 1.0.0 could leave such
+// keys, and a compaction may then bring a deleted one back; see `LevelDbSnapshot`.
+
+/// The state that the edits of a MANIFEST add up to.
+class LevelDbVersion {
+ public:
+  /// The oldest log that holds writes which are in no table.
+  const std::optional<std::uint64_t>& oldestLog() const { return oldestLog_; }
+
+  /// An edit is a series of tagged fields.
+  void apply(std::string_view edit) {
+    for (ByteReader in(edit); in.ok() && !in.rest().empty();) {
+      const std::uint64_t tag = in.varint();
+      const std::uint64_t number = tag == kComparator ? 0 : in.varint();
+      if (tag == kComparator || tag == kCompactionPointer) in.sized();
+      if (tag == kLogNumber) oldestLog_ = number;
+      if (tag == kDeletedFile) files_.erase({number, in.varint()});
+      if (tag == kNewFile) {
+        KeyRange& keys = files_[{number, in.varint()}];
+        in.varint();
+        keys = {userKey(in.sized()), userKey(in.sized())};
+      }
+    }
+  }
+
+  std::set<std::string> splitKeys() const {
+    std::set<std::pair<std::uint64_t, std::string_view>> edges;
+    std::set<std::string> split;
+    for (const auto& [file, keys] : files_) {
+      const std::uint64_t level = file.first;
+      for (const std::string_view key : std::set<std::string_view>{keys.first, keys.last}) {
+        // The files of level 0 may overlap, and are compacted together if they do.
+        if (level > 0 && !edges.emplace(level, key).second) split.emplace(key);
+      }
+    }
+    return split;
+  }
+
+ private:
+  static constexpr std::uint64_t kComparator = 1;
+  static constexpr std::uint64_t kLogNumber = 2;
+  static constexpr std::uint64_t kCompactionPointer = 5;
+  static constexpr std::uint64_t kDeletedFile = 6;
+  static constexpr std::uint64_t kNewFile = 7;
+
+  struct KeyRange {
+    std::string first;
+    std::string last;
+  };
+
+  /// A stored key ends in a word that holds its sequence number and type.
+  static std::string userKey(std::string_view stored) {
+    return std::string(stored.substr(0, stored.size() - std::min(stored.size(), kWordBytes)));
+  }
+
+  std::optional<std::uint64_t> oldestLog_;
+  std::map<std::pair<std::uint64_t, std::uint64_t>, KeyRange> files_;  ///< by level and number
+};
+
+/// While it lives, LevelDB starts no compaction that was not already waiting. LevelDB has one
+/// thread for them, which this keeps busy.
+class CompactionPause {
+ public:
+  explicit CompactionPause(leveldb::Env& env) {
+    using Future = std::future<void>;
+    env.Schedule([](void* end) { std::unique_ptr<Future>(static_cast<Future*>(end))->wait(); },
+                 new Future(end_.get_future()));
+  }
+  CompactionPause(const CompactionPause&) = delete;
+  CompactionPause& operator=(const CompactionPause&) = delete;
+  ~CompactionPause() { end_.set_value(); }
+
+ private:
+  std::promise<void> end_;
+};
+
+}  // namespace rangeline::detail
