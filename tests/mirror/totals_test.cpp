@@ -203,5 +203,18 @@ MIRROR_TEST_CASE("a tuple prefix finds a customer's pending orders, newest first
   CHECK(valueOf(orders.aggregate(pending, &Tick::time)).sum() == 60);
 }
 
+MIRROR_TEST_CASE("a mean lies between the least and the greatest") {
+  const Ticks ticks = openTicks(fixture, kByTime);
+  std::vector<TickRecord> records;
+  for (std::int64_t time = 0; time < 1000; ++time) {
+    records.push_back({"A", Tick{time, "", 20.1}});
+    if (time < 3) records.push_back({"B", Tick{time, "", 0.1}});
+  }
+  REQUIRE_OK(ticks.apply(records));
+  const auto means = valueOf(ticks.aggregateByKey(everyRow(), &Tick::price));
+  CHECK(means.at(0).value.mean() == 20.1);
+  CHECK(means.at(1).value.mean() == 0.1);
+}
+
 }  // namespace
 }  // namespace rangeline::testing::totals_test

@@ -11,6 +11,8 @@
 #include <type_traits>
 #include <utility>
 
+#include <algorithm>
+#include <cmath>
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/codec/detail/show.hpp"
 #include "rangeline/query/detail/totals.hpp"
@@ -55,9 +57,13 @@ class Summary {
 
   std::optional<T> min() const { return valueOf(totals_.column.min()); }
   std::optional<T> max() const { return valueOf(totals_.column.max()); }
+  /// Lies within [`min`, `max`], unless a sum of reals has overflowed.
   std::optional<double> mean() const {
     if (count() == 0) return std::nullopt;
-    return static_cast<double>(sum()) / static_cast<double>(count());
+    const double quotient = static_cast<double>(sum()) / static_cast<double>(count());
+    if (!std::isfinite(quotient)) return quotient;
+    // The rounding of the sum can take the quotient just outside.
+    return std::clamp(quotient, static_cast<double>(*min()), static_cast<double>(*max()));
   }
 
   /// By range value, then key, then arrival, all ascending, whatever the query's order.
