@@ -126,9 +126,6 @@ MIRROR_TEST_CASE("fields are added and reordered by name") {
     CHECK(valueOf(wider.aggregate(history, &Wider::lot)).sum() == 305);
   }
   CHECK(namesOf(openTicks(fixture, kByTime).query(everyRow())) == "late x y z");
-
-  // A field that was removed and then added again is a new field.
-  CHECK(valueOf(valueOf(openAs<Wider>(fixture, byTime)).get("A"))->venue == "unknown");
 }
 
 MIRROR_TEST_CASE("a field removed while another is added must be declared") {

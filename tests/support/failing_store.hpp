@@ -30,7 +30,7 @@ class FailingStore final : public ForwardingStore {
     failAt_ = writes_ + nth;
   }
 
-  void failSyncs() { failsSyncs_ = true; }
+  void failSyncs(bool fails = true) { failsSyncs_ = fails; }
 
   /// The writes so far, the failed one included.
   std::uint64_t writes() const { return writes_; }

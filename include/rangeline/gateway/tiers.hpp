@@ -9,7 +9,12 @@
 #include <string>
 #include <utility>
 
+#include <initializer_list>
+#include <mutex>
+#include <ranges>
+#include <vector>
 #include "rangeline/gateway/detail/roll_over.hpp"
+#include "rangeline/gateway/detail/tier_erasure.hpp"
 #include "rangeline/mirror/mirror.hpp"
 
 namespace rangeline {
@@ -18,7 +23,8 @@ namespace rangeline {
 /// history. All writes enter the real-time mirror, which keeps the current values, the position and
 /// any other indexes. To query both as one, give `localReplica(tiers)` to a gateway.
 ///
-/// Erasing or purging in the real-time mirror does not reach the rows that have rolled over.
+/// `eraseAll` and `purge` here reach both tiers. Those of one mirror reach that mirror alone, and
+/// in the real-time one are `FailedPrecondition` if they could bring back a rolled-over row.
 ///
 /// A cheap handle that any thread may use. It keeps both mirrors open. Make only one of the same
 /// pair.
@@ -31,13 +37,15 @@ class Tiers {
                                     const RangeIndexRef<V, R>& index) {
     auto pair = detail::TierPair::open(detail::engineOf(realTime), detail::engineOf(historical),
                                        *detail::identityOf(index));
-    if (pair.ok()) return Tiers(realTime, *std::move(pair));
+    if (pair.ok()) return Tiers(realTime, historical, *std::move(pair));
     return detail::annotate(pair.status(), fmt::format("cannot use mirrors {} and {} as tiers",
                                                        detail::quote(realTime.name()),
                                                        detail::quote(historical.name())));
   }
 
   const Mirror<K, V>& realTime() const { return realTime_; }
+  /// For reading, backing up and compacting. Do not put to it.
+  const Mirror<K, V>& historical() const { return historical_; }
 
   /// Where the historical purview ends and the real-time one starts; nothing before the first
   /// roll-over.
@@ -60,14 +68,49 @@ class Tiers {
     return detail::rollOver(*pair_, encoded);
   }
 
+  /// As `Mirror::eraseAll`, over the history of both tiers as one. After an error or a crash, part
+  /// of the rows may be left, but none that an erased row had replaced; call it again. A roll-over
+  /// waits for it. A query of any other index erases in the real-time mirror, which has them all.
+  absl::StatusOr<std::uint64_t> eraseAll(const RangeQuery<K, V>& query,
+                                         Spare spare = Spare::kNothing) const {
+    const detail::QueryParts<K, V>& parts = detail::partsOfQuery(query);
+    if (!parts.shape.index || *parts.shape.index != pair_->index())
+      return realTime_.eraseAll(query, spare);
+    const auto& codec = detail::Access::internals(realTime_)->definition.codec;
+    detail::Scan scan;
+    RANGELINE_DETAIL_TRY(parts.encode(realTime_.name(), *codec->key, scan));
+    RANGELINE_DETAIL_TRY(detail::checkErasure(scan, parts.filter != nullptr, spare));
+    return detail::eraseInTiers(*pair_, std::move(scan), detail::makeFilter(codec, parts), spare);
+  }
+
+  /// As `Mirror::purge`, in the historical mirror and then in the real-time one. After an error or
+  /// a crash, the keys may be left in the real-time mirror alone; call it again.
+  template <std::ranges::input_range Keys>
+    requires std::convertible_to<std::ranges::range_reference_t<Keys>, detail::KeyArgument<K>>
+  absl::Status purge(Keys&& keys) const {
+    const std::vector<K> exact = detail::exactKeys<K>(std::forward<Keys>(keys));
+    RANGELINE_DETAIL_TRY(detail::WriteLock::checkNotHeld());
+    const std::lock_guard lock(pair_->realTime()->tierLink().mutex);
+    RANGELINE_DETAIL_TRY(historical_.purge(exact));
+    // A power loss must not undo this half alone, which would bring back replaced rows.
+    RANGELINE_DETAIL_TRY(pair_->historical().store().sync());
+    return realTime_.purge(exact);
+  }
+  absl::Status purge(std::initializer_list<detail::KeyArgument<K>> keys) const {
+    return purge<decltype(keys)&>(keys);
+  }
+
  private:
   friend struct detail::Access;
 
-  Tiers(Mirror<K, V> realTime, std::shared_ptr<detail::TierPair> pair)
-      : realTime_(std::move(realTime)), pair_(std::move(pair)) {}
+  Tiers(Mirror<K, V> realTime, Mirror<K, V> historical, std::shared_ptr<detail::TierPair> pair)
+      : realTime_(std::move(realTime)),
+        historical_(std::move(historical)),
+        pair_(std::move(pair)) {}
   const std::shared_ptr<detail::TierPair>& internals() const { return pair_; }
 
   Mirror<K, V> realTime_;
+  Mirror<K, V> historical_;
   std::shared_ptr<detail::TierPair> pair_;
 };
 

@@ -26,6 +26,8 @@ class PointIndexProcessor {
   }
 
   /// The library cannot see that a callable has changed. Raise the version, from 1, when it does.
+  /// The stored mirror is then refused, since its current values were chosen by the old callable:
+  /// replay the stream, or copy the rows, into a mirror of another name.
   [[nodiscard]] PointIndexProcessor withVersion(int version) const {
     PointIndexProcessor changed = *this;
     changed.declaration_.spec.version = version;

@@ -69,7 +69,7 @@ inline absl::StatusOr<MirrorDescription> describeMirror(const std::shared_ptr<St
                            .pointIndex = detail::describePoint(schema.point),
                            .hasChangelog = schema.hasChangelog,
                            .position = mirror.view.position()};
-    for (const std::uint64_t id : schema.layouts.back())
+    for (const std::uint64_t id : schema.declaredFields())
       made.fields.push_back({schema.fields[id].name, schema.fields[id].type});
     for (const detail::SchemaIndex& index : schema.indexes)
       made.indexes[index.spec.name] = detail::describe(index.spec);

@@ -36,7 +36,9 @@ class [[nodiscard]] Migration {
     return with([&](Plan& plan) { plan.renamedFields[from] = to; });
   }
 
-  /// Needed only when another field is added at the same time, which might be a rename.
+  /// Discards the stored values of a field that the program lacks. Otherwise they lie dormant, for
+  /// the next program that has the field. Needed too when another field is added at the same time,
+  /// which might be a rename.
   Migration removeField(const std::string& name) const {
     return with([&](Plan& plan) { plan.removedFields.insert(name); });
   }

@@ -69,6 +69,11 @@ struct FieldSpec {
   ColumnKinds kinds;
   std::string fallback;  ///< the encoded default, for rows that are older than the field
 
+  /// Whether it is `other`, but perhaps for its default.
+  bool isSameField(const FieldSpec& other) const {
+    return name == other.name && type == other.type && kinds == other.kinds;
+  }
+
   friend bool operator==(const FieldSpec&, const FieldSpec&) = default;
 };
 

@@ -33,7 +33,7 @@ class LocalReplica final : public Replica {
         apis_(std::move(apis)),
         shape_(shapeOf(engine_->schema())) {
     const RowLayouts& layouts = engine_->table().layouts;
-    const std::span<const ColumnKind> kinds = layouts.rowKinds(layouts.current(), false);
+    const std::span<const ColumnKind> kinds = layouts.declaredRowKinds();
     kinds_.assign(kinds.begin(), kinds.end());
   }
 

@@ -13,8 +13,9 @@
 
 #include "rangeline/gateway/detail/last_rows.hpp"
 #include "rangeline/gateway/detail/merged_runs.hpp"
-#include "rangeline/gateway/detail/rows_without.hpp"
 #include "rangeline/gateway/detail/span.hpp"
+#include "rangeline/mirror/detail/tier_overlap.hpp"
+#include "rangeline/mirror/detail/tier_record.hpp"
 #include "rangeline/mirror/detail/write_lock.hpp"
 
 // A row keeps its sequence number when it is copied to the historical mirror, and leaves the
@@ -22,39 +23,6 @@
 // the two.
 
 namespace rangeline::detail {
-
-/// What a roll-over records, in both mirrors. The historical one has it from before its first row.
-struct TierMark {
-  std::uint64_t realTime = 0;  ///< these two are instances
-  std::uint64_t historical = 0;
-  std::string index;
-  std::string boundary;        ///< encoded, or empty
-  std::uint64_t sequence = 0;  ///< the rows below the boundary up to this one are historical
-
-  static std::string keyIn(const Engine& engine) {
-    return engine.schema().space(kCheckpointPart).storeKey(kTierRecordKey);
-  }
-
-  static absl::StatusOr<std::optional<TierMark>> read(const Engine& engine) {
-    RANGELINE_DETAIL_ASSIGN(const auto bytes, engine.store().snapshot()->get(keyIn(engine)));
-    if (!bytes) return std::optional<TierMark>();
-    ByteReader in(*bytes);
-    TierMark mark{in.varint(), in.varint(), std::string(in.sized()), std::string(in.sized()),
-                  in.varint()};
-    if (!in.finished()) return damaged("the record of a roll-over");
-    return std::optional(std::move(mark));
-  }
-
-  absl::Status write(const Engine& engine) const {
-    std::string bytes;
-    appendVarint(bytes, realTime);
-    appendVarint(bytes, historical);
-    appendSized(bytes, index);
-    appendSized(bytes, boundary);
-    appendVarint(bytes, sequence);
-    return engine.store().write({{keyIn(engine), std::move(bytes)}});
-  }
-};
 
 /// A real-time mirror and the historical one that takes its older rows. Thread-safe.
 class TierPair {
@@ -78,7 +46,13 @@ class TierPair {
     if (from->spec.purgeOnDelete)
       return failedPrecondition("index {} purges on delete, which cannot reach another tier",
                                 quote(index.name));
-    RANGELINE_DETAIL_ASSIGN(TierMark mark, pairUp(*realTime, *historical, index.name));
+    RANGELINE_DETAIL_TRY(WriteLock::checkNotHeld());
+    TierLink& link = realTime->tierLink();
+    const std::lock_guard lock(link.mutex);
+    RANGELINE_DETAIL_ASSIGN(TierRecord mark, pairUp(*realTime, *historical, index.name));
+    link.historical = historical;
+    link.index = index.name;
+    link.isPaired = true;
     return std::shared_ptr<TierPair>(
         new TierPair(std::move(realTime), std::move(historical), index, std::move(mark)));
   }
@@ -86,14 +60,13 @@ class TierPair {
   const std::shared_ptr<Engine>& realTime() const { return realTime_; }
   Engine& historical() const { return *historical_; }
   const IndexIdentity& index() const { return index_; }
-  std::mutex& rollOverMutex() { return rollOverMutex_; }
 
-  TierMark mark() const {
+  TierRecord mark() const {
     const std::lock_guard lock(mutex_);
     return mark_;
   }
 
-  absl::Status record(TierMark mark) {
+  absl::Status record(TierRecord mark) {
     RANGELINE_DETAIL_TRY(mark.write(*realTime_));
     const std::lock_guard lock(mutex_);
     mark_ = std::move(mark);
@@ -110,6 +83,21 @@ class TierPair {
     return views;
   }
 
+  /// Both tiers, whatever the boundary.
+  Views bothViews() const {
+    const std::lock_guard lock(mutex_);
+    return {realTime_->live().view(), historical_->live().view()};
+  }
+
+  /// The historical rows of `scan` that a real-time row copies or replaces, or else the others.
+  absl::StatusOr<std::unique_ptr<RunSource>> openHistorical(const Views& views, Scan scan,
+                                                            OverlapSource::Find find) const {
+    RANGELINE_DETAIL_ASSIGN(auto rows, openSource(TableView(*views.historical), std::move(scan)));
+    return std::make_unique<OverlapSource>(std::move(rows), find,
+                                           **historical_->table().findIndex(index_), views.realTime,
+                                           TierOverlap::Match::kReplacement);
+  }
+
   /// The union of both views.
   absl::StatusOr<std::unique_ptr<RunSource>> openBoth(const Views& views, const Scan& scan,
                                                       const ColumnKinds& kinds,
@@ -118,10 +106,9 @@ class TierPair {
     Scan each = choosesLast ? LastRows::scanOfTiers(scan) : scan;
     each.bound.reset();
     RANGELINE_DETAIL_ASSIGN(auto newer, openSource(TableView(views.realTime), Scan(each)));
-    RANGELINE_DETAIL_ASSIGN(auto older, openSource(TableView(*views.historical), Scan(each)));
+    RANGELINE_DETAIL_ASSIGN(auto older, openHistorical(views, each, &TierOverlap::findUnmatched));
     auto merged = std::make_unique<MergedRuns>(each.order);
-    merged->add(std::make_unique<RowsWithout>(std::move(older), views.realTime,
-                                              **views.realTime.table->findIndex(index_), true));
+    merged->add(std::move(older));
     merged->add(std::move(newer));
     if (!choosesLast) return merged;
     return std::make_unique<LastRows>(std::move(merged), scan, nullptr, kinds, capBytes);
@@ -129,18 +116,18 @@ class TierPair {
 
  private:
   TierPair(std::shared_ptr<Engine> realTime, std::shared_ptr<Engine> historical,
-           IndexIdentity index, TierMark mark)
+           IndexIdentity index, TierRecord mark)
       : realTime_(std::move(realTime)),
         historical_(std::move(historical)),
         index_(std::move(index)),
         mark_(std::move(mark)) {}
 
-  static absl::StatusOr<TierMark> pairUp(Engine& realTime, Engine& historical,
-                                         const std::string& index) {
-    const TierMark fresh{realTime.schema().instance, historical.schema().instance, index, {}, 0};
-    RANGELINE_DETAIL_ASSIGN(const auto recorded, TierMark::read(realTime));
-    RANGELINE_DETAIL_ASSIGN(const auto held, TierMark::read(historical));
-    for (const std::optional<TierMark>& mark : {recorded, held}) {
+  static absl::StatusOr<TierRecord> pairUp(Engine& realTime, Engine& historical,
+                                           const std::string& index) {
+    const TierRecord fresh{realTime.schema().instance, historical.schema().instance, index, {}, 0};
+    RANGELINE_DETAIL_ASSIGN(const auto recorded, TierRecord::read(realTime));
+    RANGELINE_DETAIL_ASSIGN(const auto held, TierRecord::read(historical));
+    for (const std::optional<TierRecord>& mark : {recorded, held}) {
       if (mark && (mark->realTime != fresh.realTime || mark->historical != fresh.historical ||
                    mark->index != index)) {
         return failedPrecondition(
@@ -173,9 +160,8 @@ class TierPair {
   std::shared_ptr<Engine> realTime_;
   std::shared_ptr<Engine> historical_;
   IndexIdentity index_;
-  std::mutex rollOverMutex_;
   mutable std::mutex mutex_;
-  TierMark mark_;
+  TierRecord mark_;
 };
 
 }  // namespace rangeline::detail

@@ -19,11 +19,11 @@ struct Removal {
   struct Span {
     Place first;
     Place last;
+    std::uint64_t lastSequence = 0;  ///< rows that arrived later are spared
   };
 
   std::size_t slot = 0;
-  std::vector<Span> spans;         ///< ascending and apart
-  std::uint64_t lastSequence = 0;  ///< later rows are spared
+  std::vector<Span> spans;  ///< ascending and apart
 };
 
 /// Works out the writes that move some keys' tails into one range index.
@@ -52,7 +52,7 @@ class HistorySealer {
     }
     if (!history.isPurged()) return sealChain(tail, removal);
     RANGELINE_DETAIL_TRY(deleteChain(key));
-    merge({}, tail, tail, removal.spans, removal.lastSequence);
+    merge({}, tail, tail, removal.spans);
     if (!runs_.empty()) writer_.writeWhole(key, runs_);
     return absl::OkStatus();
   }
@@ -99,8 +99,7 @@ class HistorySealer {
                    (next.keyCount() == 1 && next.isWhole() && writer_.isShort(next.rowsAt(0)));
     copyKeysUpTo(rank);
     if (isHeld) ++copied_;
-    merge(isHeld && !isPurged ? next.rowsAt(rank) : Run(), tail, tail, removal.spans,
-          removal.lastSequence);
+    merge(isHeld && !isPurged ? next.rowsAt(rank) : Run(), tail, tail, removal.spans);
     if (!runs_.empty()) {
       writer_.writeWhole(tail.key, runs_);
     } else if (isHeld && copied_ == next.keyCount()) {
@@ -148,7 +147,7 @@ class HistorySealer {
       }
       const Run sealed = chunk->rows(key);
       const Run inserted = pending.take(rowsWithin(pending, chunk->low(), chunk->high()).size());
-      merge(sealed, inserted, tail, spans, removal.lastSequence);
+      merge(sealed, inserted, tail, spans);
 
       const Fence& high = chunk->high();
       if (emptied || !inserted.empty() || countRows(runs_) != sealed.size()) {
@@ -175,9 +174,8 @@ class HistorySealer {
     return isBefore(*target, done) ? done : *target;
   }
 
-  /// Sets `runs_` as `mergeRuns` would, less the rows in `spans` up to `lastSequence`.
-  void merge(const Run& sealed, const Run& inserted, const Run& tail, Spans spans,
-             std::uint64_t lastSequence) {
+  /// Sets `runs_` as `mergeRuns` would, less the rows in `spans`.
+  void merge(const Run& sealed, const Run& inserted, const Run& tail, Spans spans) {
     runs_.clear();
     mergeRuns(sealed, inserted, tail, index_->replacement, runs_);
     if (spans.empty()) return;
@@ -187,7 +185,7 @@ class HistorySealer {
         const PlaceView place = placeOf(run.columns, row);
         while (!spans.empty() && isBefore(spans.front().last, place)) spans = spans.subspan(1);
         return !spans.empty() && !isBefore(place, spans.front().first) &&
-               place.sequence <= lastSequence;
+               place.sequence <= spans.front().lastSequence;
       });
     }
     runs_ = std::move(spared);

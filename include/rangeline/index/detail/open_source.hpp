@@ -51,16 +51,22 @@ inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, S
   return view.table->openSource(std::move(view), std::move(scan));
 }
 
-/// The rows of the point index or, if given, of a range index, in the stored order.
-inline RowStream openAll(TableView view, const StoredIndex* index,
-                         std::uint64_t lastPerKey = kUnlimited) {
+/// A scan of the whole point index or, if given, of a whole range index.
+inline Scan scanOf(const StoredIndex* index) {
   Scan scan;
   if (index != nullptr) {
     const IndexSpec& spec = index->spec;
     scan.index =
         std::make_shared<IndexIdentity>(IndexIdentity{spec.kind, spec.name, spec.source.type});
-    scan.lastPerKey = lastPerKey;
   }
+  return scan;
+}
+
+/// The rows of `scanOf(index)`, in the stored order.
+inline RowStream openAll(TableView view, const StoredIndex* index,
+                         std::uint64_t lastPerKey = kUnlimited) {
+  Scan scan = scanOf(index);
+  if (index != nullptr) scan.lastPerKey = lastPerKey;
   return {openSource(std::move(view), std::move(scan)), nullptr};
 }
 

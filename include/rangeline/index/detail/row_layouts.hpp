@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <algorithm>
 #include "rangeline/codec/detail/column.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/query/detail/run.hpp"
@@ -20,6 +21,26 @@ namespace rangeline::detail {
 inline constexpr std::size_t kInlineColumns = 12;
 using Columns = absl::InlinedVector<Column, kInlineColumns>;
 
+/// The field ids of each version of a mirror's value, the current one last.
+using Layouts = std::vector<std::vector<std::uint64_t>>;
+
+/// How many of the current fields the program declared. The others come last and are dormant: the
+/// program lacks them, and rows keep them for one that has them.
+///
+/// A layout with dormant fields follows one of the declared fields alone. Nothing else looks like
+/// that, since a field that was removed never comes back under the same id.
+inline std::size_t countDeclaredFields(const Layouts& layouts) {
+  const std::vector<std::uint64_t>& current = layouts.back();
+  if (layouts.size() < 3) return current.size();
+  const std::vector<std::uint64_t>& before = layouts[layouts.size() - 2];
+  if (before.size() >= current.size() || !std::equal(before.begin(), before.end(), current.begin()))
+    return current.size();
+  const bool isOld = std::any_of(layouts.begin(), layouts.end() - 2, [&](const auto& layout) {
+    return std::find(layout.begin(), layout.end(), current[before.size()]) != layout.end();
+  });
+  return isOld ? before.size() : current.size();
+}
+
 /// The columns of a mirror's values under each version of its schema. Rows stay as they were
 /// written, and are mapped to the last version as they are read.
 ///
@@ -27,8 +48,7 @@ using Columns = absl::InlinedVector<Column, kInlineColumns>;
 class RowLayouts {
  public:
   /// `fields` is indexed by field id, and each version lists the ids of its fields.
-  RowLayouts(const std::vector<FieldSpec>& fields,
-             const std::vector<std::vector<std::uint64_t>>& versions) {
+  RowLayouts(const std::vector<FieldSpec>& fields, const Layouts& versions) {
     for (const std::uint64_t id : versions.back()) {
       const FieldSpec& field = fields[id];
       const std::string& heap =
@@ -42,6 +62,8 @@ class RowLayouts {
     for (const std::vector<std::uint64_t>& ids : versions) {
       versions_.push_back(describe(fields, ids, versions.back()));
     }
+    for (const std::uint64_t id : std::span(versions.back()).first(countDeclaredFields(versions)))
+      declaredColumns_ += fields[id].kinds.size();
   }
 
   std::uint64_t current() const { return versions_.size() - 1; }
@@ -53,6 +75,25 @@ class RowLayouts {
   }
   std::span<const ColumnKind> valueKinds(std::uint64_t version) const {
     return rowKinds(version, false).subspan(kFirstValueColumn);
+  }
+
+  /// The value's columns that the program knows. Those of dormant fields follow them.
+  std::span<const ColumnKind> declaredKinds() const {
+    return valueKinds(current()).first(declaredColumns_);
+  }
+  /// The same, after the columns of a row's place.
+  std::span<const ColumnKind> declaredRowKinds() const {
+    return rowKinds(current(), false).first(kFirstValueColumn + declaredColumns_);
+  }
+  bool hasDormantFields() const { return declaredColumns_ < defaults_.size(); }
+
+  /// The current value's columns, for a row that has none of its fields.
+  const std::vector<Column>& defaults() const { return defaults_; }
+
+  /// Completes a row that the program encoded, with the dormant cells of `values`.
+  void appendDormantCells(std::string& row, const Column* values) const {
+    appendEncodedRow(row, valueKinds(current()).subspan(declaredColumns_),
+                     values + declaredColumns_, 0);
   }
 
   /// Rearranges the columns of a whole row from `version` to the current one.
@@ -96,6 +137,7 @@ class RowLayouts {
   }
 
   std::vector<Version> versions_;
+  std::size_t declaredColumns_ = 0;
   std::vector<Column> defaults_;
   std::vector<std::unique_ptr<const std::string>> fallbacks_;  ///< the heaps of `defaults_`
 };

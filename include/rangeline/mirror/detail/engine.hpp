@@ -33,6 +33,18 @@ struct WriteBuffers {
   std::string origin;
 };
 
+class Engine;
+
+/// What the real-time mirror of a pair of tiers knows of the pair.
+struct TierLink {
+  /// Held throughout a roll-over, and throughout an erasure of the rows that one moves. It comes
+  /// before any write lock. A filter or an `onReady` may erase in turn.
+  std::recursive_mutex mutex;
+  std::atomic<bool> isPaired = false;  ///< whether `Tiers::open` has set the members below
+  std::weak_ptr<Engine> historical;
+  std::string index;
+};
+
 /// An open mirror, without its types: it recovers, commits and seals. Readers use `live()`. All
 /// else needs a `WriteLock`.
 class Engine {
@@ -57,6 +69,7 @@ class Engine {
   const Table& table() const { return live_.table(); }
   Store& store() const { return *table().store; }
   LiveTable& live() { return live_; }
+  TierLink& tierLink() { return tierLink_; }
   std::mutex& writeMutex() { return writeMutex_; }
   std::atomic<std::uint64_t>& skippedRecords() { return skippedRecords_; }
   WriteBuffers& buffers() { return buffers_; }
@@ -207,6 +220,7 @@ class Engine {
   Journal journal_;
   TailWriter tailWriter_;
   WriteBuffers buffers_;
+  TierLink tierLink_;
   std::mutex writeMutex_;
   std::atomic<std::uint64_t> skippedRecords_ = 0;
 };

@@ -22,7 +22,7 @@ class ErasedExtent {
     if (run.key > last_) last_ = run.key;
     rows_ += run.size();
     const Column* column = run.columns;
-    for (const ColumnKind kind : layouts.rowKinds(layouts.current(), false)) {
+    for (const ColumnKind kind : layouts.declaredRowKinds()) {
       bytes_ += kUsualCellBytes * run.size();
       if (kind == ColumnKind::kBytes) {
         for (std::size_t row = run.begin; row < run.end; ++row) bytes_ += column->bytes(row).size();

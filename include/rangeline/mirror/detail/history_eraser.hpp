@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
 #include <algorithm>
@@ -11,99 +12,132 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "rangeline/mirror/detail/erased_extent.hpp"
+#include "rangeline/mirror/detail/tier_guard.hpp"
 #include "rangeline/mirror/detail/write_lock.hpp"
 #include "rangeline/mirror/spare.hpp"
 
 namespace rangeline::detail {
 
-/// Removes from one range index the rows that a scan gives of one view, in bounded steps. It holds
-/// the write lock only to commit each, so the filter runs under no lock and writes go on between.
+/// Opens a scan of some fixed state of a history.
+using OpenRows = std::function<absl::StatusOr<std::unique_ptr<RowSource>>(Scan)>;
+
+/// Removes rows from one range index, in bounded steps. It holds the write lock only to commit
+/// each, so a filter runs under no lock and writes go on between.
 class HistoryEraser {
  public:
-  static absl::StatusOr<std::uint64_t> run(Engine& engine, TableView view, Scan&& scan,
-                                           std::unique_ptr<RowFilter> filter, Spare spare) {
-    RANGELINE_DETAIL_ASSIGN(const StoredIndex* index, engine.table().findIndex(*scan.index));
-    ErasedExtent erased;
-    // The eraser's view ends with this statement; it would keep the rows from being compacted.
-    RANGELINE_DETAIL_TRY(HistoryEraser(engine, std::move(view), *index, scan.range, spare)
-                             .erase(std::move(scan), std::move(filter), erased));
-    RANGELINE_DETAIL_ASSIGN(const bool compacts,
-                            erased.isWorthCompacting(engine.store(), index->space));
-    if (compacts) RANGELINE_DETAIL_TRY(erased.compact(engine.store(), index->space));
-    return erased.rows();
+  /// The rows leave each of `engines` in turn, and all of those have the index. `guard` may be
+  /// null.
+  HistoryEraser(std::vector<Engine*> engines, std::string index, TierGuard* guard = nullptr)
+      : engines_(std::move(engines)), index_(std::move(index)), guard_(guard) {}
+
+  /// Removes the rows that `scan` and `filter` select, and counts them.
+  absl::StatusOr<std::uint64_t> erase(OpenRows open, Scan scan, std::unique_ptr<RowFilter> filter,
+                                      Spare spare) {
+    // Where the order chooses no rows, the stored order is the cheapest.
+    if (scan.limit == kUnlimited && !scan.after) scan.order = {};
+    Scan last;
+    last.index = scan.index;
+    last.order.descendingRange = true;
+    if (spare == Spare::kLastRowInRange) last.range = scan.range;
+    const auto addUnspared = [&](Run run) {
+      run.backward = false;
+      if (spare != Spare::kNothing) RANGELINE_DETAIL_TRY(leaveOutSpared(open, last, run));
+      return add(run);
+    };
+    RANGELINE_DETAIL_TRY(
+        RowStream(open(std::move(scan)), std::move(filter)).forEachRun(addUnspared));
+    open = nullptr;  // Its views would keep the rows from being compacted.
+    return finish();
+  }
+
+  /// Adds rows that lie next to each other in the history, in ascending places.
+  absl::Status add(const Run& run) {
+    if (run.empty()) return absl::OkStatus();
+    if (guard_ != nullptr) RANGELINE_DETAIL_TRY(guard_->check(indexOf(*engines_.back()), run));
+    erased_.add(run, engines_.back()->table().layouts);
+    Removal::Span span{run.place(0), run.place(run.size() - 1)};
+    // A row that lands between these later has a higher number than all of them.
+    for (std::size_t row = run.begin; row < run.end; ++row)
+      span.lastSequence = std::max(span.lastSequence, run.columns[kSequenceColumn].word(row));
+    removals_[std::string(run.key)].spans.push_back(std::move(span));
+    stepRows_ += run.size();
+    const bool isFull = stepRows_ >= kMostStepRows || removals_.size() >= SealStep::kMostKeys;
+    return isFull ? commitStep() : absl::OkStatus();
+  }
+
+  /// Removes the last rows added, compacts if that pays, and counts all the rows.
+  absl::StatusOr<std::uint64_t> finish() {
+    RANGELINE_DETAIL_TRY(commitStep());
+    for (Engine* engine : engines_) {
+      const KeySpace& space = indexOf(*engine).space;
+      RANGELINE_DETAIL_ASSIGN(const bool compacts,
+                              erased_.isWorthCompacting(engine->store(), space));
+      if (compacts) RANGELINE_DETAIL_TRY(erased_.compact(engine->store(), space));
+    }
+    return erased_.rows();
   }
 
  private:
   static constexpr std::size_t kMostStepRows = 32'768;
 
-  HistoryEraser(Engine& engine, TableView view, const StoredIndex& index, const ByteRange& range,
-                Spare spare)
-      : engine_(&engine), view_(std::move(view)), chunks_(view_, index) {
-    if (spare != Spare::kNothing)
-      sparedFrom_ = spare == Spare::kLastRow ? Interval() : Interval::of(range);
+  const StoredIndex& indexOf(const Engine& engine) const {
+    return **engine.table().findIndex(IndexKind::kRange, index_);
   }
 
-  absl::Status erase(Scan&& scan, std::unique_ptr<RowFilter> filter, ErasedExtent& erased) {
-    RowStream rows(openSource(TableView(view_), std::move(scan)), std::move(filter));
-    while (rows.next().ok() && !rows.run().empty()) {
-      Run run = rows.run();
-      run.backward = false;
-      if (sparedFrom_) RANGELINE_DETAIL_TRY(leaveOutSpared(run));
-      if (run.empty()) continue;
-      erased.add(run, view_.table->layouts);
-      removals_[std::string(run.key)].spans.push_back({run.place(0), run.place(run.size() - 1)});
-      stepRows_ += run.size();
-      if (stepRows_ >= kMostStepRows || removals_.size() >= SealStep::kMostKeys)
-        RANGELINE_DETAIL_TRY(commitStep());
-    }
-    RANGELINE_DETAIL_TRY(rows.error());
-    return commitStep();
-  }
-
-  /// The spared row is the last of all that a run can hold.
-  absl::Status leaveOutSpared(Run& run) {
+  /// The spared row is the first that `last` gives of the key, so it can only end a run.
+  absl::Status leaveOutSpared(const OpenRows& open, Scan& last, Run& run) {
     if (!spared_ || spared_->key != run.key) {
-      KeyHistory history;
-      history.open(chunks_.index(), run.key, view_.findTail(run.key), true);
-      history.start(*sparedFrom_, true);
-      Run last;
-      RANGELINE_DETAIL_TRY(history.next(chunks_, last));
-      if (last.empty()) return chunks_.brokenChain();
-      spared_ = Mark{std::string(run.key), last.place(0)};
+      last.keyList = {std::string(run.key)};
+      RANGELINE_DETAIL_ASSIGN(const std::unique_ptr<RowSource> rows, open(last));
+      Run first;
+      RANGELINE_DETAIL_TRY(rows->next(first));
+      if (first.empty()) return damaged("index " + quote(index_));
+      spared_ = Mark{std::string(run.key), first.place(0)};
     }
     if (!isBefore(run.place(run.size() - 1), spared_->place)) --run.end;
     return absl::OkStatus();
   }
 
   absl::Status commitStep() {
-    const WriteLock lock(*engine_);
-    RANGELINE_DETAIL_TRY(lock.status());
-    SealStep step;
     for (auto& [key, removal] : removals_) {
-      removal.slot = chunks_.index().slot;
-      removal.lastSequence = view_.state->tally.sequence;
       std::sort(removal.spans.begin(), removal.spans.end(),
                 [](const Removal::Span& a, const Removal::Span& b) {
                   return isBefore(a.first, b.first);
                 });
-      const Cow<KeyTail>* tail = engine_->live().state().tail.find(key);
-      step.add({key, tail == nullptr ? nullptr : &**tail, &removal});
     }
-    if (!step.keys.empty()) RANGELINE_DETAIL_TRY(engine_->seal(step));
+    for (Engine* engine : engines_) RANGELINE_DETAIL_TRY(commitStepTo(*engine));
     removals_.clear();
     stepRows_ = 0;
     return absl::OkStatus();
   }
 
-  Engine* engine_;
-  TableView view_;
-  ChunkReader chunks_;
-  std::optional<Interval> sparedFrom_;
+  absl::Status commitStepTo(Engine& engine) {
+    const WriteLock lock(engine);
+    RANGELINE_DETAIL_TRY(lock.status());
+    SealStep step;
+    for (auto& [key, removal] : removals_) {
+      removal.slot = indexOf(engine).slot;
+      const Cow<KeyTail>* tail = engine.live().state().tail.find(key);
+      step.add({key, tail == nullptr ? nullptr : &**tail, &removal});
+    }
+    return step.keys.empty() ? absl::OkStatus() : engine.seal(step);
+  }
+
+  std::vector<Engine*> engines_;
+  std::string index_;
+  TierGuard* guard_;
+  ErasedExtent erased_;
   std::optional<Mark> spared_;  ///< of the last key that was looked at
   std::map<std::string, Removal> removals_;
   std::size_t stepRows_ = 0;
 };
+
+inline OpenRows rowsOf(TableView view) {
+  return
+      [view = std::move(view)](Scan scan) { return openSource(TableView(view), std::move(scan)); };
+}
 
 }  // namespace rangeline::detail

@@ -14,6 +14,7 @@
 #include "rangeline/mirror/detail/erased_extent.hpp"
 #include "rangeline/mirror/detail/garbage.hpp"
 #include "rangeline/mirror/detail/redaction.hpp"
+#include "rangeline/mirror/detail/tier_guard.hpp"
 #include "rangeline/mirror/detail/upkeep.hpp"
 
 // Deleting many keys, in bounded steps that are each an ordinary batch.
@@ -105,18 +106,19 @@ inline absl::Status purgeKeysOf(Engine& engine, const StoredIndex* index, Delete
   }
 }
 
-/// Removes purged keys from the journal. Needs the write lock.
-inline absl::Status forgetKeys(Engine& engine, std::vector<std::string> keys) {
+/// Removes sorted, purged keys from the journal. Needs the write lock.
+inline absl::Status forgetKeys(Engine& engine, std::span<const std::string> keys) {
   RANGELINE_DETAIL_TRY(engine.flush());
-  std::sort(keys.begin(), keys.end());
   return redactJournal(engine.store(), engine.schema().space(kJournalPart), engine.extent().oldest,
                        keys);
 }
 
 inline absl::Status clearMirror(Engine& engine, DeleteKeys deleteKeys) {
   {
+    RANGELINE_DETAIL_ASSIGN(TierGuard guard, TierGuard::take(engine));
     const WriteLock lock(engine);
     RANGELINE_DETAIL_TRY(lock.status());
+    RANGELINE_DETAIL_TRY(guard.checkHistories(engine.live().view(), std::nullopt));
     RANGELINE_DETAIL_TRY(purgeKeysOf(engine, nullptr, deleteKeys));
     for (const StoredIndex& index : engine.table().ranges)
       RANGELINE_DETAIL_TRY(purgeKeysOf(engine, &index, deleteKeys));

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include <span>
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/index/detail/open_source.hpp"
@@ -41,8 +42,8 @@ struct Schema {
   std::uint64_t instance =
       0;  ///< random; it tells this mirror's numbering of records from any other's
   std::string keyType;
-  std::vector<FieldSpec> fields;                    ///< by id, removed ones too
-  std::vector<std::vector<std::uint64_t>> layouts;  ///< the field ids of each version of the value
+  std::vector<FieldSpec> fields;  ///< by id, removed ones too
+  Layouts layouts;
   IndexSpec point;
   std::vector<SchemaIndex> indexes;
   bool hasChangelog = false;
@@ -50,6 +51,13 @@ struct Schema {
   std::vector<std::uint64_t> garbage;  ///< parts whose entries are still to be deleted
 
   KeySpace space(std::uint64_t part) const { return {id, part}; }
+
+  std::span<const std::uint64_t> declaredFields() const {
+    return std::span(layouts.back()).first(countDeclaredFields(layouts));
+  }
+  std::span<const std::uint64_t> dormantFields() const {
+    return std::span(layouts.back()).subspan(countDeclaredFields(layouts));
+  }
 
   const SchemaIndex* findIndex(std::string_view name) const {
     for (const SchemaIndex& index : indexes) {
@@ -83,7 +91,7 @@ inline std::uint64_t shapeOf(std::string_view keyType, const std::vector<FieldSp
 
 inline std::uint64_t shapeOf(const Schema& schema) {
   std::vector<FieldSpec> fields;
-  for (const std::uint64_t id : schema.layouts.back()) fields.push_back(schema.fields[id]);
+  for (const std::uint64_t id : schema.declaredFields()) fields.push_back(schema.fields[id]);
   return shapeOf(schema.keyType, fields);
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <optional>
 #include "rangeline/mirror/detail/schema.hpp"
 #include "rangeline/mirror/migration.hpp"
 
@@ -56,7 +57,8 @@ class SchemaChange {
           "its keys are stored as {}, not {}; open it with the stored type, or use another name",
           schema_.keyType, declared_->keyType);
     } else {
-      live_ = schema_.layouts.back();
+      live_.assign(stored_->declaredFields().begin(), stored_->declaredFields().end());
+      dormant_.assign(stored_->dormantFields().begin(), stored_->dormantFields().end());
     }
     for (const auto& [from, to] : plan_->renamedFields) RANGELINE_DETAIL_TRY(rename(from, to));
     RANGELINE_DETAIL_TRY(matchFields());
@@ -79,10 +81,18 @@ class SchemaChange {
   }
 
  private:
-  bool isLive(std::string_view name) const {
-    return std::any_of(live_.begin(), live_.end(), [&](std::uint64_t id) {
+  using FieldIds = std::vector<std::uint64_t>;
+
+  bool holds(const FieldIds& ids, std::string_view name) const {
+    return std::any_of(ids.begin(), ids.end(), [&](std::uint64_t id) {
       return isWithinField(schema_.fields[id].name, name);
     });
+  }
+
+  bool isRemoved(std::uint64_t id) const {
+    return std::any_of(
+        plan_->removedFields.begin(), plan_->removedFields.end(),
+        [&](const std::string& name) { return isWithinField(schema_.fields[id].name, name); });
   }
 
   bool isDeclared(std::string_view name) const {
@@ -92,18 +102,20 @@ class SchemaChange {
 
   absl::Status rename(const std::string& from, const std::string& to) {
     if (from.empty() || !isDeclared(to)) return absl::OkStatus();
-    if (isLive(to)) {
-      if (!isLive(from) || isDeclared(from)) return absl::OkStatus();
+    if (holds(dormant_, to) && (isDeclared(from) || !holds(live_, from))) return absl::OkStatus();
+    if (holds(live_, to)) {
+      if (!holds(live_, from) || isDeclared(from)) return absl::OkStatus();
       // Passing over the declaration would remove the very field that it means to keep.
       return failedPrecondition(
           "field {0} cannot be renamed to {1}, which is stored too; first open the mirror without "
-          "{1}, or leave the rename out to remove {0}",
+          "{1}, or leave the rename out to do without {0}",
           quote(from), quote(to));
     }
     const auto apply = [&](std::string& name) {
       if (isWithinField(name, from)) name.replace(0, from.size(), to);
     };
-    for (const std::uint64_t id : live_) apply(schema_.fields[id].name);
+    for (const std::uint64_t id : holds(live_, from) ? live_ : dormant_)
+      apply(schema_.fields[id].name);
     apply(schema_.point.source.field);
     for (SchemaIndex& index : schema_.indexes) {
       apply(index.spec.source.field);
@@ -112,38 +124,61 @@ class SchemaChange {
     return absl::OkStatus();
   }
 
-  /// Leaves in `live_` the fields that were removed.
+  /// Leaves in `live_` the fields that the last program had and this one lacks.
   absl::Status matchFields() {
-    const bool isNew = schema_.layouts.empty();
-    std::vector<std::uint64_t> layout;
+    FieldIds declared;
     std::vector<FieldSpec> added;
     for (const FieldSpec& field : declared_->fields) {
-      const auto kept = std::find_if(live_.begin(), live_.end(), [&](std::uint64_t id) {
-        return schema_.fields[id].name == field.name || schema_.fields[id].name.empty() ||
-               field.name.empty();
-      });
-      if (kept != live_.end()) {
-        RANGELINE_DETAIL_TRY(checkSameField(schema_.fields[*kept], field));
-        layout.push_back(*kept);
-        live_.erase(kept);
-        continue;
-      }
-      if (!isNew && field.fallback.empty()) {
+      RANGELINE_DETAIL_ASSIGN(const std::optional<std::uint64_t> stored, takeStoredField(field));
+      declared.push_back(stored.value_or(schema_.fields.size()));
+      if (stored) continue;
+      if (!schema_.layouts.empty() && field.fallback.empty()) {
         return failedPrecondition(
             "the new field {} needs a default value that its codec can encode", quote(field.name));
       }
       added.push_back(field);
-      layout.push_back(schema_.fields.size());
       schema_.fields.push_back(field);
     }
     if (!added.empty()) RANGELINE_DETAIL_TRY(checkRemovalsDeclared(added));
-    if (isNew || layout != schema_.layouts.back()) schema_.layouts.push_back(std::move(layout));
+    addLayout(declared);
     return absl::OkStatus();
   }
 
-  static absl::Status checkSameField(const FieldSpec& stored, const FieldSpec& field) {
-    if (stored.name == field.name && stored.type == field.type && stored.kinds == field.kinds)
-      return absl::OkStatus();
+  /// The id of the stored field that `field` is, if it is one. A dormant field whose type differs
+  /// is another field of the same name.
+  absl::StatusOr<std::optional<std::uint64_t>> takeStoredField(const FieldSpec& field) {
+    const auto live = std::find_if(live_.begin(), live_.end(), [&](std::uint64_t id) {
+      return schema_.fields[id].name == field.name || schema_.fields[id].name.empty() ||
+             field.name.empty();
+    });
+    const auto dormant = std::find_if(dormant_.begin(), dormant_.end(), [&](std::uint64_t id) {
+      return schema_.fields[id].isSameField(field);
+    });
+    const auto take = [](FieldIds& ids, FieldIds::iterator at) {
+      const std::uint64_t id = *at;
+      ids.erase(at);
+      return std::optional(id);
+    };
+    if (live != live_.end() && schema_.fields[*live].isSameField(field)) return take(live_, live);
+    if (dormant != dormant_.end()) return take(dormant_, dormant);
+    if (live != live_.end()) return changedField(schema_.fields[*live], field);
+    return std::optional<std::uint64_t>();
+  }
+
+  /// The stored fields that are neither declared nor removed lie dormant.
+  void addLayout(const FieldIds& declared) {
+    FieldIds layout = live_;
+    layout.insert(layout.end(), dormant_.begin(), dormant_.end());
+    std::erase_if(layout, [&](std::uint64_t id) { return isRemoved(id); });
+    layout.insert(layout.begin(), declared.begin(), declared.end());
+    if (!schema_.layouts.empty() && layout == schema_.layouts.back() &&
+        declared.size() == stored_->declaredFields().size())
+      return;
+    if (layout != declared) schema_.layouts.push_back(declared);
+    schema_.layouts.push_back(std::move(layout));
+  }
+
+  static absl::Status changedField(const FieldSpec& stored, const FieldSpec& field) {
     if (stored.name.empty() || field.name.empty()) {
       return failedPrecondition(
           "its values are stored as {}, not {}; open it with the stored type, or use another name",
@@ -158,9 +193,7 @@ class SchemaChange {
   absl::Status checkRemovalsDeclared(const std::vector<FieldSpec>& added) const {
     for (const std::uint64_t id : live_) {
       const FieldSpec& removed = schema_.fields[id];
-      if (std::any_of(plan_->removedFields.begin(), plan_->removedFields.end(),
-                      [&](const std::string& name) { return isWithinField(removed.name, name); }))
-        continue;
+      if (isRemoved(id)) continue;
       for (const FieldSpec& field : added) {
         if (field.type != removed.type) continue;
         return failedPrecondition(
@@ -227,7 +260,8 @@ class SchemaChange {
   const Declared* declared_;
   const MigrationPlan* plan_;
   Schema schema_;
-  std::vector<std::uint64_t> live_;  ///< the ids of the stored value's fields
+  FieldIds live_;  ///< the stored fields that the last program had
+  FieldIds dormant_;
 };
 
 }  // namespace rangeline::detail

@@ -96,8 +96,9 @@ class Stager {
     return draft_.add(record, needsPrevious);
   }
 
-  /// As `add`, but the record must become the key's current value.
+  /// As `add`, but the record must become the key's current value, and keeps its dormant fields.
   absl::Status replace(const K& key, const V* value) {
+    keepsDormantFields_ = true;
     RANGELINE_DETAIL_TRY(add(key, value));
     if (!hasLateRecord_) return absl::OkStatus();
     return failedPrecondition(
@@ -133,6 +134,7 @@ class Stager {
     buffers.row.clear();
     if (const absl::Status status = codec_->value->append(value, buffers.row); !status.ok())
       return annotate(status, "value");
+    if (layouts_->hasDormantFields()) RANGELINE_DETAIL_TRY(addDormantCells(record.key));
     if (buffers.row.size() > kMaxValueBytes) {
       return invalidArgument("the value takes {} bytes encoded, and the limit is {}",
                              buffers.row.size(), kMaxValueBytes);
@@ -146,6 +148,19 @@ class Stager {
     record.flags |= JournalRecord::kHasValue;
     record.row = buffers.row;
     record.effects = buffers.effects;
+    return absl::OkStatus();
+  }
+
+  absl::Status addDormantCells(std::string_view key) {
+    const Column* values = layouts_->defaults().data();
+    if (keepsDormantFields_) {
+      RANGELINE_DETAIL_ASSIGN(const std::string_view entry, draft_.findLatest(key));
+      if (!entry.empty()) {
+        RANGELINE_DETAIL_TRY(row_.parse(entry, *layouts_));
+        values = row_.values();
+      }
+    }
+    layouts_->appendDormantCells(draft_.buffers().row, values);
     return absl::OkStatus();
   }
 
@@ -171,7 +186,7 @@ class Stager {
     record.previous = entry;
     const V* previous = nullptr;
     if (!entry.empty() && (core_->definition.point.source || !core_->others.empty())) {
-      RANGELINE_DETAIL_TRY(row_.parse(entry, core_->engine->table().layouts));
+      RANGELINE_DETAIL_TRY(row_.parse(entry, *layouts_));
       if (value != nullptr && ByteReader(record.effects).sized() < row_.rank())
         record.flags &= ~JournalRecord::kIsLatest;
       hasLateRecord_ |= !record.has(JournalRecord::kIsLatest);
@@ -219,6 +234,8 @@ class Stager {
   const RecordCodec<K, V>* codec_;
   Draft draft_;
   bool isNumbered_ = core_->engine->changelog() || core_->engine->feed()->hasAudience();
+  const RowLayouts* layouts_ = &core_->engine->table().layouts;
+  bool keepsDormantFields_ = false;
   bool hasLateRecord_ = false;
   LatestRow row_;
   std::optional<V> previous_;

@@ -73,14 +73,15 @@ absl::StatusOr<std::uint64_t> eraseAll(const Core<K, V>& core, const QueryParts<
                      keyDeleter(core));
   }
   if (scan.bound) engine.live().waitFor(*scan.bound);
-  // Where the order chooses no rows, the stored order is the cheapest.
-  if (scan.limit == kUnlimited && !scan.after) scan.order = {};
-  return HistoryEraser::run(engine, engine.live().view(), std::move(scan), makeFilter(codec, query),
-                            spare);
+  RANGELINE_DETAIL_ASSIGN(TierGuard guard, TierGuard::take(engine));
+  HistoryEraser eraser({&engine}, scan.index->name, &guard);
+  return eraser.erase(rowsOf(engine.live().view()), std::move(scan), makeFilter(codec, query),
+                      spare);
 }
 
 template <class K, class V>
 absl::Status purgeKeys(const Core<K, V>& core, const std::vector<K>& keys) {
+  RANGELINE_DETAIL_ASSIGN(TierGuard guard, TierGuard::take(*core.engine));
   std::vector<std::string> encoded;
   const WriteLock lock(*core.engine);
   RANGELINE_DETAIL_TRY(lock.status());
@@ -90,9 +91,12 @@ absl::Status purgeKeys(const Core<K, V>& core, const std::vector<K>& keys) {
       RANGELINE_DETAIL_TRY(encodeKey(*core.definition.codec->key, key, encoded.emplace_back()));
       RANGELINE_DETAIL_TRY(stager.add(key, nullptr, nullptr, JournalRecord::kIsPurge));
     }
+    sortDistinct(encoded);
+    RANGELINE_DETAIL_TRY(guard.checkHistories(core.engine->live().view(),
+                                              Scan::KeyList(encoded.begin(), encoded.end())));
     RANGELINE_DETAIL_TRY(stager.commit());
   }
-  return forgetKeys(*core.engine, std::move(encoded));
+  return forgetKeys(*core.engine, encoded);
 }
 
 template <class K>

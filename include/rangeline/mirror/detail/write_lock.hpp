@@ -39,7 +39,12 @@ class WriteLock {
   }
 
   absl::Status status() const {
-    if (!engines_.empty()) return engines_[0]->store().checkOpen();
+    return engines_.empty() ? checkNotHeld() : engines_[0]->store().checkOpen();
+  }
+
+  /// Call it before waiting for any lock that comes before this one.
+  static absl::Status checkNotHeld() {
+    if (!isHeld()) return absl::OkStatus();
     return failedPrecondition(
         "a processor, codec or update function cannot write or subscribe to a mirror; use a Batch "
         "to write to several at once");

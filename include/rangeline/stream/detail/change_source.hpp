@@ -15,7 +15,7 @@
 
 namespace rangeline::detail {
 
-/// One record, or one current row, in bytes. Its values are encoded rows of the current layout.
+/// One record, or one current row, in bytes. Its values are encoded rows of the declared fields.
 struct RawChange {
   std::string_view key;
   std::string_view row;            ///< empty for a delete

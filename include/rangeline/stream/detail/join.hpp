@@ -134,7 +134,7 @@ class Join {
     if (!entry.empty()) {
       LatestRow row;
       RANGELINE_DETAIL_TRY(row.parse(entry, layouts));
-      appendEncodedRow(found_, layouts.valueKinds(layouts.current()), row.values(), 0);
+      appendEncodedRow(found_, layouts.declaredKinds(), row.values(), 0);
     }
     cache_.put(side, key, found_, std::max(sequence, sequenceOfLatest(entry)));
     return std::string_view(found_);

@@ -240,8 +240,7 @@ class MirrorChanges final : public ChangeSource {
       return absl::OkStatus();
     }
     row_.clear();
-    appendEncodedRow(row_, table_->layouts.valueKinds(table_->layouts.current()), run.values(),
-                     run.begin);
+    appendEncodedRow(row_, table_->layouts.declaredKinds(), run.values(), run.begin);
     change_ = {.key = run.key, .row = row_, .sequence = run.place(0).sequence};
     hasChange_ = isRow_ = true;
     return absl::OkStatus();

@@ -13,7 +13,7 @@
 
 namespace rangeline::detail {
 
-/// Reads the records of segments as changes, bringing older rows to the current layout.
+/// Reads the records of segments as changes, with the fields that the program declared.
 class SegmentReader {
  public:
   /// `layouts` must outlive it.
@@ -35,7 +35,7 @@ class SegmentReader {
     if (!in_.ok()) return damaged("the changelog");
     change = {record.key, record.row,     {}, record.origin, record.has(JournalRecord::kIsLatest),
               sequence,   segment_.ticket};
-    if (layout != layouts_->current() && !record.row.empty()) {
+    if ((layout != layouts_->current() || layouts_->hasDormantFields()) && !record.row.empty()) {
       std::string entry;
       LatestEntry{layout, sequence, record.row}.assignTo(entry);
       RANGELINE_DETAIL_TRY(toCurrentRow(entry, row_));
@@ -52,7 +52,7 @@ class SegmentReader {
   absl::Status toCurrentRow(std::string_view entry, std::string& out) {
     RANGELINE_DETAIL_TRY(parsed_.parse(entry, *layouts_));
     out.clear();
-    appendEncodedRow(out, layouts_->valueKinds(layouts_->current()), parsed_.values(), 0);
+    appendEncodedRow(out, layouts_->declaredKinds(), parsed_.values(), 0);
     return absl::OkStatus();
   }
 
