@@ -1,5 +1,6 @@
-# Makes a test of every whole program in the README and docs/. Markdown is only ever held in quoted
-# strings, because a CMake list would mangle its semicolons and brackets.
+# Makes a test of every whole program in the README, in docs/ and in the pages here, which keep the
+# programs of each release. Markdown is only ever held in quoted strings, because a CMake list would
+# mangle its semicolons and brackets.
 
 # A host's -Wextra includes this warning, so neither the headers nor these programs may draw it.
 add_compile_options(-Wmissing-field-initializers)
@@ -77,6 +78,21 @@ function(add_programs_of page)
     string(MAKE_C_IDENTIFIER "${stem}_${count}" name)
     set(path "${CMAKE_CURRENT_BINARY_DIR}/${name}")
 
+    set(stdout "")
+    math(EXPR next "${block} + 1")
+    if(language_${next} STREQUAL "text")
+      write_if_changed("${path}.txt" "${body_${next}}")
+      set(stdout STDOUT "${path}.txt")
+    endif()
+
+    # A released program that still stands in the manual is compiled once.
+    string(SHA1 id "${body_${block}}")
+    get_directory_property(built built_${id})
+    if(built)
+      rangeline_add_test(docs ${name} ${stdout} ${built})
+      continue()
+    endif()
+
     set(text "#line ${line_${block}} \"${page}\"\n${body_${block}}")
     # .ci/lint compiles this file, to see that a reader who copies it has all its includes.
     file(WRITE "${programs}/${name}.cpp" "${text}")
@@ -93,12 +109,7 @@ function(add_programs_of page)
       set(command $<TARGET_FILE:${target}> ${name})
     endif()
 
-    set(stdout "")
-    math(EXPR next "${block} + 1")
-    if(language_${next} STREQUAL "text")
-      write_if_changed("${path}.txt" "${body_${next}}")
-      set(stdout STDOUT "${path}.txt")
-    endif()
+    set_property(DIRECTORY PROPERTY built_${id} COMMAND ${command} NEEDS ${target})
     rangeline_add_test(docs ${name} ${stdout} COMMAND ${command} NEEDS ${target})
   endforeach()
 endfunction()
@@ -106,7 +117,7 @@ endfunction()
 set(programs "${CMAKE_CURRENT_BINARY_DIR}/programs")
 file(REMOVE_RECURSE "${programs}")
 file(GLOB pages CONFIGURE_DEPENDS
-  "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md")
+  "${PROJECT_SOURCE_DIR}/README.md" "${PROJECT_SOURCE_DIR}/docs/*.md" *.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 foreach(page IN LISTS pages)
   add_programs_of("${page}")

@@ -72,11 +72,14 @@ struct Fixture {
   void requireSameAfterThrow(const Read& read) {
     const auto wanted = read();
     REQUIRE(wanted.size() > 2);
+    const std::uint64_t thrownBefore = wire.thrown();
     for (std::uint64_t nth = 1; !wire.isArmed(); ++nth) {
       CAPTURE(nth);
       wire.arm(nth);
       REQUIRE((read() == wanted));
     }
+    // Each row is decoded by the host's codec at least once.
+    REQUIRE(wire.thrown() - thrownBefore >= wanted.size());
     wire.arm(0);
   }
 

@@ -19,13 +19,16 @@ class Tripwire {
   /// The `nth` call of `cross` from now will throw; none if it is 0.
   void arm(std::uint64_t nth) { left_ = nth; }
   bool isArmed() const { return left_ > 0; }
+  std::uint64_t thrown() const { return thrown_; }
   void cross() {
-    if (left_ == 0) return;
-    if (--left_ == 0) throw Tripped();
+    if (left_ == 0 || --left_ > 0) return;
+    ++thrown_;
+    throw Tripped();
   }
 
  private:
   std::uint64_t left_ = 0;
+  std::uint64_t thrown_ = 0;
 };
 
 /// A built-in codec as a host's own. It throws with its output written.

@@ -273,6 +273,13 @@ TEST_CASE("a chunk with a fence that no place follows is DataLoss") {
   CHECK_ERROR(load(PlaceView{1, "", kAllOnes}, {}), kDataLoss, "chunk");
 }
 
+/// Whether `bytes` are in the one allocation that holds all of the chunk.
+bool liesWithin(std::string_view bytes, const Chunk& chunk) {
+  const auto offset =
+      reinterpret_cast<std::uintptr_t>(bytes.data()) - reinterpret_cast<std::uintptr_t>(&chunk);
+  return offset <= chunk.memoryBytes() && bytes.size() <= chunk.memoryBytes() - offset;
+}
+
 // The store's checksums find a changed value. A chunk has only to keep its reads within itself.
 TEST_CASE("a chunk with a flipped bit is DataLoss, or points only at its own bytes") {
   for (const Sample& sample : {Sample(0), Sample(1), Sample(16), Sample(6, {{"a", 2}, {"b", 3}})}) {
@@ -284,8 +291,8 @@ TEST_CASE("a chunk with a flipped bit is DataLoss, or points only at its own byt
       for (std::size_t n = 0; parsed.ok() && n < (*parsed)->keyCount(); ++n) {
         const Run run = (*parsed)->rowsAt(n);
         for (std::size_t row = run.begin; row < run.end; ++row) {
-          REQUIRE(bytes.find(placeOf(run.columns, row).rest) != std::string::npos);
-          REQUIRE(bytes.find(run.values()[1].bytes(row)) != std::string::npos);
+          REQUIRE(liesWithin(placeOf(run.columns, row).rest, **parsed));
+          REQUIRE(liesWithin(run.values()[1].bytes(row), **parsed));
         }
       }
     }

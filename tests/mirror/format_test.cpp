@@ -11,8 +11,8 @@
 #include "rangeline/gateway/tiers.hpp"
 #include "support/every_type.hpp"
 
-// format1/store is a LevelDB folder that an earlier build wrote, and format1/contents.txt is what
-// it holds. docs/file-format.md says when and how to write both afresh.
+// format1/store is a LevelDB folder as release 1.0.0 wrote it, and format1/contents.txt is what
+// it holds. Neither ever changes.
 
 namespace rangeline::testing::format_test {
 namespace {
@@ -212,12 +212,6 @@ TEST_CASE("the steps that wrote that store still give those contents") {
   const TempFolder folder;
   writeStore(folder.path());
   CHECK(contentsOf(folder.path()) == expectedContents());
-}
-
-TEST_CASE("write format1 afresh" * doctest::skip()) {
-  fs::remove_all(committed() / "store");
-  writeStore(committed() / "store");
-  std::ofstream(committed() / "contents.txt") << contentsOf(committed() / "store");
 }
 
 }  // namespace

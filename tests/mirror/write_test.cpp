@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include <algorithm>
+#include <cstddef>
 #include "mirror/ticks.hpp"
 #include "store/contents.hpp"
 #include "support/failing_store.hpp"
@@ -323,6 +325,25 @@ MIRROR_TEST_CASE("a reader never sees half a Batch, whichever order its writers 
     REQUIRE(valueOf(right.count(everyRow())) >= seen);
   }
   CHECK(valueOf(right.count(everyRow())) == 4 * kBatches);
+}
+
+TEST_CASE("the tail stays within its share of memoryBytes, however much is written") {
+  constexpr std::size_t kMemoryBytes = std::size_t{256} << 10;
+  const Ticks ticks = valueOf(Ticks::open(InMemoryStore::create(), "ticks", kByTime,
+                                          MirrorOptions{.memoryBytes = kMemoryBytes}));
+  std::uint64_t greatest = 0;
+  for (std::int64_t round = 0; round < 30; ++round) {
+    // New keys, and more rows of old ones.
+    std::vector<TickRecord> records;
+    for (std::int64_t n = 0; n < 100; ++n) {
+      records.push_back(
+          {textOf(n % 2 == 0 ? n : 100 * round + n), Tick{round, std::string(99, 'n')}});
+    }
+    REQUIRE_OK(ticks.apply(records));
+    greatest = std::max(greatest, valueOf(ticks.stats()).tailBytes);
+  }
+  CHECK(greatest <= kMemoryBytes / 16 * 3);
+  CHECK(greatest > kMemoryBytes / 16);
 }
 
 }  // namespace

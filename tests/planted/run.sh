@@ -37,25 +37,31 @@ cmake -S "$work/source" --preset default -B "$work/build" -DRANGELINE_WARNINGS_A
 cmake --build "$work/build" --parallel "$jobs" --target "${folders[@]/%/_test}"
 
 # Usage: first_failure NUMBER [FOLDER]
-# Prints the first folder whose tests fail or hang, trying FOLDER and then the others.
+# Prints "caught in FOLDER" for the first folder whose tests fail, trying FOLDER and then the others.
+# A folder that runs out of time proves nothing: if none fails, that is "TIMED OUT in FOLDER".
 first_failure() {
-  local folder tried=
+  local folder status tried= slow=
   for folder in ${2-} $order; do
-    [[ $tried != *" $folder "* ]] || continue
+    [[ $tried != *" $folder "* && -x $work/build/tests/${folder}_test ]] || continue
     tried+=" $folder "
-    if ! RANGELINE_PLANTED=$1 timeout 300 bash "$root/tests/run_in_scratch.sh" \
-      "$work/build/tests/${folder}_test" --abort-after=1 >/dev/null 2>&1; then
-      echo "$folder"
+    status=0
+    RANGELINE_PLANTED=$1 timeout 300 bash "$root/tests/run_in_scratch.sh" \
+      "$work/build/tests/${folder}_test" --abort-after=1 >/dev/null 2>&1 || status=$?
+    if ((status == 124)); then
+      slow=$folder
+    elif ((status != 0)); then
+      echo "caught in $folder"
       return
     fi
   done
+  echo "${slow:+TIMED OUT in $slow}"
 }
 
 # Usage: try "NUMBER HEADER: WHAT"
 try() {
   local title=${1#* } failed
   failed=$(first_failure "${1%% *}" "${title%%/*}" 2>/dev/null)
-  printf '%-20s %s\n' "${failed:+caught in }${failed:-SURVIVED}" "$1"
+  printf '%-20s %s\n' "${failed:-SURVIVED}" "$1"
 }
 
 order="mirror model ${folders[*]}"
@@ -63,10 +69,10 @@ export root work order
 export -f first_failure try
 
 failed=$(first_failure 0)
-[[ -z $failed ]] || die "tests/$failed fails with no fault planted"
+[[ -z $failed ]] || die "with no fault planted: $failed"
 for number in ${*:-$(seq ${#titles[@]})}; do
   printf '%s\0' "$number ${titles[number - 1]}"
 done | xargs -0 -n 1 -P "$jobs" bash -c 'try "$1"' planted | tee "$work/results"
 
 echo "planted: $(grep -c ^caught "$work/results") of $(wc -l <"$work/results") faults caught"
-! grep -q ^SURVIVED "$work/results"
+! grep -qv ^caught "$work/results"
