@@ -7,6 +7,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -61,6 +62,24 @@ TEST_CASE("parseBound: numbers, as people type them") {
   CHECK(readsAs("-1", Level::kLow));
 }
 
+TEST_CASE("parseBound: a whole number may have a point or an exponent, and keeps every digit") {
+  for (const std::string text : {"5.0", "5.", "+5.000", "0.5e1", "500E-2", "\u00a05\u00a0"}) {
+    CAPTURE(text);
+    CHECK(readsAs(text, 5));
+    CHECK(readsAs(text, absl::int128(5)));
+  }
+  CHECK(readsAs("\u22121.5e+3", -1500));
+  CHECK(readsAs("-0.0e-99", 0U));
+  CHECK(readsAs("9007199254740993.0", std::int64_t{9'007'199'254'740'993}));
+  CHECK(readsAs("1e20", absl::uint128(10'000'000'000) * 10'000'000'000));
+  CHECK(select({INT64_MAX}, parsed<std::int64_t>("1e999999999999999999999"), {}) == ".");
+}
+
+TEST_CASE("parseBound: a box of a web form is on or off") {
+  CHECK(readsAs("on", true));
+  CHECK(readsAs("Off", false));
+}
+
 TEST_CASE("parseBound: a string is taken as it is") {
   CHECK(readsAs(" New York ", " New York "s));
   CHECK(readsAs("a\0b"s, "a\0b"s));
@@ -89,6 +108,41 @@ TEST_CASE("parseBound: times are RFC 3339, or a date for midnight UTC") {
   CHECK(readsAs("2018-02-01", chrono::sys_seconds(chrono::seconds(kFirstOfFebruary))));
 }
 
+TEST_CASE("parseBound: times as other tools export them") {
+  const absl::Time midnight = absl::FromUnixSeconds(kFirstOfFebruary);
+  for (const std::string text :
+       {"2018-2-1", "2018/02/01", "2018.02.01", "20180201", "1 Feb 2018", "01-FEB-2018",
+        "February 1, 2018", "Thursday, 1 February 2018", "2018-02-01 12:00 AM UTC"}) {
+    CAPTURE(text);
+    CHECK(readsAs(text, midnight));
+  }
+  for (const std::string text :
+       {"2018-02-01T09:30Z",
+        "2018-02-01 11:30:00+02",
+        "2018-02-01T15:00:00+0530",
+        "2018-02-01 01:30:00.0000000 -08:00",
+        "2018-02-01 09:30:00 UTC",
+        "2018-02-01  9:30 utc",
+        "2018-02-01 10:30:00 +0100 CET",
+        "2018-02-01 09:30:00 +0000 UTC",
+        "2018-02-01 10:30 UTC+01:00",
+        "2018-02-01T10:30+01:00[Europe/Paris]",
+        "2018-02-01T09:30:00,000000000+00:00",
+        "20180201T093000Z",
+        "20180201T1030+01",
+        "Thu, 01 Feb 2018 09:30:00 GMT",
+        "Thu, 1 Feb 2018 04:30:00 -0500",
+        "Thu Feb 01 2018 10:30:00 GMT+0100 (Central European Standard Time)",
+        "Thu Feb  1 09:30:00 UTC 2018",
+        "Thu Feb 1 10:30:00 2018 +0100",
+        "01/Feb/2018:10:30:00 +0100",
+        "Feb 1, 2018, 9:30:00\u202fPM +12:00"}) {
+    CAPTURE(text);
+    CHECK(readsAs(text, midnight + absl::Minutes(570)));
+  }
+  CHECK(readsAs("2024-03-01 09:30:00.745232+02", absl::FromUnixMicros(1'709'278'200'745'232)));
+}
+
 TEST_CASE("parseBound: a time that the key cannot hold falls between its neighbours") {
   const auto days = {absl::CivilDay(2018, 2, 1), absl::CivilDay(2018, 2, 2)};
   const auto noon = parsed<absl::CivilDay>("2018-02-01T12:00:00Z");
@@ -114,6 +168,48 @@ TEST_CASE("parseBound: durations carry their unit") {
   CHECK(select({hours::min(), hours::max()}, parsed<hours>("-inf"), parsed<hours>("inf")) == "xx");
 }
 
+TEST_CASE("parseBound: durations as other tools export them") {
+  for (const std::string text :
+       {"1.5d", "1d12h", "1D 12H", "1 day, 12 hours", "2160 min", "P1DT12H", "PT35H60M", "36:00:00",
+        "1 day, 12:00:00", "1 days 12:00:00.000"}) {
+    CAPTURE(text);
+    CHECK(readsAs(text, absl::Hours(36)));
+  }
+  CHECK(readsAs("7d", chrono::hours(168)));
+  CHECK(readsAs("-2w1d", absl::Hours(-360)));
+  CHECK(readsAs("250\u00b5s", absl::Microseconds(250)));
+  CHECK(readsAs("-00:00:01.5", absl::Milliseconds(-1500)));
+  CHECK(readsAs("-1 day, 23:00:00", absl::Hours(-1)));
+  for (const std::string text : {"d", "P", "PT", "-", "1d2", "1..2d", "1d-2h", "1:00:00x"}) {
+    CAPTURE(text);
+    CHECK_ERROR(parseBound<absl::Duration>("to", text), kInvalidArgument, "a duration such as");
+  }
+}
+
+template <class T>
+void checkCause(const std::string& cause, std::initializer_list<std::string> texts) {
+  for (const std::string& text : texts) {
+    CAPTURE(text);
+    CHECK_ERROR(parseBound<T>("to", text), kInvalidArgument, cause);
+  }
+}
+
+TEST_CASE("parseBound: an error gives the cause of a near miss") {
+  checkCause<absl::Time>("has no offset", {"2024-03-01 09:30:00", "2024-03-01T09:30",
+                                           "20240301T093000", "1 Mar 2024 9:30 PM"});
+  checkCause<chrono::sys_days>("write a plus as %2B",
+                               {"2024-03-01T09:30:00 01:00", "2024-03-01 09:30:00.5 02"});
+  checkCause<absl::Time>("name of a zone", {"2024-03-01 09:30 CST", "2024-03-01 09:30 Asia/Tokyo"});
+  checkCause<absl::Time>("day and month", {"01/02/2024", "1.2.2024", "24-02-01", "2/1/24 9:30"});
+  checkCause<absl::Time>("seconds, milliseconds", {"1517443200", "43132.5"});
+  checkCause<absl::CivilDay>("no such day", {"2023-02-29", "2024-03-01T25:00:00Z"});
+  checkCause<absl::Duration>("no unit", {"5"});
+  checkCause<absl::Duration>("no fixed length", {"1M", "P1M", "2 months", "1y"});
+  checkCause<absl::Duration>("hours and minutes", {"1:30"});
+  checkCause<int>("a comma", {"1,000"});
+  checkCause<double>("a comma", {"2,5"});
+}
+
 TEST_CASE("parseBound: an error names the bound, the text and the form") {
   CHECK_ERROR(parseBound<int>("to", "12x"), kInvalidArgument,
               R"(bound "to" is "12x", but should be a whole number such as 42)");
@@ -126,8 +222,8 @@ TEST_CASE("parseBound: an error names the bound, the text and the form") {
 }
 
 TEST_CASE("parseBound: near misses are refused, never guessed at") {
-  for (const std::string& text :
-       {"1.5"s, "1e3"s, "1,000"s, "1 2"s, "0x10"s, "-"s, "+-1"s, "1\0"s}) {
+  for (const std::string& text : {"1.5"s, "1e-3"s, "1e"s, "."s, "e3"s, "5.0.0"s, "1,000"s, "1 2"s,
+                                  "0x10"s, "-"s, "+-1"s, "1\0"s}) {
     CAPTURE(text);
     CHECK_ERROR(parseBound<int>("to", text), kInvalidArgument, "a whole number");
   }
@@ -135,11 +231,27 @@ TEST_CASE("parseBound: near misses are refused, never guessed at") {
     CAPTURE(text);
     CHECK_ERROR(parseBound<double>("to", text), kInvalidArgument, "a number such as 2.5");
   }
-  for (const std::string& text :
-       {"18-02-01"s, "2018-2-1"s, "2018-02-30"s, "2018-13-01"s, "02/01/2018"s, "2018-02"s,
-        "1517443200"s, "2018-02-01T09:30:00"s, "2018-02-01T09:30Z"s, "2018-02-01T25:00:00Z"s,
-        "2018-02-0109:30:00Z"s, "2018-02-01T09:30:00.Z"s, "2018-02-01T09:30:00 01:00"s,
-        "2018-02-01T09:30:00+01"s, "2018-02-01\0x"s, "infinite-future"s}) {
+  for (const std::string& text : {"18-02-01"s,
+                                  "-018-02-01"s,
+                                  "2018-02-30"s,
+                                  "2018-13-01"s,
+                                  "02/01/2018"s,
+                                  "2018-02"s,
+                                  "1517443200"s,
+                                  "2018-02-01T09:30:00"s,
+                                  "2018021"s,
+                                  "2018-02-01T25:00:00Z"s,
+                                  "2018-02-0109:30:00Z"s,
+                                  "2018-02-01T09:30:00.Z"s,
+                                  "2018-02-01T09:30:00 01:00"s,
+                                  "2018-02-01T09:30:00+01:0"s,
+                                  "2018-02-01 09:30 - 10:30"s,
+                                  "2018-02-01 13:30 PM UTC"s,
+                                  "2018-02-01T09:30:00[Europe/Paris]"s,
+                                  "2018-02-01T09:30:00Z+01:00"s,
+                                  "2018-02-01 (or later)"s,
+                                  "2018-02-01\0x"s,
+                                  "infinite-future"s}) {
     CAPTURE(text);
     CHECK_ERROR(parseBound<absl::Time>("to", text), kInvalidArgument, "an RFC 3339 time");
   }

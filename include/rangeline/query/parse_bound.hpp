@@ -2,6 +2,8 @@
 
 #include <absl/status/statusor.h>
 
+#include <concepts>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -16,17 +18,21 @@ namespace rangeline {
 ///
 ///  - Missing or blank text is unbounded.
 ///  - Spaces around anything but a string are ignored.
-///  - Times and dates are RFC 3339, or a plain date for midnight UTC. Enums are their numbers.
-///  - Other text is `InvalidArgument`, naming the bound, the text and the form expected.
+///  - A time is RFC 3339, or another usual spelling with an offset. A plain date is midnight UTC.
+///  - A duration has units, as in `1h30m` or `7d`. Enums are their numbers.
+///  - Other text is `InvalidArgument`, naming the bound, the text, the form expected and the cause.
 ///
 /// Wrap the result in `exclusive` for an open end. It also bounds the first part of a tuple.
 template <class T>
 absl::StatusOr<Bound<T>> parseBound(std::string_view name, detail::OptionalText text) {
-  if (detail::trimmed(text.text).empty()) return Bound<T>();
-  auto limit = detail::BoundText<T>::parse(text.text);
+  const std::string spelling =
+      std::same_as<T, std::string> ? std::string(text.text) : detail::withAsciiSigns(text.text);
+  if (detail::trimmed(spelling).empty()) return Bound<T>();
+  auto limit = detail::BoundText<T>::parse(spelling);
   if (!limit) {
     return detail::invalidArgument("bound {} is {}, but should be {}", detail::quote(name),
-                                   detail::quote(text.text), detail::BoundText<T>::kExpected);
+                                   detail::quote(text.text),
+                                   detail::expectedInsteadOf<T>(spelling));
   }
   return detail::Access::make<Bound<T>>(std::in_place, *std::move(limit));
 }

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <absl/numeric/int128.h>
-#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/time/civil_time.h>
 #include <absl/time/time.h>
 
-#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <optional>
@@ -16,65 +15,16 @@
 #include <type_traits>
 
 #include "rangeline/base/detail/status.hpp"
+#include "rangeline/query/detail/duration_text.hpp"
 #include "rangeline/query/detail/fit.hpp"
+#include "rangeline/query/detail/number_text.hpp"
+#include "rangeline/query/detail/text_scanning.hpp"
+#include "rangeline/query/detail/time_text.hpp"
 
 namespace rangeline::detail {
 
-inline std::string_view trimmed(std::string_view text) {
-  const absl::string_view rest = absl::StripAsciiWhitespace(toAbsl(text));
-  return {rest.data(), rest.size()};
-}
-
-/// Takes `shape` off the front of `text` if it is there. In a shape, `9` stands for any digit.
-inline bool takeShape(std::string_view& text, std::string_view shape) {
-  const auto matches = [](char wanted, char given) {
-    return wanted == '9' ? given >= '0' && given <= '9' : given == wanted;
-  };
-  if (text.size() < shape.size()) return false;
-  if (!std::equal(shape.begin(), shape.end(), text.begin(), matches)) return false;
-  text.remove_prefix(shape.size());
-  return true;
-}
-
-/// Whether `text` has the shape of an RFC 3339 time or date, in upper case and with its `T`.
-inline bool isShapedAsTime(std::string_view text) {
-  if (!takeShape(text, "9999-99-99")) return false;
-  if (text.empty()) return true;
-  if (!takeShape(text, "T99:99:99")) return false;
-  for (bool more = takeShape(text, ".9"); more;) more = takeShape(text, "9");
-  return (takeShape(text, "Z") || takeShape(text, "+99:99") || takeShape(text, "-99:99")) &&
-         text.empty();
-}
-
-inline std::optional<absl::Time> parseTime(std::string_view given) {
-  constexpr std::size_t kDateBytes = 10;
-  std::string text = absl::AsciiStrToUpper(toAbsl(trimmed(given)));
-  if (text.size() > kDateBytes && text[kDateBytes] == ' ') text[kDateBytes] = 'T';
-  // abseil alone would take 18-2-1 for the year 18, and stop reading at a zero byte.
-  if (!isShapedAsTime(text)) return std::nullopt;
-  if (text.size() == kDateBytes) text += "T00:00:00Z";
-  absl::Time time;
-  if (!absl::ParseTime(absl::RFC3339_full, text, &time, nullptr)) return std::nullopt;
-  return time;
-}
-
-/// Further from zero than any 64-bit integer.
-inline constexpr Int128 kBeyondIntegers = Int128{1} << 100;
-
-/// Reads any number of digits; a magnitude past `kBeyondIntegers` stays there.
-inline std::optional<Int128> parseInteger(std::string_view text) {
-  text = trimmed(text);
-  const bool negative = takeShape(text, "-");
-  if (!negative) takeShape(text, "+");
-  if (text.empty() || text.find_first_not_of("0123456789") != text.npos) return std::nullopt;
-  Int128 magnitude = 0;
-  for (const char digit : text) {
-    magnitude = std::min(magnitude * 10 + (digit - '0'), kBeyondIntegers);
-  }
-  return negative ? -magnitude : magnitude;
-}
-
 /// How text becomes a `T`: the `kExpected` form, and `parse`, which gives nothing for other text.
+/// Some types also have `whyNot`, which gives the cause of a near miss.
 template <class T>
 struct BoundText {
   static_assert(kNever<T>,
@@ -94,15 +44,19 @@ template <>
 struct BoundText<bool> {
   static constexpr std::string_view kExpected = "true or false";
   static std::optional<Fit<bool>> parse(std::string_view text) {
-    Fit<bool> truth;
-    return absl::SimpleAtob(toAbsl(trimmed(text)), &truth.value) ? std::optional(truth)
-                                                                 : std::nullopt;
+    const absl::string_view word = toAbsl(trimmed(text));
+    // A web form sends "on" for a ticked box.
+    Fit<bool> truth{absl::EqualsIgnoreCase(word, "on")};
+    const bool isRead =
+        truth.value || absl::EqualsIgnoreCase(word, "off") || absl::SimpleAtob(word, &truth.value);
+    return isRead ? std::optional(truth) : std::nullopt;
   }
 };
 
 template <Integer T>
 struct BoundText<T> {
   static constexpr std::string_view kExpected = "a whole number such as 42";
+  static std::string_view whyNot(std::string_view text) { return whyNotNumber(text); }
   static std::optional<Fit<T>> parse(std::string_view text) {
     const std::optional<Int128> number = parseInteger(text);
     return number ? std::optional(fitInteger<T>(*number)) : std::nullopt;
@@ -113,12 +67,15 @@ template <class T>
   requires SignedWide<T> || UnsignedWide<T>
 struct BoundText<T> {
   static constexpr std::string_view kExpected = "a whole number of at most 128 bits, such as 42";
+  static std::string_view whyNot(std::string_view text) { return whyNotNumber(text); }
   static std::optional<Fit<T>> parse(std::string_view text) {
-    if (absl::uint128 number = 0; UnsignedWide<T> && absl::SimpleAtoi(toAbsl(text), &number)) {
+    const std::optional<std::string> digits = plainInteger(text);
+    if (!digits) return std::nullopt;
+    if (absl::uint128 number = 0; UnsignedWide<T> && absl::SimpleAtoi(*digits, &number)) {
       return Fit<T>{static_cast<T>(number)};
     }
     absl::int128 number = 0;
-    if (!absl::SimpleAtoi(toAbsl(text), &number)) return std::nullopt;
+    if (!absl::SimpleAtoi(*digits, &number)) return std::nullopt;
     return fitPart<T>(static_cast<Int128>(number));
   }
 };
@@ -126,6 +83,7 @@ struct BoundText<T> {
 template <Real T>
 struct BoundText<T> {
   static constexpr std::string_view kExpected = "a number such as 2.5";
+  static std::string_view whyNot(std::string_view text) { return whyNotNumber(text); }
   static std::optional<Fit<T>> parse(std::string_view text) {
     // Rounded to T, so that the text "0.1" finds the float that was written as 0.1.
     double number = 0;
@@ -138,6 +96,7 @@ template <>
 struct BoundText<absl::Time> {
   static constexpr std::string_view kExpected =
       "an RFC 3339 time such as 2018-02-01T09:30:00Z, or a date such as 2018-02-01";
+  static std::string_view whyNot(std::string_view text) { return whyNotTime(text); }
   static std::optional<Fit<absl::Time>> parse(std::string_view text) {
     const std::optional<absl::Time> time = parseTime(text);
     return time ? std::optional(Fit<absl::Time>{*time}) : std::nullopt;
@@ -195,13 +154,14 @@ template <class D>
   requires Duration<D> || std::same_as<D, absl::Duration>
 struct BoundText<D> {
   static constexpr std::string_view kExpected = "a duration such as 1h30m or 250ms";
+  static std::string_view whyNot(std::string_view text) { return whyNotDuration(text); }
   static std::optional<Fit<D>> parse(std::string_view text) {
-    absl::Duration duration;
-    if (!absl::ParseDuration(toAbsl(trimmed(text)), &duration)) return std::nullopt;
+    const std::optional<absl::Duration> duration = parseDuration(text);
+    if (!duration) return std::nullopt;
     if constexpr (Duration<D>) {
-      return fitDuration<D>(duration);
+      return fitDuration<D>(*duration);
     } else {
-      return Fit<D>{duration};
+      return Fit<D>{*duration};
     }
   }
 };
@@ -215,5 +175,15 @@ struct BoundText<T> : BoundText<std::underlying_type_t<T>> {
     return {{static_cast<T>(number->value), number->side}};
   }
 };
+
+/// What text for a `T` should be, and the cause of refusing `text` if one is known.
+template <class T>
+std::string expectedInsteadOf(std::string_view text) {
+  if constexpr (requires { BoundText<T>::whyNot(text); }) {
+    const std::string_view cause = BoundText<T>::whyNot(text);
+    if (!cause.empty()) return fmt::format("{}: {}", BoundText<T>::kExpected, cause);
+  }
+  return std::string(BoundText<T>::kExpected);
+}
 
 }  // namespace rangeline::detail
