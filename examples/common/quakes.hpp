@@ -2,21 +2,21 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
-#include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
-#include <absl/strings/strip.h>
-#include <absl/time/time.h>
-#include <fmt/format.h>
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <memory>
-#include <optional>
 #include <rangeline/rangeline.hpp>
+#include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
+
+#include "quake.hpp"
+#include "quake_file.hpp"
 
 // The build sets this to an absolute path.
 #ifndef RANGELINE_EXAMPLE_DATA
@@ -26,15 +26,6 @@
 // A mirror of earthquakes, keyed by region, and its loader.
 
 namespace example {
-
-struct Quake {
-  std::string region;
-  absl::Time time;
-  double magnitude = 0;
-  double depthKm = 0;
-  std::string place;
-};
-RANGELINE_FIELDS(Quake, region, time, magnitude, depthKm, place);
 
 using Quakes = rangeline::Mirror<std::string, Quake>;
 using QuakeQuery = rangeline::RangeQuery<std::string, Quake>;
@@ -49,41 +40,52 @@ inline absl::StatusOr<Quakes> openQuakes(std::shared_ptr<rangeline::Store> store
   return Quakes::open(std::move(store), "quakes", latest, byTime());
 }
 
-inline std::optional<Quake> parseQuake(const std::string& line) {
-  const std::vector<std::string> cells =
-      absl::StrSplit(absl::StripSuffix(line, "\r"), absl::ByChar('\t'));
-  if (cells.size() != 5) return std::nullopt;
-  Quake quake{.region = cells[0], .place = cells[4]};
-  if (absl::ParseTime(absl::RFC3339_full, cells[1], &quake.time, nullptr) &&
-      absl::SimpleAtod(cells[2], &quake.magnitude) && absl::SimpleAtod(cells[3], &quake.depthKm)) {
-    return quake;
-  }
-  return std::nullopt;
+// A file's rows are a topic, so the mirror skips those that it has seen. Their offsets are the line
+// numbers that they would have under a header, with no blank lines.
+inline constexpr const char* kQuakeTopic = "earthquakes";
+inline constexpr std::int64_t kFirstQuakeOffset = 2;
+
+/// Whether all that the mirror has seen is the start of `rows`, as when a file has only grown.
+inline absl::StatusOr<bool> holdsStartOf(const Quakes& quakes, std::span<const Quake> rows) {
+  const std::int64_t last =
+      quakes.position().offset(kQuakeTopic, 0).value_or(kFirstQuakeOffset - 1);
+  const std::int64_t seen = last - kFirstQuakeOffset + 1;
+  if (seen > std::ssize(rows)) return false;
+  std::vector<Quake> start(rows.begin(), rows.begin() + seen);
+  std::ranges::stable_sort(start, {}, [](const Quake& q) { return std::tie(q.region, q.time); });
+  const auto held = quakes.query(QuakeQuery::withNoBounds().over(byTime())).toVector();
+  if (!held.ok()) return held.status();
+  return std::ranges::equal(*held, start,
+                            [](const auto& row, const Quake& quake) { return row.value == quake; });
 }
 
-/// Applies the rows of `file` in one batch, and returns how many were new. The file is a topic
-/// whose offsets are its line numbers, so the mirror skips the lines that it has seen.
-inline absl::StatusOr<std::uint64_t> loadQuakes(const Quakes& quakes,
-                                                const std::filesystem::path& file = kQuakeFile) {
-  std::ifstream lines(file);
-  std::string line;
-  if (!std::getline(lines, line)) return absl::NotFoundError("cannot read " + file.string());
+struct Loaded {
+  std::uint64_t added = 0;
+  bool replacedOthers = false;  ///< the mirror held another file, or one that has been edited since
+};
+
+/// Makes the mirror hold exactly `rows`, and applies the new ones in one batch.
+inline absl::StatusOr<Loaded> applyQuakes(const Quakes& quakes, std::span<const Quake> rows) {
+  const absl::StatusOr<bool> continues = holdsStartOf(quakes, rows);
+  if (!continues.ok()) return continues.status();
+  if (!*continues) {
+    if (absl::Status status = quakes.clear(); !status.ok()) return status;
+    if (absl::Status status = quakes.resetTopic(kQuakeTopic); !status.ok()) return status;
+  }
 
   std::vector<rangeline::Record<std::string, Quake>> records;
-  for (std::int64_t number = 2; std::getline(lines, line); ++number) {
-    const std::optional<Quake> quake = parseQuake(line);
-    if (!quake) {
-      return absl::InvalidArgumentError(
-          fmt::format("{}:{}: expected region, time, magnitude, depth and place, separated by tabs",
-                      file.string(), number));
-    }
-    records.push_back({quake->region, quake, rangeline::Origin{"earthquakes", 0, number}});
-  }
-  if (lines.bad()) return absl::DataLossError("cannot read all of " + file.string());
-
+  for (std::int64_t offset = kFirstQuakeOffset; const Quake& quake : rows)
+    records.push_back({quake.region, quake, rangeline::Origin{kQuakeTopic, 0, offset++}});
   const std::uint64_t before = quakes.position().writes();
   if (absl::Status status = quakes.apply(records); !status.ok()) return status;
-  return quakes.position().writes() - before;
+  return Loaded{quakes.position().writes() - before, !*continues};
+}
+
+inline absl::StatusOr<Loaded> loadQuakes(const Quakes& quakes,
+                                         const std::filesystem::path& file = kQuakeFile) {
+  const absl::StatusOr<std::vector<Quake>> rows = readQuakes(file);
+  if (!rows.ok()) return rows.status();
+  return applyQuakes(quakes, *rows);
 }
 
 }  // namespace example

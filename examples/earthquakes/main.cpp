@@ -29,8 +29,9 @@ namespace rl = rangeline;
 constexpr std::string_view kUsage = R"(Usage: ./dev demo [--data FILE] [REGION [FROM [TO]]]
 
 Prints the latest quake of some regions, and the history of REGION.
-FROM and TO are inclusive: RFC 3339 times, or dates for midnight UTC.
-A blank REGION, FROM or TO is unbounded. FILE has the columns of examples/data/earthquakes.tsv.
+FROM and TO are inclusive: times with an offset, or dates for midnight UTC.
+A blank REGION, FROM or TO is unbounded.
+FILE is TSV or CSV. Its header names the columns region, time, magnitude, depth_km and place.
 
   ./dev demo Alaska 2018-02-01 2018-02-02
   ./dev demo "Puerto Rico" "" 2018-02-01T12:00:00Z
@@ -85,8 +86,11 @@ absl::Status checkRegion(const Quakes& quakes, const std::string& wanted) {
                                          absl::StrJoin(similar.empty() ? all : similar, ", ")));
 }
 
+/// Prints the whole time with its offset, so that as FROM or TO it selects the same quake.
 std::string formatTime(absl::Time time) {
-  return absl::FormatTime("%Y-%m-%d %H:%M:%S", time, absl::UTCTimeZone());
+  const bool isWholeMillis = time == absl::FromUnixMillis(absl::ToUnixMillis(time));
+  return absl::FormatTime(isWholeMillis ? "%E4Y-%m-%dT%H:%M:%E3SZ" : "%E4Y-%m-%dT%H:%M:%E*SZ", time,
+                          absl::UTCTimeZone());
 }
 
 std::string describe(const rl::Bound<absl::Time>& bound, const char* unbounded) {
@@ -97,7 +101,7 @@ std::string describe(const rl::Bound<absl::Time>& bound, const char* unbounded) 
 absl::Status printRows(const Quakes& quakes, const QuakeQuery& query) {
   const auto rows = quakes.query(query).toVector();
   if (!rows.ok() || rows->empty()) return rows.status();
-  TextTable table({{"region"}, {"time (UTC)"}, {"magnitude", true}, {"depth km", true}, {"place"}});
+  TextTable table({{"region"}, {"time"}, {"magnitude", true}, {"depth km", true}, {"place"}});
   for (const auto& [region, quake] : *rows) {
     table.add({region, formatTime(quake.time), fmt::format("{:.2f}", quake.magnitude),
                fmt::format("{:.1f}", quake.depthKm), quake.place});
@@ -133,17 +137,22 @@ absl::Status printHistory(const Quakes& quakes, const Request& request) {
 }
 
 absl::Status run(const Request& request) {
+  const absl::StatusOr<std::vector<Quake>> rows = readQuakes(request.file);
+  if (!rows.ok()) return rows.status();
   const std::filesystem::path folder = request.file.stem().concat(".db");
   const auto store = rl::LevelDbStore::open(folder);
   if (!store.ok()) return store.status();
   const absl::StatusOr<Quakes> quakes = openQuakes(*store);
   if (!quakes.ok()) return quakes.status();
 
-  const auto added = loadQuakes(*quakes, request.file);
-  if (!added.ok()) return added.status();
+  const absl::StatusOr<Loaded> loaded = applyQuakes(*quakes, *rows);
+  if (!loaded.ok()) return loaded.status();
+  if (loaded->replacedOthers)
+    fmt::print("Emptied {}, which held rows that this file does not start with.\n",
+               folder.string());
   const auto held = quakes->count(QuakeQuery::withNoBounds().over(byTime()));
   if (!held.ok()) return held.status();
-  fmt::print("Added {} quakes to {}, which holds {}.\n", *added, folder.string(), *held);
+  fmt::print("Added {} quakes to {}, which holds {}.\n", loaded->added, folder.string(), *held);
 
   if (const std::optional<std::string> region = request.region.value()) {
     if (absl::Status status = checkRegion(*quakes, *region); !status.ok()) return status;

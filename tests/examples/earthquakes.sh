@@ -26,7 +26,7 @@ table() {
   sed -n "/^$1/,/^\$/p" out | awk -F '  +' '$3 ~ /^2018-/ { print $2 "|" $3 "|" $6 }'
 }
 # The same, of the data's rows on the standard input.
-as_table() { awk -F '\t' '{ print $1 "|" substr($2, 1, 10) " " substr($2, 12, 8) "|" $5 }'; }
+as_table() { awk -F '\t' '{ print $1 "|" $2 "|" $5 }'; }
 
 # Usage: check_history REGION FROM TO
 check_history() {
@@ -60,6 +60,11 @@ check_history Alaska 2018-02-01 2018-02-02
 check_history "Puerto Rico" "" 2018-02-01T12:00:00Z
 check_history Japan "" ""
 check_history "" 2018-02-07 ""
+# A time that the demo prints selects its quake, and no other.
+run Chile
+printed=$(table "The history" | sed -n 1p | cut -d '|' -f 2)
+check_history Chile "$printed" "$printed"
+says "Quakes: 1."
 run Alaska 2018-02-02 2018-02-01
 says "No quakes in that time."
 
@@ -79,7 +84,81 @@ says "  日本    2018-02-03"
 printf 'Peru\t2018-02-04T00:00:00Z\t3\t5\tCusco\n' >>world.tsv
 cp world.tsv whole
 echo "half a row" >>world.tsv
-refuses 'world.tsv:6: expected region, time' --data world.tsv Peru
+refuses 'world.tsv:6: cell 2: "time" is empty' --data world.tsv Peru
 mv whole world.tsv
 run --data world.tsv Peru
 says "Added 1 quakes to world.db, which holds 4."
+
+# Another file of the same name, and an edited one, replace what the store held.
+mkdir other
+head -n 6 "$data" >other/world.tsv
+run --data other/world.tsv ""
+says "Emptied world.db"
+says "Added 5 quakes to world.db, which holds 5."
+sed -i 's/Castaic/Castaic Lake/' other/world.tsv
+run --data other/world.tsv ""
+says "Added 5 quakes to world.db, which holds 5."
+says "Castaic Lake"
+
+head -n 9 "$data" >clean
+answer_for() {
+  rm -rf saved.db
+  run --data saved.txt ""
+}
+cp clean saved.txt
+answer_for
+says "Added 8 quakes"
+mv out clean_answer
+
+# Usage: reads_as_clean COMMAND... It turns the clean file into another form of the same table.
+reads_as_clean() {
+  "$@" <clean >saved.txt
+  ! cmp -s clean saved.txt || fail "the case changes nothing: $*"
+  answer_for
+  diff -u clean_answer out || fail "read differently after: $*"
+}
+reads_as_clean tr '\n' '\r'
+reads_as_clean sed 's/$/\r/'
+reads_as_clean head -c -1
+reads_as_clean sed $'1s/^/\xef\xbb\xbf/'
+reads_as_clean iconv -f UTF-8 -t UTF-16
+reads_as_clean sed 's/$/\n\n \n\t\t\t\t/'
+reads_as_clean sed '2,$s/$/\t/'
+reads_as_clean sed 's/\t/ \t /g'
+reads_as_clean sed '1s/^/Quakes of the week\t\t\t\t\n\n/'
+reads_as_clean sed '1s/.*/Region\tTIME\tMag\tDepth (km)\tPlace/'
+reads_as_clean sed $'3s/\t/\xc2\xa0\t/'
+reads_as_clean sed '1h; 4G'
+reads_as_clean sed '1s/$/\tnote/; 2s/$/\t"two\nlines"/; 3s/$/\ta 5" crack/'
+reads_as_clean awk -F '\t' -v OFS='\t' '{ print (NR > 1 ? NR : ""), $5, $4, $3, $2, $1 }'
+reads_as_clean sed -E 's/[^\t]+/"&"/g'
+reads_as_clean sed -E 's/[^\t]+$/"&"/; s/\t/,/g'
+reads_as_clean sed -E 's/(\t-?[0-9]+)\./\1,/g; s/\t/;/g'
+reads_as_clean sed -E 's/T([0-9:.]+)Z/ \1+00/'
+
+# Usage: refuses_file MESSAGE COMMAND...
+refuses_file() {
+  "${@:2}" <clean >bad.txt
+  refuses "bad.txt:$1" --data bad.txt ""
+  [[ ! -e bad.db ]] || fail "a bad file created a store"
+}
+set_cell() { awk -F '\t' -v OFS='\t' -v cell="$1" -v text="$2" 'NR == 4 { $cell = text } 1'; }
+refuses_file '1: there is no header' tail -n +2
+refuses_file '1: there is no header' true
+refuses_file '1: there is no header' sed '1{h;d}; 2G'
+refuses_file '1: there is no row' head -n 1
+refuses_file '1: the header has no column "depth_km"' sed 1s/depth_km/depth_miles/
+refuses_file '1: the header has more than one column "time"' sed '1s/$/\ttime/'
+refuses_file '4: cell 1: "region" is empty' set_cell 1 ""
+refuses_file '4: cell 1: "region" is "CALIFORNIA.", but an earlier row' set_cell 1 CALIFORNIA.
+refuses_file '4: cell 2: "time" is "soon", but should be' set_cell 2 soon
+refuses_file '4: cell 2: "time" is "2018-02-07 01:01:13"' set_cell 2 "2018-02-07 01:01:13"
+says "has no offset"
+refuses_file '4: cell 3: "magnitude" is "N/A", but should be a number' set_cell 3 N/A
+refuses_file '4: cell 3: "magnitude" is "nan"' set_cell 3 nan
+refuses_file '4: cell 4: "depth_km" is "inf"' set_cell 4 inf
+refuses_file '4: cell 5 starts with a quote' set_cell 5 '"Aguanga'
+refuses_file '4: what follows "M" is not UTF-8' set_cell 1 $'M\xe9xico'
+refuses_file '4: cell 5: its quotes enclose whole rows' sed -E '4s/[^\t]+$/"&/; 5s/$/"/'
+refuses_file '2: cell 6, "CA", is under no column' tr '\t' ,
+refuses_file '7: cell 3: "magnitude" is "x"' sed -E 's/$/\r\n/; 4s/Z\t[^\t]+/Z\tx/'
