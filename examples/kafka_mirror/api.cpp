@@ -3,8 +3,12 @@
 #include <absl/time/time.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
 
 #include "http_server.hpp"
 #include "metrics.hpp"
@@ -20,20 +24,55 @@ std::string rowJson(const std::string& key, const Document& document) {
                      document.json);
 }
 
-/// A page ends at the query's limit, or sooner if its rows are large.
-std::string pageJson(const Api& api, const Question& question) {
+using Result = rl::QueryResult<std::string, Document>;
+
+struct Page {
+  std::vector<std::pair<std::string, Document>> rows;
+  std::optional<std::string> next;
+};
+
+/// Orders a key's values from several partitions, between which there is no order of arrival.
+bool isOlder(const Document& a, const Document& b) {
+  return std::tie(a.time, a.json) < std::tie(b.time, b.json);
+}
+
+/// A page ends after `limit` rows of the result, or sooner if they are large. A key that several
+/// partitions hold has one latest value, so a page of those also takes the rest of its last key.
+Page readPage(Result& result, const Question& question) {
   constexpr std::size_t kPageBytes = std::size_t{4} << 20;
-  auto result = api.executor.execute(api.gateway, question.query, question.options).value();
-  std::string rows;
-  while (rows.size() < kPageBytes) {
-    const auto row = result.poll().value();
+  Page page;
+  std::size_t bytes = 0;
+  for (std::uint64_t count = 0;; ++count) {
+    const bool isFull = count >= question.limit || bytes >= kPageBytes;
+    if (isFull) page.next = result.token();
+    if (isFull && question.isHistory) return page;
+    auto row = result.poll().value();
     if (!row) break;
-    rows += (rows.empty() ? "" : ",") + rowJson(row->key, *row->value);
+    Document& document = *row->value;
+    if (!question.isHistory && !page.rows.empty() && page.rows.back().first == row->key) {
+      Document& latest = page.rows.back().second;
+      if (isOlder(latest, document)) latest = std::move(document);
+      continue;
+    }
+    if (isFull) return page;
+    bytes += row->key.size() + document.json.size();
+    page.rows.emplace_back(std::move(row->key), std::move(document));
   }
-  const std::optional<std::string> next = result.token();
+  page.next = result.token();
+  return page;
+}
+
+std::string pageJson(const Api& api, const Question& question) {
+  const std::uint64_t lookahead = question.isHistory ? 0 : api.partitions.size();
+  const Query query = question.query.withLimit(question.limit + lookahead);
+  Result result = api.executor.execute(api.gateway, query, question.options).value();
+  const Page page = readPage(result, question);
+  std::string rows;
+  for (const auto& [key, document] : page.rows)
+    rows += (rows.empty() ? "" : ",") + rowJson(key, document);
   return fmt::format(R"({{"rows":[{}],"next":{},"consistency":{},"logCorr":{}}})", rows,
-                     next ? jsonString(*next) : "null", jsonString(result.consistencyToken()),
-                     jsonString(result.logCorr()));
+                     page.next ? jsonString(*page.next) : "null",
+                     jsonString(result.consistencyToken()), jsonString(result.logCorr()));
 }
 
 }  // namespace

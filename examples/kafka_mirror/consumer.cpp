@@ -1,42 +1,16 @@
 #include "consumer.hpp"
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
-
 #include <cstddef>
 #include <utility>
 
+#include "consumer_config.hpp"
 #include "errors.hpp"
 #include "log.hpp"
 
 namespace kafka_mirror {
 namespace {
 
-std::unique_ptr<RdKafka::Conf> configure(const Options& options) {
-  std::unique_ptr<RdKafka::Conf> conf(RdKafka::Conf::create(RdKafka::Conf::CONF_GLOBAL));
-  const auto set = [&](const std::string& name, const std::string& value) {
-    std::string error;
-    if (conf->set(name, value, error) != RdKafka::Conf::CONF_OK) reject("librdkafka: {}", error);
-  };
-  // Only the partitions that move then stop serving during a rebalance.
-  set("partition.assignment.strategy", "cooperative-sticky");
-  if (!options.kafkaConfig.empty()) {
-    for (const std::string& line : readSettings(options.kafkaConfig)) {
-      // The line may be a password, so it is not shown.
-      if (line.find('=') == std::string::npos) reject("a line of --kafka-config is not NAME=VALUE");
-      std::pair<std::string, std::string> property = absl::StrSplit(line, absl::MaxSplits('=', 1));
-      absl::StripAsciiWhitespace(&property.first);
-      absl::StripAsciiWhitespace(&property.second);
-      set(property.first, property.second);
-    }
-  }
-  set("bootstrap.servers", options.brokers);
-  set("group.id", options.group);
-  set("enable.auto.commit", "false");
-  set("enable.partition.eof", "true");
-  set("auto.offset.reset", "error");
-  return conf;
-}
+constexpr int kBrokerTimeoutMs = 10'000;
 
 RawRecord rawRecordOf(const RdKafka::Message& message) {
   const auto bytesAt = [](const void* start, std::size_t size) -> std::optional<std::string> {
@@ -63,8 +37,9 @@ RdKafka::ErrorCode acknowledge(RdKafka::KafkaConsumer& client, bool isGain,
 
 }  // namespace
 
-Consumer::Consumer(const Options& options) : topic_(options.topic) {
-  const std::unique_ptr<RdKafka::Conf> conf = configure(options);
+Consumer::Consumer(const Options& options, const std::shared_ptr<MisplacedKeys>& misplaced)
+    : topic_(options.topic) {
+  const std::unique_ptr<RdKafka::Conf> conf = consumerConfig(options);
   std::string error;
   if (conf->set("rebalance_cb", static_cast<RdKafka::RebalanceCb*>(this), error) ==
       RdKafka::Conf::CONF_OK) {
@@ -74,7 +49,7 @@ Consumer::Consumer(const Options& options) : topic_(options.topic) {
 
   const Partitioner partitioner = partitionerOf(options, countPartitions());
   for (std::int32_t number = 0; number < partitioner.count(); ++number)
-    partitions_.push_back(std::make_shared<Partition>(options, partitioner, number));
+    partitions_.push_back(std::make_shared<Partition>(options, partitioner, number, misplaced));
 }
 
 Consumer::~Consumer() { client_->close(); }
@@ -86,14 +61,13 @@ void Consumer::run(const std::atomic<bool>& isStopping) {
 }
 
 std::int32_t Consumer::countPartitions() const {
-  constexpr int kTimeoutMs = 10'000;
   std::string refusal;
   const std::unique_ptr<RdKafka::Topic> topic(
       RdKafka::Topic::create(client_.get(), topic_, nullptr, refusal));
   if (!topic) reject("librdkafka: {}", refusal);
 
   RdKafka::Metadata* answer = nullptr;
-  RdKafka::ErrorCode error = client_->metadata(false, topic.get(), &answer, kTimeoutMs);
+  RdKafka::ErrorCode error = client_->metadata(false, topic.get(), &answer, kBrokerTimeoutMs);
   const std::unique_ptr<RdKafka::Metadata> metadata(answer);
   if (error == RdKafka::ERR_NO_ERROR) error = metadata->topics()->at(0)->err();
   if (error != RdKafka::ERR_NO_ERROR)
@@ -126,22 +100,43 @@ void Consumer::take(const RdKafka::Message& message) {
   switch (message.err()) {
     case RdKafka::ERR_NO_ERROR:
       partitionAt(message.partition()).add(rawRecordOf(message));
-      [[fallthrough]];
+      break;
     case RdKafka::ERR__PARTITION_EOF:
-      if (endsCatchUp(message)) partitionAt(message.partition()).startServing();
-      return;
+      // A transaction's marker and its aborted records take offsets, but yield no message.
+      partitionAt(message.partition()).advanceToEnd(message.offset());
+      break;
     case RdKafka::ERR__AUTO_OFFSET_RESET:
       // To go on would leave a hole in the mirror, or skip a new topic's first records as seen.
-      fail(
-          "partition {} does not hold the offset where its mirror resumes, so records have expired "
-          "or the topic is new; remove {} to rebuild it ({})",
-          message.partition(), shown(partitionAt(message.partition()).folder().string()),
-          message.errstr());
+      fail("partition {}: {}; remove {} to rebuild it from what the topic holds",
+           message.partition(), whyCannotResume(message),
+           shown(partitionAt(message.partition()).folder().string()));
     case RdKafka::ERR__FATAL:
       fail("librdkafka: {}", message.errstr());
     default:
       log("librdkafka: {}", message.errstr());
+      return;
   }
+  if (endsCatchUp(message)) partitionAt(message.partition()).startServing();
+}
+
+std::string Consumer::whyCannotResume(const RdKafka::Message& refusal) {
+  Partition& partition = partitionAt(refusal.partition());
+  partition.flush();
+  const std::int64_t next = partition.offset().value_or(-1) + 1;
+  std::int64_t first = 0;
+  std::int64_t end = 0;
+  const bool isKnown = client_->query_watermark_offsets(topic_, refusal.partition(), &first, &end,
+                                                        kBrokerTimeoutMs) == RdKafka::ERR_NO_ERROR;
+  if (isKnown && next < first) {
+    return fmt::format("retention deleted offsets {} to {} before the mirror had read them", next,
+                       first - 1);
+  }
+  if (isKnown && next > end) {
+    return fmt::format(
+        "the mirror resumes at offset {}, past the end at {}, so the topic is new or was truncated",
+        next, end);
+  }
+  return fmt::format("the broker refuses offset {} ({})", next, refusal.errstr());
 }
 
 /// A busy partition may never report its end, so the end that it had when assigned will do.

@@ -21,7 +21,7 @@ namespace kafka_mirror {
 class Consumer final : private RdKafka::RebalanceCb {
  public:
   /// Connects, and learns the topic's partitions.
-  explicit Consumer(const Options& options);
+  Consumer(const Options& options, const std::shared_ptr<MisplacedKeys>& misplaced);
   Consumer(const Consumer&) = delete;
   Consumer& operator=(const Consumer&) = delete;
   /// Leaves the group, so that the others take over without waiting for a timeout.
@@ -40,6 +40,7 @@ class Consumer final : private RdKafka::RebalanceCb {
 
   void consumeBatch();
   void take(const RdKafka::Message& message);
+  std::string whyCannotResume(const RdKafka::Message& refusal);
   bool endsCatchUp(const RdKafka::Message& message);
 
   void rebalance_cb(RdKafka::KafkaConsumer* client, RdKafka::ErrorCode event,

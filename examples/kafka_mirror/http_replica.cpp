@@ -18,15 +18,18 @@ namespace kafka_mirror {
 namespace {
 
 constexpr const char* kBytesType = "application/octet-stream";
+constexpr const char* kMisplacedHeader = "Misplaced-Keys";
 constexpr std::chrono::milliseconds kHeartbeatPause{250};
 constexpr absl::Duration kHeartbeatTimeout = absl::Seconds(2);
 
 /// Another instance, and what it last said of its partitions. Thread-safe.
 class Peer {
  public:
-  Peer(Address address, std::string topic, std::size_t partitions)
+  Peer(Address address, std::string topic, std::size_t partitions,
+       std::shared_ptr<MisplacedKeys> misplaced)
       : address_(std::move(address)),
         topic_(std::move(topic)),
+        misplaced_(std::move(misplaced)),
         heard_(partitions, {.isAlive = false, .whyDown = "it has not answered yet"}),
         heartbeat_(repeat(kHeartbeatPause, [this] { listen(); })) {}
 
@@ -62,7 +65,9 @@ class Peer {
   }
 
   std::vector<rl::ReplicaStatus> askStatus() const {
-    const std::string body = bodyOf(connect(kHeartbeatTimeout).Get("/status?topic=" + topic_));
+    httplib::Result result = connect(kHeartbeatTimeout).Get("/status?topic=" + topic_);
+    if (result && result->has_header(kMisplacedHeader)) misplaced_->areAtPeer = true;
+    const std::string body = bodyOf(std::move(result));
     std::vector<rl::ReplicaStatus> statuses;
     for (const absl::string_view line : absl::StrSplit(body, '\n', absl::SkipEmpty())) {
       std::string bytes;
@@ -93,6 +98,7 @@ class Peer {
 
   Address address_;
   std::string topic_;
+  std::shared_ptr<MisplacedKeys> misplaced_;
   mutable std::mutex mutex_;
   std::vector<rl::ReplicaStatus> heard_;
   std::string logged_;
@@ -128,10 +134,10 @@ Partition& partitionAsked(const httplib::Request& request, const Partitions& par
 
 }  // namespace
 
-std::vector<std::shared_ptr<rl::Replica>> httpReplicas(const Address& address,
-                                                       const std::string& topic,
-                                                       std::size_t partitions) {
-  const auto peer = std::make_shared<Peer>(address, topic, partitions);
+std::vector<std::shared_ptr<rl::Replica>> httpReplicas(
+    const Address& address, const std::string& topic, std::size_t partitions,
+    const std::shared_ptr<MisplacedKeys>& misplaced) {
+  const auto peer = std::make_shared<Peer>(address, topic, partitions, misplaced);
   std::vector<std::shared_ptr<rl::Replica>> replicas;
   replicas.reserve(partitions);
   for (std::size_t number = 0; number < partitions; ++number)
@@ -140,12 +146,14 @@ std::vector<std::shared_ptr<rl::Replica>> httpReplicas(const Address& address,
 }
 
 void addReplicaRoutes(httplib::Server& server, const std::string& topic,
-                      const Partitions& partitions) {
+                      const Partitions& partitions,
+                      const std::shared_ptr<MisplacedKeys>& misplaced) {
   server.Get("/status", [=](const httplib::Request& request, httplib::Response& response) {
     checkTopic(request, topic);
     std::string lines;
     for (const std::shared_ptr<Partition>& partition : partitions)
       lines += absl::Base64Escape(partition->status().encode()) + "\n";
+    if (misplaced->areHere) response.set_header(kMisplacedHeader, "true");
     response.set_content(lines, kBytesType);
   });
   server.Post("/portion", [=](const httplib::Request& request, httplib::Response& response) {

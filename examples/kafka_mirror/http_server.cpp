@@ -1,5 +1,9 @@
 #include "http_server.hpp"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include <chrono>
@@ -58,10 +62,30 @@ void explainRefusal(const httplib::Request& request, httplib::Response& response
   answerError(response, response.status, message);
 }
 
-/// The default also lets a second instance listen on the same port, and take half of its requests.
-void reuseAddress(int socket) {
+/// cpp-httplib prefers Brotli, at its slowest setting, which takes most of a second for a page. It
+/// has no option for that, so the request is changed to accept gzip at most.
+httplib::Server::HandlerResponse acceptOnlyGzip(const httplib::Request& request,
+                                                httplib::Response& /*response*/) {
+  constexpr const char* kHeader = "Accept-Encoding";
+  const std::string accepted = request.get_header_value(kHeader);
+  // The server's own request object is not const.
+  httplib::Headers& headers = const_cast<httplib::Request&>(request).headers;
+  headers.erase(kHeader);
+  for (const absl::string_view coding : absl::StrSplit(accepted, ',')) {
+    if (absl::StripAsciiWhitespace(coding) == "gzip") headers.emplace(kHeader, "gzip");
+  }
+  return httplib::Server::HandlerResponse::Unhandled;
+}
+
+void setListenerOptions(int socket) {
+  // The default also lets a second instance listen on the same port, and take half of its requests.
   const int yes = 1;
   setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+#ifdef TCP_DEFER_ACCEPT
+  // A connection that has sent nothing yet, as browsers and pools open them, then takes no thread.
+  const int seconds = 60;
+  setsockopt(socket, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof seconds);
+#endif
 }
 
 }  // namespace
@@ -84,9 +108,12 @@ HttpServer::HttpServer(Address address, std::size_t threads,
   server_.new_task_queue = [threads] { return new httplib::ThreadPool(threads); };
   server_.set_payload_max_length(kMostBodyBytes)
       .set_tcp_nodelay(true)
-      .set_socket_options(reuseAddress)
+      .set_socket_options(setListenerOptions)
+      .set_pre_routing_handler(acceptOnlyGzip)
       .set_exception_handler(answerException)
       .set_error_handler(httplib::Server::Handler(explainRefusal));
+  // A connection that was kept alive would hold its thread while it is idle.
+  server_.set_keep_alive_max_count(1);
   addRoutes(server_);
 
   const int port = server_.bindTo(address_);

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <exception>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -18,6 +19,7 @@
 #include "log.hpp"
 #include "options.hpp"
 #include "peers.hpp"
+#include "placement.hpp"
 #include "table.hpp"
 
 namespace kafka_mirror {
@@ -29,13 +31,15 @@ void logWarning(const rl::LogLine& line) {
   if (line.level == rl::LogLevel::kWarning) log("{}: {}", line.logCorr, line.message);
 }
 
-Gateway gatewayOver(const Partitions& partitions, const Options& options) {
+Gateway gatewayOver(const Partitions& partitions, const Options& options,
+                    const std::shared_ptr<MisplacedKeys>& misplaced) {
   // A portion that waits for a peer holds a thread, and no core.
   constexpr std::size_t kThreads = 64;
   const auto count = static_cast<std::int32_t>(partitions.size());
-  Gateway gateway = Gateway::create(options.topic, partitionerOf(options, count),
-                                    rl::GatewayOptions{.threads = kThreads, .log = logWarning})
-                        .value();
+  Gateway gateway =
+      Gateway::create(options.topic, lookupPartitioner(partitionerOf(options, count), misplaced),
+                      rl::GatewayOptions{.threads = kThreads, .log = logWarning})
+          .value();
   for (std::int32_t number = 0; number < count; ++number) {
     check(gateway.attach(fmt::format("local/{}", number), rl::Purview().withPartition(number),
                          partitions[number]));
@@ -45,15 +49,16 @@ Gateway gatewayOver(const Partitions& partitions, const Options& options) {
 
 void serve(const Options& options) {
   std::filesystem::create_directories(options.data);
-  Consumer consumer(options);
+  const auto misplaced = std::make_shared<MisplacedKeys>();
+  Consumer consumer(options, misplaced);
   const Partitions& partitions = consumer.partitions();
   const rl::ExecutorOptions limits{.maxQueriesPerSecond = options.maxQueriesPerSecond,
                                    .log = logWarning};
-  const Api api{rl::QueryExecutor::create(limits).value(), gatewayOver(partitions, options),
-                timeIndexOf(options), partitions};
+  const Api api{rl::QueryExecutor::create(limits).value(),
+                gatewayOver(partitions, options, misplaced), timeIndexOf(options), partitions};
 
   std::optional<Peers> peers;
-  if (!options.peers.empty()) peers.emplace(options, api.gateway, partitions);
+  if (!options.peers.empty()) peers.emplace(options, api.gateway, partitions, misplaced);
   constexpr std::size_t kQueryThreads = 32;
   const HttpServer server(options.listen, kQueryThreads,
                           [&](httplib::Server& http) { api.addRoutes(http); });

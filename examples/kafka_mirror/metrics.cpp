@@ -19,7 +19,7 @@ std::string toPrometheus(const Partitions& partitions) {
   };
   add("serving", "1 if it is assigned here and has caught up.",
       [](const Partition& partition) { return partition.status().isAlive ? 1 : 0; });
-  add("offset", "The last offset that its mirror holds, or -1.",
+  add("offset", "The last offset that its mirror has passed, or -1.",
       [](const Partition& partition) { return partition.offset().value_or(-1); });
   add("consumed_total", "Records read from Kafka.",
       [](const Partition& partition) { return partition.counts().consumed.load(); });

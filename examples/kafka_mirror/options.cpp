@@ -32,6 +32,12 @@ std::string partitionerName(const std::string& text) {
   return text;
 }
 
+std::string timeUnitName(const std::string& text) {
+  if (text != "s" && text != "ms" && text != "us" && text != "ns")
+    reject("--time-unit is {}, but should be s, ms, us or ns", shown(text));
+  return text;
+}
+
 double queryRate(const std::string& text) {
   double rate = 0;
   if (!absl::SimpleAtod(text, &rate) || !std::isfinite(rate) || rate <= 0)
@@ -52,6 +58,8 @@ void setOption(Options& options, const std::string& name, const std::string& val
     options.partitioner = partitionerName(value);
   } else if (name == "--time-field") {
     options.timeField = value;
+  } else if (name == "--time-unit") {
+    options.timeUnit = timeUnitName(value);
   } else if (name == "--data") {
     options.data = value;
   } else if (name == "--listen") {
@@ -99,6 +107,8 @@ Options Options::parse(std::span<char* const> arguments) {
   }
   if (options.brokers.empty() || options.topic.empty())
     reject("give --brokers=HOST:PORT and --topic=NAME; see --help");
+  if (!options.timeUnit.empty() && options.timeField.empty())
+    reject("--time-unit needs --time-field");
   if (options.group.empty()) options.group = "rangeline-" + options.topic;
   return options;
 }

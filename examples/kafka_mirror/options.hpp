@@ -25,6 +25,7 @@ struct Options {
   std::filesystem::path kafkaConfig;
   std::string partitioner = "any";
   std::string timeField;
+  std::string timeUnit;  ///< empty unless it was given
   std::filesystem::path data = "data";
   Address listen{"127.0.0.1", 8080};
   std::optional<double> maxQueriesPerSecond;
@@ -44,6 +45,7 @@ Mirrors a Kafka topic of JSON objects in LevelDB, and answers queries over HTTP.
   --kafka-config=FILE      librdkafka's properties, a NAME=VALUE on each line
   --partitioner=RULE       the producer's: murmur2, crc32, or any to ask all partitions (any)
   --time-field=NAME        the field that orders a key's history (the record's timestamp)
+  --time-unit=UNIT         of a number in that field: s, ms, us or ns since 1970 (ms)
   --data=FOLDER            where the mirrors are kept (data)
   --listen=HOST:PORT       for queries and metrics; port 0 is any free one (127.0.0.1:8080)
   --max-qps=NUMBER         the most queries a second (no limit)

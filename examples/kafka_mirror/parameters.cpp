@@ -91,14 +91,14 @@ Question readQuestion(const httplib::Request& request, const TimeIndex* history)
     query = query.withDescendingKeys();
     if (history != nullptr) query = query.withDescendingRange();
   }
-  query = query.withLimit(takeLimit(parameters));
+  const std::uint64_t limit = takeLimit(parameters);
   query = query.after(parameters.take("after"));
   rl::QueryOptions options{.consistencyToken = parameters.take("consistency").value_or(""),
                            .consistencyWait = absl::Seconds(1),
                            .logCorr = parameters.take("logCorr").value_or(""),
                            .routing = {.timeout = absl::Seconds(10)}};
   parameters.checkAllTaken();
-  return {std::move(query), std::move(options)};
+  return {std::move(query), limit, history != nullptr, std::move(options)};
 }
 
 }  // namespace kafka_mirror

@@ -2,6 +2,7 @@
 
 #include <httplib.h>
 
+#include <cstdint>
 #include <rangeline/executor/query_options.hpp>
 
 #include "table.hpp"
@@ -9,7 +10,9 @@
 namespace kafka_mirror {
 
 struct Question {
-  Query query;
+  Query query;  ///< without the limit
+  std::uint64_t limit = 0;
+  bool isHistory = false;
   rl::QueryOptions options;
 };
 

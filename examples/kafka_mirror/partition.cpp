@@ -10,8 +10,12 @@
 
 namespace kafka_mirror {
 
-Partition::Partition(Options options, Partitioner partitioner, std::int32_t number)
-    : options_(std::move(options)), partitioner_(std::move(partitioner)), number_(number) {}
+Partition::Partition(Options options, Partitioner partitioner, std::int32_t number,
+                     std::shared_ptr<MisplacedKeys> misplaced)
+    : options_(std::move(options)),
+      partitioner_(std::move(partitioner)),
+      number_(number),
+      misplaced_(std::move(misplaced)) {}
 
 rl::ReplicaStatus Partition::status() const {
   State now = state();
@@ -41,6 +45,8 @@ void Partition::open() {
   mirror_ = Mirror::open(store_, options_.topic, timeIndexOf(options_),
                          rl::MirrorOptions{.memoryBytes = kMemoryBytes})
                 .value();
+  placement_.emplace(store_, *mirror_, options_, partitioner_, number_);
+  if (placement_->hasMisplacedKeys()) widenLookups();
   publish({rl::localReplica(*mirror_), "it is catching up"});
   log("partition {}: assigned, and resumes at offset {}", number_, offset().value_or(-1) + 1);
 }
@@ -49,12 +55,13 @@ void Partition::add(RawRecord raw) {
   ++counts_.consumed;
   const rl::Origin origin = raw.origin;
   try {
-    batch_.push_back(parseRecord(std::move(raw), options_.timeField));
-    checkPlace(batch_.back().key);
+    batch_.push_back(parseRecord(std::move(raw), options_));
   } catch (const Failure& failure) {
     flush();
     skip(origin, failure.status());
+    return;
   }
+  checkPlace(batch_.back().key);
 }
 
 void Partition::flush() {
@@ -69,6 +76,13 @@ void Partition::flush() {
   }
 }
 
+void Partition::advanceToEnd(std::int64_t end) {
+  if (!mirror_) return;
+  flush();
+  if (offset().value_or(-1) < end - 1)
+    check(mirror_->advanceTo({options_.topic, number_, end - 1}));
+}
+
 void Partition::startServing() {
   flush();
   publish({state().replica, ""});
@@ -79,6 +93,7 @@ void Partition::close() {
   if (!store_) return;
   publish({});
   batch_.clear();
+  placement_.reset();
   mirror_.reset();
   std::exchange(store_, nullptr)->close();
   log("partition {}: given up", number_);
@@ -95,11 +110,18 @@ void Partition::publish(State state) {
 }
 
 void Partition::checkPlace(const std::string& key) {
-  const std::int32_t expected = partitioner_.partitionOf(key).value_or(number_);
-  if (expected == number_ || counts_.misplaced++ > 0) return;
-  log("partition {}: holds key {}, which {} sends to partition {}; lookups will miss such keys, so "
+  if (partitioner_.partitionOf(key).value_or(number_) == number_) return;
+  ++counts_.misplaced;
+  if (placement_->hasMisplacedKeys()) return;
+  placement_->noteMisplacedKey();
+  widenLookups();
+}
+
+void Partition::widenLookups() {
+  misplaced_->areHere = true;
+  log("partition {}: holds keys that {} sends elsewhere, so lookups now visit every partition; "
       "correct --partitioner",
-      number_, shown(key), options_.partitioner, expected);
+      number_, options_.partitioner);
 }
 
 void Partition::skip(const rl::Origin& origin, const absl::Status& reason) {

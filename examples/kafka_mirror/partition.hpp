@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "options.hpp"
+#include "placement.hpp"
 #include "record.hpp"
 #include "table.hpp"
 
@@ -26,7 +27,8 @@ class Partition final : public rl::Replica {
     std::atomic<std::uint64_t> misplaced = 0;  ///< the partitioner sends their keys elsewhere
   };
 
-  Partition(Options options, Partitioner partitioner, std::int32_t number);
+  Partition(Options options, Partitioner partitioner, std::int32_t number,
+            std::shared_ptr<MisplacedKeys> misplaced);
 
   // Any thread may call these.
 
@@ -44,6 +46,8 @@ class Partition final : public rl::Replica {
   void add(RawRecord raw);
   /// Writes the batch.
   void flush();
+  /// Writes the batch, and moves the position past every offset below `end`.
+  void advanceToEnd(std::int64_t end);
   void startServing();
   /// Drops the batch, since the position has not passed it. The folder stays, for the next `open`.
   void close();
@@ -58,15 +62,18 @@ class Partition final : public rl::Replica {
   State state() const;
   void publish(State state);
   void checkPlace(const std::string& key);
+  void widenLookups();
   void skip(const rl::Origin& origin, const absl::Status& reason);
 
   Options options_;
   Partitioner partitioner_;
   std::int32_t number_;
+  std::shared_ptr<MisplacedKeys> misplaced_;
   Counts counts_;
 
   std::shared_ptr<rl::Store> store_;
   std::optional<Mirror> mirror_;
+  std::optional<StoredPlacement> placement_;
   std::vector<Record> batch_;
 
   mutable std::mutex mutex_;

@@ -22,12 +22,14 @@ std::string processorName(const std::string& peer, std::size_t partition) {
 
 }  // namespace
 
-Peers::Peers(Options options, Gateway gateway, const Partitions& partitions)
+Peers::Peers(Options options, Gateway gateway, const Partitions& partitions,
+             std::shared_ptr<MisplacedKeys> misplaced)
     : options_(std::move(options)),
       gateway_(std::move(gateway)),
       partitions_(partitions.size()),
+      misplaced_(std::move(misplaced)),
       server_(options_.peerListen, kPeerThreads, [&](httplib::Server& server) {
-        addReplicaRoutes(server, options_.topic, partitions);
+        addReplicaRoutes(server, options_.topic, partitions, misplaced_);
       }) {
   readFile();
   log("serving peers at {}", server_.address().text());
@@ -63,7 +65,7 @@ void Peers::readFileOrLog() {
 /// A peer is a replica of every partition, and is alive for those that it serves. As a standby it
 /// comes after this instance's own mirrors, even if it is this instance under another name.
 void Peers::attach(const Address& peer) {
-  const auto replicas = httpReplicas(peer, options_.topic, partitions_);
+  const auto replicas = httpReplicas(peer, options_.topic, partitions_, misplaced_);
   for (std::size_t number = 0; number < partitions_; ++number) {
     check(gateway_.attach(processorName(peer.text(), number),
                           rl::Purview().withPartition(static_cast<std::int32_t>(number)),

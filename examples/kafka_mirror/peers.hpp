@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <set>
 #include <string>
 #include <thread>
@@ -16,7 +17,8 @@ namespace kafka_mirror {
 /// `--peers` lists attached to the gateway, reading it again as it changes.
 class Peers {
  public:
-  Peers(Options options, Gateway gateway, const Partitions& partitions);
+  Peers(Options options, Gateway gateway, const Partitions& partitions,
+        std::shared_ptr<MisplacedKeys> misplaced);
 
  private:
   /// Attaches and detaches nothing unless the whole file is good.
@@ -28,6 +30,7 @@ class Peers {
   Options options_;
   Gateway gateway_;
   std::size_t partitions_;
+  std::shared_ptr<MisplacedKeys> misplaced_;
   /// Clients' requests wait for other instances. With one pool of threads for both, two busy
   /// instances would wait for each other.
   HttpServer server_;

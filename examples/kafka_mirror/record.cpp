@@ -2,7 +2,9 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/match.h>
+#include <absl/strings/strip.h>
 
+#include <cmath>
 #include <cstdint>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -33,31 +35,61 @@ nlohmann::json parseObject(const std::string& text) {
   return object;
 }
 
-absl::Time timeIn(const nlohmann::json& object, const std::string& name) {
+absl::Duration lengthOfUnit(const std::string& unit) {
+  if (unit == "s") return absl::Seconds(1);
+  if (unit == "us") return absl::Microseconds(1);
+  if (unit == "ns") return absl::Nanoseconds(1);
+  return absl::Milliseconds(1);
+}
+
+absl::Time timeOfNumber(const nlohmann::json& number, const Options& options) {
+  // As seconds these are the years 1973 to 5138, and as milliseconds the first three after 1970.
+  constexpr double kLeastLikelySeconds = 1e8;
+  constexpr double kMostLikelySeconds = 1e11;
+  constexpr double kSecondsToYear10000 = 253'402'300'800;
+  const absl::Duration unit = lengthOfUnit(options.timeUnit);
+  const double size = std::abs(number.get<double>());
+  const bool isWhole = number.is_number_integer() && size < 0x1p63;
+  const bool mayBeSeconds = !isWhole || (size >= kLeastLikelySeconds && size < kMostLikelySeconds);
+  if (size * absl::ToDoubleSeconds(unit) >= kSecondsToYear10000 ||
+      (options.timeUnit.empty() && mayBeSeconds)) {
+    reject("its field {} is {}, which is no likely count of {} since 1970; give its --time-unit",
+           shown(options.timeField), number.dump(),
+           options.timeUnit.empty() ? "ms" : options.timeUnit);
+  }
+  if (isWhole) return absl::UnixEpoch() + unit * number.get<std::int64_t>();
+  // A double holds a present-day time only to about a microsecond.
+  return absl::FromUnixMicros(
+      std::llround(number.get<double>() * absl::ToDoubleMicroseconds(unit)));
+}
+
+absl::Time timeIn(const nlohmann::json& object, const Options& options) {
+  const std::string& name = options.timeField;
   const auto field = object.find(name);
   if (field == object.end()) reject("it has no field {}", shown(name));
-  if (field->is_number_integer()) {
-    if (!field->is_number_unsigned() || std::in_range<std::int64_t>(field->get<std::uint64_t>()))
-      return absl::FromUnixMillis(field->get<std::int64_t>());
-  } else if (field->is_string()) {
+  if (field->is_number()) return timeOfNumber(*field, options);
+  if (field->is_string()) {
     const auto time = rl::parseBound<absl::Time>(name, field->get<std::string>());
-    if (time.ok() && time->value()) return *time->value();
+    if (!time.ok())
+      reject("its field {}", std::string(absl::StripPrefix(time.status().message(), "bound ")));
+    if (time->value()) return *time->value();
   }
-  reject("its field {} is neither an RFC 3339 time nor whole milliseconds since 1970", shown(name));
+  reject("its field {} is neither an RFC 3339 time nor a number", shown(name));
 }
 
 }  // namespace
 
-Record parseRecord(RawRecord raw, const std::string& timeField) {
+Record parseRecord(RawRecord raw, const Options& options) {
   if (!raw.key) reject("it has no key");
   if (!isUtf8(*raw.key)) reject("its key is not UTF-8");
   Record record{*std::move(raw.key), std::nullopt, std::move(raw.origin)};
   if (!raw.value) return record;
 
   const nlohmann::json object = parseObject(*raw.value);
-  if (timeField.empty() && !raw.timestamp) reject("it has no timestamp; give --time-field");
-  record.value = Document{timeField.empty() ? *raw.timestamp : timeIn(object, timeField),
-                          *std::move(raw.value)};
+  const bool hasField = !options.timeField.empty();
+  if (!hasField && !raw.timestamp) reject("it has no timestamp; give --time-field");
+  record.value =
+      Document{hasField ? timeIn(object, options) : *raw.timestamp, *std::move(raw.value)};
   return record;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "options.hpp"
 #include "table.hpp"
 
 namespace kafka_mirror {
@@ -18,7 +19,7 @@ struct RawRecord {
 };
 
 /// Rejects a record unless its key is text and its value is missing or a JSON object with a time.
-/// With no `timeField`, that is the record's timestamp.
-Record parseRecord(RawRecord raw, const std::string& timeField);
+/// With no `--time-field`, that is the record's timestamp.
+Record parseRecord(RawRecord raw, const Options& options);
 
 }  // namespace kafka_mirror

@@ -29,9 +29,11 @@ using Record = rl::Record<std::string, Document>;
 using TimeIndex = rl::RangeIndexProcessor<Document, absl::Time>;
 using Partitioner = rl::Partitioner<std::string>;
 
-/// It is named after its field, so a folder or a peer that has another is refused.
+/// It is named after its field and unit, so a folder or a peer that has others is refused.
 inline TimeIndex timeIndexOf(const Options& options) {
-  return {options.timeField.empty() ? "by_record_time" : "by_field_" + options.timeField,
+  if (options.timeField.empty()) return {"by_record_time", &Document::time};
+  const bool isMillis = options.timeUnit.empty() || options.timeUnit == "ms";
+  return {"by_" + (isMillis ? "" : options.timeUnit + "_") + "field_" + options.timeField,
           &Document::time};
 }
 

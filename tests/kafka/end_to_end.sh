@@ -12,9 +12,6 @@ source "$here/harness.sh"
 tail -n +2 "$here/../../examples/data/earthquakes.tsv" |
   jq -cR 'split("\t") | {id: input_line_number, region: .[0], time: .[1], place: .[4]}' >quakes
 total=$(wc -l <quakes)
-# The mock cluster takes about a session's timeout for each rebalance.
-printf '%s\n' '# Short waits.' 'session.timeout.ms = 5000' heartbeat.interval.ms=200 \
-  fetch.wait.max.ms=50 >kafka.properties
 
 # Usage: send FIRST_ID LAST_ID
 send() { sed -n "$1,$2p" quakes | jq -r '.region + "\t" + tojson' | produce; }
@@ -39,12 +36,6 @@ page_through() {
 has_exactly() {
   : >seen
   page_through "$1" && [[ $(jq -cs . seen) == "$(ids "$2" .)" ]]
-}
-
-# Usage: will_not_start TEXT OPTION...
-will_not_start() {
-  if timeout 60 "$bin/kafka_mirror" "${@:2}" 2>refused.log; then fail "started with: ${*:2}"; fi
-  logged refused "$1" || fail "does not say: $1"
 }
 
 step "two instances share the partitions, and each answers for all"
@@ -101,6 +92,7 @@ expect "$(ids 600 .)" "$rows" a /history key= 'keyFrom= ' keyTo= from= 'to= ' or
   consistency=
 expect '"say \"hi\""' .logCorr a /latest 'logCorr=say "hi"'
 expect_refusal 400 '"from" is "yesterday"' a /history from=yesterday
+expect_refusal 400 "write a plus as %2B" a '/history?from=2018-02-05T00:00:00+01:00'
 for limit in 0 -1 1.5 10001; do
   expect_refusal 400 "\"limit\" is \"$limit\"" a /latest limit=$limit
 done
@@ -151,7 +143,8 @@ eventually rejects 11
 eventually gives '[-1,1000]' '[.rows[].value.time]' b /history keyFrom='~'
 grep -qF 123456789012345678901234567890 answer || fail "a value was not kept as it was sent"
 expect "$(jq -n --arg key "$odd" '$key')" '.rows[0].key' b /latest key="$odd"
-for reason in "not a JSON object" 'no field "time"' "neither an RFC 3339" "not UTF-8" "no key"; do
+for reason in "not a JSON object" 'no field "time"' "should be an RFC 3339" \
+  "no likely count" "not UTF-8" "no key"; do
   grep -q "rejected offset [0-9]*: .*$reason" a.log b.log || fail "not logged: $reason"
 done
 for name in a b; do expect_metric $name query_running 0; done
@@ -232,4 +225,8 @@ ends_with a 1
 logged a by_field_time || fail "the stored index is not named"
 ends_with b 1
 logged b 'remove "data/b/quakes-' || fail "the stale folder is not named"
+logged b "the topic is new" || fail "the cause is not named"
+
+mkdir edge_cases
+(cd edge_cases && bash "$here/edge_cases.sh" "$bin")
 step "passed"

@@ -1,4 +1,4 @@
-# Starts, asks and stops the processes of end_to_end.sh. $bin is the folder of the programs. All of
+# Starts, asks and stops the processes of these tests. $bin is the folder of the programs. All of
 # them listen on loopback, on ports that the system chooses.
 
 declare -A pid=() queries_at=() peers_at=()
@@ -45,6 +45,16 @@ produce() {
   timeout 60 kcat -q -F /dev/null -b "$brokers" -P -t quakes -K $'\t' \
     -X partitioner=murmur2_random -X enable.idempotence=true "$@"
 }
+
+# Usage: will_not_start TEXT OPTION...
+will_not_start() {
+  if timeout 60 "$bin/kafka_mirror" "${@:2}" 2>refused.log; then fail "started with: ${*:2}"; fi
+  logged refused "$1" || fail "does not say: $1"
+}
+
+# The mock cluster takes about a session's timeout for each rebalance.
+printf '%s\n' '# Short waits.' 'session.timeout.ms = 5000' heartbeat.interval.ms=200 \
+  fetch.wait.max.ms=50 >kafka.properties
 
 # Usage: start NAME [OPTION...]. Its mirrors are in data/NAME.
 start() {
