@@ -2,16 +2,16 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
+#include <absl/time/time.h>
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <rangeline/rangeline.hpp>
 #include <span>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -51,12 +51,13 @@ inline absl::StatusOr<bool> holdsStartOf(const Quakes& quakes, std::span<const Q
       quakes.position().offset(kQuakeTopic, 0).value_or(kFirstQuakeOffset - 1);
   const std::int64_t seen = last - kFirstQuakeOffset + 1;
   if (seen > std::ssize(rows)) return false;
-  std::vector<Quake> start(rows.begin(), rows.begin() + seen);
-  std::ranges::stable_sort(start, {}, [](const Quake& q) { return std::tie(q.region, q.time); });
+  // A multimap orders them as the index does: by region, by time, and then by arrival.
+  std::multimap<std::pair<std::string, absl::Time>, Quake> start;
+  for (const Quake& quake : rows.first(seen)) start.insert({{quake.region, quake.time}, quake});
   const auto held = quakes.query(QuakeQuery::withNoBounds().over(byTime())).toVector();
   if (!held.ok()) return held.status();
-  return std::ranges::equal(*held, start,
-                            [](const auto& row, const Quake& quake) { return row.value == quake; });
+  return std::ranges::equal(
+      *held, start, [](const auto& row, const auto& given) { return row.value == given.second; });
 }
 
 struct Loaded {
