@@ -65,8 +65,20 @@ class Questioner {
     return oneOf({"key_0", "key_0", "key_0", "key_1", "key_1", "noise"});
   }
 
+  /// Whether the column holds times, durations or wide integers. An ordinary table would compare
+  /// other spellings of those differently, so they meet only the column's own literals.
+  static bool hasOwnOrder(const std::string& name) {
+    const Words names{"time", "day", "date", "span", "big", "wide", "pair_0"};
+    return std::ranges::find(names, name) != names.end();
+  }
+
+  /// A column of `other` to compare the column `name` with.
+  std::string otherColumn(const std::string& name) {
+    return hasOwnOrder(name) ? oneOf({"n", "b"}) : oneOf({"n", "t", "c", "b"});
+  }
+
   std::string literal(const std::string& name) {
-    if (below(3) != 0) return oneOf(twins_->literals.at(name));
+    if (below(3) != 0 || hasOwnOrder(name)) return oneOf(twins_->literals.at(name));
     return oneOf({"NULL",
                   "5",
                   "'5'",
@@ -97,7 +109,7 @@ class Questioner {
 
   std::string operand(const std::string& name) {
     std::string value = literal(name);
-    if (below(3) != 0) return value;
+    if (below(3) != 0 || hasOwnOrder(name)) return value;
     return oneOf({"?1", "?1", fmt::format("({}) COLLATE {}", value, oneOf({"NOCASE", "RTRIM"})),
                   fmt::format("CAST({} AS {})", value, oneOf({"TEXT", "NUMERIC", "REAL", "BLOB"})),
                   fmt::format("(SELECT {} FROM other WHERE name = '{}' LIMIT 1 OFFSET {})",
@@ -115,10 +127,11 @@ class Questioner {
                            literal(name), operand(name));
       case 2:
         return fmt::format("{} IN (SELECT {} FROM other WHERE name = '{}' AND rowid % 2)", name,
-                           oneOf({"n", "t", "c", "b"}), name);
+                           otherColumn(name), name);
       case 3:
         return fmt::format("{} BETWEEN {} AND {}", name, operand(name), operand(name));
       case 4:
+        if (name == "span") return "span NOT NULL";
         return fmt::format("{} {}", name,
                            oneOf({"IS NULL", "NOT NULL", "GLOB 'a*'", "LIKE 'a%'", "GLOB '5*'",
                                   "GLOB '2018-*'", "GLOB 'I*'"}));
@@ -147,7 +160,7 @@ class Questioner {
   bool askJoin(const std::string& where) {
     const std::string name = column();
     const std::string left = "x." + name;
-    const std::string right = "o." + oneOf({"n", "t", "c", "b"});
+    const std::string right = "o." + otherColumn(name);
     const std::string on = below(2) == 0 ? fmt::format("{} {} {}", left, comparison(), right)
                                          : fmt::format("{} {} {}", right, comparison(), left);
     const std::string others = fmt::format("o.name = '{}'", name);

@@ -1,9 +1,11 @@
 // SQLite's count of its own instructions shows how many rows a table handed it.
 
+#include <absl/strings/match.h>
 #include <doctest/doctest.h>
 
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "rangeline/sql/sql_tables.hpp"
@@ -59,9 +61,10 @@ TEST_CASE("constraints seek, and a limit in the order of an index ends the scan"
       {"r_id ORDER BY key_0 DESC, key_1 DESC, id LIMIT 3", "599 1199 598"},
       {"r_half WHERE half = 4", "8 9"},
       {"r_real WHERE real > 598.75", "1198 1199"},
-      {"r_big WHERE big = 9223372036854775808", "1024"},
+      {"r_big WHERE big = '9223372036854775808'", "1024"},
       {"r_time WHERE time >= '1970-01-01 00:19:58'", "1198 1199"},
       {"r_time WHERE time = datetime(77, 'unixepoch')", "77"},
+      {"r_time WHERE time GLOB '1970-01-01 00:19:58*'", "1198"},
       {"r_time ORDER BY time DESC, key_0 LIMIT 1", "1199"},
       {"r_ordered WHERE text = 't0700'", "700"},
       {"r_ordered ORDER BY text DESC LIMIT 1", "1199"},
@@ -84,6 +87,81 @@ TEST_CASE("constraints seek, and a limit in the order of an index ends the scan"
     CHECK(db.answer(std::string("SELECT id FROM ") + scan.sql) == scan.answer);
     CHECK(db.steps() > 1200);
   }
+}
+
+TEST_CASE("a condition that the table checks also seeks") {
+  const Readings readings = filledReadings();
+  Database db;
+  REQUIRE_OK(addSqlTables(db.get(), readings));
+  const auto plan = [&](const char* from) {
+    return db.answer(std::string("EXPLAIN QUERY PLAN SELECT id FROM ") + from);
+  };
+  CHECK(absl::StrContains(plan("r_time WHERE time > '1970-01-01T00:19:58Z'"), "seek check"));
+  CHECK(absl::StrContains(plan("r_big WHERE big IN (?1, 5)"), "seek check"));
+  CHECK_FALSE(absl::StrContains(plan("r_id WHERE big = 5"), "seek"));
+}
+
+TEST_CASE("a limit is passed to the scan, and changes no answer") {
+  Database db;
+  REQUIRE_OK(addSqlTables(db.get(), filledReadings()));
+  CHECK(absl::StrContains(db.answer("EXPLAIN QUERY PLAN SELECT id FROM r LIMIT 2"), "limit"));
+  CHECK_FALSE(absl::StrContains(
+      db.answer("EXPLAIN QUERY PLAN SELECT id FROM r ORDER BY id LIMIT 2"), "limit"));
+  for (const Case& limited : std::vector<Case>{
+           {"r_id ORDER BY id LIMIT ?1 OFFSET 3", "3 4", "2"},
+           {"r_id WHERE id > 1197 LIMIT -1 OFFSET 1", "1199"},
+           {"r WHERE id > 700 LIMIT 2", "701 702"},
+           {"r WHERE key_1 > tiny LIMIT 2", "601 602"},
+           {"r_id WHERE time >= '1970-01-01 00:10:00' ORDER BY id LIMIT 2", "600 601"},
+           {"r_tiny WHERE id < 700 ORDER BY tiny DESC, key_0 DESC, key_1 DESC LIMIT 2", "599 598"},
+           {"r_ordered WHERE id < 700 ORDER BY text DESC LIMIT 2", "699 698"},
+           {"r_id WHERE id IN (1, 2, 900, 901) AND real > 1 ORDER BY id LIMIT 2", "900 901"},
+       }) {
+    INFO(std::string(limited.sql));
+    CHECK(db.answer(std::string("SELECT id FROM ") + limited.sql, limited.parameter) ==
+          limited.answer);
+  }
+}
+
+TEST_CASE("a collation finds the rows that a seek by bytes would miss") {
+  const Readings readings = openReadings(InMemoryStore::create());
+  std::int64_t id = 0;
+  for (const char* name : {"A", "B", "a", "a ", "b"}) {
+    REQUIRE_OK(readings.put({name, std::int16_t{1}}, Reading{.id = id++, .text = name}));
+  }
+  Database db;
+  REQUIRE_OK(addSqlTables(db.get(), readings));
+  const auto byLength = [](void*, int a, const void*, int b, const void*) { return a - b; };
+  REQUIRE(sqlite3_create_collation(db.get(), "length", SQLITE_UTF8, nullptr, byLength) ==
+          SQLITE_OK);
+  db.run("CREATE TABLE o(c TEXT COLLATE NOCASE); INSERT INTO o VALUES ('a')");
+
+  for (const Case& test : std::vector<Case>{
+           {"{0} = 'a' COLLATE NOCASE", "0 2"},
+           {"{0} COLLATE RTRIM = 'a'", "2 3"},
+           {"{0} > 'z' COLLATE length", "3"},
+           {"{0} BETWEEN 'a' COLLATE NOCASE AND 'a' COLLATE NOCASE", "0 2"},
+           {"{0} COLLATE NOCASE IN ('a', 'b')", "0 1 2 4"},
+           {"{0} IN (SELECT 'a' COLLATE NOCASE)", "0 2"},
+           {"{0} IN (SELECT 'xy' collate length)", "3"},
+           {"{0} = 'a' COLLATE NOCASE OR {0} = 'b' COLLATE NOCASE", "0 1 2 4"},
+           {"{0} = 'a' COLLATE RTRIM OR {0} = 'B'", "1 2 3"},
+           {"({0}, key_1) IN (SELECT 'a' COLLATE NOCASE, 1)", "0 2"},
+           {"(key_1, {0} COLLATE NOCASE) IN (SELECT 1, 'a')", "0 2"},
+           {"({0}, key_1) >= ('b' COLLATE NOCASE, 1)", "1 4"},
+           {"EXISTS (SELECT 1 FROM o WHERE c = {0})", "0 2"},
+       }) {
+    for (const auto& [table, column] :
+         {std::pair("r", "key_0"), {"r_text", "text"}, {"r_ordered", "text"}}) {
+      const std::string sql = fmt::format("SELECT id FROM {} WHERE {} ORDER BY id", table,
+                                          fmt::format(fmt::runtime(test.sql), column));
+      INFO(sql);
+      CHECK(db.answer(sql) == test.answer);
+    }
+  }
+  CHECK(db.answer("SELECT id FROM o CROSS JOIN r ON c = key_0") == "0 2");
+  CHECK(db.answer("SELECT id FROM r ORDER BY key_0 COLLATE NOCASE, id") == "0 2 3 1 4");
+  CHECK(db.answer("SELECT count(*) FROM r GROUP BY key_0 COLLATE NOCASE") == "2 1 2");
 }
 
 TEST_CASE("SQLite sorts when the order goes on past the key and the indexed value") {

@@ -92,15 +92,13 @@ class Twins {
           {"\xff", "CAST(x'ff' AS TEXT)"}});
   }
 
+  /// An ordinary table holds no greater number exactly, so `comparison_test.cpp` has those.
   void drawBig(const std::string& column, std::uint64_t& field) {
     draw(column, field,
          {{0, "0"},
           {5, "5"},
           {(1ULL << 53) + 1, "9007199254740993"},
-          {(1ULL << 63) - 1, "9223372036854775807"},
-          {1ULL << 63, "9223372036854775808"},
-          {(1ULL << 63) + 1, "9223372036854775809"},
-          {~0ULL, "18446744073709551615"}});
+          {(1ULL << 63) - 1, "9223372036854775807"}});
   }
 
   void drawNumbers(Reading& r) {
@@ -115,8 +113,7 @@ class Twins {
           {5.0, "5.0"},
           {0x1p53, "9007199254740992.0"},
           {kInfinity, "9e999"}});
-    draw("single", r.single,
-         {{-2.5F, "-2.5"}, {0.0F, "0.0"}, {0.1F, "13421773.0 / 134217728"}, {5.0F, "5.0"}});
+    draw("single", r.single, {{-2.5F, "-2.5"}, {0.0F, "0.0"}, {0.1F, "0.1"}, {5.0F, "5.0"}});
     draw("noise", r.noise, {{std::numeric_limits<double>::quiet_NaN(), "NULL"}, {0.5, "0.5"}});
   }
 
@@ -125,10 +122,10 @@ class Twins {
     const absl::Time epoch = absl::UnixEpoch();
     draw("time", r.time,
          {{absl::InfinitePast(), "'-infinity'"},
-          {epoch - absl::Milliseconds(1), "'1969-12-31 23:59:59.999'"},
-          {epoch, "'1970-01-01 00:00:00'"},
+          {epoch - absl::Milliseconds(1), "'1969-12-31 23:59:59.999000000'"},
+          {epoch, "'1970-01-01 00:00:00.000000000'"},
           {epoch + absl::Nanoseconds(1) / 4, "'1970-01-01 00:00:00.00000000025'"},
-          {absl::FromUnixMillis(1517966773840), "'2018-02-07 01:26:13.84'"},
+          {absl::FromUnixMillis(1517966773840), "'2018-02-07 01:26:13.840000000'"},
           {absl::FromUnixSeconds(1LL << 40), "'future 800001000000000000000001'"},
           {absl::InfiniteFuture(), "'infinity'"}});
     draw("span", r.span,
@@ -167,12 +164,7 @@ class Twins {
     draw("maybe", r.maybe, {{std::nullopt, "NULL"}, {0, "0"}, {5, "5"}});
     draw("code", r.code, {{{0, 0}, "x'0000'"}, {{'a', 0}, "x'6100'"}, {{255, 255}, "x'ffff'"}});
     drawTimes(r);
-    draw("wide", r.wide,
-         {{-(absl::int128(1) << 64), "-18446744073709551616"},
-          {-1, "-1"},
-          {5, "5"},
-          {absl::int128(1) << 64, "18446744073709551616"},
-          {(absl::int128(1) << 64) + 1, "18446744073709551617"}});
+    draw("wide", r.wide, {{-(1LL << 40), "-1099511627776"}, {-1, "-1"}, {5, "5"}});
     drawBig("pair_0", r.pair.first);
     drawText("pair_1", r.pair.second);
     REQUIRE_OK(readings.put(key, r));

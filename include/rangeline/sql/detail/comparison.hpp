@@ -3,20 +3,18 @@
 #include <algorithm>
 #include <compare>
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "rangeline/query/detail/byte_range.hpp"
+#include "rangeline/sql/detail/condition.hpp"
 #include "rangeline/sql/detail/key_parts.hpp"
 
-// Turns `column OP value` into the encodings that can satisfy it. SQLite checks every row again, so
+// Turns `column OP value` into the encodings that can satisfy it. Every row is checked again, so
 // too many are harmless and too few are a wrong answer.
 
 namespace rangeline::detail::sql {
-
-enum class Op : std::uint8_t { kEqual, kIs, kIsNull, kIn, kAbove, kAtLeast, kBelow, kAtMost };
 
 /// Some encodings of one part, or of a key's leading parts.
 struct Stretch {
@@ -67,9 +65,12 @@ inline std::string encodeOrdinal(const Scalar& scalar, Ordinal ordinal) {
 
 /// The first ordinal from `low` on whose value is above `value` or, with `orEqual`, equals it.
 inline std::optional<Ordinal> bisect(const Scalar& scalar, Ordinal low, const SqlValue& value,
-                                     bool orEqual) {
+                                     bool isChecked, bool orEqual) {
   const auto passes = [&](Ordinal ordinal) {
-    const std::partial_ordering order = compareValues(valueAt(scalar, ordinal), value);
+    const SqlValue shown = valueAt(scalar, ordinal);
+    absl::Status problem;  // The check of each row reports any that concerns a stored value.
+    const std::partial_ordering order =
+        isChecked ? compareAs(scalar, shown, value, problem) : compareValues(shown, value);
     return orEqual ? std::is_gteq(order) : std::is_gt(order);
   };
   if (passes(low)) return low;
@@ -86,15 +87,15 @@ inline std::optional<Ordinal> bisect(const Scalar& scalar, Ordinal low, const Sq
   return low;
 }
 
-inline Cut cutOrdinals(const Scalar& scalar, const SqlValue& value) {
+inline Cut cutOrdinals(const Scalar& scalar, const SqlValue& value, bool isChecked) {
   if (scalar.meaning == Meaning::kInteger && scalar.width <= kWordBytes &&
       value.type == SQLITE_INTEGER) {
     const Ordinal ordinal = static_cast<Ordinal>(value.integer) + scalar.zero();
     if (ordinal <= scalar.greatest()) return Cut::at(encodeOrdinal(scalar, ordinal));
   }
-  const std::optional<Ordinal> first = bisect(scalar, 0, value, true);
+  const std::optional<Ordinal> first = bisect(scalar, 0, value, isChecked, true);
   if (!first) return {};
-  const std::optional<Ordinal> above = bisect(scalar, *first, value, false);
+  const std::optional<Ordinal> above = bisect(scalar, *first, value, isChecked, false);
   if (above != first && !scalar.isRounded()) {
     return Cut::at(encodeOrdinal(scalar, above ? *above - 1 : scalar.greatest()));
   }
@@ -102,8 +103,8 @@ inline Cut cutOrdinals(const Scalar& scalar, const SqlValue& value) {
           above ? std::optional(encodeOrdinal(scalar, *above)) : std::nullopt};
 }
 
-inline Cut cutOf(const Scalar& scalar, const SqlValue& value) {
-  if (scalar.hasOrdinal()) return cutOrdinals(scalar, value);
+inline Cut cutOf(const Scalar& scalar, const SqlValue& value, bool isChecked) {
+  if (scalar.hasOrdinal()) return cutOrdinals(scalar, value, isChecked);
   std::string bytes;
   if (scalar.meaning != Meaning::kFixedBytes) {
     appendTerminated(bytes, value.bytes);
@@ -118,38 +119,48 @@ inline Cut cutOf(const Scalar& scalar, const SqlValue& value) {
   return {edge, edge};
 }
 
-/// `value` is not null. `isConstant` says that it comes from no column.
-inline Stretch compareWith(const Scalar& scalar, Op op, const SqlValue& value, bool isConstant) {
+/// `value` is an operand of `condition`, and is not null.
+inline Stretch compareWith(const Scalar& scalar, const Condition& condition,
+                           const SqlValue& value) {
+  const Op op = condition.term().op;
   const bool isUpper = op == Op::kBelow || op == Op::kAtMost;
   const bool isLower = op == Op::kAbove || op == Op::kAtLeast;
-  // Which of the two SQLite converts depends on the number's affinity, which it does not tell.
-  if (scalar.isText() && value.isNumber()) return {};
-  const bool isAlike = scalar.isNumeric()
-                           ? value.isNumber()
-                           : value.type == (scalar.isText() ? SQLITE_TEXT : SQLITE_BLOB);
-  // Such bounds also stand in for GLOB and LIKE, which do convert.
-  if (!isAlike) return isLower || isUpper ? Stretch() : Stretch::nothing();
-  // Against a numeric column, a string that looks like a number is one, and so is below any text.
-  // All such strings sort before a colon.
-  if (isUpper && !isConstant && scalar.meaning == Meaning::kString && value.bytes < ":") {
-    return {{"", ":"}};
+  if (condition.term().isChecked) {
+    // The rows on both sides of a rounded number must be read, to see whether it is ambiguous.
+    const std::optional<Decimal> number = scalar.isWide() ? Decimal::of(value) : std::nullopt;
+    if (number && isRoundedInteger(*number)) return {};
+  } else {
+    // Which of the two SQLite converts depends on the number's affinity, which it does not tell.
+    if (scalar.isText() && value.isNumber()) return {};
+    const bool isAlike = scalar.isNumeric()
+                             ? value.isNumber()
+                             : value.type == (scalar.isText() ? SQLITE_TEXT : SQLITE_BLOB);
+    // Such bounds also stand in for GLOB and LIKE, which do convert.
+    if (!isAlike) return isLower || isUpper ? Stretch() : Stretch::nothing();
+    // Against a numeric column, a string that looks like a number is one, and so is below any text.
+    // All such strings sort before a colon.
+    if (isUpper && !condition.isConstant() && scalar.meaning == Meaning::kString &&
+        value.bytes < ":") {
+      return {{"", ":"}};
+    }
   }
 
-  Cut cut = cutOf(scalar, value);
+  Cut cut = cutOf(scalar, value, condition.term().isChecked);
   if (isUpper) return {{"", std::move(op == Op::kBelow ? cut.atLeast : cut.above)}};
   const std::optional<std::string>& from = op == Op::kAbove ? cut.above : cut.atLeast;
   if (!from) return Stretch::nothing();
   return isLower ? Stretch{{*from, {}}} : Stretch{{*from, cut.above}, cut.isPoint};
 }
 
-/// The encodings of `part` that can satisfy `part OP value`.
-inline Stretch stretchOf(const KeyPart& part, Op op, const SqlValue& value, bool isConstant) {
+/// The encodings of `part` that can satisfy `condition` with its operand `value`.
+inline Stretch stretchOf(const KeyPart& part, const Condition& condition, const SqlValue& value) {
+  const Op op = condition.term().op;
   const bool isOptional = !part.optionals.empty();
   if (value.type == SQLITE_NULL) {
     const bool wantsNull = op == Op::kIs || op == Op::kIsNull;
     return wantsNull && isOptional ? Stretch::at(std::string(1, '\0')) : Stretch::nothing();
   }
-  const Stretch stretch = compareWith(part.scalar, op, value, isConstant);
+  const Stretch stretch = compareWith(part.scalar, condition, value);
   return isOptional ? stretch.after("\1") : stretch;
 }
 

@@ -7,20 +7,36 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "rangeline/query/detail/scan.hpp"
-#include "rangeline/sql/detail/comparison.hpp"
 
 namespace rangeline::detail::sql {
 
-/// A constraint that the scan uses. Its value comes with each run of the scan.
+enum class Op : std::uint8_t {
+  kEqual,
+  kIs,
+  kIsNull,
+  kIn,
+  kAbove,
+  kAtLeast,
+  kBelow,
+  kAtMost,
+  // Those above can seek.
+  kNotEqual,
+  kIsNot,
+  kLimit,  ///< a LIMIT or an OFFSET
+};
+
+/// A constraint that the table uses. Its value comes with each run of the scan.
 struct Term {
   std::size_t column = 0;
   Op op = Op::kEqual;
   bool isLiteral = false;
+  bool seeks = false;      ///< whether it narrows the scan
+  bool isChecked = false;  ///< whether the table tests it on each row, in place of SQLite
 };
 
 /// What `xBestIndex` tells `xFilter`. SQLite keeps it as a number and a text, and shows both in
@@ -34,9 +50,9 @@ struct Plan {
   std::string text() const {
     std::string text;
     for (const Term& term : terms) {
-      text +=
-          fmt::format("{}{} {} {}", text.empty() ? "" : ",", term.column,
-                      kOps[static_cast<std::size_t>(term.op)], term.isLiteral ? "literal" : "?");
+      text += fmt::format("{}{} {} {}{}{}", text.empty() ? "" : ",", term.column,
+                          kOps[static_cast<std::size_t>(term.op)], term.isLiteral ? "literal" : "?",
+                          term.seeks ? " seek" : "", term.isChecked ? " check" : "");
     }
     return text;
   }
@@ -44,23 +60,19 @@ struct Plan {
   static Plan restore(int number, const char* text) {
     Plan plan{{(number & 1) != 0, (number & 2) != 0, (number & 4) != 0}, {}};
     for (const absl::string_view item : absl::StrSplit(text, ',', absl::SkipEmpty())) {
-      const std::array<std::string_view, 3> words = wordsOf({item.data(), item.size()});
-      Term term{.isLiteral = words[2] == "literal"};
-      term.op = static_cast<Op>(std::ranges::find(kOps, words[1]) - kOps.begin());
-      if (absl::SimpleAtoi(toAbsl(words[0]), &term.column)) plan.terms.push_back(term);
+      const std::vector<absl::string_view> words = absl::StrSplit(item, ' ');
+      Term term{.op = static_cast<Op>(std::ranges::find(kOps, words[1]) - kOps.begin()),
+                .isLiteral = words[2] == "literal",
+                .seeks = words.size() > 3 && words[3] == "seek",
+                .isChecked = words.back() == "check"};
+      if (absl::SimpleAtoi(words[0], &term.column)) plan.terms.push_back(term);
     }
     return plan;
   }
 
  private:
-  static constexpr std::array<std::string_view, 8> kOps{"=", "is", "isnull", "in",
-                                                        ">", ">=", "<",      "<="};
-
-  static std::array<std::string_view, 3> wordsOf(std::string_view item) {
-    const std::size_t first = item.find(' ');
-    const std::size_t last = item.rfind(' ');
-    return {item.substr(0, first), item.substr(first + 1, last - first - 1), item.substr(last + 1)};
-  }
+  static constexpr std::array<const char*, 11> kOps{
+      "=", "is", "isnull", "in", ">", ">=", "<", "<=", "<>", "isnot", "limit"};
 };
 
 }  // namespace rangeline::detail::sql

@@ -41,6 +41,11 @@ inline absl::Status addTable(sqlite3* db, TableSource source, std::vector<std::s
              name));
   if (isTaken) return absl::AlreadyExistsError("the name is taken; pass another to addSqlTables");
 
+  RANGELINE_DETAIL_TRY(source.collations->add(db, kTimeScalar));
+  for (const SqlColumn& column : source.layout.columns()) {
+    RANGELINE_DETAIL_TRY(source.collations->add(db, column.type.scalar));
+  }
+
   // SQLite calls the deleter after a failure too.
   const int code = sqlite3_create_module_v2(
       db, name.c_str(), VirtualTable::module(), new TableSource(std::move(source)),
@@ -67,13 +72,15 @@ inline absl::Status addTables(sqlite3* db, std::string_view name,
     if (index.spec.kind == IndexKind::kSecondary) indexes.push_back(&index.spec);
   }
 
+  RANGELINE_DETAIL_ASSIGN(const std::shared_ptr<Collations> collations, Collations::of(db));
   const auto moment = std::make_shared<SharedMoment>(views);
   std::vector<std::string> added;
   for (const IndexSpec* index : indexes) {
     const std::string table = index ? fmt::format("{}_{}", name, index->name) : std::string(name);
     absl::StatusOr<TableLayout> layout = TableLayout::of(keyType, fields, index);
     const absl::Status status =
-        layout.ok() ? addTable(db, {table, *std::move(layout), moment}, added) : layout.status();
+        layout.ok() ? addTable(db, {table, *std::move(layout), moment, collations}, added)
+                    : layout.status();
     if (status.ok()) continue;
     for (const std::string& other : added)
       sqlite3_create_module(db, other.c_str(), nullptr, nullptr);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <absl/strings/numbers.h>
 #include <absl/time/civil_time.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -37,23 +39,64 @@ enum class Meaning : std::uint8_t {
   kHostBytes,
 };
 
+/// What a number counts.
+enum class Unit : std::uint8_t { kNone, kTicks, kTicksSinceEpoch };
+
+/// The length of a tick, in seconds.
+struct Period {
+  std::size_t numerator = 1;
+  std::size_t denominator = 1;
+
+  friend bool operator==(const Period&, const Period&) = default;
+};
+
+/// The name of every collation of ours starts with the first, and those for times with the second.
+inline constexpr std::string_view kCollationPrefix = "rangeline_";
+inline constexpr std::string_view kTimeCollation = "rangeline_time";
+
 struct Scalar {
   Meaning meaning = Meaning::kHostBytes;
   std::size_t width = 0;  ///< the bytes of its key encoding, if they are fixed
   bool isSigned = false;
+  Unit unit = Unit::kNone;
+  Period period = {};
 
   bool hasOrdinal() const { return meaning < Meaning::kString; }
   bool isNumeric() const { return meaning < Meaning::kTime; }
   bool isText() const { return !isNumeric() && meaning <= Meaning::kString; }
+  bool isFloat() const { return meaning == Meaning::kReal && width == 4; }
+  /// Whether it is a time or date that is shown as text.
+  bool isTimeText() const { return isText() && hasOrdinal(); }
+  bool isTime() const { return isTimeText() || unit == Unit::kTicksSinceEpoch; }
+  /// Whether it is an integer type with values that no INTEGER holds.
+  bool isWide() const { return meaning == Meaning::kInteger && width > (isSigned ? 8U : 7U); }
 
-  /// Whether different values can be equal in SQL, by rounding to a REAL.
+  /// Whether different values can be equal in SQL, by rounding to a REAL or to a time's text.
   bool isRounded() const {
-    return meaning == Meaning::kDuration ||
-           (meaning == Meaning::kInteger && width > (isSigned ? 8U : 7U));
+    const bool isFinerThanTime =
+        meaning == Meaning::kReal || period.denominator / period.numerator > 1'000'000'000;
+    return meaning == Meaning::kDuration || (unit == Unit::kTicksSinceEpoch && isFinerThanTime);
   }
 
-  std::string_view sqlType() const {
-    if (isNumeric()) return meaning == Meaning::kInteger ? "INTEGER" : "REAL";
+  /// Whether SQLite's own rules would compare it wrongly with some ordinary operand.
+  bool hasOwnOrder() const { return hasCollation() || isFloat() || unit != Unit::kNone; }
+
+  bool hasCollation() const { return isTime() || isWide(); }
+  std::string collation() const {
+    if (isTimeText()) return std::string(kTimeCollation);
+    return isTime() ? fmt::format("{}_{}_{}", kTimeCollation, period.numerator, period.denominator)
+                    : fmt::format("{}integer", kCollationPrefix);
+  }
+
+  /// SQLite calls a collation for two texts only. So an integer column that has one is declared as
+  /// TEXT, which turns both sides of a comparison into text and leaves the column's values alone.
+  bool hasNumericAffinity() const {
+    return isNumeric() && (meaning != Meaning::kInteger || !hasCollation());
+  }
+
+  std::string sqlType() const {
+    if (hasNumericAffinity()) return meaning == Meaning::kInteger ? "INTEGER" : "REAL";
+    if (hasCollation()) return "TEXT COLLATE " + collation();
     return isText() ? "TEXT" : "BLOB";
   }
 
@@ -79,21 +122,35 @@ struct Scalar {
   friend bool operator==(const Scalar&, const Scalar&) = default;
 };
 
+inline constexpr Scalar kTimeScalar{Meaning::kTime, 12, true};
+
+/// An INTEGER, or the digits as text where that cannot hold the number.
 inline SqlValue integerAt(const Scalar& scalar, Ordinal ordinal) {
   const Ordinal bits = ordinal - scalar.zero();
   const auto narrow = static_cast<std::int64_t>(bits);
   if (static_cast<Ordinal>(narrow) == bits && (scalar.isSigned || narrow >= 0)) {
     return SqlValue::ofInteger(narrow);
   }
-  return SqlValue::ofReal(scalar.isSigned ? static_cast<double>(static_cast<Int128>(bits))
-                                          : static_cast<double>(bits));
+  return SqlValue::ofText(scalar.isSigned ? fmt::to_string(static_cast<Int128>(bits))
+                                          : fmt::to_string(bits));
+}
+
+/// The REAL with the fewest digits that still name `number`, so that a float that was written as
+/// 20.1 equals the literal 20.1. Different floats stay different and keep their order.
+inline SqlValue floatValue(float number) {
+  double real = 0;
+  return SqlValue::ofReal(absl::SimpleAtod(fmt::to_string(number), &real) ? real : number);
+}
+
+inline SqlValue realValue(const Scalar& scalar, double real) {
+  return scalar.isFloat() ? floatValue(static_cast<float>(real)) : SqlValue::ofReal(real);
 }
 
 inline SqlValue realAt(const Scalar& scalar, Ordinal ordinal) {
   const Ordinal bits = ordinal >= scalar.topBit() ? ordinal - scalar.topBit() : ~ordinal;
   const double real = scalar.width == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
                                         : std::bit_cast<double>(static_cast<std::uint64_t>(bits));
-  return SqlValue::ofReal(std::isnan(real) ? -std::numeric_limits<double>::infinity() : real);
+  return realValue(scalar, std::isnan(real) ? -std::numeric_limits<double>::infinity() : real);
 }
 
 /// The parts of `StandIn<absl::Time>`.
@@ -124,22 +181,27 @@ inline SqlValue farDate(const Scalar& scalar, Ordinal ordinal) {
                                       ordinal, 2 * scalar.width));
 }
 
+inline constexpr std::int64_t kYear0Seconds = -62'167'219'200;
+inline constexpr std::int64_t kYear10000Seconds = 253'402'300'800;
+
+/// Every time has nine digits of fraction, since some readers take a column's format from its first
+/// row. Only a part of a nanosecond adds more.
 inline SqlValue timeAt(const Scalar& scalar, Ordinal ordinal) {
-  constexpr std::int64_t kYear0 = -62'167'219'200;
-  constexpr std::int64_t kYear10000 = 253'402'300'800;
   if (ordinal == 0) return SqlValue::ofText("-infinity");
   if (ordinal == scalar.greatest()) return SqlValue::ofText("infinity");
   const Instant instant(ordinal);
-  if (instant.seconds < kYear0 || instant.seconds >= kYear10000) return farDate(scalar, ordinal);
+  if (instant.seconds < kYear0Seconds || instant.seconds >= kYear10000Seconds) {
+    return farDate(scalar, ordinal);
+  }
 
   const absl::CivilSecond time = absl::CivilSecond(1970) + instant.seconds;
   std::string text = fmt::format("{:04}-{:02}-{:02} {:02}:{:02}:{:02}", time.year(), time.month(),
                                  time.day(), time.hour(), time.minute(), time.second());
   if (instant.ticks >= Instant::kTicksPerSecond) {
     text += '~';
-  } else if (instant.ticks > 0) {
-    text += fmt::format(".{:011}", instant.ticks * 25);
-    text.erase(text.find_last_not_of('0') + 1);
+  } else {
+    constexpr std::array<std::string_view, 4> kQuarters{"", "25", "5", "75"};
+    text += fmt::format(".{:09}{}", instant.ticks / 4, kQuarters[instant.ticks % 4]);
   }
   return SqlValue::ofText(std::move(text));
 }
@@ -147,12 +209,12 @@ inline SqlValue timeAt(const Scalar& scalar, Ordinal ordinal) {
 inline SqlValue dateAt(const Scalar& scalar, Ordinal ordinal, unsigned dayBits) {
   const Ordinal year = (ordinal - scalar.zero()) >> 16;
   if (year > 9999) return farDate(scalar, ordinal);
-  const auto twoDigits = [](unsigned number) {
-    return number < 100 ? fmt::format("{:02}", number) : fmt::format("~{:04}", number);
+  const auto twoDigits = [](unsigned number, unsigned greatest) {
+    return number <= greatest ? fmt::format("{:02}", number) : fmt::format("~{:04}", number);
   };
   const auto rest = static_cast<unsigned>(ordinal & 0xffff);
-  return SqlValue::ofText(fmt::format("{:04}-{}-{}", year, twoDigits(rest >> dayBits),
-                                      twoDigits(rest & ((1U << dayBits) - 1))));
+  return SqlValue::ofText(fmt::format("{:04}-{}-{}", year, twoDigits(rest >> dayBits, 12),
+                                      twoDigits(rest & ((1U << dayBits) - 1), 31)));
 }
 
 /// Never decreases as `ordinal` grows, over every ordinal up to the greatest, also those that
@@ -201,7 +263,7 @@ inline SqlValue readKeyPart(const Scalar& scalar, ByteReader& in) {
 template <class Cells>
 SqlValue readValuePart(const Scalar& scalar, Cells& in) {
   if (!scalar.hasOrdinal()) return bytesValue(scalar, std::string(in.nextBytes()));
-  if (scalar.meaning == Meaning::kReal) return SqlValue::ofReal(in.nextReal());
+  if (scalar.meaning == Meaning::kReal) return realValue(scalar, in.nextReal());
   Ordinal bits = scalar.isSigned ? static_cast<std::uint64_t>(in.nextSigned()) : in.nextUnsigned();
   if (scalar.width > kWordBytes) bits = bits << 8 * (scalar.width - kWordBytes) | in.nextUnsigned();
   return valueAt(scalar, (bits ^ scalar.zero()) & scalar.allBits());

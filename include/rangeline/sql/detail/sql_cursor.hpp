@@ -1,12 +1,14 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <absl/strings/numbers.h>
 #include <sqlite3.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -22,8 +24,8 @@ namespace rangeline::detail::sql {
 class SqlCursor {
  public:
   /// `layout` must outlive it.
-  SqlCursor(const TableLayout& layout, std::shared_ptr<const TableView> view)
-      : layout_(&layout), view_(std::move(view)) {}
+  SqlCursor(sqlite3* db, const TableLayout& layout, std::shared_ptr<const TableView> view)
+      : db_(db), layout_(&layout), view_(std::move(view)) {}
 
   /// Moves to the first row. The side that leads the order is read stretch by stretch, and the
   /// other from its first stretch to its last.
@@ -32,8 +34,9 @@ class SqlCursor {
     source_.reset();
     pending_.clear();
     RANGELINE_DETAIL_TRY(view_->table->store->checkOpen());
-    RANGELINE_DETAIL_ASSIGN(Stretches keys, stretchesOf(layout_->key(), plan, operands));
-    RANGELINE_DETAIL_ASSIGN(Stretches indexed, stretchesOf(layout_->indexed(), plan, operands));
+    RANGELINE_DETAIL_TRY(readTerms(plan, operands));
+    Stretches keys = stretchesOf(layout_->key(), conditions_);
+    Stretches indexed = stretchesOf(layout_->indexed(), conditions_);
     if (keys.empty() || indexed.empty()) return absl::OkStatus();
 
     scan_ = {};
@@ -50,12 +53,12 @@ class SqlCursor {
     if (!(plan.order.byRange ? plan.order.descendingRange : plan.order.descendingKeys)) {
       std::reverse(pending_.begin(), pending_.end());
     }
-    return nextRun();
+    return findRow();
   }
 
   absl::Status next() {
     run_.take(1);
-    return run_.empty() ? nextRun() : absl::OkStatus();
+    return findRow();
   }
 
   bool isAtEnd() const { return run_.empty(); }
@@ -63,7 +66,22 @@ class SqlCursor {
   /// The number of the row's record. SQLite needs it unique to merge the sides of an OR.
   std::int64_t rowid() const { return static_cast<std::int64_t>(run_.place(0).sequence); }
 
+  /// The value that SQLite gets for a column of the current row.
   absl::StatusOr<SqlValue> value(std::size_t number) {
+    absl::StatusOr<SqlValue> found = read(number);
+    const SqlColumn& column = layout_->columns()[number];
+    if (!found.ok() || !column.type.scalar.isWide() || !found->bytes.starts_with('-')) return found;
+    // SQLite sorts all text after all numbers, so a number below the INTEGERs has to be a REAL.
+    double real = 0;
+    if (absl::SimpleAtod(found->bytes, &real) && fmt::format("{:.0f}", real) == found->bytes) {
+      return SqlValue::ofReal(real);
+    }
+    return outOfRange("{} holds {}, which SQLite can neither hold as a number nor sort as text",
+                      quote(column.path), found->bytes);
+  }
+
+ private:
+  absl::StatusOr<SqlValue> read(std::size_t number) {
     const SqlColumn& column = layout_->columns()[number];
     if (column.from == SqlColumn::From::kKey) {
       if (keyValues_.empty()) {
@@ -84,27 +102,107 @@ class SqlCursor {
     return readValuePart(column.type.scalar, cells);
   }
 
- private:
   static ByteRange hullOf(const Stretches& stretches) {
     return {stretches.front().range.from, stretches.back().range.to};
   }
 
-  absl::Status nextRun() {
-    keyValues_.clear();
-    while (true) {
-      if (source_) RANGELINE_DETAIL_TRY(source_->next(run_));
-      if (!run_.empty() || pending_.empty()) return absl::OkStatus();
-      Scan scan = scan_;
-      (scan.order.byRange ? scan.range : scan.keys) = std::move(pending_.back().range);
-      pending_.pop_back();
-      RANGELINE_DETAIL_ASSIGN(source_, openSource(TableView(*view_), std::move(scan)));
+  absl::Status readTerms(const Plan& plan, sqlite3_value** operands) {
+    conditions_.clear();
+    std::optional<std::uint64_t> limit;
+    bool isLimited = true;
+    for (Term term : plan.terms) {
+      sqlite3_value* operand = *operands++;
+      if (term.op == Op::kLimit) {
+        const sqlite3_int64 rows = sqlite3_value_int64(operand);
+        isLimited &= rows >= 0;
+        limit = limit.value_or(0) + static_cast<std::uint64_t>(rows);
+        continue;
+      }
+      const SqlColumn& column = layout_->columns()[term.column];
+      if (term.op == Op::kIn && column.type.scalar.meaning == Meaning::kString && mayCollate()) {
+        term.seeks = false;
+      }
+      absl::StatusOr<Condition> condition = Condition::read(term, column.type.scalar, operand);
+      if (!condition.ok()) return annotate(condition.status(), "column " + quote(column.path));
+      conditions_.push_back(*std::move(condition));
+    }
+    allowed_ = isLimited && limit > 0U ? *limit : kUnlimited;
+    return absl::OkStatus();
+  }
+
+  /// Whether a running statement of the connection has the word COLLATE. SQLite offers
+  /// `key IN (SELECT name COLLATE NOCASE ...)`, and an OR of such equalities, as a list under
+  /// BINARY, so only the statement's text shows that seeking by the list could miss rows.
+  bool mayCollate() {
+    if (mayCollate_) return *mayCollate_;
+    mayCollate_ = false;
+    for (sqlite3_stmt* statement = sqlite3_next_stmt(db_, nullptr); statement != nullptr;
+         statement = sqlite3_next_stmt(db_, statement)) {
+      const char* text = sqlite3_stmt_busy(statement) != 0 ? sqlite3_sql(statement) : nullptr;
+      if (text != nullptr && sqlite3_strlike("%COLLATE%", text, 0) == 0) mayCollate_ = true;
+    }
+    return *mayCollate_;
+  }
+
+  /// Moves on, if it must, to a row that passes the table's own checks.
+  absl::Status findRow() {
+    for (;; run_.take(1)) {
+      if (run_.empty()) RANGELINE_DETAIL_TRY(nextRun());
+      if (run_.empty()) return absl::OkStatus();
+      RANGELINE_DETAIL_ASSIGN(const bool isWanted, passesChecks());
+      if (isWanted) return absl::OkStatus();
     }
   }
 
+  absl::StatusOr<bool> passesChecks() {
+    for (const Condition& condition : conditions_) {
+      if (!condition.term().isChecked) continue;
+      RANGELINE_DETAIL_ASSIGN(const SqlValue found, read(condition.term().column));
+      absl::StatusOr<bool> holds = condition.holds(found);
+      if (!holds.ok() || !*holds) return holds;
+    }
+    return true;
+  }
+
+  /// SQLite offers a LIMIT even where it goes on to drop rows by conditions that it has not
+  /// offered. So if it wants more rows than that, a scan with no limit resumes after the last one.
+  absl::Status nextRun() {
+    keyValues_.clear();
+    if (allowed_ == 0) {
+      allowed_ = kUnlimited;
+      RANGELINE_DETAIL_TRY(openStretch(last_));
+    }
+    while (true) {
+      if (source_) RANGELINE_DETAIL_TRY(source_->next(run_));
+      if (!run_.empty() || pending_.empty()) break;
+      (scan_.order.byRange ? scan_.range : scan_.keys) = std::move(pending_.back().range);
+      pending_.pop_back();
+      RANGELINE_DETAIL_TRY(openStretch(std::nullopt));
+    }
+    if (allowed_ == kUnlimited) return absl::OkStatus();
+    run_ = run_.take(std::min<std::uint64_t>(run_.size(), allowed_));
+    allowed_ -= run_.size();
+    if (allowed_ == 0) last_.assign(run_.key, run_.place(run_.size() - 1));
+    return absl::OkStatus();
+  }
+
+  absl::Status openStretch(std::optional<Mark> after) {
+    Scan scan = scan_;
+    scan.limit = allowed_;
+    scan.after = std::move(after);
+    RANGELINE_DETAIL_ASSIGN(source_, openSource(TableView(*view_), std::move(scan)));
+    return absl::OkStatus();
+  }
+
+  sqlite3* db_;
   const TableLayout* layout_;
   std::shared_ptr<const TableView> view_;
-  Scan scan_;
-  Stretches pending_;  ///< the next one last
+  std::optional<bool> mayCollate_;
+  Conditions conditions_;
+  Scan scan_;                           ///< of the current stretch
+  std::uint64_t allowed_ = kUnlimited;  ///< how many more rows the LIMIT and OFFSET ask for
+  Mark last_;                           ///< the last row that they asked for
+  Stretches pending_;                   ///< the next one last
   std::unique_ptr<RowSource> source_;
   Run run_;                          ///< starts with the current row
   std::vector<SqlValue> keyValues_;  ///< of the run's key, once one is asked for

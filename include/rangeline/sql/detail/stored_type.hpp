@@ -97,12 +97,25 @@ class TypeParser {
     if (skip("optional<")) return holder(Form::kOptional);
     if (skip("list<") || skip("set<") || skip("map<")) return holder(Form::kContainer);
     if (skip("enclosing ")) return StoredType{.form = Form::kEnclosing, .count = number()};
-    if (skip("enum<") || skip("sys_time<") || skip("time_point<")) return argument();
-    if (skip("duration ")) {
-      return number() > 0 && skip("/") && number() > 0 && skip("s<") ? argument() : std::nullopt;
+    if (skip("enum<") || skip("time_point<")) return argument();
+    if (skip("sys_time<")) {
+      std::optional<StoredType> time = argument();
+      if (time) time->scalar.unit = Unit::kTicksSinceEpoch;
+      return time;
     }
+    if (skip("duration ")) return duration();
     const std::optional<Scalar> found = scalar();
     return found ? std::optional(StoredType{.scalar = *found}) : std::nullopt;
+  }
+
+  std::optional<StoredType> duration() {
+    const Period period{number(), skip("/") ? number() : 0};
+    if (period.numerator == 0 || period.denominator == 0 || !skip("s<")) return std::nullopt;
+    std::optional<StoredType> ticks = argument();
+    if (!ticks) return std::nullopt;
+    ticks->scalar.unit = Unit::kTicks;
+    ticks->scalar.period = period;
+    return ticks;
   }
 
   std::optional<Scalar> scalar() {
@@ -110,8 +123,8 @@ class TypeParser {
         {"bool", {Meaning::kInteger, 1}},
         {"float32", {Meaning::kReal, 4}},
         {"float64", {Meaning::kReal, 8}},
-        {"absl::Duration", {Meaning::kDuration, 12, true}},
-        {"absl::Time", {Meaning::kTime, 12, true}},
+        {"absl::Duration", {Meaning::kDuration, 12, true, Unit::kTicks}},
+        {"absl::Time", kTimeScalar},
         {"absl::CivilDay", {Meaning::kCivilDay, 10, true}},
         {"year_month_day", {Meaning::kYearMonthDay, 4, true}},
         {"string", {Meaning::kString}},

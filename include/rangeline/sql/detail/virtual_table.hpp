@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "rangeline/mirror/detail/live_table.hpp"
+#include "rangeline/sql/detail/collations.hpp"
 #include "rangeline/sql/detail/planner.hpp"
 #include "rangeline/sql/detail/sql_cursor.hpp"
 
@@ -41,6 +42,7 @@ struct TableSource {
   std::string name;
   TableLayout layout;
   std::shared_ptr<SharedMoment> moment;
+  std::shared_ptr<Collations> collations;
 };
 
 class VirtualTable : public sqlite3_vtab {
@@ -69,7 +71,8 @@ class VirtualTable : public sqlite3_vtab {
     SqlCursor rows;
   };
 
-  explicit VirtualTable(const TableSource& source) : sqlite3_vtab{}, source_(&source) {}
+  VirtualTable(sqlite3* db, const TableSource& source)
+      : sqlite3_vtab{}, db_(db), source_(&source) {}
 
   static VirtualTable& of(sqlite3_vtab* table) { return *static_cast<VirtualTable*>(table); }
   static SqlCursor& rowsOf(sqlite3_vtab_cursor* cursor) {
@@ -108,6 +111,15 @@ class VirtualTable : public sqlite3_vtab {
     return guard(*of(table).source_, table->zErrMsg, work);
   }
 
+  /// Runs `work` on a cursor, unless a collation has failed since the last such call.
+  template <class Work>
+  static int guard(sqlite3_vtab_cursor* cursor, Work work) noexcept {
+    return guard(cursor->pVtab, [&] {
+      RANGELINE_DETAIL_TRY(of(cursor->pVtab).source_->collations->takeError());
+      return work();
+    });
+  }
+
   static int connect(sqlite3* db, void* data, int /*count*/, const char* const* /*arguments*/,
                      sqlite3_vtab** table, char** message) {
     const TableSource& source = *static_cast<const TableSource*>(data);
@@ -115,7 +127,7 @@ class VirtualTable : public sqlite3_vtab {
       if (sqlite3_declare_vtab(db, source.layout.declaration().c_str()) != SQLITE_OK) {
         return invalidArgument("{}", sqlite3_errmsg(db));
       }
-      *table = new VirtualTable(source);
+      *table = new VirtualTable(db, source);
       return absl::OkStatus();
     });
   }
@@ -127,7 +139,7 @@ class VirtualTable : public sqlite3_vtab {
 
   static int bestIndex(sqlite3_vtab* table, sqlite3_index_info* info) {
     const int code = guard(table, [&] {
-      const Plan plan = Planner(of(table).source_->layout, *info).choose();
+      RANGELINE_DETAIL_ASSIGN(const Plan plan, Planner(of(table).source_->layout, *info).choose());
       info->idxNum = plan.number();
       info->idxStr = sqlite3_mprintf("%s", plan.text().c_str());
       info->needToFreeIdxStr = 1;
@@ -139,30 +151,33 @@ class VirtualTable : public sqlite3_vtab {
   static int open(sqlite3_vtab* table, sqlite3_vtab_cursor** cursor) {
     return guard(table, [&] {
       const TableSource& source = *of(table).source_;
-      *cursor = new Handle{{}, SqlCursor(source.layout, source.moment->view())};
+      RANGELINE_DETAIL_TRY(source.collations->takeErrorOfOpenCursors());
+      *cursor = new Handle{{}, SqlCursor(of(table).db_, source.layout, source.moment->view())};
+      source.collations->cursorOpened();
       return absl::OkStatus();
     });
   }
 
   static int close(sqlite3_vtab_cursor* cursor) {
+    of(cursor->pVtab).source_->collations->cursorClosed();
     delete static_cast<Handle*>(cursor);
     return SQLITE_OK;
   }
 
   static int filter(sqlite3_vtab_cursor* cursor, int number, const char* text, int /*count*/,
                     sqlite3_value** operands) {
-    return guard(cursor->pVtab,
+    return guard(cursor,
                  [&] { return rowsOf(cursor).start(Plan::restore(number, text), operands); });
   }
 
   static int next(sqlite3_vtab_cursor* cursor) {
-    return guard(cursor->pVtab, [&] { return rowsOf(cursor).next(); });
+    return guard(cursor, [&] { return rowsOf(cursor).next(); });
   }
 
   static int isAtEnd(sqlite3_vtab_cursor* cursor) { return rowsOf(cursor).isAtEnd() ? 1 : 0; }
 
   static int column(sqlite3_vtab_cursor* cursor, sqlite3_context* context, int number) {
-    return guard(cursor->pVtab, [&] {
+    return guard(cursor, [&] {
       if (rowsOf(cursor).isAtEnd()) return absl::OkStatus();
       const absl::StatusOr<SqlValue> value = rowsOf(cursor).value(static_cast<std::size_t>(number));
       if (value.ok()) setResult(context, *value);
@@ -175,6 +190,7 @@ class VirtualTable : public sqlite3_vtab {
     return SQLITE_OK;
   }
 
+  sqlite3* db_;
   const TableSource* source_;
 };
 
