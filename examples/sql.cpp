@@ -42,6 +42,8 @@ std::string cellOf(sqlite3_stmt* statement, int column) {
 
 absl::Status printRows(sqlite3* db, sqlite3_stmt* statement) {
   int code = sqlite3_step(statement);
+  // Asking for a column that is not there would replace the error's message.
+  if (code != SQLITE_ROW && code != SQLITE_DONE) return lastError(db);
   const int width = sqlite3_column_count(statement);
   std::vector<TextTable::Column> columns;
   columns.reserve(width);

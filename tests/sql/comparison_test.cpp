@@ -42,6 +42,10 @@ namespace {
 
 constexpr int kRows = 4;
 
+/// Whether integer columns meet their collation in every comparison. In a newer SQLite only the
+/// conditions that a table is offered know times and long numbers.
+bool collatesIntegers() { return sqlite3_libversion_number() < 3'054'000; }
+
 /// A connection with the tables of four samples, whose every column ascends with `id`.
 class Samples : public Database {
  public:
@@ -148,6 +152,7 @@ const std::vector<Operand> kTimes{
     {"'2024-03-02T12:00:00Z'", 2},
     {"'2024-03-02 13:00:00+01:00'", 2},
     {"'2024-03-02 12:00'", 2},
+    {"'2024-03-02t12:00:00'", 2},
     {"datetime(1709380800, 'unixepoch')", 2},
     {"'2024-03-02 12:00:00.840'", 3},
     {"'2024-03-02T12:00:00.84'", 3},
@@ -158,18 +163,24 @@ const std::vector<Operand> kTimes{
 };
 
 TEST_CASE("times compare as times") {
-  checkEverywhere({"time", "maybe", "millis"}, kTimes);
+  checkEverywhere({"time", "maybe"}, kTimes);
+  if (collatesIntegers()) checkEverywhere({"millis"}, kTimes);
+  Samples db;
+  CHECK(db.ids("s WHERE days = '2024-03-02'") == "1");
+  CHECK(db.ids("s_millis WHERE millis >= '2024-03-02'") == "1 2 3");
   checkEverywhere({"time", "maybe"},
                   {{"1709337600", 1}, {"1709380800.84", 3}, {"0", -0.5}, {"2025", 3.5}});
   checkEverywhere({"millis"}, {{"1709380800840", 3}, {"'1709337600000'", 1}, {"1.70934e12", 1.5}});
 }
 
 TEST_CASE("a date is its midnight in UTC") {
-  checkEverywhere({"day", "date", "days"}, {{"'2024-03-02'", 1},
-                                            {"'2024-03-02 00:00:00'", 1},
-                                            {"'2024-03-02T01:00:00+01:00'", 1},
-                                            {"'2024-03-02 00:00:01'", 1.5},
-                                            {"'2024-02-31'", -0.5}});
+  const std::vector<Operand> dates{{"'2024-03-02'", 1},
+                                   {"'2024-03-02 00:00:00'", 1},
+                                   {"'2024-03-02T01:00:00+01:00'", 1},
+                                   {"'2024-03-02 00:00:01'", 1.5},
+                                   {"'2024-02-31'", -0.5}};
+  checkEverywhere({"day", "date"}, dates);
+  if (collatesIntegers()) checkEverywhere({"days"}, dates);
   checkEverywhere({"day", "date"}, {{"1709337600", 1}});
   checkEverywhere({"days"}, {{"19784", 1}});
 }
@@ -181,17 +192,21 @@ TEST_CASE("whole numbers and floats compare as the values that were stored") {
                                       {"9.5", 0.5},
                                       {"-1", -0.5},
                                       {"9223372036854775807", 1.5},
-                                      {"'12000000000000000001'", 2},
-                                      {"'12000000000000000002'", 3},
-                                      {"'12000000000000000003'", 3.5},
                                       {"1e19", 1.5},
                                       {"1e30", 3.5}});
+  if (collatesIntegers()) {
+    checkEverywhere({"key", "serial"}, {{"'12000000000000000001'", 2},
+                                        {"'12000000000000000002'", 3},
+                                        {"'12000000000000000003'", 3.5}});
+  }
   checkEverywhere({"level"},
                   {{"-0.1", 0}, {"20.1", 1}, {"'20.2'", 2}, {"20.15", 1.5}, {"3e10", 3}});
   checkEverywhere({"span"}, {{"0.1", 1}, {"0.3", 3}});
   checkEverywhere({"wait"}, {{"2000", 2}, {"'1500'", 1.5}});
 
   Samples db;
+  CHECK(db.ids("s WHERE key = '12000000000000000001'") == "2");
+  CHECK(db.ids("s WHERE serial > ?1", "'12000000000000000001'") == "3");
   // This is what a host binds when it passes the float 20.1 to sqlite3_bind_double.
   const std::string widened = "10538189.0 / 524288";
   CHECK(db.ids("s WHERE level = ?1", widened) == "1");
@@ -222,6 +237,15 @@ TEST_CASE("a join compares times as times, whatever the other column's type and 
   }
   check("key", "TEXT", {"'12000000000000000002'", 3});
   check("serial", "INTEGER PRIMARY KEY", {"10", 1});
+
+  // A LEFT JOIN does not offer its condition to the left table, so it needs the plus sign.
+  db.run(
+      "DROP TABLE o; CREATE TABLE o(t TEXT, epoch INTEGER, serial TEXT);"
+      "INSERT INTO o VALUES ('2024-03-02T00:00:00Z', 1709337600, '10')");
+  for (const char* on : {"s.time = +o.t", "s.time = +o.epoch", "s.serial = +o.serial"}) {
+    CHECK(db.answer(fmt::format("SELECT count(t) FROM s LEFT JOIN o ON {} GROUP BY id", on)) ==
+          "0 1 0 0");
+  }
 
   CHECK(db.answer("SELECT a.id, b.id FROM s a JOIN s b ON a.time = b.day") == "1|1");
   for (const char* on : {"a.key = b.serial", "a.time = b.maybe", "a.millis = b.millis"}) {
@@ -271,6 +295,8 @@ TEST_CASE("functions and arithmetic work on the columns") {
         "1709380800840|19786|6000");
   CHECK(db.answer("SELECT sum(serial), max(serial) > 9, max(serial + 1) FROM s WHERE id < 2") ==
         "19|1|11");
+  db.run("CREATE TABLE copy AS SELECT id, +serial AS serial FROM s");
+  CHECK(db.answer("SELECT id FROM copy ORDER BY serial") == "0 1 2 3");
   CHECK(db.ids("s_time WHERE time GLOB '2024-03-02 1*'") == "2 3");
   CHECK(db.ids("s_time WHERE time LIKE '2024-03-0%'") == "0 1 2 3");
   CHECK(db.ids("s WHERE serial LIKE '1%'") == "1 2 3");
@@ -299,6 +325,7 @@ TEST_CASE("what cannot be compared fails the statement with the cause") {
                                     {"serial > 12000000000000000001", "in quotes"},
                                     {"key IN (9, 12000000000000000002)", "in quotes"}}) {
     fails(fmt::format("s WHERE {}", test), cause);
+    if (!collatesIntegers() && !absl::StartsWith(test, "time")) continue;
     fails(fmt::format("s_time WHERE CASE WHEN {} THEN 1 END", test), cause);
   }
   fails("s WHERE key = 1 AND time >= 'yesterday'", "column \"time\"");

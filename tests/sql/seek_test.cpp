@@ -146,7 +146,7 @@ TEST_CASE("a collation finds the rows that a seek by bytes would miss") {
            {"{0} IN (SELECT 'xy' collate length)", "3"},
            {"{0} = 'a' COLLATE NOCASE OR {0} = 'b' COLLATE NOCASE", "0 1 2 4"},
            {"{0} = 'a' COLLATE RTRIM OR {0} = 'B'", "1 2 3"},
-           {"({0}, key_1) IN (SELECT 'a' COLLATE NOCASE, 1)", "0 2"},
+           {"({0} COLLATE NOCASE, key_1) IN (SELECT 'a', 1)", "0 2"},
            {"(key_1, {0} COLLATE NOCASE) IN (SELECT 1, 'a')", "0 2"},
            {"({0}, key_1) >= ('b' COLLATE NOCASE, 1)", "1 4"},
            {"EXISTS (SELECT 1 FROM o WHERE c = {0})", "0 2"},

@@ -86,8 +86,8 @@ inline absl::Status ambiguousTime(std::string_view number) {
       number);
 }
 
-/// The canonical text of a time in any spelling. A number is Unix seconds, unless a date's digits,
-/// a Julian day or a count of milliseconds is as likely.
+/// The canonical text of a time in any spelling, in UTC if it has no zone. A number is Unix
+/// seconds, unless a date's digits, a Julian day or a count of milliseconds is as likely.
 inline absl::StatusOr<std::string> readTime(std::string_view given) {
   const std::string_view text = trimmed(given);
   if (std::optional<std::string> completed = completeTime(text)) return *std::move(completed);
@@ -100,7 +100,10 @@ inline absl::StatusOr<std::string> readTime(std::string_view given) {
     if (!isClear) return ambiguousTime(quote(text));
     return canonicalTime(*number, Period());
   }
-  if (const std::optional<absl::Time> time = parseTime(text)) return canonicalTime(*time);
+  for (const char* zone : {"", "Z"}) {
+    const std::optional<absl::Time> time = parseTime(std::string(text) + zone);
+    if (time) return canonicalTime(*time);
+  }
   return invalidArgument(
       "{} is not a time; write one such as '2018-02-01 09:30:00', which is in UTC, or "
       "'2018-02-01T10:30:00+01:00'",

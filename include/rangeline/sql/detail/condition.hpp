@@ -1,10 +1,12 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <absl/strings/numbers.h>
 #include <sqlite3.h>
 
 #include <algorithm>
 #include <compare>
+#include <cstdint>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -54,9 +56,23 @@ class Condition {
     };
   }
 
+  /// Makes a number of `text` if it looks like one, as a comparison with a numeric column does.
+  /// `sqlite3_value_numeric_type` would change the operand, and crashes on a copy in SQLite 3.53.
+  static SqlValue convertText(sqlite3_value* operand, SqlValue text) {
+    // SQLite writes an infinity as Inf, but does not read it.
+    if (!Decimal::of(text) || trimmed(text.bytes).ends_with("nf")) return text;
+    std::int64_t integer = 0;
+    return absl::SimpleAtoi(toAbsl(text.bytes), &integer)
+               ? SqlValue::ofInteger(integer)
+               : SqlValue::ofReal(sqlite3_value_double(operand));
+  }
+
   absl::Status add(sqlite3_value* operand) {
-    std::optional<SqlValue> value = copyValue(operand, scalar_.hasNumericAffinity());
+    std::optional<SqlValue> value = copyValue(operand);
     if (!value) return resourceExhausted("out of memory");
+    if (value->type == SQLITE_TEXT && scalar_.isPlainNumber()) {
+      value = convertText(operand, *std::move(value));
+    }
     if (term_.isChecked) {
       RANGELINE_DETAIL_ASSIGN(value, readOperand(scalar_, *std::move(value)));
     }

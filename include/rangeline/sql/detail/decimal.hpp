@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/strings/numbers.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -49,6 +48,8 @@ class Decimal {
   }
 
  private:
+  static constexpr std::string_view kDigitLetters = "0123456789";
+
   static std::optional<Decimal> parse(std::string_view text) {
     constexpr int kMaxExponent = 9999;
     Decimal number;
@@ -59,16 +60,19 @@ class Decimal {
     number.exponent_ = number.takeDigits(text);
     number.isReal_ = !text.empty();
     if (takeShape(text, ".")) number.takeDigits(text);
-    int power = 0;
     const bool hasPower = takeShape(text, "e") || takeShape(text, "E");
-    if (number.digits_.empty() ||
-        (hasPower ? !absl::SimpleAtoi(toAbsl(text), &power) : !text.empty())) {
-      return std::nullopt;
-    }
+    const bool isPowerNegative = hasPower && takeShape(text, "-");
+    if (hasPower && !isPowerNegative) takeShape(text, "+");
+    const bool isEndValid =
+        hasPower ? !text.empty() && text.find_first_not_of(kDigitLetters) == text.npos
+                 : text.empty();
+    if (number.digits_.empty() || !isEndValid) return std::nullopt;
+    int power = 0;
+    for (const char digit : text) power = std::min(power * 10 + (digit - '0'), kMaxExponent);
 
     const std::size_t zeros =
         std::min(number.digits_.find_first_not_of('0'), number.digits_.size());
-    number.exponent_ += std::clamp(power, -kMaxExponent, kMaxExponent) - static_cast<int>(zeros);
+    number.exponent_ += (isPowerNegative ? -power : power) - static_cast<int>(zeros);
     number.digits_.erase(0, zeros).erase(number.digits_.find_last_not_of('0') + 1);
     if (number.digits_.empty()) number.sign_ = 0;
     return number;
@@ -76,7 +80,7 @@ class Decimal {
 
   /// Moves the digits at the front of `text` to the number's own, and returns their count.
   int takeDigits(std::string_view& text) {
-    const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+    const std::string_view digits = text.substr(0, text.find_first_not_of(kDigitLetters));
     digits_ += digits;
     text.remove_prefix(digits.size());
     return static_cast<int>(digits.size());

@@ -118,7 +118,7 @@ class Planner {
     // LIKE and GLOB come as literal bounds on the text, which need be neither times nor numbers.
     const bool mayBePattern =
         (op == Op::kAtLeast || op == Op::kBelow) && literalType(constraint) == SQLITE_TEXT;
-    if (scalar.hasNumericAffinity()) return scalar.unit != Unit::kNone || !mayBePattern;
+    if (scalar.isPlainNumber()) return scalar.unit != Unit::kNone || !mayBePattern;
     if (mayBePattern) return false;
     // A column on the left of a comparison imposes its collation, which is mostly one of SQLite's.
     return hasCollation(constraint, "BINARY") || hasCollation(constraint, "NOCASE") ||

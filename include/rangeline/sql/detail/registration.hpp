@@ -32,12 +32,14 @@ inline absl::StatusOr<bool> hasRow(sqlite3* db, const std::string& query,
 inline absl::Status addTable(sqlite3* db, TableSource source, std::vector<std::string>& added) {
   const std::string name = source.name;
   if (name.find('\0') != name.npos) return invalidArgument("a name in SQL cannot hold a zero byte");
-  // A table would hide the module, and a module would be replaced.
+  // A table would hide the module, and a module would be replaced. A newer SQLite lists some of its
+  // own modules only once they are used, but gives their columns.
   RANGELINE_DETAIL_ASSIGN(
       const bool isTaken,
       hasRow(db,
              "SELECT 1 FROM pragma_table_list WHERE name = ?1 COLLATE NOCASE UNION ALL "
-             "SELECT 1 FROM pragma_module_list WHERE name = ?1 COLLATE NOCASE",
+             "SELECT 1 FROM pragma_module_list WHERE name = ?1 COLLATE NOCASE UNION ALL "
+             "SELECT 1 FROM pragma_table_info(?1)",
              name));
   if (isTaken) return absl::AlreadyExistsError("the name is taken; pass another to addSqlTables");
 

@@ -88,16 +88,19 @@ struct Scalar {
                     : fmt::format("{}integer", kCollationPrefix);
   }
 
-  /// SQLite calls a collation for two texts only. So an integer column that has one is declared as
-  /// TEXT, which turns both sides of a comparison into text and leaves the column's values alone.
-  bool hasNumericAffinity() const {
+  /// Whether it is a number that has no use for a collation.
+  bool isPlainNumber() const {
     return isNumeric() && (meaning != Meaning::kInteger || !hasCollation());
   }
 
+  /// SQLite calls a collation for two texts only. So an integer column that has one is declared as
+  /// TEXT, which turns both sides of a comparison into text and leaves the column's values alone.
+  /// From 3.54 on, IN takes the values of a TEXT column to be text already, and would miss them.
   std::string sqlType() const {
-    if (hasNumericAffinity()) return meaning == Meaning::kInteger ? "INTEGER" : "REAL";
-    if (hasCollation()) return "TEXT COLLATE " + collation();
-    return isText() ? "TEXT" : "BLOB";
+    if (isPlainNumber()) return meaning == Meaning::kInteger ? "INTEGER" : "REAL";
+    if (!hasCollation()) return isText() ? "TEXT" : "BLOB";
+    const bool isDeclaredText = isText() || sqlite3_libversion_number() < 3'054'000;
+    return fmt::format("{} COLLATE {}", isDeclaredText ? "TEXT" : "INTEGER", collation());
   }
 
   /// Its cells in a stored value.

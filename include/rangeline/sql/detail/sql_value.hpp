@@ -6,7 +6,6 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -56,17 +55,9 @@ inline std::partial_ordering compareValues(const SqlValue& a, const SqlValue& b)
   return b.type == SQLITE_FLOAT ? a.real <=> b.real : 0 <=> compareExactly(b.integer, a.real);
 }
 
-/// Copies `value`. With `asNumber`, text that looks like a number becomes one, as it does when it
-/// is compared with a numeric column. Nothing if SQLite runs out of memory.
-inline std::optional<SqlValue> copyValue(sqlite3_value* value, bool asNumber) {
-  int type = sqlite3_value_type(value);
-  std::unique_ptr<sqlite3_value, void (*)(sqlite3_value*)> converted(nullptr, sqlite3_value_free);
-  if (asNumber && type == SQLITE_TEXT) {
-    // The conversion is in place, and the statement may need the original again.
-    converted.reset(value = sqlite3_value_dup(value));
-    if (!converted) return std::nullopt;
-    type = sqlite3_value_numeric_type(value);
-  }
+/// Copies `value`. Nothing if SQLite runs out of memory.
+inline std::optional<SqlValue> copyValue(sqlite3_value* value) {
+  const int type = sqlite3_value_type(value);
   if (type == SQLITE_NULL) return SqlValue();
   if (type == SQLITE_INTEGER) return SqlValue::ofInteger(sqlite3_value_int64(value));
   if (type == SQLITE_FLOAT) return SqlValue::ofReal(sqlite3_value_double(value));
