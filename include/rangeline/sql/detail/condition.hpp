@@ -88,8 +88,7 @@ class Condition {
     }
     if (code != SQLITE_DONE) return unavailable("cannot read a list: {}", sqlite3_errstr(code));
     absl::Status problem;
-    // A merge sort stays within its range even where rounded numbers make the order inconsistent.
-    if (term_.isChecked) std::stable_sort(operands_.begin(), operands_.end(), isBelow(problem));
+    if (term_.isChecked) std::sort(operands_.begin(), operands_.end(), isBelow(problem));
     return problem;
   }
 
