@@ -32,14 +32,21 @@ inline absl::StatusOr<bool> hasRow(sqlite3* db, const std::string& query,
 inline absl::Status addTable(sqlite3* db, TableSource source, std::vector<std::string>& added) {
   const std::string name = source.name;
   if (name.find('\0') != name.npos) return invalidArgument("a name in SQL cannot hold a zero byte");
-  // A table would hide the module, and a module would be replaced.
+  // A table would hide the module, and a module would be replaced. A newer SQLite lists some of its
+  // own modules only once they are used, but gives their columns.
   RANGELINE_DETAIL_ASSIGN(
       const bool isTaken,
       hasRow(db,
              "SELECT 1 FROM pragma_table_list WHERE name = ?1 COLLATE NOCASE UNION ALL "
-             "SELECT 1 FROM pragma_module_list WHERE name = ?1 COLLATE NOCASE",
+             "SELECT 1 FROM pragma_module_list WHERE name = ?1 COLLATE NOCASE UNION ALL "
+             "SELECT 1 FROM pragma_table_info(?1)",
              name));
   if (isTaken) return absl::AlreadyExistsError("the name is taken; pass another to addSqlTables");
+
+  RANGELINE_DETAIL_TRY(source.collations->add(db, kTimeScalar));
+  for (const SqlColumn& column : source.layout.columns()) {
+    RANGELINE_DETAIL_TRY(source.collations->add(db, column.type.scalar));
+  }
 
   // SQLite calls the deleter after a failure too.
   const int code = sqlite3_create_module_v2(
@@ -67,13 +74,15 @@ inline absl::Status addTables(sqlite3* db, std::string_view name,
     if (index.spec.kind == IndexKind::kSecondary) indexes.push_back(&index.spec);
   }
 
+  RANGELINE_DETAIL_ASSIGN(const std::shared_ptr<Collations> collations, Collations::of(db));
   const auto moment = std::make_shared<SharedMoment>(views);
   std::vector<std::string> added;
   for (const IndexSpec* index : indexes) {
     const std::string table = index ? fmt::format("{}_{}", name, index->name) : std::string(name);
     absl::StatusOr<TableLayout> layout = TableLayout::of(keyType, fields, index);
     const absl::Status status =
-        layout.ok() ? addTable(db, {table, *std::move(layout), moment}, added) : layout.status();
+        layout.ok() ? addTable(db, {table, *std::move(layout), moment, collations}, added)
+                    : layout.status();
     if (status.ok()) continue;
     for (const std::string& other : added)
       sqlite3_create_module(db, other.c_str(), nullptr, nullptr);
