@@ -43,6 +43,12 @@ inline Link eachLink() {
   return link;
 }
 
+/// The same for a test that has subcases of its own, each of which then runs with each link.
+inline void withEachLink(const std::function<void(Link)>& test) {
+  SUBCASE("in process") { test(Link::kInProcess); }
+  SUBCASE("through bytes") { test(Link::kBytes); }
+}
+
 /// A replica over a mirror of its own, which a test can watch and break.
 class Node final : public Replica {
  public:

@@ -1,6 +1,7 @@
 #include <absl/time/clock.h>
 #include <doctest/doctest.h>
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,67 @@ TEST_CASE("Gateway: a write between two pages leaves a key's last rows those of 
   CHECK(rowsAcrossWriteTo(2, lastTwo) == "1:1 1:2 2:2 2:5");
   CHECK(rowsAcrossWriteTo(2, lastTwo.withDescendingRange()) == "1:2 1:1 2:6 2:5");
   CHECK(rowsOf(cluster.gateway.query(lastTwo.withLastPerKey(4))) == "1:1 1:2 2:1 2:2 2:5 2:6");
+}
+
+const SecondaryIndexProcessor<int, int> kIndexed("indexed", [](const int& n) { return n; });
+
+/// The active "a" and the standby "b", in which keys 1 to 5 have the values 10 to 50.
+Cluster indexed(Link link) {
+  Cluster cluster(0, {.pageRows = 2}, link);
+  for (const std::string name : {"a", "b"}) {
+    const auto node = std::make_shared<Node>(
+        valueOf(Numbers::open(InMemoryStore::create(), "numbers", kByValue, kIndexed)), link);
+    for (const int key : {1, 2, 3, 4, 5}) node->feed(0, key, 10 * key);
+    REQUIRE_OK(
+        cluster.gateway.attach(name, {}, node, name == "a" ? Role::kActive : Role::kStandby));
+    cluster.nodes[name] = node;
+  }
+  return cluster;
+}
+
+TEST_CASE("Gateway: a write between two pages moves no key past a cursor") {
+  const Link link = eachLink();
+  const Query byIndex = all().by(kIndexed, 0, 99);
+  const Query lastRows = all().asOf(kByValue, 99).orderedByRange();
+  const auto anyRow = [](int /*key*/, int /*value*/) { return true; };
+  for (const Query& query :
+       std::vector<Query>{byIndex, lastRows, lastRows.where(anyRow), byIndex.withLimit(5)}) {
+    Cluster cluster = indexed(link);
+    auto rows = cluster.gateway.query(query);
+    cluster["a"].feed(0, 1, 60);
+    cluster["a"].feed(0, 4, 5);
+    CHECK(rowsOf(rows) == "1:10 2:20 3:30 4:40 5:50");
+    CHECK(rowsOf(cluster.gateway.query(query)).ends_with("5:50 1:60"));
+  }
+}
+
+TEST_CASE("Gateway: a read whose keys can move goes on only from the same moment") {
+  withEachLink([](Link link) {
+    Cluster cluster = indexed(link);
+    auto rows = cluster.gateway.query(all().by(kIndexed, 0, 99));
+    cluster["a"].isAlive = false;
+    SUBCASE("which the standby is at") { CHECK(rowsOf(rows) == "1:10 2:20 3:30 4:40 5:50"); }
+    SUBCASE("which the standby has passed") {
+      cluster["b"].feed(0, 1, 60);
+      CHECK_ERROR(rows.toVector(), kFailedPrecondition, "start the query again");
+    }
+  });
+}
+
+TEST_CASE("Gateway: a replica holds the moments of a bounded number of remote reads") {
+  Cluster cluster = indexed(Link::kBytes);
+  const Query query = all().by(kIndexed, 0, 99);
+  auto rows = cluster.gateway.query(query);
+  cluster["a"].feed(0, 1, 60);
+  SUBCASE("and none for reads that fit a page") {
+    for (int read = 0; read < 64; ++read)
+      REQUIRE_OK(cluster.gateway.query(query.withLimit(1)).status());
+    CHECK(rowsOf(rows) == "1:10 2:20 3:30 4:40 5:50");
+  }
+  SUBCASE("and drops the oldest") {
+    for (int read = 0; read < 64; ++read) REQUIRE_OK(cluster.gateway.query(query).status());
+    CHECK_ERROR(rows.toVector(), kFailedPrecondition, "start the query again");
+  }
 }
 
 TEST_CASE("Gateway: all the waits of a lookup share its timeout") {

@@ -146,6 +146,70 @@ TEST_CASE_TEMPLATE("a token moves between mirrors of one partition", Fixture, RA
   }
 }
 
+std::shared_ptr<Store> copyOf(const std::shared_ptr<Store>& store) {
+  const std::shared_ptr<Store> copy = InMemoryStore::create();
+  REQUIRE_OK(backUp(store, copy));
+  return copy;
+}
+
+TEST_CASE("a token of writes that were lost is refused, whatever is written in their place") {
+  const auto store = InMemoryStore::create();
+  const auto open = [](const std::shared_ptr<Store>& in) {
+    return valueOf(Counts::open(in, "counts", Changelog()));
+  };
+  countUp(open(store), 1, 1);
+  const Counts mirror = open(store);
+  countUp(mirror, 2, 2);
+  const Start kept = Start::after(follow(mirror).token());
+  const auto backup = copyOf(store);
+  countUp(mirror, 3, 4);
+  const Start lost = Start::after(follow(mirror).token());
+
+  CHECK_ERROR(tryFollow(open(backup), lost), kFailedPrecondition, "has lost");
+  for (int value = 13; value <= 15; ++value) {
+    const Counts restored = open(backup);
+    countUp(restored, value, value);
+    CHECK_ERROR(tryFollow(restored, lost), kFailedPrecondition, "has lost");
+  }
+  CHECK(replay(open(backup), kept) == "k=13 k=14 k=15");
+}
+
+TEST_CASE("a token of lost records that their partition gives again goes on from its offset") {
+  const auto store = InMemoryStore::create();
+  const Counts mirror = valueOf(Counts::open(store, "counts", Changelog()));
+  REQUIRE_OK(mirror.apply({at(0, "a", 0)}));
+  const Counts restored = valueOf(Counts::open(copyOf(store), "counts", Changelog()));
+  REQUIRE_OK(mirror.erase("other"));
+  REQUIRE_OK(mirror.apply({at(1, "a", 1)}));
+  std::string token = follow(mirror).token();
+  SUBCASE("of this release") {}
+  SUBCASE("of release 1.0.0, which names the instance") {
+    detail::ResumePlace place = valueOf(detail::ResumePlace::fromToken(token));
+    place.timeline = detail::engineOf(mirror)->schema().instance;
+    token = place.token();
+    CHECK(replay(mirror, Start::after(token)) == "");
+  }
+  CHECK_ERROR(tryFollow(restored, Start::after(token)), kUnavailable, "not caught up");
+  REQUIRE_OK(restored.apply({at(1, "a", 1), at(2, "a", 2), at(3, "a", 3)}));
+  CHECK(replay(restored, Start::after(token)) == "a=2 a=3");
+}
+
+TEST_CASE("a mirror remembers a bounded number of openings") {
+  const auto store = InMemoryStore::create();
+  const auto open = [&] { return valueOf(Counts::open(store, "counts", Changelog())); };
+  const auto writeOnce = [&] {
+    const Counts mirror = open();
+    REQUIRE_OK(mirror.put("k", 1));
+    REQUIRE_OK(mirror.compact());
+    return Start::after(follow(mirror).token());
+  };
+  const Start first = writeOnce();
+  const Start second = writeOnce();
+  for (int opening = 0; opening < 1022; ++opening) writeOnce();
+  CHECK_ERROR(tryFollow(open(), first), kFailedPrecondition, "start again");
+  CHECK_OK(tryFollow(open(), second));
+}
+
 TEST_CASE_TEMPLATE("a changelog is bounded", Fixture, RANGELINE_STORES) {
   Reopened<Fixture> mirror;
 

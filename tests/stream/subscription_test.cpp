@@ -238,6 +238,11 @@ TEST_CASE_TEMPLATE("onReady is called", Fixture, RANGELINE_STORES) {
     mirror.reset();
     CHECK(calls == 1);
   }
+  SUBCASE("on closing the store") {
+    fixture.store()->close();
+    CHECK(calls == 1);
+    CHECK_ERROR(changes->poll(), kFailedPrecondition, "closed");
+  }
   SUBCASE("never after the subscription is dropped") {
     changes.reset();
     countUp(*mirror, 1, 1);

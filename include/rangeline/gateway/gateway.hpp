@@ -179,9 +179,11 @@ class Gateway {
 /// As on a mirror, fanned in from the label sets and partitions that are covered now. Each key's
 /// changes stay in order, one token spans them all, and the filter runs in `poll`.
 ///
-/// When a replica is lost it goes on from another that the same topic partition feeds and that
-/// keeps a `Changelog`. A replica in another process needs one in any case. It is asked from
-/// `poll`, every `GatewayOptions::pollInterval`, and cannot call `onReady`.
+/// When a replica is lost, or `routing` comes to rule it out, it goes on from another that the same
+/// topic partition feeds and that keeps a `Changelog`. A replica in another process needs one in
+/// any case. It is asked from `poll`, every `GatewayOptions::pollInterval`, and cannot call
+/// `onReady`. That is called for a local replica's changes, when its store closes, and after each
+/// `attach` and `detach`.
 template <class K, class V>
 Response<Subscription<K, V>> subscribe(const Gateway<K, V>& gateway,
                                        const std::type_identity_t<RangeQuery<K, V>>& query,

@@ -10,16 +10,25 @@
 
 namespace rangeline {
 
-/// Which of equal purviews is asked first.
-enum class Role { kActive, kStandby };
+/// Which of the processors with equal purviews is asked first. It is only the gateway's order of
+/// asking: the host feeds both kinds, and changes a role by calling `Gateway::attach` again.
+enum class Role {
+  /// Is asked first. Several share the load.
+  kActive,
+  /// Serves when no active replica can: each is down, fails, is slow to answer, lags too far or has
+  /// not reached the position bound. Its answers may be older than an active replica's, which
+  /// `RequestOptions::maxLag` limits and `RequestOptions::allowStandby` can rule out.
+  kStandby,
+};
 
 /// Pass one to `Gateway::create`.
 struct GatewayOptions {
   /// Runs a portion, soon and on any thread. Without it the gateway has a pool of its own. To keep
   /// a deadline, it must not run the portion on the calling thread.
   std::function<void(std::function<void()>)> run = {};
-  /// The most threads in the gateway's own pool. 0 is twice the number of cores. Dropping the last
-  /// of a gateway and its cursors waits for the portions that are running there.
+  /// The most threads in the gateway's own pool. 0 is twice the number of cores. Up to 256 that
+  /// wait for an overdue replica do not count. Dropping the last of a gateway and its cursors waits
+  /// for the portions that are running there.
   std::size_t threads = 0;
 
   /// What one request may hold of partial results, pages and their merge.

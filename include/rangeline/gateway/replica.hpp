@@ -22,7 +22,7 @@ class PortionRequest {
 
   /// Versioned bytes. `InvalidArgument` if it has a `where`, or aggregates a callable.
   absl::StatusOr<std::string> encode() const {
-    if (task_.makeFilter || task_.makeMeasure) {
+    if (!task_.canLeaveProcess()) {
       return detail::invalidArgument(
           "a where filter or an aggregated callable cannot leave this process; use a member "
           "pointer, or a MapReduce that the replica has too");
@@ -121,9 +121,9 @@ class Replica {
   /// Called for each portion, and again while one is slow, so it must not wait.
   virtual ReplicaStatus status() const = 0;
 
-  /// After an error the gateway tries the next replica, unless the error is `InvalidArgument` or
-  /// came from a filter or a map function. A transport's own failure should be `Unavailable`: only
-  /// then does a subscription keep trying.
+  /// After an error the gateway tries the next replica, unless the error came from a filter or a
+  /// map function, or is `InvalidArgument` for a request that can be encoded. A transport's own
+  /// failure should be `Unavailable`: only then does a subscription keep trying.
   virtual absl::StatusOr<PartialResult> execute(const PortionRequest& request) = 0;
 };
 

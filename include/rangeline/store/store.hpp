@@ -14,6 +14,8 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/access.hpp"
+#include "rangeline/base/detail/listeners.hpp"
 #include "rangeline/base/detail/status.hpp"
 
 namespace rangeline {
@@ -109,9 +111,14 @@ class Store {
 
   /// Frees the store's folder at once. Mirrors, snapshots and cursors that are still open then get
   /// `FailedPrecondition`. Without this call, the store closes when the last of them is dropped.
+  /// It calls the `onReady` of the subscriptions to its mirrors.
   void close() {
-    const std::lock_guard lock(writeMutex_);
-    if (!closed_.exchange(true)) release();
+    {
+      const std::lock_guard lock(writeMutex_);
+      if (closed_.exchange(true)) return;
+      release();
+    }
+    closeListeners_.notify();
   }
 
   /// `FailedPrecondition` once the store is closed.
@@ -127,11 +134,15 @@ class Store {
 
  private:
   friend class detail::NameClaim;
+  friend struct detail::Access;
+
+  detail::Listeners& internals() { return closeListeners_; }
 
   std::mutex writeMutex_;
   absl::Status writeError_;
   bool isMidCommit_ = false;
   std::atomic<bool> closed_ = false;
+  detail::Listeners closeListeners_;
 
   std::mutex catalogMutex_;
   std::set<std::string> openMirrors_;

@@ -29,8 +29,9 @@ absl::StatusOr<Subscription<K, V>> subscribeTo(const Mirror<K, V>& mirror,
 /// Follows the current values that `query` selects by key and filter, up to its limit. With a
 /// filter, a `kRemove` comes only for a value that had passed it; without, for every delete.
 ///
-/// Starting in the past needs a `Changelog`. A token that is older than it is `OutOfRange`. Another
-/// mirror's token is `FailedPrecondition`, unless one and the same topic partition feeds both.
+/// Starting in the past needs a `Changelog`. A token that is older than it is `OutOfRange`. A token
+/// of another mirror, or of writes that this one has lost, is `FailedPrecondition`, unless one and
+/// the same topic partition feeds both.
 ///
 /// The subscription does not keep the mirror open: when the last `Mirror` handle is dropped, it
 /// gives what it has and then ends in an error.

@@ -65,9 +65,9 @@ struct SubscribeOptions {
 
   /// For an event loop. Poll until nothing comes, also straight after subscribing; this is then
   /// called, once, when there may be more. It runs under no lock, on the thread that writes,
-  /// cancels, closes the mirror or polls, so it should only signal the loop. It must not throw, and
-  /// one call may still be under way when the subscription is dropped. `Store::close` does not call
-  /// it.
+  /// cancels, polls, closes the mirror or its store, or attaches or detaches a gateway's processor,
+  /// so it should only signal the loop. It must not throw, and one call may still be under way when
+  /// the subscription is dropped.
   std::function<void()> onReady = {};
 };
 

@@ -25,6 +25,8 @@ class GatewayChanges final : public ChangeSource {
                             call.request->plan(request.scan, nullptr));
     RANGELINE_DETAIL_ASSIGN(const auto tokens, tokensByShard(request.start.token));
     std::unique_ptr<GatewayChanges> changes(new GatewayChanges(call, request.stopsAtEnd));
+    changes->onTopologyChange_ = call.request->routing().registry.listeners().add(
+        [wakeup = request.wakeup] { wakeup->wake(); });
     std::vector<Job> jobs;
     for (const Piece& piece : pieces) {
       Task task{.kind = Task::Kind::kChanges,
@@ -117,6 +119,7 @@ class GatewayChanges final : public ChangeSource {
 
   Call call_;
   bool stopsAtEnd_;
+  Listeners::Registration onTopologyChange_;
   std::vector<std::unique_ptr<ShardChanges>> shards_;
   std::size_t current_ = 0;
   std::size_t taken_ = 0;

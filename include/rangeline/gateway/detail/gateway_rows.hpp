@@ -31,6 +31,7 @@ class GatewayRows final : public RowSource {
     if (query.makeFilter && query.scan.lastPerKey != kUnlimited)
       filter = std::exchange(query.makeFilter, nullptr)();
     std::unique_ptr<GatewayRows> rows(new GatewayRows(call, std::move(query)));
+    rows->isFilteredHere_ = filter != nullptr;
     absl::Status opened = rows->start();
     for (int replans = 0; absl::IsAborted(opened) && replans < kMostReplans; ++replans)
       opened = rows->start();
@@ -47,6 +48,8 @@ class GatewayRows final : public RowSource {
       query_.scan.bound =
           PortionRows::raisedTo(query_.scan.bound.get(), Access::internals(reached).offsets);
       read = start();
+      if (read.ok() && writesMoveKeys(scan()) && position().offsets() != reached.offsets())
+        read = momentLost("");
       if (read.ok()) read = merged_->next(given_);
     }
     if (!read.ok()) {
@@ -128,6 +131,7 @@ class GatewayRows final : public RowSource {
       if (amongTiers && (lanes_.empty() || lanes_.back().shard != shard))
         tiers = addChoice(job.task.scan, shard, ranks[shard]);
       if (amongTiers) job.task = taskOfTier(std::move(job.task));
+      if (writesMoveKeys(job.task.scan)) job.task.start = nameRead(job.task.scan);
       sizePages(job.task, pieces.size());
       auto portion = std::make_unique<PortionRows>(call_, std::move(job), heldBytes_);
       portions_.push_back(portion.get());
@@ -158,6 +162,14 @@ class GatewayRows final : public RowSource {
     return task;
   }
 
+  /// Asks that all the pages of a portion be of one moment; see `Task::start`.
+  StartPoint nameRead(const Scan& portion) const {
+    const bool fitsPage =
+        portion.limit < call_.request->routing().options.pageRows && !isFilteredHere_;
+    return {fitsPage ? StartPoint::Kind::kNow : StartPoint::Kind::kCurrentRows,
+            call_.request->uniqueName()};
+  }
+
   void sizePages(Task& task, std::size_t portions) const {
     // A parsed page takes up to this many times its bytes.
     constexpr std::size_t kGrowth = 32;
@@ -170,6 +182,7 @@ class GatewayRows final : public RowSource {
   Call call_;
   GlobalScan query_;  ///< it resumes after the last run that was left
   std::optional<GlobalMark> delivered_;
+  bool isFilteredHere_ = false;
   std::size_t heldBytes_ = 0;
   std::unique_ptr<MergedRuns> merged_;
   std::vector<Lane> lanes_;

@@ -13,6 +13,8 @@
 #include <string>
 #include <utility>
 
+#include "rangeline/base/detail/random.hpp"
+#include "rangeline/gateway/detail/held_views.hpp"
 #include "rangeline/gateway/detail/portion_source.hpp"
 #include "rangeline/gateway/detail/span.hpp"
 #include "rangeline/gateway/detail/tier_pair.hpp"
@@ -38,6 +40,7 @@ class LocalReplica final : public Replica {
   }
 
   ReplicaStatus status() const override {
+    heldViews_.dropUnused();
     const bool isOpen = engine_->store().checkOpen().ok();
     return {isOpen, isOpen ? "" : kClosed, engine_->live().position(),
             tiers_ ? encodeTierBoundary(tiers_->index().name, tiers_->mark().boundary) : ""};
@@ -51,7 +54,7 @@ class LocalReplica final : public Replica {
                              quote(engine_->table().name)),
           kUnknownTable);
     }
-    Reply reply{.instance = engine_->schema().instance};
+    Reply reply;
     const absl::Status served = guarded([&] {
       return task.kind == Task::Kind::kChanges ? serveChanges(task, reply) : serveRows(task, reply);
     });
@@ -67,7 +70,11 @@ class LocalReplica final : public Replica {
   absl::Status serveRows(const Task& task, Reply& reply) const {
     RANGELINE_DETAIL_ASSIGN(RowStream rows, open(task, reply));
     reply.position = rows.source()->position();
-    if (task.kind == Task::Kind::kRows) return fillPage(task, rows, reply);
+    if (task.kind == Task::Kind::kRows) {
+      RANGELINE_DETAIL_TRY(fillPage(task, rows, reply));
+      holdView(task, rows, reply);
+      return absl::OkStatus();
+    }
     if (task.kind == Task::Kind::kCount) {
       RANGELINE_DETAIL_ASSIGN(reply.count, countRows(std::move(rows)));
     } else if (task.kind == Task::Kind::kTotals) {
@@ -95,9 +102,11 @@ class LocalReplica final : public Replica {
     }
     if (scan.bound)
       engine_->live().waitFor({scan.bound->position, std::min(scan.bound->wait, task.timeout)});
-    const TierPair::Views views =
-        tiers_ ? tiers_->views(scan) : TierPair::Views{engine_->live().view(), {}};
+    const std::shared_ptr<const HeldView> view = viewFor(task);
+    const TierPair::Views& views = view->views;
+    if (task.kind == Task::Kind::kRows && !task.start.token.empty()) reply.view = view;
     reply.sequence = views.realTime.state->tally.sequence;
+    reply.timeline = engine_->timelines()->idFor(reply.sequence);
     if (task.afterIdentity) {
       RANGELINE_DETAIL_ASSIGN(scan.after->place.sequence,
                               findSequence(views, task, *scan.after, *task.afterIdentity));
@@ -111,9 +120,32 @@ class LocalReplica final : public Replica {
     const bool addsUp = task.kind == Task::Kind::kCount || task.kind == Task::Kind::kTotals;
     if (addsUp && !views.historical) scan.waiveOrder();
     RANGELINE_DETAIL_ASSIGN(std::unique_ptr<RunSource> rows, openRuns(views, scan, task));
+    if (task.flags && task.hasHostCode()) task.flags->runsHostCode = true;
+    if (task.isAbandoned()) return portionAbandoned();
     return RowStream(std::make_unique<PortionSource>(std::move(rows), std::move(scan),
                                                      views.realTime.position(), task),
                      task.makeFilter ? task.makeFilter() : nullptr);
+  }
+
+  /// The view of the read's last page if this replica has it, or else the present one.
+  std::shared_ptr<const HeldView> viewFor(const Task& task) const {
+    if (task.view && task.view->replica == id_) return task.view;
+    if (!task.start.token.empty()) {
+      heldViews_.dropUnused();
+      if (auto held = heldViews_.take(task.start.token)) return held;
+    }
+    return std::make_shared<const HeldView>(HeldView{
+        id_, tiers_ ? tiers_->views(task.scan) : TierPair::Views{engine_->live().view(), {}}});
+  }
+
+  /// Keeps the view of a read that will ask for another page. A gateway in this process keeps it
+  /// itself, from the reply.
+  void holdView(const Task& task, const RowStream& rows, Reply& reply) const {
+    if (!reply.hasMore) reply.view.reset();
+    if (!reply.view || task.flags) return;
+    const bool endsAtLimit = task.start.kind != StartPoint::Kind::kCurrentRows;
+    if (!endsAtLimit || !rows.reachedLimit() || reply.body.size() > task.pageBytes)
+      heldViews_.keep(task.start.token, std::move(reply.view));
   }
 
   absl::StatusOr<std::unique_ptr<RunSource>> openRuns(const TierPair::Views& views,
@@ -128,16 +160,22 @@ class LocalReplica final : public Replica {
         (tally.offsets.all().size() == 1 && tally.offsets.find(feed->topic, feed->partition)))
       return absl::OkStatus();
     return failedPrecondition(
-        "the page token is another replica's; a token moves only between mirrors that one and the "
-        "same topic partition feeds");
+        "the page token is another replica's, or is of writes that this one has lost; a token "
+        "moves "
+        "only between mirrors that one and the same topic partition feeds");
   }
 
   /// This mirror's sequence number for a marked row.
   absl::StatusOr<std::uint64_t> findSequence(const TierPair::Views& views, const Task& task,
                                              const Mark& mark, const RowIdentity& identity) const {
-    if (identity.instance == engine_->schema().instance) return mark.place.sequence;
+    const Timelines& timelines = *engine_->timelines();
     const Tally& tally = views.realTime.state->tally;
-    RANGELINE_DETAIL_TRY(checkFeed(identity, tally));
+    // The rows of a historical mirror have numbers beyond its own last record.
+    const Timelines::Match match =
+        timelines.match(identity.timeline, std::min(mark.place.sequence, tally.sequence));
+    if (match == Timelines::Match::kSame) return mark.place.sequence;
+    const bool isPresumed = match == Timelines::Match::kPresumed;
+    if (!isPresumed) RANGELINE_DETAIL_TRY(checkFeed(identity, tally));
     RANGELINE_DETAIL_TRY(checkBound(views.realTime, task.scan.bound.get()));
     if (!task.scan.isHistory()) return mark.place.sequence;
 
@@ -153,9 +191,12 @@ class LocalReplica final : public Replica {
       RANGELINE_DETAIL_TRY(rows->next(run));
       finder.show(run);
     } while (!run.empty());
-    if (const auto found =
-            finder.sequence(identity.stamp == stampOf(tally.offsets, tally.sequence)))
-      return *found;
+    // Equal stamps prove nothing if this mirror has a record that the other may have elsewhere.
+    const bool numbersAreAlike =
+        isPresumed || (identity.stamp == stampOf(tally.offsets, tally.sequence) &&
+                       !timelines.hasRecordWithoutOrigin());
+    if (const auto found = finder.sequence(numbersAreAlike)) return *found;
+    if (isPresumed) return mark.place.sequence;
     return failedPrecondition(
         "it cannot tell which of some equal rows another replica had reached; start again");
   }
@@ -192,10 +233,11 @@ class LocalReplica final : public Replica {
         task.scan,          task.start,
         task.needsPrevious, task.stopsAtEnd || !task.wakeup,
         task.queueBytes,    task.wakeup ? task.wakeup : std::make_shared<Wakeup>(nullptr)};
+    reply.timeline = engine_->timelines()->current();
     // To have seen nothing is the same on every replica.
     if (auto place = ResumePlace::fromToken(task.start.token);
         place.ok() && place->point.sequence == 0) {
-      place->instance = reply.instance;
+      place->timeline = reply.timeline;
       request.start.token = place->token();
     }
     RANGELINE_DETAIL_ASSIGN(std::shared_ptr<ChangeSource> changes,
@@ -220,6 +262,8 @@ class LocalReplica final : public Replica {
   Apis apis_;
   std::uint64_t shape_;
   ColumnKinds kinds_;  ///< of a whole row
+  std::uint64_t id_ = randomWord();
+  mutable HeldViews heldViews_;
 };
 
 }  // namespace rangeline::detail

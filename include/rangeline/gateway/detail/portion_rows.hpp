@@ -8,11 +8,24 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "rangeline/gateway/detail/scatter.hpp"
 
 namespace rangeline::detail {
+
+/// Whether a write can move a key's rows from one side of a cursor to the other.
+inline bool writesMoveKeys(const Scan& scan) {
+  return scan.index && (!scan.isHistory() || (scan.order.byRange && scan.lastPerKey != kUnlimited));
+}
+
+inline absl::Status momentLost(std::string_view portion) {
+  return failedPrecondition(
+      "{} has changed since the last page, whose state is no longer held, so a key could come "
+      "twice or not at all; start the query again",
+      portion.empty() ? "the table" : portion);
+}
 
 /// One portion's rows, fetched a page at a time. Each page resumes after the last, on whichever
 /// replica can serve it, and demands the offsets that the last had reached.
@@ -31,6 +44,12 @@ class PortionRows final : public RunSource {
   absl::StatusOr<std::size_t> load(Request::Served served) {
     Reply& reply = served.reply;
     Task& task = job_.task;
+    if (!task.start.token.empty()) {
+      if (source_ && !isSameMoment(reply.position, served.by->name))
+        return momentLost(job_.piece.text);
+      moment_ = reply.position;
+      task.view = std::move(reply.view);
+    }
     *heldBytes_ -= page_.memoryBytes();
     RANGELINE_DETAIL_TRY(
         page_.load(std::move(reply.body), kinds(), task.scan.order.descendingRange));
@@ -39,7 +58,7 @@ class PortionRows final : public RunSource {
     if (hasMore_ && task.scan.lastPerKey != kUnlimited && !task.scan.order.byRange) endAtWholeKey();
     *heldBytes_ += page_.memoryBytes();
     const Offsets& offsets = Access::internals(reply.position).offsets;
-    RowIdentity identity{reply.instance, stampOf(offsets, reply.sequence), 0,
+    RowIdentity identity{reply.timeline, stampOf(offsets, reply.sequence), 0,
                          offsets.all().size() == 1 ? offsets.all().front() : Origin{"", -1}};
     source_ = std::make_shared<const PageSource>(
         PageSource{served.by->name, identity, reply.soughtSequence});
@@ -77,6 +96,15 @@ class PortionRows final : public RunSource {
  private:
   const ColumnKinds& kinds() const { return call_.request->routing().kinds; }
 
+  /// Whether `position` is that of the last page. Of another replica only the offsets can tell.
+  bool isSameMoment(const Position& position, const std::string& servedBy) const {
+    const Progress& before = Access::internals(moment_);
+    const Progress& now = Access::internals(position);
+    if (before.offsets != now.offsets) return false;
+    return before.writes == now.writes ||
+           (!now.offsets.all().empty() && source_->servedBy != servedBy);
+  }
+
   /// Each page chooses a key's last rows afresh, so a write between two pages that share a key
   /// would give it too many or too few. Only a key that fills a page is left shared.
   void endAtWholeKey() {
@@ -112,6 +140,7 @@ class PortionRows final : public RunSource {
   RowPage page_;
   std::size_t next_ = 0;
   bool hasMore_ = false;
+  Position moment_;  ///< of the last page, if all must be of one moment
   std::shared_ptr<const PageSource> source_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <absl/status/status.h>
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -13,6 +12,10 @@
 
 namespace rangeline::detail {
 
+inline absl::Status portionAbandoned() {
+  return absl::DeadlineExceededError("the gateway no longer waits for this portion");
+}
+
 /// A portion's rows on its replica. They stop once nobody waits for them.
 class PortionSource final : public RowSource {
  public:
@@ -20,14 +23,14 @@ class PortionSource final : public RowSource {
       : rows_(std::move(rows)),
         scan_(std::move(scan)),
         position_(std::move(position)),
-        isAbandoned_(task.isAbandoned),
+        flags_(task.flags),
         timer_(task.timeout) {}
 
   absl::Status next(Run& run) override {
     constexpr std::uint64_t kRunsBetweenChecks = 256;
     if (runs_++ % kRunsBetweenChecks == 0 &&
-        ((isAbandoned_ && *isAbandoned_) || timer_.left() <= absl::ZeroDuration())) {
-      return absl::DeadlineExceededError("the gateway no longer waits for this portion");
+        ((flags_ && flags_->isAbandoned) || timer_.left() <= absl::ZeroDuration())) {
+      return portionAbandoned();
     }
     return rows_->next(run);
   }
@@ -41,7 +44,7 @@ class PortionSource final : public RowSource {
   std::unique_ptr<RunSource> rows_;
   Scan scan_;
   Position position_;
-  std::shared_ptr<const std::atomic<bool>> isAbandoned_;
+  std::shared_ptr<const TaskFlags> flags_;
   Timer timer_;
   std::uint64_t runs_ = 0;
 };

@@ -20,7 +20,7 @@ namespace rangeline::detail {
 class ReplicaChoice {
  public:
   /// `turn` spreads the load across equals. The replica named `preferred` comes first if it may
-  /// serve.
+  /// serve, and has no call that is overdue.
   ReplicaChoice(const Topology& topology, const Piece& piece, const RequestOptions& options,
                 const PositionBound* bound, std::uint64_t turn, std::string_view preferred) {
     gather(topology, piece);
@@ -37,8 +37,9 @@ class ReplicaChoice {
     takeTurns(turn);
     // A status may be stale, so one that seems to be behind the bound is still asked, last.
     const auto rank = [&](const Candidate& candidate) {
-      return std::tuple(!hasReachedBound(candidate), candidate.processor->name != preferred,
-                        candidate.processor->role, candidate.turn);
+      return std::tuple(candidate.isOverdue, !hasReachedBound(candidate),
+                        candidate.processor->name != preferred, candidate.processor->role,
+                        candidate.turn);
     };
     std::sort(candidates_.begin(), candidates_.end(),
               [&](const Candidate& a, const Candidate& b) { return rank(a) < rank(b); });
@@ -58,6 +59,7 @@ class ReplicaChoice {
   struct Candidate {
     std::shared_ptr<const Attached> processor;
     ReplicaStatus status;
+    bool isOverdue = false;
     bool isRefused = false;
     std::uint64_t turn = 0;
 
@@ -69,8 +71,8 @@ class ReplicaChoice {
     if (shard == topology.shards.end()) return;
     for (const auto& processor : shard->second) {
       if (!piece.isCoveredBy(*processor)) continue;
-      const Candidate& candidate =
-          candidates_.emplace_back(Candidate{processor, processor->status()});
+      const Candidate& candidate = candidates_.emplace_back(
+          Candidate{processor, processor->status(), *processor->overdueCalls > 0});
       newest_.advance(candidate.progress().offsets);
       isNewestTier_ |= !processor->purview.span.to;
     }

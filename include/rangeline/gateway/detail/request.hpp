@@ -37,6 +37,7 @@ struct Routing {
   Registry registry;
   std::uint64_t identity = randomWord();
   std::atomic<std::uint64_t> requests = 0;
+  std::atomic<std::size_t> overdueCalls = 0;  ///< of all its processors, detached ones too
 };
 
 /// The error for a piece whose purviews have moved, so that it must be planned again.
@@ -62,9 +63,14 @@ class Request {
       options_.logCorr = makeLogCorr(routing_->identity, number_);
   }
 
-  const Routing& routing() const { return *routing_; }
+  Routing& routing() const { return *routing_; }
   const RequestOptions& options() const { return options_; }
   std::size_t capBytes() const { return routing_->options.memoryBytes; }
+
+  /// A name that no other call gives, on any gateway. For the calling thread.
+  std::string uniqueName() {
+    return fmt::format("{:x}-{:x}-{:x}", routing_->identity, number_, ++names_);
+  }
 
   /// The timer of one wait on the replicas. These two are for the calling thread.
   Timer startTimer() const { return shared_.value_or(Timer(options_.timeout)); }
@@ -103,8 +109,7 @@ class Request {
     bool hasMoved = choice.order().empty() && reasons.empty();
     for (const std::shared_ptr<const Attached>& processor : choice.order()) {
       task.timeout = timer.left();
-      if (task.timeout <= absl::ZeroDuration() || (task.isAbandoned && *task.isAbandoned))
-        return timedOut();
+      if (task.timeout <= absl::ZeroDuration() || task.isAbandoned()) return timedOut();
       if (!last.ok()) noteRetry(piece, reasons.back());
       // The replicas catch up side by side, so they share one wait.
       if (bound != nullptr) {
@@ -114,7 +119,7 @@ class Request {
       onAsk(processor);
       absl::StatusOr<Reply> reply = ask(*processor, piece, task);
       if (reply.ok()) return Served{*std::move(reply), processor};
-      if (isFinal(reply.status())) return reply.status();
+      if (isFinal(reply.status(), task)) return reply.status();
       hasMoved |= needsNewPlan(reply.status());
       reasons.push_back(fmt::format("{}: {}", quote(processor->name), messageOf(reply.status())));
       last = last.ok() || last.code() == reply.status().code() ? reply.status()
@@ -139,6 +144,24 @@ class Request {
            std::any_of(shard->second.begin(), shard->second.end(), [&](const auto& now) {
              return now->replica == processor.replica && piece.isCoveredBy(*now);
            });
+  }
+
+  /// The processors that the request's options let serve the piece now.
+  Processors eligibleFor(const Piece& piece) const {
+    return ReplicaChoice(*routing_->registry.current(), piece, options_, nullptr, 0, {}).order();
+  }
+
+  /// Whether the processor's replica is among those.
+  bool mayServe(const Attached& processor, const Piece& piece) const {
+    return std::ranges::any_of(eligibleFor(piece),
+                               [&](const auto& now) { return now->replica == processor.replica; });
+  }
+
+  /// Whether every replica would fail alike. One in another process refuses a task that cannot
+  /// leave this one, but a local replica takes it.
+  static bool isFinal(const absl::Status& failure, const Task& task) {
+    return codesOf(failure).rc == kHostFailedRc ||
+           (absl::IsInvalidArgument(failure) && task.canLeaveProcess());
   }
 
   absl::Status timedOut() const {
@@ -223,11 +246,6 @@ class Request {
     return now != processorsIn(*planned_);
   }
 
-  /// Whether every replica would fail alike.
-  static bool isFinal(const absl::Status& failure) {
-    return codesOf(failure).rc == kHostFailedRc || absl::IsInvalidArgument(failure);
-  }
-
   void log(LogLevel level, absl::FunctionRef<std::string()> message) const {
     if (routing_->options.log) routing_->options.log({level, options_.logCorr, message()});
   }
@@ -236,6 +254,7 @@ class Request {
   RequestOptions options_;
   std::uint64_t number_;
   std::uint64_t turn_ = 0;
+  std::uint64_t names_ = 0;
   absl::Status mistake_;
   Timer started_{absl::InfiniteDuration()};
   std::optional<Timer> shared_;

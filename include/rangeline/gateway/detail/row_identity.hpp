@@ -17,7 +17,7 @@ namespace rangeline::detail {
 /// What lets a replica find a marked row that another replica gave. The two may number their
 /// records differently, which matters among rows of equal key and range value.
 struct RowIdentity {
-  std::uint64_t instance = 0;     ///< of the mirror whose sequence number the mark has
+  std::uint64_t timeline = 0;     ///< of the mirror whose sequence number the mark has
   std::uint64_t stamp = 0;        ///< of that mirror's state; see `stampOf`
   std::uint64_t fingerprint = 0;  ///< of the row's value
   /// If set, another mirror must be fed by this partition alone. With no topic, none will do.
@@ -80,9 +80,9 @@ class MarkFinder {
 
   /// The marked row's sequence number here. Nothing if there are equal rows, and it is not clear
   /// which. Only their numbers tell identical rows apart, and a number that merely exists here may
-  /// be a neighbour's, so that takes equal stamps.
-  std::optional<std::uint64_t> sequence(bool stampsAreEqual) const {
-    if (equals_ == 0 || (stampsAreEqual && hasTwinAtMark_)) return mark_->place.sequence;
+  /// be a neighbour's, so that takes mirrors that number their records alike.
+  std::optional<std::uint64_t> sequence(bool numbersAreAlike) const {
+    if (equals_ == 0 || (numbersAreAlike && hasTwinAtMark_)) return mark_->place.sequence;
     return twins_ == 1 ? std::optional(twin_) : std::nullopt;
   }
 

@@ -6,7 +6,6 @@
 #include <absl/time/time.h>
 
 #include <algorithm>
-#include <atomic>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -39,22 +38,42 @@ class Attempt {
   explicit Attempt(Job given) : job(std::move(given)) {}
 
   const Job job;
-  std::atomic<bool> isAbandoned = false;
+  TaskFlags flags;
 
-  /// The processor that it asked last, if any.
+  /// The processor whose answer it waits for, if any.
   std::shared_ptr<const Attached> asked() const {
     const std::lock_guard lock(mutex_);
     return asked_;
   }
 
-  void noteAsked(std::shared_ptr<const Attached> processor) {
+  /// Ends the last call to a replica. Unless `processor` is null it starts another, which is
+  /// overdue after `allowed`.
+  void noteAsked(std::shared_ptr<const Attached> processor, absl::Duration allowed,
+                 Routing& routing) {
+    flags.runsHostCode = false;
     const std::lock_guard lock(mutex_);
+    if (std::exchange(isOverdue_, false)) {
+      --*asked_->overdueCalls;
+      --routing.overdueCalls;
+    }
     asked_.swap(processor);
+    due_ = Timer(allowed);
+  }
+
+  /// Counts the call as overdue if it now is, and says whether that is new.
+  bool becomesOverdue(Routing& routing) {
+    const std::lock_guard lock(mutex_);
+    if (!asked_ || isOverdue_ || due_.left() > absl::ZeroDuration()) return false;
+    ++*asked_->overdueCalls;
+    ++routing.overdueCalls;
+    return isOverdue_ = true;
   }
 
  private:
   mutable std::mutex mutex_;
   std::shared_ptr<const Attached> asked_;
+  Timer due_{absl::InfiniteDuration()};
+  bool isOverdue_ = false;
 };
 
 /// Runs jobs in parallel, and hands their replies to the calling thread as they come.
@@ -69,14 +88,14 @@ class Scatter {
   /// After a failure it still waits for the other jobs, until the deadline, since they may be
   /// running the caller's filter.
   absl::Status run(std::vector<Job> jobs, Merge merge) && {
-    constexpr absl::Duration kBetweenLooks = absl::Milliseconds(50);
+    const absl::Duration betweenLooks = std::min(absl::Milliseconds(50), timer_.left() / 16);
     for (Job& job : jobs) start(std::move(job));
     while (!running_.empty()) {
       if (std::optional<Letter> letter =
-              mailbox_->take(Timer(std::min(timer_.left(), kBetweenLooks)))) {
+              mailbox_->take(Timer(std::min(timer_.left(), betweenLooks)))) {
         receive(*std::move(letter), merge);
       } else if (timer_.left() > absl::ZeroDuration()) {
-        restartStranded();
+        for (const std::shared_ptr<Attempt>& attempt : Attempts(running_)) lookAfter(attempt);
       } else {
         note(request_->timedOut());
         break;
@@ -87,6 +106,8 @@ class Scatter {
   }
 
  private:
+  using Attempts = std::set<std::shared_ptr<Attempt>>;
+
   struct Letter {
     std::shared_ptr<Attempt> from;
     absl::StatusOr<Request::Served> served;
@@ -146,7 +167,7 @@ class Scatter {
 
   absl::Status submit(std::function<void()> work) const {
     const GatewayOptions& options = request_->routing().options;
-    if (!options.run) return pool_->run(std::move(work));
+    if (!options.run) return pool_->run(std::move(work), request_->routing().overdueCalls);
     return guarded([&] {
       options.run(std::move(work));
       return absl::OkStatus();
@@ -158,14 +179,30 @@ class Scatter {
                                                const Timer& timer) {
     const Job& job = attempt->job;
     Task task = job.task;
-    task.isAbandoned = {attempt, &attempt->isAbandoned};
-    return request.serve(job.piece, job.number, std::move(task), job.preferred, timer,
-                         [&](const auto& processor) { attempt->noteAsked(processor); });
+    task.flags = {attempt, &attempt->flags};
+    // A call may take half of the time that is left, which leaves the rest for another replica.
+    const auto onAsk = [&](const std::shared_ptr<const Attached>& processor) {
+      attempt->noteAsked(processor, timer.left() / 2, request.routing());
+    };
+    absl::StatusOr<Request::Served> served = guardedResult([&] {
+      return request.serve(job.piece, job.number, std::move(task), job.preferred, timer, onAsk);
+    });
+    onAsk(nullptr);
+    return served;
   }
 
   void receive(Letter letter, Merge merge) {
     if (running_.erase(letter.from) == 0) return;
-    if (!letter.served.ok()) return note(letter.served.status());
+    if (outcome_.ok() && letter.from->flags.isAbandoned) return;
+    const Attempts rivals = rivalsOf(*letter.from);
+    if (const absl::Status& failure = letter.served.status(); !failure.ok()) {
+      const bool mayYetSucceed = !rivals.empty() && !needsNewPlan(failure) &&
+                                 !Request::isFinal(failure, letter.from->job.task);
+      if (mayYetSucceed) return;
+      for (const std::shared_ptr<Attempt>& rival : rivals) abandon(rival);
+      return note(failure);
+    }
+    for (const std::shared_ptr<Attempt>& rival : rivals) abandon(rival);
     const std::size_t number = letter.from->job.number;
     request_->noteServed(number, *letter.served);
     if (!outcome_.ok()) return;
@@ -173,35 +210,59 @@ class Scatter {
                         request_->capBytes()));
   }
 
-  /// A host that vanishes sends no error, so a job that waits for one would use up the time that
-  /// its other replicas need. One with the caller's code stays, since that may be running here.
-  void restartStranded() {
-    for (const std::shared_ptr<Attempt>& attempt : Attempts(running_)) {
-      const Job& job = attempt->job;
-      const std::shared_ptr<const Attached> asked = attempt->asked();
-      if (!asked || job.task.makeFilter || job.task.makeMeasure || job.task.map) continue;
-      if (request_->stillCovers(*asked, job.piece) && asked->status().isAlive) continue;
-      attempt->isAbandoned = true;
-      running_.erase(attempt);
-      if (outcome_.ok()) request_->noteRetry(job.piece, quote(asked->name) + ": it has gone");
-      start(job);
+  /// The other attempts at the same job whose answers are still wanted.
+  Attempts rivalsOf(const Attempt& attempt) const {
+    Attempts rivals;
+    if (!hasRivals_) return rivals;
+    for (const std::shared_ptr<Attempt>& other : running_) {
+      if (other.get() != &attempt && other->job.number == attempt.job.number &&
+          !other->flags.isAbandoned)
+        rivals.insert(other);
     }
+    return rivals;
+  }
+
+  /// Stops an attempt. One that is running the caller's code is still waited for.
+  void abandon(const std::shared_ptr<Attempt>& attempt) {
+    attempt->flags.isAbandoned = true;
+    if (!attempt->flags.runsHostCode) running_.erase(attempt);
+  }
+
+  /// A host that vanishes or hangs sends no error, so a job that waited for one would use up the
+  /// time that its other replicas need. A replica that is overdue may only be slow, so its attempt
+  /// goes on beside the new one, and the first answer counts.
+  void lookAfter(const std::shared_ptr<Attempt>& attempt) {
+    const Job& job = attempt->job;
+    const std::shared_ptr<const Attached> asked = attempt->asked();
+    if (!asked || attempt->flags.runsHostCode) return;
+    const bool hasGone = !request_->stillCovers(*asked, job.piece) || !asked->status().isAlive;
+    if (!attempt->becomesOverdue(request_->routing()) && !hasGone) return;
+    const bool isWanted = !attempt->flags.isAbandoned;
+    if (hasGone || !isWanted) abandon(attempt);
+    const auto isPrompt = [](const auto& processor) { return *processor->overdueCalls == 0; };
+    const bool needsAnother = hasGone
+                                  ? rivalsOf(*attempt).empty()
+                                  : std::ranges::any_of(request_->eligibleFor(job.piece), isPrompt);
+    if (!isWanted || !needsAnother) return;
+    request_->noteRetry(job.piece,
+                        quote(asked->name) + (hasGone ? ": it has gone" : ": it is overdue"));
+    hasRivals_ = true;
+    start(job);
   }
 
   /// The first failure is the outcome, and stops all jobs.
   void note(const absl::Status& status) {
     if (status.ok() || !outcome_.ok()) return;
     outcome_ = status;
-    for (const std::shared_ptr<Attempt>& attempt : running_) attempt->isAbandoned = true;
+    for (const std::shared_ptr<Attempt>& attempt : running_) attempt->flags.isAbandoned = true;
   }
-
-  using Attempts = std::set<std::shared_ptr<Attempt>>;
 
   std::shared_ptr<Request> request_;
   ThreadPool* pool_;
   Timer timer_;
   std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
   Attempts running_;
+  bool hasRivals_ = false;  ///< whether any job has been started twice
   absl::Status outcome_;
 };
 

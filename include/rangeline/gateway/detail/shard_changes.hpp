@@ -33,12 +33,12 @@ class ShardChanges {
   /// Takes the reply to `job()`.
   void load(Request::Served served) {
     Reply& reply = served.reply;
-    if (!by_ || reply.instance != instance_) endSequence_ = reply.sequence;
+    if (!by_ || reply.timeline != timeline_) endSequence_ = reply.sequence;
     by_ = std::move(served.by);
     job_.preferred = by_->name;
     job_.task.scan.bound.reset();
     job_.task.scan.limit = call_.request->routing().options.pageRows;
-    instance_ = reply.instance;
+    timeline_ = reply.timeline;
     position_ = std::move(reply.position);
     live_ = std::move(reply.live);
     page_ = std::move(reply.body);
@@ -55,8 +55,8 @@ class ShardChanges {
       if (live_) {
         const absl::StatusOr<const RawChange*> change = live_->peek();
         if (!shouldLeave(change)) return change;
-        call_.request->noteRetry(job_.piece,
-                                 change.ok() ? "its replica left" : messageOf(change.status()));
+        call_.request->noteRetry(job_.piece, change.ok() ? "its replica may no longer serve"
+                                                         : messageOf(change.status()));
         job_.task.start.token = std::exchange(live_, {})->token();
         job_.preferred.clear();
         hasMore_ = true;
@@ -91,9 +91,7 @@ class ShardChanges {
     return !place.ok() || !place->knownThrough;
   }
 
-  bool isServing() const {
-    return call_.request->stillCovers(*by_, job_.piece) && by_->status().isAlive;
-  }
+  bool isServing() const { return call_.request->mayServe(*by_, job_.piece); }
 
   absl::Status readChangeOfPage() {
     change_ = readChange(in_);
@@ -126,7 +124,7 @@ class ShardChanges {
   std::shared_ptr<const Attached> by_;
   std::shared_ptr<ChangeSource> live_;
   bool hasJustFailed_ = false;
-  std::uint64_t instance_ = 0;
+  std::uint64_t timeline_ = 0;
   std::uint64_t endSequence_ = 0;  ///< that replica's last record when it was first asked
   Position position_;
 

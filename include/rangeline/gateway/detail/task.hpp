@@ -22,6 +22,16 @@ namespace rangeline::detail {
 using MapRows =
     std::function<absl::StatusOr<std::string>(RowStream rows, std::string_view arguments)>;
 
+struct HeldView;
+
+/// What a gateway and a replica in its process tell each other of a task that is running. Each sets
+/// its own flag before it reads the other's, so host code never starts unseen after the gateway has
+/// stopped waiting.
+struct TaskFlags {
+  std::atomic<bool> isAbandoned = false;
+  std::atomic<bool> runsHostCode = false;  ///< a filter, an aggregated callable or a map function
+};
+
 /// What a `PortionRequest` holds.
 struct Task {
   enum class Kind : std::uint8_t { kRows, kCount, kTotals, kApi, kChanges };
@@ -40,6 +50,8 @@ struct Task {
   Grouping grouping = {};
   std::string api = {};
   std::string arguments = {};
+  /// For rows, a token names a read whose pages are all to be of one moment, and `kCurrentRows`
+  /// says that the read goes on past the scan's limit. Release 1.0.0 ignores both.
   StartPoint start = {};
   bool needsPrevious = false;
 
@@ -47,16 +59,21 @@ struct Task {
   std::function<std::unique_ptr<RowFilter>()> makeFilter = {};
   std::function<std::unique_ptr<Measure>()> makeMeasure = {};
   MapRows map = {};
-  std::shared_ptr<const std::atomic<bool>> isAbandoned = {};
+  std::shared_ptr<TaskFlags> flags = {};
+  std::shared_ptr<const HeldView> view = {};  ///< that of the last page
   /// If set, a replica in this process answers with a live source of changes.
   std::shared_ptr<Wakeup> wakeup = {};
   std::size_t queueBytes = 0;
   bool stopsAtEnd = false;
+
+  bool canLeaveProcess() const { return !makeFilter && !makeMeasure; }
+  bool hasHostCode() const { return !canLeaveProcess() || map; }
+  bool isAbandoned() const { return flags && flags->isAbandoned; }
 };
 
 /// What a `PartialResult` holds.
 struct Reply {
-  std::uint64_t instance = 0;
+  std::uint64_t timeline = 0;  ///< see `Timelines`
   std::uint64_t sequence = 0;  ///< of the mirror's last record
   Position position = {};
   bool hasMore = false;
@@ -65,6 +82,7 @@ struct Reply {
   std::string body = {};   ///< a page of rows or changes, groups, or an API's result
   std::string token = {};  ///< resumes after the page of changes
   std::shared_ptr<ChangeSource> live = {};
+  std::shared_ptr<const HeldView> view = {};  ///< for the next page's task, in this process
 };
 
 }  // namespace rangeline::detail

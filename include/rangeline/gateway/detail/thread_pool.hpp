@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <cstddef>
 #include <deque>
@@ -36,14 +37,19 @@ class ThreadPool {
     }
   }
 
-  absl::Status run(std::function<void()> job) {
+  /// `stuckThreads` are those that the caller knows to be waiting in vain. They do not count
+  /// towards the most threads, so that they cannot keep other jobs from running.
+  absl::Status run(std::function<void()> job, std::size_t stuckThreads) {
+    constexpr std::size_t kMostStuckThreads = 256;
     constexpr std::size_t kMostWaiting = 65'536;
     const std::lock_guard lock(queue_->mutex);
     if (queue_->jobs.size() == kMostWaiting)
       return resourceExhausted("{} portions are waiting for the gateway's pool; try again",
                                kMostWaiting);
     queue_->jobs.push_back(std::move(job));
-    if (queue_->jobs.size() > queue_->idle && threads_.size() < mostThreads_)
+    if (queue_->jobs.size() > queue_->idle &&
+        threads_.size() - std::min({threads_.size(), stuckThreads, kMostStuckThreads}) <
+            mostThreads_)
       threads_.emplace_back([queue = queue_] { work(*queue); });
     queue_->changed.notify_one();
     return absl::OkStatus();

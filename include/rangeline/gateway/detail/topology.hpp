@@ -4,6 +4,8 @@
 #include <absl/strings/str_join.h>
 #include <fmt/format.h>
 
+#include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -14,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/listeners.hpp"
 #include "rangeline/gateway/gateway_options.hpp"
 #include "rangeline/gateway/purview.hpp"
 #include "rangeline/gateway/replica.hpp"
@@ -25,6 +28,9 @@ struct Attached {
   PurviewParts purview;
   Role role = Role::kActive;
   std::shared_ptr<Replica> replica;
+  /// How many of its calls are still running after their share of a request's time.
+  std::shared_ptr<std::atomic<std::size_t>> overdueCalls =
+      std::make_shared<std::atomic<std::size_t>>(0);
 
   /// A replica that throws counts as down.
   ReplicaStatus status() const {
@@ -73,18 +79,30 @@ class Registry {
 
   std::int32_t partitions() const { return partitions_; }
 
+  /// They are called after each `attach` and `detach`.
+  Listeners& listeners() const { return listeners_; }
+
+  /// The topology is copied when it is first asked for after a change, so that attaching many
+  /// processors in a row copies nothing.
   std::shared_ptr<const Topology> current() const {
     const std::lock_guard lock(mutex_);
-    return topology_;
+    if (!snapshot_) snapshot_ = std::make_shared<const Topology>(topology_);
+    return snapshot_;
   }
 
   absl::Status attach(Attached processor) {
     RANGELINE_DETAIL_TRY(check(processor));
     const auto added = std::make_shared<const Attached>(std::move(processor));
-    return replace(added->name, added);
+    RANGELINE_DETAIL_TRY(replace(added->name, added));
+    listeners_.notify();
+    return absl::OkStatus();
   }
 
-  absl::Status detach(const std::string& name) { return replace(name, nullptr); }
+  absl::Status detach(const std::string& name) {
+    RANGELINE_DETAIL_TRY(replace(name, nullptr));
+    listeners_.notify();
+    return absl::OkStatus();
+  }
 
  private:
   absl::Status check(const Attached& processor) const {
@@ -103,39 +121,47 @@ class Registry {
   }
 
   absl::Status replace(const std::string& name, const std::shared_ptr<const Attached>& added) {
-    std::shared_ptr<const Topology>
-        former;  // A replica is the host's, so it is dropped outside the lock.
+    // A replica is the host's, so these two are dropped outside the lock.
+    std::shared_ptr<const Attached> former;
+    std::shared_ptr<const Topology> formerSnapshot;
     const std::lock_guard lock(mutex_);
-    auto next = std::make_shared<Topology>();
-    bool found = false;
-    for (const auto& [shard, processors] : topology_->shards) {
-      for (const auto& processor : processors) {
-        found |= processor->name == name;
-        if (processor->name != name) RANGELINE_DETAIL_TRY(add(*next, processor));
-      }
+    if (const auto found = byName_.find(name); found != byName_.end()) former = found->second;
+    if (!added && !former) return notFound("there is no processor of that name");
+    const std::size_t otherSpans = spans_ - (former && former->purview.index ? 1 : 0);
+    if (added && added->purview.index && otherSpans > 0 &&
+        *topology_.spanIndex != *added->purview.index) {
+      return invalidArgument("its span is of index {}, but the others' are of {}",
+                             quote(added->purview.index->name), quote(topology_.spanIndex->name));
     }
-    if (added) RANGELINE_DETAIL_TRY(add(*next, added));
-    if (!added && !found) return notFound("there is no processor of that name");
-    former = std::exchange(topology_, std::move(next));
+    if (former) remove(former);
+    if (added) add(added);
+    formerSnapshot.swap(snapshot_);
     return absl::OkStatus();
   }
 
-  static absl::Status add(Topology& topology, const std::shared_ptr<const Attached>& processor) {
+  void add(const std::shared_ptr<const Attached>& processor) {
     const PurviewParts& purview = processor->purview;
-    if (purview.index) {
-      if (topology.spanIndex && *topology.spanIndex != *purview.index) {
-        return invalidArgument("its span is of index {}, but the others' are of {}",
-                               quote(purview.index->name), quote(topology.spanIndex->name));
-      }
-      topology.spanIndex = purview.index;
-    }
-    topology.shards[{purview.labels, purview.partition}].push_back(processor);
-    return absl::OkStatus();
+    if (purview.index && spans_++ == 0) topology_.spanIndex = purview.index;
+    topology_.shards[{purview.labels, purview.partition}].push_back(processor);
+    byName_[processor->name] = processor;
+  }
+
+  void remove(const std::shared_ptr<const Attached>& processor) {
+    const PurviewParts& purview = processor->purview;
+    if (purview.index && --spans_ == 0) topology_.spanIndex.reset();
+    const auto shard = topology_.shards.find({purview.labels, purview.partition});
+    std::erase(shard->second, processor);
+    if (shard->second.empty()) topology_.shards.erase(shard);
+    byName_.erase(processor->name);
   }
 
   std::int32_t partitions_;
+  mutable Listeners listeners_;
   mutable std::mutex mutex_;
-  std::shared_ptr<const Topology> topology_ = std::make_shared<Topology>();
+  Topology topology_;
+  std::map<std::string, std::shared_ptr<const Attached>> byName_;
+  std::size_t spans_ = 0;                             ///< how many purviews have a span
+  mutable std::shared_ptr<const Topology> snapshot_;  ///< null after a change
 };
 
 }  // namespace rangeline::detail

@@ -45,7 +45,7 @@ auto wireMembers(T& item) {
   } else if constexpr (std::same_as<Plain, Mark>) {
     return std::tie(item.key, item.place.head, item.place.rest, item.place.sequence);
   } else if constexpr (std::same_as<Plain, RowIdentity>) {
-    return std::tie(item.instance, item.stamp, item.fingerprint, item.feed);
+    return std::tie(item.timeline, item.stamp, item.fingerprint, item.feed);
   } else if constexpr (std::same_as<Plain, Origin>) {
     return std::tie(item.topic, item.partition, item.offset);
   } else if constexpr (std::same_as<Plain, Buckets>) {
@@ -53,7 +53,7 @@ auto wireMembers(T& item) {
   } else if constexpr (std::same_as<Plain, Totals::Edge>) {
     return std::tie(item.mark, item.cell);
   } else if constexpr (std::same_as<Plain, Reply>) {
-    return std::tie(item.instance, item.sequence, item.position, item.hasMore, item.soughtSequence,
+    return std::tie(item.timeline, item.sequence, item.position, item.hasMore, item.soughtSequence,
                     item.count, item.body, item.token);
   } else {
     return Plain::members(item);

@@ -85,6 +85,7 @@ class Draft {
   }
 
   void countSkipped() { ++skipped_; }
+  void noteRecordWithoutOrigin() { hasRecordWithoutOrigin_ = true; }
 
   /// `topic` must outlive the draft.
   absl::Status resetTopic(std::string_view topic) {
@@ -193,6 +194,7 @@ class Draft {
     if (isEmpty_) return;
     if (!writes_.empty()) engine_->live().pin();
     for (StoreWrite& write : writes_) batch.push_back(std::move(write));
+    if (entry_.recordCount > 0) engine_->timelines()->noteRecords(hasRecordWithoutOrigin_, batch);
     entry_.records = buffers().records;
     engine_->prepare(entry_, batch);
   }
@@ -204,6 +206,7 @@ class Draft {
   std::uint64_t skipped_ = 0;
   bool isEmpty_ = true;
   bool isWatched_ = false;
+  bool hasRecordWithoutOrigin_ = false;
   std::vector<RecordOrigin> messages_;  ///< the last of each partition; they point into the records
   std::optional<TableView> view_;
   absl::flat_hash_map<std::string, std::string> latest_;

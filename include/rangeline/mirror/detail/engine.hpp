@@ -19,6 +19,7 @@
 #include "rangeline/mirror/detail/live_table.hpp"
 #include "rangeline/mirror/detail/seal_schedule.hpp"
 #include "rangeline/mirror/detail/tail_writer.hpp"
+#include "rangeline/mirror/detail/timelines.hpp"
 #include "rangeline/mirror/mirror_options.hpp"
 
 namespace rangeline::detail {
@@ -62,6 +63,7 @@ class Engine {
   WriteBuffers& buffers() { return buffers_; }
   const std::optional<Changelog>& changelog() const { return changelog_; }
   const std::shared_ptr<ChangeFeed>& feed() const { return feed_; }
+  const std::shared_ptr<Timelines>& timelines() const { return timelines_; }
   JournalExtent extent() const { return journal_.extent(live_.state().tally.sequence); }
 
   /// An entry that follows the last and changes nothing.
@@ -147,8 +149,9 @@ class Engine {
     const std::shared_ptr<const StoreSnapshot> stored = store().snapshot();
     TableState& state = live_.edit();
     RANGELINE_DETAIL_ASSIGN(state.tally, journal_.open(*stored));
-    return journal_.replay(
-        *stored, [&](const JournalEntry& entry) { return tailWriter_.apply(entry, state); });
+    RANGELINE_DETAIL_TRY(journal_.replay(
+        *stored, [&](const JournalEntry& entry) { return tailWriter_.apply(entry, state); }));
+    return timelines_->open(*stored, schema_, state.tally.sequence);
   }
 
   /// Lets the journal delete what has left the changelog.
@@ -202,6 +205,7 @@ class Engine {
   std::size_t chunkRows_;
   std::optional<Changelog> changelog_;
   std::shared_ptr<ChangeFeed> feed_ = std::make_shared<ChangeFeed>();
+  std::shared_ptr<Timelines> timelines_ = std::make_shared<Timelines>();
   LiveTable live_;
   SealSchedule schedule_;
   Journal journal_;

@@ -81,6 +81,8 @@ class Stager {
         draft_.countSkipped();
         return absl::OkStatus();
       }
+    } else {
+      draft_.noteRecordWithoutOrigin();
     }
     WriteBuffers& buffers = draft_.buffers();
     buffers.key.clear();

@@ -43,13 +43,18 @@ class Wakeup {
     if (!silenced_) onReady_();
   }
 
+  /// Rings, for a caller that holds no lock.
+  void wake() {
+    if (ring()) callHost();
+  }
+
   /// For a reader that stops although it has more to look at.
   void askAgain() const {
     if (onReady_) callHost();
   }
 
   void cancel() {
-    if (!cancelled_.exchange(true) && ring()) callHost();
+    if (!cancelled_.exchange(true)) wake();
   }
 
   /// For when the reader is gone.

@@ -14,6 +14,7 @@
 
 #include "rangeline/mirror/detail/inbox.hpp"
 #include "rangeline/mirror/detail/kept_entries.hpp"
+#include "rangeline/stream/detail/originless_run.hpp"
 
 namespace rangeline::detail {
 
@@ -51,7 +52,7 @@ class ChangelogView {
       stretch.end.sequence = sequence;
       if (!record.origin.empty()) stretch.end.origin = record.origin;
       stretch.skipsPurged |= record.has(JournalRecord::kIsRedacted);
-      if (record.has(JournalRecord::kIsRedacted) || !wanted.selects(record.key)) return;
+      if (!isWanted(record, wanted)) return;
       appendToSegment(stretch.records, sequence, layout, {});
       record.appendTo(stretch.records);
     };
@@ -90,7 +91,86 @@ class ChangelogView {
     return found;
   }
 
+  /// Whether the kept records on either side of `sequence` show that `place` is not there.
+  absl::StatusOr<bool> contradicts(std::uint64_t sequence, const RecordOrigin& place) const {
+    const std::uint64_t from = sequence > horizon_ ? sequence - 1 : horizon_;
+    bool isContradicted = false;
+    bool isDecided = false;
+    const auto compare = [&](std::uint64_t at, const JournalRecord& record) {
+      const std::optional<RecordOrigin> origin = RecordOrigin::parse(record.origin);
+      if (isDecided || !origin || origin->topic != place.topic ||
+          origin->partition != place.partition)
+        return;
+      isContradicted = origin->isAfter(place) != (at > sequence);
+      isDecided = isContradicted || at > sequence;
+    };
+    const auto visit = [&](const JournalEntry& entry) -> absl::StatusOr<bool> {
+      if (entry.resetTopic == place.topic) return false;
+      RANGELINE_DETAIL_TRY(forEachRecord(entry, from, compare));
+      return !isDecided && entry.sequenceAfter() < sequence + kMostNeighbours;
+    };
+    RANGELINE_DETAIL_TRY(forEachEntry(from, visit));
+    return isContradicted;
+  }
+
+  /// The records that `wanted` selects, of those up to `sequence` that follow the last origin.
+  absl::StatusOr<OriginlessRun> runEndingAt(std::uint64_t sequence, const Scan& wanted) const {
+    const std::uint64_t from = std::max(horizon_, sequence - std::min(sequence, kMostNeighbours));
+    OriginlessRun run;
+    const auto add = [&](std::uint64_t at, const JournalRecord& record) {
+      if (at > sequence) return;
+      if (!record.origin.empty()) {
+        run = {};
+      } else if (isWanted(record, wanted)) {
+        run.add(OriginlessRun::hashOf(record.key, record.row));
+      }
+    };
+    const auto visit = [&](const JournalEntry& entry) -> absl::StatusOr<bool> {
+      RANGELINE_DETAIL_TRY(forEachRecord(entry, from, add));
+      return entry.sequenceAfter() < sequence;
+    };
+    RANGELINE_DETAIL_TRY(forEachEntry(from, visit));
+    return run;
+  }
+
+  /// The first point from `sequence` on at which the records that `wanted` selects end with `run`,
+  /// and which passes none of them that is not in it. Nothing if there is no such point.
+  absl::StatusOr<std::optional<std::uint64_t>> endOfRun(std::uint64_t sequence,
+                                                        const OriginlessRun& run,
+                                                        const Scan& wanted) const {
+    OriginlessRunFinder finder(run);
+    std::uint64_t end = sequence;
+    std::uint64_t passed = 0;
+    bool isOver = false;
+    const auto show = [&](std::uint64_t at, const JournalRecord& record) {
+      if (isOver || !isWanted(record, wanted)) return;
+      if (at > sequence) {
+        isOver = finder.isAtEndOfRun() || !record.origin.empty() || passed++ == run.count;
+        if (isOver) return;
+        end = at;
+      }
+      if (record.origin.empty()) {
+        finder.show(record.key, record.row);
+      } else {
+        finder = OriginlessRunFinder(run);
+      }
+    };
+    const auto visit = [&](const JournalEntry& entry) -> absl::StatusOr<bool> {
+      RANGELINE_DETAIL_TRY(forEachRecord(entry, horizon_, show));
+      return !isOver;
+    };
+    RANGELINE_DETAIL_TRY(forEachEntry(horizon_, visit));
+    return finder.isAtEndOfRun() ? std::optional(end) : std::nullopt;
+  }
+
  private:
+  /// How many records from a point a search for the nearest origin looks at.
+  static constexpr std::uint64_t kMostNeighbours = 4096;
+
+  static bool isWanted(const JournalRecord& record, const Scan& wanted) {
+    return !record.has(JournalRecord::kIsRedacted) && wanted.selects(record.key);
+  }
+
   ChangelogView(std::shared_ptr<const StoreSnapshot> stored, KeySpace space,
                 const JournalExtent& extent, KeptEntries::Horizon horizon)
       : stored_(std::move(stored)),

@@ -27,6 +27,8 @@ class MirrorChanges final : public ChangeSource {
                                                              ChangeRequest request) {
     if (request.scan.bound) engine.live().waitFor(*request.scan.bound);
     std::unique_ptr<MirrorChanges> changes(new MirrorChanges(engine, request));
+    changes->onClose_ =
+        Access::internals(engine.store()).add([wakeup = request.wakeup] { wakeup->wake(); });
     changes->inbox_->wakeup = std::move(request.wakeup);
     RANGELINE_DETAIL_ASSIGN(TableView view, changes->attach(engine));
     RANGELINE_DETAIL_TRY(checkBound(view, request.scan.bound.get()));
@@ -54,17 +56,18 @@ class MirrorChanges final : public ChangeSource {
       place_.knownThrough = change_.key;
       return;
     }
-    place_.point.sequence = change_.sequence;
-    if (!change_.origin.empty()) place_.point.origin = change_.origin;
+    passRecord();
   }
 
   bool isComplete() const override { return stopsAtEnd_; }
-  /// Closing the store rings no wakeup.
-  absl::Duration patience() const override { return absl::Milliseconds(100); }
+  /// All that a reader waits for rings the wakeup, so it need seldom look unasked.
+  absl::Duration patience() const override { return absl::Hours(1); }
   /// One origin marks a place only where one partition is the whole feed.
   std::string token() const override {
-    if (feed_->hasOnePartition()) return place_.token();
-    return ResumePlace{place_.instance, {place_.point.sequence, {}}, place_.knownThrough}.token();
+    ResumePlace place = place_;
+    place.timeline = timelines_->idFor(place.point.sequence);
+    if (!feed_->hasOnePartition()) place.point.origin.clear();
+    return place.token();
   }
   Position position() const override { return positionOf(*table_, feed_->tally()); }
 
@@ -78,6 +81,7 @@ class MirrorChanges final : public ChangeSource {
   MirrorChanges(Engine& engine, const ChangeRequest& request)
       : table_(engine.live().view().table),
         feed_(engine.feed()),
+        timelines_(engine.timelines()),
         journal_(engine.schema().space(kJournalPart)),
         limits_(engine.changelog()),
         stopsAtEnd_(request.stopsAtEnd),
@@ -86,7 +90,6 @@ class MirrorChanges final : public ChangeSource {
     inbox_->wanted.keyList = request.scan.keyList;
     inbox_->needsPrevious = request.needsPrevious;
     inbox_->limitBytes = stopsAtEnd_ ? 0 : request.queueBytes;
-    place_.instance = engine.schema().instance;
   }
 
   /// The view is of the moment from which the inbox is filled.
@@ -115,6 +118,7 @@ class MirrorChanges final : public ChangeSource {
     } else if (from.kind == StartPoint::Kind::kCurrentRows) {
       place_.knownThrough.emplace();
     }
+    if (from.token.empty() && !isOldest) RANGELINE_DETAIL_TRY(passEarlierRun());
     if (place_.knownThrough) {
       Scan scan = wanted();
       if (!place_.knownThrough->empty())
@@ -124,35 +128,59 @@ class MirrorChanges final : public ChangeSource {
     return absl::OkStatus();
   }
 
+  /// The records from before the start count as passed, so that no other replica gives them.
+  absl::Status passEarlierRun() {
+    if (!limits_ || place_.point.origin.empty() || !timelines_->hasRecordWithoutOrigin())
+      return absl::OkStatus();
+    RANGELINE_DETAIL_ASSIGN(const ChangelogView log, openLog());
+    RANGELINE_DETAIL_ASSIGN(place_.originless, log.runEndingAt(place_.point.sequence, wanted()));
+    return absl::OkStatus();
+  }
+
+  void passRecord() {
+    place_.point.sequence = change_.sequence;
+    if (!change_.origin.empty()) {
+      place_.point.origin = change_.origin;
+      place_.originless = {};
+    } else if (!place_.point.origin.empty()) {
+      place_.originless.add(OriginlessRun::hashOf(change_.key, change_.row));
+    }
+  }
+
   absl::Status resume(const std::string& token, const Tally& tally) {
     RANGELINE_DETAIL_ASSIGN(const ResumePlace given, ResumePlace::fromToken(token));
     place_.knownThrough = given.knownThrough;
-    if (given.knownThrough == "") return absl::OkStatus();  // It knows nothing yet.
-    if (given.instance != place_.instance) return translate(given.point, tally);
-    if (given.point.sequence > tally.sequence) {
-      return failedPrecondition(
-          "the resume token is ahead of mirror {}, which has lost writes or was restored; start "
-          "again from the current rows",
-          quote(table_->name));
+    if (given.knownThrough == "") return passEarlierRun();  // It knows nothing yet.
+    const std::uint64_t sequence = given.point.sequence;
+    if (sequence > tally.sequence ||
+        timelines_->match(given.timeline, sequence) == Timelines::Match::kDifferent)
+      return translate(given, tally);
+    const bool isAtEnd = sequence == tally.sequence;
+    if (limits_ && !(isAtEnd && given.point.origin == place_.point.origin)) {
+      RANGELINE_DETAIL_ASSIGN(log_, openLog());
+      // Release 1.0.0 starts no timeline, so copies that it has written to can differ within one.
+      if (const std::optional<RecordOrigin> origin = RecordOrigin::parse(given.point.origin)) {
+        RANGELINE_DETAIL_ASSIGN(const bool isElsewhere, log_->contradicts(sequence, *origin));
+        if (isElsewhere) return translate(given, tally);
+      }
     }
     place_.point = given.point;
-    if (given.point.sequence == tally.sequence) return absl::OkStatus();
-    if (limits_) {
-      RANGELINE_DETAIL_ASSIGN(log_, openLog());
-    }
-    return log_ && log_->horizon() <= given.point.sequence ? absl::OkStatus() : tokenTooOld();
+    place_.originless = given.originless;
+    return isAtEnd || (log_ && log_->horizon() <= sequence) ? absl::OkStatus() : tokenTooOld();
   }
 
-  /// Finds here, by its origin, a point in another mirror of the same partition.
-  absl::Status translate(const FeedPoint& point, const Tally& tally) {
-    const std::optional<RecordOrigin> origin = RecordOrigin::parse(point.origin);
+  /// Finds here, by its origin, a place among other records of the same partition.
+  absl::Status translate(const ResumePlace& given, const Tally& tally) {
+    const std::optional<RecordOrigin> origin = RecordOrigin::parse(given.point.origin);
     const std::vector<Origin>& fed = tally.offsets.all();
     if (!origin || fed.size() > 1 ||
         (fed.empty() ? tally.sequence > 0
                      : !tally.offsets.find(origin->topic, origin->partition))) {
       return failedPrecondition(
-          "the resume token belongs to another mirror than {}; a token moves only between mirrors "
-          "that one and the same topic partition feeds",
+          "the resume token belongs to another mirror than {}, or to writes that it has lost or "
+          "was "
+          "restored without; a token moves only between mirrors that one and the same topic "
+          "partition feeds, so start again from the current rows",
           quote(table_->name));
     }
     if (fed.empty() || fed.front().offset < origin->offset) {
@@ -169,7 +197,13 @@ class MirrorChanges final : public ChangeSource {
         origin->nth == RecordOrigin::kLastOfMessage)
       found = tally.sequence;
     if (!found) return tokenTooOld();
-    place_.point = {*found, point.origin};
+    place_.point = {*found, given.point.origin};
+    if (!log_ || given.originless.count == 0) return absl::OkStatus();
+    RANGELINE_DETAIL_ASSIGN(const auto end, log_->endOfRun(*found, given.originless, wanted()));
+    // Records later than the tally are in the inbox too, and come from there in any case.
+    if (!end || *end > tally.sequence) return absl::OkStatus();
+    place_.point.sequence = *end;
+    place_.originless = given.originless;
     return absl::OkStatus();
   }
 
@@ -198,6 +232,7 @@ class MirrorChanges final : public ChangeSource {
       RANGELINE_DETAIL_TRY(segments_.next(change_));
       isRow_ = false;
       hasChange_ = !place_.knownThrough || change_.key <= *place_.knownThrough;
+      if (!hasChange_) passRecord();
     } else if (stretchEnd_) {
       place_.point = *std::exchange(stretchEnd_, {});
     } else if (place_.point.sequence < missedUntil_.sequence) {
@@ -263,13 +298,15 @@ class MirrorChanges final : public ChangeSource {
 
   std::shared_ptr<const Table> table_;
   std::shared_ptr<ChangeFeed> feed_;
+  std::shared_ptr<const Timelines> timelines_;
   KeySpace journal_;
   std::optional<Changelog> limits_;
   bool stopsAtEnd_;
   std::shared_ptr<Inbox> inbox_ = std::make_shared<Inbox>();
   bool isAttached_ = false;
+  Listeners::Registration onClose_;
 
-  ResumePlace place_;
+  ResumePlace place_;  ///< without its timeline
   FeedPoint missedUntil_;
   std::optional<ChangelogView> log_;
   std::optional<FeedPoint> stretchEnd_;

@@ -12,6 +12,7 @@
 
 #include "rangeline/mirror/detail/inbox.hpp"
 #include "rangeline/query/detail/token.hpp"
+#include "rangeline/stream/detail/originless_run.hpp"
 
 namespace rangeline::detail {
 
@@ -19,16 +20,23 @@ inline constexpr std::string_view kResumeToken = "resume token";
 
 /// What a subscriber knows: one mirror's state at `point`.
 struct ResumePlace {
-  std::uint64_t instance = 0;
+  std::uint64_t timeline = 0;  ///< see `Timelines`
   FeedPoint point;
   /// While it is being sent the current rows, it knows only the keys up to this one.
   std::optional<std::string> knownThrough;
+  OriginlessRun originless = {};
 
   std::string token() const {
     std::string payload;
-    appendLittleEndian(payload, instance);
+    appendLittleEndian(payload, timeline);
     appendVarint(payload, point.sequence);
-    appendSized(payload, point.origin);
+    // The run lies inside the origin's bytes, where release 1.0.0 can pass over it.
+    std::string origin = point.origin;
+    if (!origin.empty() && originless.count > 0) {
+      appendLittleEndian(origin, originless.count);
+      appendLittleEndian(origin, originless.hash);
+    }
+    appendSized(payload, origin);
     if (knownThrough) appendSized(payload, *knownThrough);
     return encodeToken(Envelope::kResume, payload);
   }
@@ -40,7 +48,19 @@ struct ResumePlace {
     ResumePlace place{in.littleEndian(), {in.varint(), std::string(in.sized())}, {}};
     if (!in.rest().empty()) place.knownThrough = in.sized();
     if (!in.finished()) return badToken(kResumeToken);
+    place.splitOrigin();
     return place;
+  }
+
+ private:
+  /// Moves the run, if there is one, out of the origin's bytes.
+  void splitOrigin() {
+    constexpr std::size_t kRunBytes = 2 * kWordBytes;
+    std::string& origin = point.origin;
+    if (origin.size() <= kRunBytes || RecordOrigin::parse(origin)) return;
+    ByteReader in(std::string_view(origin).substr(origin.size() - kRunBytes));
+    originless = {in.littleEndian(), in.littleEndian()};
+    origin.resize(origin.size() - kRunBytes);
   }
 };
 
