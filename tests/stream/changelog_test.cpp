@@ -194,6 +194,18 @@ TEST_CASE("a token of lost records that their partition gives again goes on from
   CHECK(replay(restored, Start::after(token)) == "a=2 a=3");
 }
 
+TEST_CASE("a damaged list of timelines is found by verify and by open") {
+  const auto store = InMemoryStore::create();
+  std::optional<Counts> mirror = valueOf(Counts::open(store, "counts"));
+  countUp(*mirror, 1, 1);
+  const std::string key = detail::KeySpace(1, detail::kCheckpointPart).storeKey("timelines");
+  const std::string list = valueOf(store->snapshot()->get(key)).value();
+  REQUIRE_OK(store->write({{key, list.substr(0, list.size() - 1)}}));
+  CHECK_ERROR(mirror->verify(), kDataLoss, "timelines");
+  mirror.reset();
+  CHECK_ERROR(Counts::open(store, "counts"), kDataLoss, "timelines");
+}
+
 TEST_CASE("a mirror remembers a bounded number of openings") {
   const auto store = InMemoryStore::create();
   const auto open = [&] { return valueOf(Counts::open(store, "counts", Changelog())); };

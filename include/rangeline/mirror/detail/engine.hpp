@@ -149,8 +149,9 @@ class Engine {
     const std::shared_ptr<const StoreSnapshot> stored = store().snapshot();
     TableState& state = live_.edit();
     RANGELINE_DETAIL_ASSIGN(state.tally, journal_.open(*stored));
-    RANGELINE_DETAIL_TRY(journal_.replay(
-        *stored, [&](const JournalEntry& entry) { return tailWriter_.apply(entry, state); }));
+    const absl::Status status = journal_.replay(
+        *stored, [&](const JournalEntry& entry) { return tailWriter_.apply(entry, state); });
+    RANGELINE_DETAIL_TRY(status);
     return timelines_->open(*stored, schema_, state.tally.sequence);
   }
 

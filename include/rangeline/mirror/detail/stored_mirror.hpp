@@ -11,6 +11,7 @@
 #include "rangeline/mirror/detail/catalog.hpp"
 #include "rangeline/mirror/detail/journal.hpp"
 #include "rangeline/mirror/detail/tail_writer.hpp"
+#include "rangeline/mirror/detail/timelines.hpp"
 #include "rangeline/mirror/mirror_options.hpp"
 
 namespace rangeline::detail {
@@ -34,6 +35,7 @@ struct StoredMirror {
     RANGELINE_DETAIL_ASSIGN(state.tally, journal.open(*stored));
     RANGELINE_DETAIL_TRY(journal.replay(
         *stored, [&](const JournalEntry& entry) { return tail.apply(entry, state); }));
+    RANGELINE_DETAIL_TRY(Timelines().open(*stored, *schema, state.tally.sequence));
     return StoredMirror{*std::move(schema), std::move(view), journal.next()};
   }
 };
