@@ -128,6 +128,54 @@ MIRROR_TEST_CASE("a later program may add fields beside dormant ones, and rename
   }
 }
 
+struct Town {
+  std::string city;
+};
+RANGELINE_FIELDS(Town, city);
+struct Priced {
+  std::string city;
+  int cost = 0;
+};
+RANGELINE_FIELDS(Priced, city, cost);
+struct Zipped {
+  std::string city;
+  int zip = 0;
+};
+RANGELINE_FIELDS(Zipped, city, zip);
+struct OldUser {
+  Town address;
+};
+RANGELINE_FIELDS(OldUser, address);
+struct NewUser {
+  Zipped home;
+};
+RANGELINE_FIELDS(NewUser, home);
+
+template <class V>
+absl::StatusOr<Mirror<int, V>> openAs(const std::shared_ptr<Store>& store,
+                                      const Migration& migration = {}) {
+  return Mirror<int, V>::open(store, "m", migration);
+}
+
+TEST_CASE("a struct that is renamed takes its dormant fields along") {
+  const auto store = InMemoryStore::create();
+  const Migration forward = Migration().renameField("address", "home");
+  REQUIRE_OK(valueOf(openAs<NewUser>(store, forward)).put(1, {{"Oslo", 500}}));
+  REQUIRE_OK(openAs<OldUser>(store, Migration().renameField("home", "address")));
+  CHECK(valueOf(valueOf(openAs<NewUser>(store, forward)).get(1))->home.zip == 500);
+}
+
+TEST_CASE("a rename is refused where it would hide a dormant field's values") {
+  const auto store = InMemoryStore::create();
+  const Migration rename = Migration().renameField("cost", "zip");
+  REQUIRE_OK(valueOf(openAs<Zipped>(store, rename)).put(1, {"Oslo", 500}));
+  REQUIRE_OK(openAs<Town>(store));
+  REQUIRE_OK(openAs<Priced>(store));
+  CHECK_ERROR(openAs<Zipped>(store, rename), kFailedPrecondition, "which is stored too");
+  CHECK(valueOf(valueOf(openAs<Zipped>(store)).get(1))->zip == 500);
+  CHECK_ERROR(openAs<Zipped>(store, rename), kFailedPrecondition, "which is stored too");
+}
+
 MIRROR_TEST_CASE("a rollback across an added index drops it, and the next upgrade fills it again") {
   storeOrders(fixture);
   const SecondaryIndexProcessor byVenue("by_venue", &Order::venue);

@@ -39,7 +39,9 @@ inline absl::Status eraseHiddenRows(TierPair& tiers, const TierPair::Views& view
       const auto hidden, tiers.openHistorical(views, std::move(bounds), &TierOverlap::findMatched));
   Run run;
   RANGELINE_DETAIL_TRY(hidden->next(run));
-  if (run.empty()) return absl::OkStatus();
+  // An earlier erasure of a replaced row must be as durable as that of the row which replaced it.
+  const bool replaces = (*tiers.historical().table().findIndex(tiers.index()))->replacement.isOn();
+  if (run.empty()) return replaces ? tiers.historical().store().sync() : absl::OkStatus();
   // A power loss must keep the rows that hide these, and later must not bring these back.
   RANGELINE_DETAIL_TRY(tiers.realTime()->store().sync());
   HistoryEraser eraser({&tiers.historical()}, scan.index->name);

@@ -102,19 +102,24 @@ class SchemaChange {
 
   absl::Status rename(const std::string& from, const std::string& to) {
     if (from.empty() || !isDeclared(to)) return absl::OkStatus();
-    if (holds(dormant_, to) && (isDeclared(from) || !holds(live_, from))) return absl::OkStatus();
-    if (holds(live_, to)) {
-      if (!holds(live_, from) || isDeclared(from)) return absl::OkStatus();
-      // Passing over the declaration would remove the very field that it means to keep.
+    const auto isKept = [&](std::string_view name) {
+      return holds(live_, name) ||
+             std::any_of(dormant_.begin(), dormant_.end(), [&](std::uint64_t id) {
+               return isWithinField(schema_.fields[id].name, name) && !isRemoved(id);
+             });
+    };
+    if (isKept(to)) {
+      if (!isKept(from) || isDeclared(from)) return absl::OkStatus();
+      // Either field may hold the values that the program means to read.
       return failedPrecondition(
-          "field {0} cannot be renamed to {1}, which is stored too; first open the mirror without "
-          "{1}, or leave the rename out to do without {0}",
+          "field {0} cannot be renamed to {1}, which is stored too; leave the rename out to keep "
+          "{1}, or first open the mirror without {1} and with Migration().removeField({1})",
           quote(from), quote(to));
     }
     const auto apply = [&](std::string& name) {
       if (isWithinField(name, from)) name.replace(0, from.size(), to);
     };
-    for (const std::uint64_t id : holds(live_, from) ? live_ : dormant_)
+    for (const std::uint64_t id : stored_->layouts.empty() ? FieldIds() : stored_->layouts.back())
       apply(schema_.fields[id].name);
     apply(schema_.point.source.field);
     for (SchemaIndex& index : schema_.indexes) {

@@ -84,7 +84,7 @@ class LevelDbDatabase {
 
     LevelDbRecovery recovery(*options_.env, folder_->path());
     RANGELINE_DETAIL_TRY(check(recovery.prepare()));
-    return recovery.splitKeys().empty() ? openDb() : openAndRewrite(recovery.splitKeys());
+    return openDb(recovery.splitKeys());
   }
 
   /// Reopens the database, keeping the folder, so that its MANIFEST forgets erased keys. Does
@@ -192,21 +192,20 @@ class LevelDbDatabase {
     return options;
   }
 
-  absl::Status openDb() {
+  /// Writing a split key again puts its newest version above both of its files, so that no
+  /// compaction can bring an older one back. None may run before that.
+  absl::Status openDb(const std::set<std::string>& splitKeys = {}) {
+    std::unique_ptr<leveldb::DB>
+        db;  // Destroying it waits for compactions, so the pause ends first.
+    std::optional<CompactionPause> pause;
+    if (!splitKeys.empty()) pause.emplace(*options_.env);
     leveldb::DB* opened = nullptr;
     RANGELINE_DETAIL_TRY(check(leveldb::DB::Open(options_, folder_->path().string(), &opened)));
-    std::unique_ptr<leveldb::DB> db(opened);
+    db.reset(opened);
     // LevelDB does not wait for its new CURRENT file, which `LevelDbRecovery` relies on.
     RANGELINE_DETAIL_TRY(named(folder_->sync()));
     db_ = std::move(db);
-    return absl::OkStatus();
-  }
-
-  /// Writing a split key again puts its newest version above both of its files, so that no
-  /// compaction can bring an older one back. None may run before that.
-  absl::Status openAndRewrite(const std::set<std::string>& splitKeys) {
-    const CompactionPause pause(*options_.env);
-    RANGELINE_DETAIL_TRY(openDb());
+    if (splitKeys.empty()) return absl::OkStatus();
     RANGELINE_DETAIL_ASSIGN(leveldb::WriteBatch batch, rewriteOf(splitKeys));
     leveldb::WriteOptions synced;
     synced.sync = true;

@@ -49,10 +49,13 @@ class LevelDbSnapshot final : public StoreSnapshot {
 
   absl::StatusOr<std::optional<std::string>> get(std::string_view key) const override {
     resolve();
-    if (!isOutdated(key)) {
+    // The pinned iterator comes last, since its seek for an absent key steps over deleted ones.
+    if (!mayBeDeleted(key)) {
       absl::StatusOr<std::optional<std::string>> value = database_->get(key);
-      // A write may have begun meanwhile.
-      if (!isOutdated(key)) return value;
+      // This is asked after the read, as a write may have begun meanwhile. A key that is absent now
+      // and has not been deleted since was absent then.
+      const bool isAbsent = value.ok() && !value->has_value();
+      if (!mayBeDeleted(key) && (isAbsent || !mayBePut(key))) return value;
     }
     return pinned_->get(key);
   }
@@ -86,8 +89,11 @@ class LevelDbSnapshot final : public StoreSnapshot {
     state_ = State::kPinned;
   }
 
-  bool isOutdated(std::string_view key) const {
-    return state_ == State::kPinned && versions_->mayHaveChanged(key, version_);
+  bool mayBePut(std::string_view key) const {
+    return state_ == State::kPinned && versions_->mayHavePut(key, version_);
+  }
+  bool mayBeDeleted(std::string_view key) const {
+    return state_ == State::kPinned && versions_->mayHaveDeleted(key, version_);
   }
 
   std::shared_ptr<LevelDbDatabase> database_;

@@ -17,28 +17,49 @@ class WriteVersions {
  public:
   /// Call it before write `version` can be seen.
   void begin(std::uint64_t version, const StoreBatch& writes) {
-    for (const StoreWrite& write : writes)
-      lastWrites_[slotOf(write.key)].store(version, std::memory_order_relaxed);
+    for (const auto& [key, value] : writes) {
+      (value ? lastPuts_ : lastDeletes_)[slotOf(key)].store(version, std::memory_order_relaxed);
+      lastWritesByPrefix_[prefixSlotOf(key)].store(version, std::memory_order_relaxed);
+    }
   }
   void finish(std::uint64_t version) { finished_ = version; }
 
   bool isFinished(std::uint64_t version) const { return finished_ >= version; }
 
-  /// False only if neither write `version` nor a later one has the key. Keys share slots, so that
-  /// the memory is fixed.
-  bool mayHaveChanged(std::string_view key, std::uint64_t version) const {
-    return lastWrites_[slotOf(key)].load(std::memory_order_relaxed) >= version;
+  // These are false only if neither write `version` nor a later one has done that to the key. Keys
+  // share slots, so that the memory is fixed.
+
+  bool mayHavePut(std::string_view key, std::uint64_t version) const {
+    return mayHaveWritten(lastPuts_, key, version);
+  }
+  bool mayHaveDeleted(std::string_view key, std::uint64_t version) const {
+    return mayHaveWritten(lastDeletes_, key, version);
   }
 
  private:
-  static constexpr std::size_t kSlots = std::size_t{1} << 16;
+  using Slots = std::array<std::atomic<std::uint64_t>, std::size_t{1} << 15>;
+  using PrefixSlots = std::array<std::atomic<std::uint64_t>, std::size_t{1} << 10>;
+
+  /// Each index of a mirror has a prefix of its own. So however many keys are written to the
+  /// others, its keys are known not to have changed.
+  static constexpr std::size_t kPrefixBytes = 6;
 
   static std::size_t slotOf(std::string_view key) {
-    return std::hash<std::string_view>{}(key) % kSlots;
+    return std::hash<std::string_view>{}(key) % std::tuple_size_v<Slots>;
+  }
+  static std::size_t prefixSlotOf(std::string_view key) {
+    return slotOf(key.substr(0, kPrefixBytes)) % std::tuple_size_v<PrefixSlots>;
+  }
+
+  bool mayHaveWritten(const Slots& slots, std::string_view key, std::uint64_t version) const {
+    return lastWritesByPrefix_[prefixSlotOf(key)].load(std::memory_order_relaxed) >= version &&
+           slots[slotOf(key)].load(std::memory_order_relaxed) >= version;
   }
 
   std::atomic<std::uint64_t> finished_ = 0;
-  std::array<std::atomic<std::uint64_t>, kSlots> lastWrites_{};
+  Slots lastPuts_{};
+  Slots lastDeletes_{};
+  PrefixSlots lastWritesByPrefix_{};
 };
 
 }  // namespace rangeline::detail
