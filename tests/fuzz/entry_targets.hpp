@@ -80,7 +80,7 @@ inline bool replayEntry(std::string_view bytes) {
     requireOk(detail::JournalEntry::parse(*redacted).status());
 
   detail::TableState state;
-  state.tally.sequence = entry->sequenceBefore;
+  state.commitPoint.sequence = entry->sequenceBefore;
   if (!detail::TailWriter(table, 16).apply(*entry, state).ok()) return false;
   detail::CowMap<detail::Cow<detail::KeyTail>>::Iterator key(state.tail);
   for (key.seek(""); key.valid(); key.next()) {
@@ -122,7 +122,7 @@ inline bool runSchema(std::string_view input) {
   if (!schema.ok()) return false;
   require(detail::decodeSchema(detail::encodeSchema(*schema)).value() == *schema,
           "a schema survives its encoding");
-  detail::shapeOf(*schema);
+  detail::schemaHash(*schema);
   for (const detail::SchemaIndex& index : schema->indexes) detail::describe(index.spec);
 
   // A row of zeros in each layout, read as the current one with its stored defaults.

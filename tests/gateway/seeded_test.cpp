@@ -26,7 +26,7 @@ std::optional<double> doubledAmount(const Reading& reading) {
   return reading.id == 0 ? std::nullopt : std::optional(2 * reading.amount);
 }
 
-struct Tally {
+struct CommitPoint {
   std::uint64_t answers = 0;
   std::uint64_t rows = 0;
   std::uint64_t retries = 0;
@@ -39,22 +39,23 @@ struct Tally {
 /// replica with other sequence numbers cannot find its place among identical rows.
 class Client {
  public:
-  Client(Cluster& cluster, Tally& tally) : cluster_(&cluster), tally_(&tally) {}
+  Client(Cluster& cluster, CommitPoint& commitPoint)
+      : cluster_(&cluster), commitPoint_(&commitPoint) {}
 
   void note(const ResponseHeader& header, const absl::Status& outcome) const {
     INFO(outcome.ToString());
     REQUIRE((header.rc == 0) == outcome.ok());
     REQUIRE(!header.isPartial);
-    tally_->retries += header.retries;
+    commitPoint_->retries += header.retries;
     if (outcome.ok()) {
-      ++tally_->answers;
+      ++commitPoint_->answers;
     } else if (cluster_->weather() == Weather::kStorm) {
       REQUIRE(mentions(outcome, "no replica could serve"));
-      ++tally_->stormErrors;
+      ++commitPoint_->stormErrors;
     } else {
       REQUIRE(mentions(outcome, "cannot tell which of some equal rows"));
       REQUIRE(!cluster_->numbersAlike());
-      ++tally_->twinErrors;
+      ++commitPoint_->twinErrors;
     }
   }
 
@@ -82,18 +83,18 @@ class Client {
 
  private:
   Cluster* cluster_;
-  Tally* tally_;
+  CommitPoint* commitPoint_;
 };
 
 /// One seed's random steps, each taken by a cluster and by the model.
 class Script {
  public:
-  Script(std::uint64_t seed, Tally& tally)
+  Script(std::uint64_t seed, CommitPoint& commitPoint)
       : seed_(seed),
-        tally_(&tally),
+        commitPoint_(&commitPoint),
         random_(seed),
         cluster_(seed, random_.rules()),
-        client_(cluster_, tally) {}
+        client_(cluster_, commitPoint) {}
 
   void run(int steps) {
     for (int batches = 0; batches < 4; ++batches) write();
@@ -115,7 +116,7 @@ class Script {
     const Question all{.source = Question::kHistory, .field = cluster_.field()};
     model::requireRows(valueOf(cluster_.gateway().query(queryOf(all)).toVector()),
                        model_.answer(all));
-    tally_->rolledOver += cluster_.rowsRolledOver();
+    commitPoint_->rolledOver += cluster_.rowsRolledOver();
   }
 
  private:
@@ -218,7 +219,7 @@ class Script {
     }
     const bool isOk = cursor.status().ok();
     client_.note(cursor.header(), cursor.status());
-    tally_->rows += rows.size();
+    commitPoint_->rows += rows.size();
     model::requireRows(rows, std::span(rest).first(std::min(wanted, isOk ? stopAt : rows.size())));
 
     // A cursor that fails halfway still says where to go on.
@@ -233,7 +234,7 @@ class Script {
   }
 
   std::uint64_t seed_;
-  Tally* tally_;
+  CommitPoint* commitPoint_;
   model::Generator random_;
   Cluster cluster_;
   Client client_;
@@ -243,18 +244,18 @@ class Script {
 };
 
 TEST_CASE("a gateway over random partitions, tiers and replicas answers as one mirror does") {
-  Tally tally;
-  for (const std::uint64_t seed : model::seeds(8)) Script(seed, tally).run(40);
+  CommitPoint commitPoint;
+  for (const std::uint64_t seed : model::seeds(8)) Script(seed, commitPoint).run(40);
   MESSAGE(fmt::format(
       "{} answers with {} rows, {} retries, {} rows rolled over; errors: {} in storms, {} at twins",
-      tally.answers, tally.rows, tally.retries, tally.rolledOver, tally.stormErrors,
-      tally.twinErrors));
-  CHECK(tally.twinErrors * 25 < tally.answers);
-  CHECK(tally.stormErrors * 3 < tally.answers);
+      commitPoint.answers, commitPoint.rows, commitPoint.retries, commitPoint.rolledOver,
+      commitPoint.stormErrors, commitPoint.twinErrors));
+  CHECK(commitPoint.twinErrors * 25 < commitPoint.answers);
+  CHECK(commitPoint.stormErrors * 3 < commitPoint.answers);
   if (model::seeds(8).size() < 8) return;
-  CHECK(tally.retries > 0);
-  CHECK(tally.rolledOver > 0);
-  CHECK(tally.stormErrors > 0);
+  CHECK(commitPoint.retries > 0);
+  CHECK(commitPoint.rolledOver > 0);
+  CHECK(commitPoint.stormErrors > 0);
 }
 
 }  // namespace

@@ -194,10 +194,10 @@ TEST_CASE("verify names a fault in a chain of chunks") {
     const std::string bytes = subject.get(chunks[3]);
     detail::ByteReader in(bytes);
     detail::ChunkHeader header = detail::ChunkHeader::read(in);
-    std::string lodgers;
-    detail::Lodger{std::string_view("a\0\1", 3), 1}.appendTo(lodgers);
-    header.lodgers = lodgers;
-    header.lodgerCount = 1;
+    std::string packedKeys;
+    detail::PackedKey{std::string_view("a\0\1", 3), 1}.appendTo(packedKeys);
+    header.packedKeys = packedKeys;
+    header.packedKeyCount = 1;
     ++header.rows;
     std::string shared;
     header.appendTo(shared);

@@ -101,7 +101,8 @@ class QueryExecutor {
 
   Admitted admitTotal(detail::QueryRequest request) const {
     if (request.kind != QueryKind::kTablePull)
-      request.mistake.Update(detail::invalidArgument("totals are over rows; leave emit at kRows"));
+      request.firstError.Update(
+          detail::invalidArgument("totals are over rows; leave emit at kRows"));
     return admit(std::move(request));
   }
 

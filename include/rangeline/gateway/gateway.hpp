@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/gateway/detail/router.hpp"
+#include "rangeline/gateway/detail/gather/router.hpp"
 #include "rangeline/gateway/gateway_cursor.hpp"
 #include "rangeline/gateway/gateway_options.hpp"
 #include "rangeline/gateway/local_replica.hpp"

@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "rangeline/gateway/detail/request.hpp"
+#include "rangeline/gateway/detail/route/request.hpp"
 #include "rangeline/gateway/response.hpp"
 #include "rangeline/query/cursor.hpp"
 

@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "rangeline/gateway/detail/local_replica.hpp"
+#include "rangeline/gateway/detail/replica/local_replica.hpp"
 #include "rangeline/gateway/map_reduce.hpp"
 #include "rangeline/gateway/tiers.hpp"
 #include "rangeline/mirror/mirror.hpp"

@@ -13,9 +13,9 @@
 #include <utility>
 
 #include "rangeline/codec/value_codec.hpp"
-#include "rangeline/gateway/detail/codes.hpp"
-#include "rangeline/gateway/detail/map_of.hpp"
-#include "rangeline/gateway/detail/task.hpp"
+#include "rangeline/gateway/detail/protocol/codes.hpp"
+#include "rangeline/gateway/detail/protocol/task.hpp"
+#include "rangeline/gateway/detail/replica/map_of.hpp"
 #include "rangeline/query/cursor.hpp"
 
 namespace rangeline {

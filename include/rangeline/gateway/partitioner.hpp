@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "rangeline/gateway/detail/kafka_hashes.hpp"
+#include "rangeline/gateway/detail/route/kafka_hashes.hpp"
 
 namespace rangeline {
 

@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
-#include "rangeline/gateway/detail/span.hpp"
+#include "rangeline/gateway/detail/protocol/span.hpp"
 #include "rangeline/query/bound.hpp"
 #include "rangeline/query/index_ref.hpp"
 
@@ -26,7 +26,7 @@ struct PurviewParts {
   std::optional<std::int32_t> partition;
   std::shared_ptr<const IndexIdentity> index;  ///< none if it has no span
   ByteRange span;
-  absl::Status mistake;
+  absl::Status firstError;
 };
 }  // namespace detail
 
@@ -55,7 +55,7 @@ class [[nodiscard]] Purview {
                const std::type_identity_t<Bound<R>>& to) const {
     Purview changed = *this;
     detail::ByteRange span;
-    changed.parts_.mistake = detail::narrow(span, from, to, detail::appendKey<R>);
+    changed.parts_.firstError = detail::narrow(span, from, to, detail::appendKey<R>);
     changed.parts_.span = detail::canonicalSpan(std::move(span));
     changed.parts_.index = detail::identityOf(index);
     return changed;

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
-#include "rangeline/gateway/detail/wire.hpp"
+#include "rangeline/gateway/detail/protocol/wire.hpp"
 #include "rangeline/query/position.hpp"
 
 namespace rangeline {

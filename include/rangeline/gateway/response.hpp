@@ -9,13 +9,13 @@
 #include <string_view>
 #include <vector>
 
-#include "rangeline/gateway/detail/codes.hpp"
+#include "rangeline/gateway/detail/protocol/codes.hpp"
 #include "rangeline/query/detail/token.hpp"
 #include "rangeline/query/position.hpp"
 
 namespace rangeline {
 
-/// One piece of a request.
+/// One portion of a request.
 struct Portion {
   std::string purview;   ///< as `region="eu" partition 3 [50, 100)`
   std::string servedBy;  ///< the last processor to answer for it, or empty

@@ -13,8 +13,8 @@
 #include <mutex>
 #include <ranges>
 #include <vector>
-#include "rangeline/gateway/detail/roll_over.hpp"
-#include "rangeline/gateway/detail/tier_erasure.hpp"
+#include "rangeline/engine/maintenance/roll_over.hpp"
+#include "rangeline/engine/maintenance/tier_erasure.hpp"
 #include "rangeline/mirror/mirror.hpp"
 
 namespace rangeline {

@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
-#include "rangeline/index/detail/key_space.hpp"
+#include "rangeline/engine/format/key_space.hpp"
 #include "rangeline/query/detail/byte_range.hpp"
 
 namespace rangeline {

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "rangeline/base/progress_report.hpp"
-#include "rangeline/mirror/detail/store_copy.hpp"
+#include "rangeline/engine/maintenance/store_copy.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline {

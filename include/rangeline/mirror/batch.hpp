@@ -43,7 +43,7 @@ class Batch {
   /// Reports any mistake made in adding. On success the batch is empty again; otherwise it is
   /// unchanged. Once a reader has seen it in one mirror, later reads see it in all.
   absl::Status commit() {
-    RANGELINE_DETAIL_TRY(mistake_);
+    RANGELINE_DETAIL_TRY(firstError_);
     RANGELINE_DETAIL_TRY(detail::commitParts(parts_));
     parts_.clear();
     return absl::OkStatus();
@@ -55,7 +55,7 @@ class Batch {
                std::optional<V> value) {
     const absl::StatusOr<const K*> exact = detail::writableKey<K>(key);
     if (exact.ok()) return add(mirror, {**exact, std::move(value)});
-    mistake_.Update(detail::annotate(exact.status(), "mirror " + detail::quote(mirror.name())));
+    firstError_.Update(detail::annotate(exact.status(), "mirror " + detail::quote(mirror.name())));
     return *this;
   }
 
@@ -69,7 +69,7 @@ class Batch {
   }
 
   std::vector<std::unique_ptr<detail::BatchPart>> parts_;
-  absl::Status mistake_;
+  absl::Status firstError_;
 };
 
 }  // namespace rangeline

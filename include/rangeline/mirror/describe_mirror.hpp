@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/mirror/detail/schema_change.hpp"
-#include "rangeline/mirror/detail/stored_mirror.hpp"
-#include "rangeline/mirror/detail/upkeep.hpp"
+#include "rangeline/engine/catalog/schema_change.hpp"
+#include "rangeline/engine/maintenance/compaction.hpp"
+#include "rangeline/engine/table/stored_mirror.hpp"
 #include "rangeline/mirror/mirror_stats.hpp"
 #include "rangeline/query/position.hpp"
 #include "rangeline/store/store.hpp"

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "rangeline/mirror/detail/garbage.hpp"
+#include "rangeline/engine/catalog/garbage.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline {

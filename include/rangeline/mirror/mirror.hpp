@@ -15,8 +15,8 @@
 #include <utility>
 
 #include "rangeline/base/progress_report.hpp"
+#include "rangeline/engine/maintenance/verifier.hpp"
 #include "rangeline/mirror/detail/typed_writes.hpp"
-#include "rangeline/mirror/detail/verifier.hpp"
 #include "rangeline/mirror/mirror_stats.hpp"
 #include "rangeline/mirror/reader.hpp"
 #include "rangeline/mirror/snapshot.hpp"

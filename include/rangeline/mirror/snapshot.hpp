@@ -19,7 +19,7 @@ class [[nodiscard]] Snapshot : public Reader<K, V> {
   absl::StatusOr<IndexReader> entriesOf(const Processor<K, V>& processor) const {
     detail::TableView view = this->internals().views->view();
     RANGELINE_DETAIL_ASSIGN(const detail::StoredIndex* index,
-                            view.table->findIndex(detail::IndexKind::kHost, processor.name()));
+                            view.table->findIndex(detail::IndexKind::kCustom, processor.name()));
     return detail::Access::make<IndexReader>(std::move(view.stored), index->space);
   }
 

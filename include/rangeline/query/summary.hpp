@@ -15,7 +15,7 @@
 #include <cmath>
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/codec/detail/show.hpp"
-#include "rangeline/query/detail/totals.hpp"
+#include "rangeline/engine/rows/totals.hpp"
 
 namespace rangeline {
 

@@ -75,7 +75,7 @@ class MultiSubscription {
   absl::StatusOr<std::optional<Event>> poll(absl::Duration timeout = absl::ZeroDuration()) {
     std::optional<Event> event(std::in_place);
     absl::Status missing;
-    RANGELINE_DETAIL_ASSIGN(const bool found, poller_.poll(timeout, join_.patience(), [&] {
+    RANGELINE_DETAIL_ASSIGN(const bool found, poller_.poll(timeout, join_.pollTimeout(), [&] {
       return look(*event, missing, std::index_sequence_for<Sides...>());
     }));
     RANGELINE_DETAIL_TRY(missing);

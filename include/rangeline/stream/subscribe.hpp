@@ -5,8 +5,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "rangeline/engine/table/table_changes.hpp"
 #include "rangeline/mirror/mirror.hpp"
-#include "rangeline/stream/detail/mirror_changes.hpp"
 #include "rangeline/stream/subscribe_options.hpp"
 #include "rangeline/stream/subscription.hpp"
 
@@ -21,7 +21,7 @@ absl::StatusOr<Subscription<K, V>> subscribeTo(const Mirror<K, V>& mirror,
   const Core<K, V>& core = *Access::internals(mirror);
   return openSubscription<K, V>(mirror.name(), core.definition.codec, query, options, stopsAtEnd,
                                 [&](ChangeRequest&& request) {
-                                  return MirrorChanges::open(*core.engine, std::move(request));
+                                  return TableChanges::open(*core.engine, std::move(request));
                                 });
 }
 }  // namespace detail

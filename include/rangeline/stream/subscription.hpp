@@ -31,7 +31,7 @@ class Subscription {
   /// `ResourceExhausted` after an overflow, or the error.
   absl::StatusOr<std::optional<Change<K, V>>> poll(absl::Duration timeout = absl::ZeroDuration()) {
     std::optional<Change<K, V>> change(std::in_place);
-    RANGELINE_DETAIL_ASSIGN(const bool found, poller_.poll(timeout, source_->patience(),
+    RANGELINE_DETAIL_ASSIGN(const bool found, poller_.poll(timeout, source_->pollTimeout(),
                                                            [&] { return look(*change); }));
     if (!found) change.reset();
     return change;

@@ -12,7 +12,7 @@
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/codec/codec.hpp"
-#include "rangeline/codec/detail/stand_in.hpp"
+#include "rangeline/codec/detail/stored_as.hpp"
 #include "rangeline/codec/detail/type_kinds.hpp"
 
 // Key encodings keep order, and none is a prefix of another of its type. So a tuple is its parts
@@ -98,8 +98,8 @@ absl::Status appendKey(const T& key, std::string& out,
     appendBigEndian(out, (bits & kTopBit<T>) != 0 ? ~bits : bits | kTopBit<T>, sizeof(T));
   } else if constexpr (ByteString<T>) {
     (parts == kWhole ? appendTerminated : appendEscaped)(out, bytesOf(key));
-  } else if constexpr (HasStandIn<T>) {
-    return appendKey(StandIn<T>::from(key), out);
+  } else if constexpr (HasStoredAs<T>) {
+    return appendKey(StoredAs<T>::from(key), out);
   } else if constexpr (Optional<T>) {
     appendByte(out, key ? 1 : 0);
     if (key) return appendKey(*key, out);
@@ -148,10 +148,10 @@ absl::Status readKey(ByteReader& in, T& key) {
     readTerminated(in, bytes);
     const auto* first = reinterpret_cast<const typename T::value_type*>(bytes.data());
     key.assign(first, first + bytes.size());
-  } else if constexpr (HasStandIn<T>) {
-    typename StandIn<T>::Type stored{};
+  } else if constexpr (HasStoredAs<T>) {
+    typename StoredAs<T>::Type stored{};
     RANGELINE_DETAIL_TRY(readKey(in, stored));
-    key = StandIn<T>::restore(stored);
+    key = StoredAs<T>::restore(stored);
     if (!isStoredAs(key, stored)) in.fail();
   } else if constexpr (Optional<T>) {
     if (readFlag(in)) return readKey(in, key.emplace());

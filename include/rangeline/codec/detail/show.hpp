@@ -13,7 +13,7 @@
 #include <type_traits>
 
 #include "rangeline/base/detail/status.hpp"
-#include "rangeline/codec/detail/stand_in.hpp"
+#include "rangeline/codec/detail/stored_as.hpp"
 #include "rangeline/codec/detail/type_kinds.hpp"
 
 namespace rangeline::detail {
@@ -73,7 +73,7 @@ std::string show(const T& value) {
     return fmt::to_string(static_cast<Int128>(value));
   } else if constexpr (UnsignedWide<T>) {
     return fmt::to_string(static_cast<Uint128>(value));
-  } else if constexpr (HasStandIn<T> && !std::is_enum_v<T>) {
+  } else if constexpr (HasStoredAs<T> && !std::is_enum_v<T>) {
     return showTime(value);
   } else if constexpr (Tuple<T>) {  // ahead of fmt's own form
     return showParts(value);
@@ -85,7 +85,7 @@ std::string show(const T& value) {
   } else if constexpr (fmt::is_formattable<T>::value) {
     return fmt::format("{}", value);
   } else if constexpr (std::is_enum_v<T>) {
-    return show(StandIn<T>::from(value));
+    return show(StoredAs<T>::from(value));
   } else if constexpr (HasFields<T>) {
     return showParts(value);
   } else {

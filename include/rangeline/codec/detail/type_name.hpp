@@ -9,7 +9,7 @@
 #include <type_traits>
 
 #include "rangeline/codec/codec.hpp"
-#include "rangeline/codec/detail/stand_in.hpp"
+#include "rangeline/codec/detail/stored_as.hpp"
 #include "rangeline/codec/detail/type_kinds.hpp"
 
 namespace rangeline::detail {
@@ -39,10 +39,11 @@ std::string typeName() {
     return std::same_as<T, std::string> ? "string" : "bytes";
   } else if constexpr (ByteArray<T>) {
     return fmt::format("bytes[{}]", std::tuple_size_v<T>);
-  } else if constexpr (requires { StandIn<T>::kNamesType; }) {
-    return fmt::format("{}<{}>", StandIn<T>::name(), typeName<Codec, typename StandIn<T>::Type>());
-  } else if constexpr (HasStandIn<T>) {
-    return StandIn<T>::name();
+  } else if constexpr (requires { StoredAs<T>::kNamesType; }) {
+    return fmt::format("{}<{}>", StoredAs<T>::name(),
+                       typeName<Codec, typename StoredAs<T>::Type>());
+  } else if constexpr (HasStoredAs<T>) {
+    return StoredAs<T>::name();
   } else if constexpr (Optional<T>) {
     return fmt::format("optional<{}>", typeName<Codec, typename T::value_type, Outer...>());
   } else if constexpr (Product<T>) {

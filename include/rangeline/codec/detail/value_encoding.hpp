@@ -15,7 +15,7 @@
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/codec/codec.hpp"
 #include "rangeline/codec/detail/column.hpp"
-#include "rangeline/codec/detail/stand_in.hpp"
+#include "rangeline/codec/detail/stored_as.hpp"
 #include "rangeline/codec/detail/type_kinds.hpp"
 
 // A value's encoding is a row of cells (see column.hpp). Containers and host-coded types take one
@@ -43,8 +43,8 @@ void appendColumnKinds(ColumnKinds& kinds) {
   } else if constexpr (Number<T> || std::same_as<T, bool>) {
     constexpr auto kInteger = std::is_signed_v<T> ? ColumnKind::kSigned : ColumnKind::kUnsigned;
     kinds.push_back(Real<T> ? ColumnKind::kReal : kInteger);
-  } else if constexpr (HasStandIn<T>) {
-    appendColumnKinds<typename StandIn<T>::Type>(kinds);
+  } else if constexpr (HasStoredAs<T>) {
+    appendColumnKinds<typename StoredAs<T>::Type>(kinds);
   } else if constexpr (Optional<T>) {
     kinds.push_back(ColumnKind::kPresence);
     appendColumnKinds<typename T::value_type>(kinds);
@@ -122,8 +122,8 @@ absl::Status appendValue(const T& value, std::string& out, [[maybe_unused]] int 
     appendNumbers(out, value);
   } else if constexpr (ByteString<T> || ByteArray<T>) {
     appendSized(out, bytesOf(value));
-  } else if constexpr (HasStandIn<T>) {
-    return appendValue(StandIn<T>::from(value), out);
+  } else if constexpr (HasStoredAs<T>) {
+    return appendValue(StoredAs<T>::from(value), out);
   } else if constexpr (Optional<T>) {
     appendVarint(out, value ? 1 : 0);
     if (value) return appendValue(*value, out, depth);
@@ -204,10 +204,10 @@ inline absl::Status readValue(Cells& in, T& value, [[maybe_unused]] int depth) {
     } else {
       value.assign(first, first + bytes.size());
     }
-  } else if constexpr (HasStandIn<T>) {
-    typename StandIn<T>::Type stored{};
+  } else if constexpr (HasStoredAs<T>) {
+    typename StoredAs<T>::Type stored{};
     RANGELINE_DETAIL_TRY(readValue(in, stored));
-    value = StandIn<T>::restore(stored);
+    value = StoredAs<T>::restore(stored);
     if constexpr (Cells::kChecksCells) {
       if (!isStoredAs(value, stored)) in.fail();
     }

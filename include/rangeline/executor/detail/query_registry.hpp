@@ -12,9 +12,9 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/engine/boundary/wakeup.hpp"
 #include "rangeline/executor/detail/request.hpp"
 #include "rangeline/executor/query_info.hpp"
-#include "rangeline/mirror/detail/wakeup.hpp"
 
 namespace rangeline::detail {
 

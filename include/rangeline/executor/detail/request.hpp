@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "rangeline/base/detail/log_corr.hpp"
+#include "rangeline/engine/boundary/resume_place.hpp"
 #include "rangeline/executor/executor_options.hpp"
 #include "rangeline/executor/query_info.hpp"
 #include "rangeline/executor/query_options.hpp"
 #include "rangeline/query/range_query.hpp"
-#include "rangeline/stream/detail/resume_place.hpp"
 
 // Works out what a query and its options ask for, before anything is opened.
 
@@ -26,7 +26,7 @@ struct QueryRequest {
   std::string source;
   std::string text;
   std::string logCorr = {};
-  absl::Status mistake;
+  absl::Status firstError;
   /// What the query and the consistency token demand together; null if neither does.
   std::shared_ptr<const PositionBound> bound;
 };
@@ -97,9 +97,9 @@ QueryRequest makeRequest(const std::string& source, const RangeQuery<K, V>& quer
                        .readsTable = readsTable(options),
                        .source = source,
                        .text = showQuery(parts),
-                       .mistake = parts.mistake,
+                       .firstError = parts.firstError,
                        .bound = parts.shape.bound};
-  request.mistake.Update(takeOptions(options, request));
+  request.firstError.Update(takeOptions(options, request));
   return request;
 }
 

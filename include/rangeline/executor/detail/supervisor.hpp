@@ -91,9 +91,9 @@ class Supervisor {
   absl::Status enter(const std::shared_ptr<QueryState>& query) {
     const QueryRequest& request = query->request;
     const std::lock_guard lock(mutex_);
-    if (!request.mistake.ok()) {
+    if (!request.firstError.ok()) {
       metrics_.rejected(request.kind);
-      return request.mistake;
+      return request.firstError;
     }
     absl::Status verdict = admission_.admit(request, registry_, query->admitted);
     if (verdict.ok()) {

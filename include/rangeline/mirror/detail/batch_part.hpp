@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/mirror/detail/stager.hpp"
-#include "rangeline/mirror/detail/write_lock.hpp"
+#include "rangeline/engine/table/batch_encoder.hpp"
+#include "rangeline/engine/table/write_lock.hpp"
 
 namespace rangeline::detail {
 
@@ -20,7 +20,7 @@ class BatchPart {
 
   virtual Engine& engine() const = 0;
   /// Needs the write lock, which must outlive the draft.
-  virtual absl::StatusOr<std::shared_ptr<Draft>> stage() const = 0;
+  virtual absl::StatusOr<std::shared_ptr<PendingCommit>> stage() const = 0;
 };
 
 template <class K, class V>
@@ -32,11 +32,11 @@ class BatchPartOf final : public BatchPart {
 
   Engine& engine() const override { return *core_->engine; }
 
-  absl::StatusOr<std::shared_ptr<Draft>> stage() const override {
+  absl::StatusOr<std::shared_ptr<PendingCommit>> stage() const override {
     const auto stager = std::make_shared<Stager<K, V>>(*core_);
     RANGELINE_DETAIL_TRY(stager->add(records_));
     RANGELINE_DETAIL_TRY(stager->finish());
-    return std::shared_ptr<Draft>(stager, &stager->draft());
+    return std::shared_ptr<PendingCommit>(stager, &stager->draft());
   }
 
  private:
@@ -60,20 +60,20 @@ inline absl::Status commitParts(const std::vector<std::unique_ptr<BatchPart>>& p
   const WriteLock lock(engines);
   RANGELINE_DETAIL_TRY(lock.status());
 
-  std::vector<std::shared_ptr<Draft>> owners;
-  std::vector<Draft*> drafts;
+  std::vector<std::shared_ptr<PendingCommit>> owners;
+  std::vector<PendingCommit*> drafts;
   std::size_t bytes = 0;
   for (const std::unique_ptr<BatchPart>& part : parts) {
-    const absl::StatusOr<std::shared_ptr<Draft>> draft = part->stage();
+    const absl::StatusOr<std::shared_ptr<PendingCommit>> draft = part->stage();
     if (!draft.ok())
       return annotate(draft.status(), "mirror " + quote(part->engine().table().name));
     drafts.push_back(owners.emplace_back(*draft).get());
     RANGELINE_DETAIL_TRY(checkBatchSize(bytes += drafts.back()->bytes()));
   }
-  std::sort(drafts.begin(), drafts.end(), [](const Draft* a, const Draft* b) {
+  std::sort(drafts.begin(), drafts.end(), [](const PendingCommit* a, const PendingCommit* b) {
     return a->engine().schema().id < b->engine().schema().id;
   });
-  return Draft::commitAll(drafts);
+  return PendingCommit::commitAll(drafts);
 }
 
 }  // namespace rangeline::detail

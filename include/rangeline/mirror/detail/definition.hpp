@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "rangeline/codec/detail/record_codec.hpp"
+#include "rangeline/engine/format/schema.hpp"
 #include "rangeline/index/point_index_processor.hpp"
 #include "rangeline/index/processor.hpp"
 #include "rangeline/index/range_index_processor.hpp"
 #include "rangeline/index/secondary_index_processor.hpp"
-#include "rangeline/mirror/detail/schema.hpp"
 #include "rangeline/mirror/migration.hpp"
 #include "rangeline/mirror/mirror_options.hpp"
 
@@ -81,12 +81,12 @@ struct Definition {
     (add(parts), ...);
   }
 
-  absl::StatusOr<Declared> declare() const {
-    Declared declared{codec->key->typeName(),
-                      codec->value->fields(),
-                      point.describe(*codec->value),
-                      {},
-                      changelog};
+  absl::StatusOr<TableSpec> declare() const {
+    TableSpec declared{codec->key->typeName(),
+                       codec->value->fields(),
+                       point.describe(*codec->value),
+                       {},
+                       changelog};
     for (const Index& index : indexes) {
       if (index.name.empty())
         return invalidArgument("an index has no name, or its processor is null");
@@ -99,7 +99,7 @@ struct Definition {
             "secondary index {} is over a member that is not stored; add it to the field list",
             quote(index.name));
       }
-      declared.indexes.push_back(index.host ? IndexSpec{.kind = IndexKind::kHost,
+      declared.indexes.push_back(index.host ? IndexSpec{.kind = IndexKind::kCustom,
                                                         .name = index.name,
                                                         .version = index.host->version()}
                                             : index.builtIn.describe(*codec->value));

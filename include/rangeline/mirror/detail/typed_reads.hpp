@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
-#include "rangeline/index/detail/latest_row.hpp"
-#include "rangeline/mirror/detail/live_table.hpp"
+#include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/table/live_table.hpp"
 #include "rangeline/query/detail/typed_filter.hpp"
 #include "rangeline/query/range_query.hpp"
 

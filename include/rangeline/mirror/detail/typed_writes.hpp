@@ -9,11 +9,11 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/mirror/detail/history_eraser.hpp"
-#include "rangeline/mirror/detail/index_filler.hpp"
-#include "rangeline/mirror/detail/key_eraser.hpp"
-#include "rangeline/mirror/detail/opening.hpp"
-#include "rangeline/mirror/detail/stager.hpp"
+#include "rangeline/engine/maintenance/history_eraser.hpp"
+#include "rangeline/engine/maintenance/index_filler.hpp"
+#include "rangeline/engine/maintenance/key_eraser.hpp"
+#include "rangeline/engine/maintenance/opening.hpp"
+#include "rangeline/engine/table/batch_encoder.hpp"
 #include "rangeline/query/detail/typed_filter.hpp"
 
 // Joins a mirror's types to the byte-level opening, commit and erasers.
@@ -33,7 +33,7 @@ absl::StatusOr<std::shared_ptr<const Core<K, V>>> openCore(std::shared_ptr<Store
       return failedPrecondition("no Migration was passed");
     }
   };
-  RANGELINE_DETAIL_ASSIGN(const Declared declared, definition.declare());
+  RANGELINE_DETAIL_ASSIGN(const TableSpec declared, definition.declare());
   RANGELINE_DETAIL_ASSIGN(auto engine,
                           Opening(declared, definition.options, definition.migration, fill)
                               .open(std::move(store), name));

@@ -121,7 +121,7 @@ Fit<D> fitDuration(absl::Duration duration) {
   } else {
     using Tick = std::ratio<1, 4'000'000'000>;
     using Ratio = std::ratio_divide<Tick, typename D::period>;
-    const auto [seconds, ticks] = StandIn<absl::Time>::from(absl::UnixEpoch() + duration);
+    const auto [seconds, ticks] = StoredAs<absl::Time>::from(absl::UnixEpoch() + duration);
     const Int128 allTicks = Int128{seconds} * Tick::den + ticks - 1;
     const Fit<typename D::rep> count =
         absl::AbsDuration(duration) == absl::InfiniteDuration()

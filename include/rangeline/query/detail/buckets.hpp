@@ -15,8 +15,8 @@
 #include <type_traits>
 
 #include "rangeline/codec/key_codec.hpp"
+#include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/detail/fit.hpp"
-#include "rangeline/query/detail/run.hpp"
 
 namespace rangeline::detail {
 

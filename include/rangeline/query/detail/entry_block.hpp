@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/query/detail/run.hpp"
+#include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/record.hpp"
 
 namespace rangeline::detail {

@@ -13,7 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "rangeline/codec/detail/stand_in.hpp"
+#include "rangeline/codec/detail/stored_as.hpp"
 #include "rangeline/codec/detail/type_kinds.hpp"
 #include "rangeline/codec/key_codec.hpp"
 

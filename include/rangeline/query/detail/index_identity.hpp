@@ -11,10 +11,10 @@
 namespace rangeline::detail {
 
 /// Stored in the schema.
-enum class IndexKind : std::uint8_t { kRange, kSecondary, kHost };
+enum class IndexKind : std::uint8_t { kRange, kSecondary, kCustom };
 
 inline std::string_view nameOf(IndexKind kind) {
-  if (kind == IndexKind::kHost) return "host processor";
+  if (kind == IndexKind::kCustom) return "host processor";
   return kind == IndexKind::kRange ? "range index" : "secondary index";
 }
 

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/query/detail/totals.hpp"
+#include "rangeline/engine/rows/totals.hpp"
 #include "rangeline/query/summary.hpp"
 
 namespace rangeline::detail {

@@ -51,18 +51,18 @@ struct QueryParts {
   std::string pageToken;
   QueryShape shape;
   std::shared_ptr<const GivenRange> givenRange;
-  absl::Status mistake;
+  absl::Status firstError;
 
   template <class R>
   void useIndex(const IndexRef& index, const Bound<R>& from, const Bound<R>& to) {
     if (shape.index && *shape.index != *identityOf(index)) {
-      mistake.Update(invalidArgument("a query reads one index, but this one names {} and {}",
-                                     quote(shape.index->name), quote(index.name())));
+      firstError.Update(invalidArgument("a query reads one index, but this one names {} and {}",
+                                        quote(shape.index->name), quote(index.name())));
     }
     shape.index = identityOf(index);
     givenRange = std::make_shared<GivenRangeOf<R>>(from, to, std::move(givenRange));
     if (const absl::Status status = narrow(shape.range, from, to, appendKey<R>); !status.ok()) {
-      mistake.Update(annotate(status, "index " + quote(index.name())));
+      firstError.Update(annotate(status, "index " + quote(index.name())));
     }
   }
 
@@ -79,13 +79,13 @@ struct QueryParts {
   template <std::integral Count>
   std::uint64_t rowCount(std::string_view call, Count rows) {
     if (std::cmp_greater_equal(rows, 0)) return static_cast<std::uint64_t>(rows);
-    mistake.Update(invalidArgument("{} was given {}, but needs 0 or more rows", call, rows));
+    firstError.Update(invalidArgument("{} was given {}, but needs 0 or more rows", call, rows));
     return 0;
   }
 
   /// Fills an empty `scan` for the mirror of that name and key format.
   absl::Status encode(std::string_view mirror, const KeyFormat<K>& format, Scan& scan) const {
-    RANGELINE_DETAIL_TRY(mistake);
+    RANGELINE_DETAIL_TRY(firstError);
     RANGELINE_DETAIL_TRY(checkShape(shape));
     static_cast<QueryShape&>(scan) = shape;
     if (!pageToken.empty()) {

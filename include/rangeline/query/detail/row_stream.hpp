@@ -7,9 +7,9 @@
 #include <string>
 #include <utility>
 
+#include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/cursor_stats.hpp"
 #include "rangeline/query/detail/page_token.hpp"
-#include "rangeline/query/detail/run.hpp"
 #include "rangeline/query/detail/scan.hpp"
 #include "rangeline/query/position.hpp"
 

@@ -10,9 +10,9 @@
 #include <optional>
 #include <string>
 
+#include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/detail/byte_range.hpp"
 #include "rangeline/query/detail/index_identity.hpp"
-#include "rangeline/query/detail/run.hpp"
 #include "rangeline/query/position.hpp"
 
 namespace rangeline::detail {

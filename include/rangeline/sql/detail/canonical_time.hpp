@@ -30,7 +30,7 @@ inline bool hasCanonicalShape(std::string_view text) {
 }
 
 inline std::string canonicalTime(absl::Time time) {
-  const auto [seconds, ticks] = StandIn<absl::Time>::from(time);
+  const auto [seconds, ticks] = StoredAs<absl::Time>::from(time);
   return timeAt(kTimeScalar, Ordinal{static_cast<std::uint64_t>(seconds) ^ kSignBit} << 32 | ticks)
       .bytes;
 }

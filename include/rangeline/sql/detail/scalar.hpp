@@ -156,7 +156,7 @@ inline SqlValue realAt(const Scalar& scalar, Ordinal ordinal) {
   return realValue(scalar, std::isnan(real) ? -std::numeric_limits<double>::infinity() : real);
 }
 
-/// The parts of `StandIn<absl::Time>`.
+/// The parts of `StoredAs<absl::Time>`.
 struct Instant {
   static constexpr std::uint64_t kTicksPerSecond = 4'000'000'000;
 

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/index/detail/open_source.hpp"
+#include "rangeline/engine/read/open_source.hpp"
 #include "rangeline/sql/detail/json_writer.hpp"
 #include "rangeline/sql/detail/seek.hpp"
 #include "rangeline/sql/detail/table_layout.hpp"

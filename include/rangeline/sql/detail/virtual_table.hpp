@@ -11,7 +11,7 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/mirror/detail/live_table.hpp"
+#include "rangeline/engine/table/live_table.hpp"
 #include "rangeline/sql/detail/collations.hpp"
 #include "rangeline/sql/detail/planner.hpp"
 #include "rangeline/sql/detail/sql_cursor.hpp"

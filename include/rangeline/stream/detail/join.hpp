@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/engine/table/table_changes.hpp"
 #include "rangeline/stream/detail/join_cache.hpp"
-#include "rangeline/stream/detail/mirror_changes.hpp"
 #include "rangeline/stream/join_options.hpp"
 
 namespace rangeline::detail {
@@ -53,7 +53,7 @@ class Join {
         return invalidArgument("a side of a join can have no limit");
       sides[i].request.start.token = tokens[i];
       RANGELINE_DETAIL_ASSIGN(join.sources_.emplace_back(),
-                              MirrorChanges::open(*sides[i].engine, std::move(sides[i].request)));
+                              TableChanges::open(*sides[i].engine, std::move(sides[i].request)));
       join.engines_.push_back(std::move(sides[i].engine));
     }
     return join;
@@ -61,7 +61,7 @@ class Join {
 
   const JoinStats& stats() const { return stats_; }
   const std::string& nameOf(std::size_t side) const { return engines_[side]->table().name; }
-  absl::Duration patience() const { return sources_.front()->patience(); }
+  absl::Duration pollTimeout() const { return sources_.front()->pollTimeout(); }
 
   std::string token() const {
     std::vector<std::string> tokens;
@@ -141,7 +141,7 @@ class Join {
   }
 
   std::vector<std::shared_ptr<Engine>> engines_;
-  std::vector<std::unique_ptr<MirrorChanges>> sources_;
+  std::vector<std::unique_ptr<TableChanges>> sources_;
   JoinCache cache_;
   JoinStats stats_;
   std::string found_;

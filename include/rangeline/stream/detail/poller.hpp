@@ -13,7 +13,7 @@
 
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/base/detail/timer.hpp"
-#include "rangeline/mirror/detail/wakeup.hpp"
+#include "rangeline/engine/boundary/wakeup.hpp"
 #include "rangeline/stream/change.hpp"
 
 namespace rangeline::detail {
@@ -45,7 +45,7 @@ class Poller {
   }
 
   /// Whether `look` found an item within `timeout`. An error of `look`'s ends the subscription.
-  absl::StatusOr<bool> poll(absl::Duration timeout, absl::Duration patience,
+  absl::StatusOr<bool> poll(absl::Duration timeout, absl::Duration pollTimeout,
                             absl::FunctionRef<absl::StatusOr<Found>()> look) {
     // A flood of unwanted changes must not keep the reader past its time.
     constexpr std::uint64_t kLooksBetweenClocks = 65'536;
@@ -68,7 +68,7 @@ class Poller {
         ending_ = Ending::kComplete;
       } else if (*found == Found::kNothing) {
         const absl::Duration left = timeLeft();
-        if (!wakeup_->wait(rings, std::min(left, patience)) && left <= absl::ZeroDuration())
+        if (!wakeup_->wait(rings, std::min(left, pollTimeout)) && left <= absl::ZeroDuration())
           return false;
       } else if (looks % kLooksBetweenClocks == 0 && timeLeft() <= absl::ZeroDuration()) {
         wakeup_->askAgain();

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rangeline/engine/boundary/originless_run.hpp"
+#include "rangeline/engine/feed/subscriber_queue.hpp"
+#include "rangeline/query/detail/token.hpp"
+
+namespace rangeline::detail {
+
+inline constexpr std::string_view kResumeToken = "resume token";
+
+/// What a subscriber knows: one mirror's state at `point`.
+struct ResumePlace {
+  std::uint64_t timeline = 0;  ///< see `Timelines`
+  FeedPoint point;
+  /// While it is being sent the current rows, it knows only the keys up to this one.
+  std::optional<std::string> knownThrough;
+  OriginlessRun originless = {};
+
+  std::string token() const {
+    std::string payload;
+    appendLittleEndian(payload, timeline);
+    appendVarint(payload, point.sequence);
+    // The run lies inside the origin's bytes, where release 1.0.0 can pass over it.
+    std::string origin = point.origin;
+    if (!origin.empty() && originless.count > 0) {
+      appendLittleEndian(origin, originless.count);
+      appendLittleEndian(origin, originless.hash);
+    }
+    appendSized(payload, origin);
+    if (knownThrough) appendSized(payload, *knownThrough);
+    return encodeToken(Envelope::kResume, payload);
+  }
+
+  static absl::StatusOr<ResumePlace> fromToken(std::string_view token) {
+    RANGELINE_DETAIL_ASSIGN(const std::string payload,
+                            decodeToken(Envelope::kResume, token, kResumeToken));
+    ByteReader in(payload);
+    ResumePlace place{in.littleEndian(), {in.varint(), std::string(in.sized())}, {}};
+    if (!in.rest().empty()) place.knownThrough = in.sized();
+    if (!in.finished()) return badToken(kResumeToken);
+    place.splitOrigin();
+    return place;
+  }
+
+ private:
+  /// Moves the run, if there is one, out of the origin's bytes.
+  void splitOrigin() {
+    constexpr std::size_t kRunBytes = 2 * kWordBytes;
+    std::string& origin = point.origin;
+    if (origin.size() <= kRunBytes || RecordOrigin::parse(origin)) return;
+    ByteReader in(std::string_view(origin).substr(origin.size() - kRunBytes));
+    originless = {in.littleEndian(), in.littleEndian()};
+    origin.resize(origin.size() - kRunBytes);
+  }
+};
+
+/// One token that stands for several.
+inline std::string joinTokens(std::span<const std::string> tokens) {
+  std::string payload;
+  for (const std::string& token : tokens) appendSized(payload, token);
+  return encodeToken(Envelope::kResumeMany, payload);
+}
+
+inline absl::StatusOr<std::vector<std::string>> splitToken(std::string_view token) {
+  RANGELINE_DETAIL_ASSIGN(const std::string payload,
+                          decodeToken(Envelope::kResumeMany, token, kResumeToken));
+  std::vector<std::string> tokens;
+  ByteReader in(payload);
+  while (!in.rest().empty()) tokens.emplace_back(in.sized());
+  if (!in.ok()) return badToken(kResumeToken);
+  return tokens;
+}
+
+}  // namespace rangeline::detail

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/base/detail/format_version.hpp"
+#include "rangeline/engine/format/schema_encoding.hpp"
+#include "rangeline/store/store.hpp"
+
+// The catalog is the space of mirror 0: a header, and each mirror's schema under its name.
+
+namespace rangeline::detail {
+
+/// The sole right to one mirror name in one store.
+class NameClaim {
+ public:
+  /// `refusal` is the message if the name is taken.
+  static absl::StatusOr<std::shared_ptr<const NameClaim>> take(
+      std::shared_ptr<Store> store, std::string name,
+      std::string_view refusal =
+          "it is already open; use a copy of that Mirror, or drop every copy first") {
+    if (!store) return invalidArgument("the store is null");
+    if (name.empty() || name.size() > kMaxKeyBytes) {
+      return invalidArgument("a mirror's name must have from 1 to {} bytes", kMaxKeyBytes);
+    }
+    RANGELINE_DETAIL_TRY(store->checkOpen());
+    if (const std::lock_guard lock(store->catalogMutex_);
+        !store->openMirrors_.insert(name).second) {
+      return failedPrecondition("{}", refusal);
+    }
+    return std::shared_ptr<const NameClaim>(new NameClaim(std::move(store), std::move(name)));
+  }
+
+  NameClaim(const NameClaim&) = delete;
+  NameClaim& operator=(const NameClaim&) = delete;
+  ~NameClaim() {
+    const std::lock_guard lock(store_->catalogMutex_);
+    store_->openMirrors_.erase(name_);
+  }
+
+  const std::shared_ptr<Store>& store() const { return store_; }
+  const std::string& name() const { return name_; }
+  /// Hold it from reading the catalog's header to writing it.
+  static std::mutex& headerMutex(Store& store) { return store.catalogMutex_; }
+  std::mutex& headerMutex() const { return headerMutex(*store_); }
+
+ private:
+  NameClaim(std::shared_ptr<Store> store, std::string name)
+      : store_(std::move(store)), name_(std::move(name)) {}
+
+  std::shared_ptr<Store> store_;
+  std::string name_;
+};
+
+inline KeySpace catalogSpace() { return {0, 0}; }
+inline constexpr std::string_view kSchemaPrefix = "m";
+inline std::string schemaKey(std::string_view name) {
+  return catalogSpace().storeKey(kSchemaPrefix).append(name);
+}
+
+struct CatalogHeader {
+  /// The whole header of a backup until its last write: format 0.
+  static constexpr std::string_view kUnfinishedBackup{"\0", 1};
+
+  std::uint64_t nextMirror = 1;
+  std::vector<std::uint64_t> dropped;  ///< mirrors whose entries are still to be deleted
+
+  /// Refuses an unfinished backup, and a format that is newer than this release.
+  static absl::StatusOr<CatalogHeader> read(const StoreSnapshot& stored) {
+    RANGELINE_DETAIL_ASSIGN(const auto bytes, stored.get(catalogSpace().prefix()));
+    CatalogHeader header;
+    if (!bytes) return header;
+    if (*bytes == kUnfinishedBackup) {
+      return dataLoss("the store is an unfinished backup; use a finished one, or back up again");
+    }
+    ByteReader in(*bytes);
+    const std::uint64_t format = in.varint();
+    if (format > kFormatVersion) {
+      return failedPrecondition(
+          "the store has format {}, and this release of rangeline reads up to {}; use a newer "
+          "release",
+          format, kFormatVersion);
+    }
+    header.nextMirror = in.varint();
+    readStored(in, header.dropped);
+    if (!in.finished() || format == 0 || header.nextMirror == 0)
+      return damaged("the store's catalog");
+    return header;
+  }
+
+  void addTo(StoreBatch& batch) const {
+    std::string bytes;
+    appendVarint(bytes, kFormatVersion);
+    appendVarint(bytes, nextMirror);
+    appendStored(bytes, dropped);
+    catalogSpace().create(batch);
+    batch.push_back({catalogSpace().prefix(), std::move(bytes)});
+  }
+};
+
+inline absl::StatusOr<std::optional<Schema>> readSchema(const StoreSnapshot& stored,
+                                                        std::string_view name) {
+  RANGELINE_DETAIL_TRY(CatalogHeader::read(stored).status());
+  RANGELINE_DETAIL_ASSIGN(const auto bytes, stored.get(schemaKey(name)));
+  if (!bytes) return std::optional<Schema>();
+  RANGELINE_DETAIL_ASSIGN(std::optional<Schema> schema, decodeSchema(*bytes));
+  return schema;
+}
+
+inline absl::Status writeSchema(const NameClaim& claim, const Schema& schema,
+                                StoreBatch batch = {}) {
+  batch.push_back({schemaKey(claim.name()), encodeSchema(schema)});
+  return claim.store()->write(std::move(batch));
+}
+
+}  // namespace rangeline::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/catalog/catalog.hpp"
+
+// What is dropped is first listed as garbage in one atomic write, and then deleted in steps. After
+// a crash the list is still there, and the next opening goes on with it.
+
+namespace rangeline::detail {
+
+/// Deletes the entries with keys in [`from`, `to`) in bounded steps, and says how many there were.
+inline absl::StatusOr<std::uint64_t> deleteEntries(Store& store, const std::string& from,
+                                                   const std::string& to) {
+  constexpr std::size_t kStepEntries = 1000;
+  const std::unique_ptr<StoreIterator> entry = store.snapshot()->iterator();
+  RANGELINE_DETAIL_TRY(entry->seek(from));
+  for (std::uint64_t deleted = 0;;) {
+    StoreBatch batch;
+    while (entry->valid() && entry->key() < to && batch.size() < kStepEntries) {
+      batch.push_back({std::string(entry->key()), std::nullopt});
+      RANGELINE_DETAIL_TRY(entry->next());
+    }
+    if (batch.empty()) return deleted;
+    deleted += batch.size();
+    RANGELINE_DETAIL_TRY(store.write(std::move(batch)));
+  }
+}
+
+inline absl::Status reclaim(Store& store, const std::string& from, const std::string& to) {
+  RANGELINE_DETAIL_TRY(deleteEntries(store, from, to).status());
+  return store.compact(from, to);
+}
+
+inline absl::Status deleteDroppedIndexes(const NameClaim& claim, Schema& schema) {
+  if (schema.garbage.empty()) return absl::OkStatus();
+  for (const std::uint64_t part : std::exchange(schema.garbage, {})) {
+    RANGELINE_DETAIL_TRY(
+        reclaim(*claim.store(), schema.space(part).first(), schema.space(part).limit()));
+  }
+  return writeSchema(claim, schema);
+}
+
+inline absl::Status deleteDroppedMirrors(const NameClaim& claim) {
+  Store& store = *claim.store();
+  RANGELINE_DETAIL_ASSIGN(const CatalogHeader before, CatalogHeader::read(*store.snapshot()));
+  for (const std::uint64_t id : before.dropped) {
+    if (id == 0 || id >= before.nextMirror) return damaged("the store's catalog");
+    RANGELINE_DETAIL_TRY(
+        reclaim(store, KeySpace(id, 0).first(), KeySpace(id, KeySpace::kMaxPart).limit()));
+    const std::lock_guard lock(claim.headerMutex());
+    RANGELINE_DETAIL_ASSIGN(CatalogHeader header, CatalogHeader::read(*store.snapshot()));
+    std::erase(header.dropped, id);
+    StoreBatch batch;
+    header.addTo(batch);
+    RANGELINE_DETAIL_TRY(store.write(std::move(batch)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace rangeline::detail

@@ -1,0 +1,272 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <optional>
+#include "rangeline/engine/format/schema.hpp"
+#include "rangeline/mirror/migration.hpp"
+
+// The rules by which a stored schema may become a declared one. Nothing here touches the store.
+
+namespace rangeline::detail {
+
+inline std::string describe(const SourceSpec& source) {
+  return fmt::format(
+      "{} ({})", source.field.empty() ? "a callable" : "field " + quote(source.field), source.type);
+}
+
+inline std::string describe(const IndexSpec& spec) {
+  std::string text = fmt::format("a {} of version {}", nameOf(spec.kind), spec.version);
+  if (!spec.source.type.empty()) text += " over " + describe(spec.source);
+  if (spec.duplicates != Duplicates::kKeepAll) text += ", with replacement";
+  if (spec.duplicates == Duplicates::kReplaceSameId) text += " by " + describe(spec.id);
+  if (spec.purgeOnDelete) text += ", with purge on delete";
+  return text;
+}
+
+inline std::string describePoint(const IndexSpec& spec) {
+  return fmt::format(
+      "the {} (version {})",
+      spec.source.type.empty() ? "last to arrive" : "greatest by " + describe(spec.source),
+      spec.version);
+}
+
+/// Whether `field` is `name` or lies inside it.
+inline bool isWithinField(std::string_view field, std::string_view name) {
+  return field.starts_with(name) && (field.size() == name.size() || field[name.size()] == '.');
+}
+
+class SchemaChange {
+ public:
+  /// All three must outlive it.
+  SchemaChange(const Schema& stored, const TableSpec& declared, const MigrationPlan& plan)
+      : stored_(&stored), declared_(&declared), plan_(&plan), schema_(stored) {}
+
+  /// The next schema. A mirror that `hasData` must be told what fills a new index.
+  absl::StatusOr<Schema> resolve(bool hasData) {
+    if (schema_.layouts.empty()) {
+      schema_.keyType = declared_->keyType;
+      schema_.point = declared_->point;
+    } else if (schema_.keyType != declared_->keyType) {
+      return failedPrecondition(
+          "its keys are stored as {}, not {}; open it with the stored type, or use another name",
+          schema_.keyType, declared_->keyType);
+    } else {
+      live_.assign(stored_->declaredFields().begin(), stored_->declaredFields().end());
+      dormant_.assign(stored_->dormantFields().begin(), stored_->dormantFields().end());
+    }
+    for (const auto& [from, to] : plan_->renamedFields) RANGELINE_DETAIL_TRY(rename(from, to));
+    RANGELINE_DETAIL_TRY(matchFields());
+    if (schema_.point != declared_->point) {
+      return failedPrecondition(
+          "its point index keeps {}, not {}; pass the same PointIndexProcessor, or use another "
+          "name",
+          describePoint(schema_.point), describePoint(declared_->point));
+    }
+    if (schema_.hasChangelog && !declared_->changelog && !plan_->dropsChangelog) {
+      return failedPrecondition(
+          "its changelog was left out; pass a Changelog, or Migration().dropChangelog()");
+    }
+    schema_.hasChangelog = declared_->changelog.has_value();
+    RANGELINE_DETAIL_TRY(dropIndexes());
+    for (const IndexSpec& spec : declared_->indexes) {
+      if (schema_.findIndex(spec.name) == nullptr) RANGELINE_DETAIL_TRY(addIndex(spec, hasData));
+    }
+    return std::move(schema_);
+  }
+
+ private:
+  using FieldIds = std::vector<std::uint64_t>;
+
+  bool holds(const FieldIds& ids, std::string_view name) const {
+    return std::any_of(ids.begin(), ids.end(), [&](std::uint64_t id) {
+      return isWithinField(schema_.fields[id].name, name);
+    });
+  }
+
+  bool isRemoved(std::uint64_t id) const {
+    return std::any_of(
+        plan_->removedFields.begin(), plan_->removedFields.end(),
+        [&](const std::string& name) { return isWithinField(schema_.fields[id].name, name); });
+  }
+
+  bool isDeclared(std::string_view name) const {
+    return std::any_of(declared_->fields.begin(), declared_->fields.end(),
+                       [&](const FieldSpec& field) { return isWithinField(field.name, name); });
+  }
+
+  absl::Status rename(const std::string& from, const std::string& to) {
+    if (from.empty() || !isDeclared(to)) return absl::OkStatus();
+    const auto isKept = [&](std::string_view name) {
+      return holds(live_, name) ||
+             std::any_of(dormant_.begin(), dormant_.end(), [&](std::uint64_t id) {
+               return isWithinField(schema_.fields[id].name, name) && !isRemoved(id);
+             });
+    };
+    if (isKept(to)) {
+      if (!isKept(from) || isDeclared(from)) return absl::OkStatus();
+      // Either field may hold the values that the program means to read.
+      return failedPrecondition(
+          "field {0} cannot be renamed to {1}, which is stored too; leave the rename out to keep "
+          "{1}, or first open the mirror without {1} and with Migration().removeField({1})",
+          quote(from), quote(to));
+    }
+    const auto apply = [&](std::string& name) {
+      if (isWithinField(name, from)) name.replace(0, from.size(), to);
+    };
+    for (const std::uint64_t id : stored_->layouts.empty() ? FieldIds() : stored_->layouts.back())
+      apply(schema_.fields[id].name);
+    apply(schema_.point.source.field);
+    for (SchemaIndex& index : schema_.indexes) {
+      apply(index.spec.source.field);
+      apply(index.spec.id.field);
+    }
+    return absl::OkStatus();
+  }
+
+  /// Leaves in `live_` the fields that the last program had and this one lacks.
+  absl::Status matchFields() {
+    FieldIds declared;
+    std::vector<FieldSpec> added;
+    for (const FieldSpec& field : declared_->fields) {
+      RANGELINE_DETAIL_ASSIGN(const std::optional<std::uint64_t> stored, takeStoredField(field));
+      declared.push_back(stored.value_or(schema_.fields.size()));
+      if (stored) continue;
+      if (!schema_.layouts.empty() && field.fallback.empty()) {
+        return failedPrecondition(
+            "the new field {} needs a default value that its codec can encode", quote(field.name));
+      }
+      added.push_back(field);
+      schema_.fields.push_back(field);
+    }
+    if (!added.empty()) RANGELINE_DETAIL_TRY(checkRemovalsDeclared(added));
+    addLayout(declared);
+    return absl::OkStatus();
+  }
+
+  /// The id of the stored field that `field` is, if it is one. A dormant field whose type differs
+  /// is another field of the same name.
+  absl::StatusOr<std::optional<std::uint64_t>> takeStoredField(const FieldSpec& field) {
+    const auto live = std::find_if(live_.begin(), live_.end(), [&](std::uint64_t id) {
+      return schema_.fields[id].name == field.name || schema_.fields[id].name.empty() ||
+             field.name.empty();
+    });
+    const auto dormant = std::find_if(dormant_.begin(), dormant_.end(), [&](std::uint64_t id) {
+      return schema_.fields[id].isSameField(field);
+    });
+    const auto take = [](FieldIds& ids, FieldIds::iterator at) {
+      const std::uint64_t id = *at;
+      ids.erase(at);
+      return std::optional(id);
+    };
+    if (live != live_.end() && schema_.fields[*live].isSameField(field)) return take(live_, live);
+    if (dormant != dormant_.end()) return take(dormant_, dormant);
+    if (live != live_.end()) return changedField(schema_.fields[*live], field);
+    return std::optional<std::uint64_t>();
+  }
+
+  /// The stored fields that are neither declared nor removed lie dormant.
+  void addLayout(const FieldIds& declared) {
+    FieldIds layout = live_;
+    layout.insert(layout.end(), dormant_.begin(), dormant_.end());
+    std::erase_if(layout, [&](std::uint64_t id) { return isRemoved(id); });
+    layout.insert(layout.begin(), declared.begin(), declared.end());
+    if (!schema_.layouts.empty() && layout == schema_.layouts.back() &&
+        declared.size() == stored_->declaredFields().size())
+      return;
+    if (layout != declared) schema_.layouts.push_back(declared);
+    schema_.layouts.push_back(std::move(layout));
+  }
+
+  static absl::Status changedField(const FieldSpec& stored, const FieldSpec& field) {
+    if (stored.name.empty() || field.name.empty()) {
+      return failedPrecondition(
+          "its values are stored as {}, not {}; open it with the stored type, or use another name",
+          stored.name.empty() ? stored.type : "a struct",
+          field.name.empty() ? field.type : "a struct");
+    }
+    return failedPrecondition(
+        "field {} is stored as {}, not {}; keep its type, or add a field of another name",
+        quote(field.name), stored.type, field.type);
+  }
+
+  absl::Status checkRemovalsDeclared(const std::vector<FieldSpec>& added) const {
+    for (const std::uint64_t id : live_) {
+      const FieldSpec& removed = schema_.fields[id];
+      if (isRemoved(id)) continue;
+      for (const FieldSpec& field : added) {
+        if (field.type != removed.type) continue;
+        return failedPrecondition(
+            "field {0} is gone and {1} is new; pass Migration().renameField({0}, {1}) or "
+            "Migration().removeField({0})",
+            quote(removed.name), quote(field.name));
+      }
+      return failedPrecondition(
+          "field {0} is gone and no new field has its type, {1}; pass Migration().removeField({0})",
+          quote(removed.name), removed.type);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status dropIndexes() {
+    for (SchemaIndex& index : std::exchange(schema_.indexes, {})) {
+      const std::string& name = index.spec.name;
+      const auto declared = std::find_if(declared_->indexes.begin(), declared_->indexes.end(),
+                                         [&](const IndexSpec& spec) { return spec.name == name; });
+      if (declared != declared_->indexes.end() && *declared == index.spec) {
+        schema_.indexes.push_back(std::move(index));
+      } else if (plan_->droppedIndexes.contains(name)) {
+        schema_.garbage.push_back(index.part);
+      } else if (declared == declared_->indexes.end()) {
+        return failedPrecondition(
+            "the stored index {0} was left out; pass its processor, or Migration().dropIndex({0})",
+            quote(name));
+      } else {
+        return failedPrecondition(
+            "index {0} is stored as {1}, but declared as {2}; declare it as stored, or rebuild it "
+            "with Migration().dropIndex({0}) and a fill",
+            quote(name), describe(index.spec), describe(*declared));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status addIndex(const IndexSpec& spec, bool hasData) {
+    if (hasData) RANGELINE_DETAIL_TRY(checkFill(spec));
+    if (schema_.nextPart == KeySpace::kMaxPart) {
+      return failedPrecondition("it has used up its {} index numbers; copy it to a new mirror",
+                                KeySpace::kMaxPart);
+    }
+    schema_.indexes.push_back({spec, schema_.nextPart++});
+    return absl::OkStatus();
+  }
+
+  absl::Status checkFill(const IndexSpec& spec) const {
+    const auto fill = plan_->fills.find(spec.name);
+    const bool isSecondary = spec.kind == IndexKind::kSecondary;
+    if (fill == plan_->fills.end() || (isSecondary && fill->second)) {
+      return failedPrecondition(
+          "index {0} is new and the mirror has data; pass Migration().fillFromLatest({0}){1}",
+          quote(spec.name), isSecondary ? "" : " or fillFromHistory");
+    }
+    if (!fill->second) return absl::OkStatus();
+    const SchemaIndex* source = stored_->findIndex(*fill->second);
+    if (source != nullptr && source->spec.kind == IndexKind::kRange) return absl::OkStatus();
+    return failedPrecondition("index {} is to be filled from {}, which is no stored range index",
+                              quote(spec.name), quote(*fill->second));
+  }
+
+  const Schema* stored_;
+  const TableSpec* declared_;
+  const MigrationPlan* plan_;
+  Schema schema_;
+  FieldIds live_;  ///< the stored fields that the last program had
+  FieldIds dormant_;
+};
+
+}  // namespace rangeline::detail

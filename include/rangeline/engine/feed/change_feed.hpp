@@ -1,0 +1,190 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/feed/subscriber_index.hpp"
+#include "rangeline/engine/journal/kept_entries.hpp"
+
+namespace rangeline::detail {
+
+/// What a mirror's readers need of the records of one key.
+struct Interest {
+  bool isWatched = false;
+  bool needsPrevious = false;
+};
+
+/// Hands each commit to the queues that want it. The writer never waits for a reader, and runs
+/// none of its code. Readers share ownership, so the feed may outlive its mirror.
+class ChangeFeed {
+ public:
+  using Wakeups = std::vector<std::shared_ptr<const Wakeup>>;
+
+  /// What a reader finds in its queue.
+  struct Delivery {
+    std::optional<Segment> segment = {};
+    /// With no segment: the reader has had all that it wants up to `point`, and has missed some of
+    /// what follows, up to the sequence `missedUntil`, if that is later.
+    FeedPoint point = {};
+    std::uint64_t missedUntil = 0;
+    bool isMirrorClosed = false;
+  };
+
+  // These are for readers, on any thread.
+
+  Delivery collect(SubscriberQueue& queue) {
+    const std::lock_guard lock(mutex_);
+    if (!queue.segments.empty()) return {queue.pop()};
+    if (!queue.droppedFrom)
+      return {.point = FeedPoint::after(commitPoint_), .isMirrorClosed = isClosed_};
+    return {.point = *std::exchange(queue.droppedFrom, {}), .missedUntil = commitPoint_.sequence};
+  }
+
+  void detach(SubscriberQueue& queue) {
+    // Both are freed outside the lock: the wakeup holds the host's callback.
+    std::list<Segment> dropped;
+    std::shared_ptr<Wakeup> wakeup;
+    const std::lock_guard lock(mutex_);
+    dropped.swap(queue.segments);
+    wakeup.swap(queue.wakeup);
+    queue.isClosed = true;
+    ++detached_;
+  }
+
+  // These three are as of the last commit that had a reader, or the last `attach`.
+  bool hasOnePartition() const {
+    const std::lock_guard lock(mutex_);
+    return commitPoint_.offsets.all().size() == 1;
+  }
+  CommitPoint commitPoint() const {
+    const std::lock_guard lock(mutex_);
+    return commitPoint_;
+  }
+  JournalExtent extent() const {
+    const std::lock_guard lock(mutex_);
+    return extent_;
+  }
+
+  /// Whether a commit may be readable in the mirror but not yet in the queues.
+  bool isMidCommit() const { return isMidCommit_; }
+
+  // The rest needs the write lock.
+
+  static std::uint64_t takeTicket() {
+    static std::atomic<std::uint64_t> last = 0;
+    return ++last;
+  }
+
+  bool hasSubscribers() const { return !subscribers_.all().empty(); }
+
+  void attach(std::shared_ptr<SubscriberQueue> queue, const CommitPoint& commitPoint,
+              const JournalExtent& extent) {
+    SubscriberIndex former;
+    const std::lock_guard lock(mutex_);
+    pruneInto(former);
+    subscribers_.add(std::move(queue));
+    commitPoint_ = commitPoint;
+    extent_ = extent;
+  }
+
+  Interest interestIn(std::string_view key) const {
+    Interest interest{!subscribers_.ofEveryKey().empty(), subscribers_.everyKeyNeedsPrevious()};
+    subscribers_.forEachChoosing(key, [&](const SubscriberQueue& queue) {
+      interest = {true, interest.needsPrevious || queue.needsPrevious};
+    });
+    return interest;
+  }
+
+  void beginCommit() { isMidCommit_ = true; }
+
+  /// `entry` is null if none of its records is watched. `commitPoint` and `extent` are those after
+  /// it.
+  void endCommit(const JournalEntry* entry, std::uint64_t ticket, const CommitPoint& commitPoint,
+                 const JournalExtent& extent) noexcept {
+    std::vector<std::pair<SubscriberQueue*, Segment>> deliveries;
+    if (entry != nullptr) deliveries = sort(*entry, ticket);
+    SubscriberIndex former;
+    const std::lock_guard lock(mutex_);
+    for (auto& [queue, segment] : deliveries) {
+      queue->push(std::move(segment), commitPoint_);
+      ring(*queue);
+    }
+    commitPoint_ = commitPoint;
+    extent_ = extent;
+    isMidCommit_ = false;
+    pruneInto(former);
+  }
+
+  /// Those whose hosts are to be called once the write lock is released.
+  Wakeups takeWakeups() { return std::exchange(wakeups_, {}); }
+
+  /// For when the mirror closes.
+  void close() {
+    {
+      const std::lock_guard lock(mutex_);
+      isClosed_ = true;
+      for (const std::shared_ptr<SubscriberQueue>& queue : subscribers_.all()) ring(*queue);
+    }
+    for (const auto& wakeup : takeWakeups()) wakeup->callHost();
+  }
+
+ private:
+  std::vector<std::pair<SubscriberQueue*, Segment>> sort(const JournalEntry& entry,
+                                                         std::uint64_t ticket) const {
+    std::vector<std::pair<SubscriberQueue*, Segment>> deliveries;
+    std::string all;
+    ByteReader in(entry.records);
+    for (std::uint64_t sequence = entry.sequenceBefore + 1; !in.rest().empty(); ++sequence) {
+      std::string_view bytes = in.rest();
+      const JournalRecord record = JournalRecord::read(in);
+      bytes.remove_suffix(in.rest().size());
+      if (!record.has(JournalRecord::kIsLogged)) continue;
+      if (!subscribers_.ofEveryKey().empty()) appendToSegment(all, sequence, entry.layout, bytes);
+      subscribers_.forEachChoosing(record.key, [&](SubscriberQueue& queue) {
+        if (queue.pending.empty()) deliveries.emplace_back(&queue, Segment());
+        appendToSegment(queue.pending, sequence, entry.layout, bytes);
+      });
+    }
+    for (auto& [queue, segment] : deliveries)
+      segment = {std::make_shared<std::string>(std::exchange(queue->pending, {})), ticket};
+    const Segment shared{std::make_shared<std::string>(std::move(all)), ticket};
+    for (SubscriberQueue* queue : subscribers_.ofEveryKey()) deliveries.emplace_back(queue, shared);
+    return deliveries;
+  }
+
+  void ring(const SubscriberQueue& queue) {
+    if (!queue.isClosed && queue.wakeup->ring()) wakeups_.push_back(queue.wakeup);
+  }
+
+  /// Rebuilds the subscriber index once enough of it has left. `former` is to be freed outside the
+  /// lock.
+  void pruneInto(SubscriberIndex& former) {
+    if (detached_ == 0 || 8 * detached_ < subscribers_.all().size()) return;
+    former = std::exchange(subscribers_, {});
+    for (const std::shared_ptr<SubscriberQueue>& queue : former.all()) {
+      if (!queue->isClosed) subscribers_.add(queue);
+    }
+    detached_ = 0;
+  }
+
+  SubscriberIndex subscribers_;
+  Wakeups wakeups_;
+  std::atomic<bool> isMidCommit_ = false;
+
+  mutable std::mutex mutex_;
+  CommitPoint commitPoint_;
+  JournalExtent extent_;
+  std::size_t detached_ = 0;
+  bool isClosed_ = false;
+};
+
+}  // namespace rangeline::detail

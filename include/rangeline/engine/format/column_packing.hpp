@@ -1,0 +1,249 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/base/detail/bytes.hpp"
+#include "rangeline/base/detail/status.hpp"
+#include "rangeline/codec/detail/column.hpp"
+#include "rangeline/engine/rows/run.hpp"
+
+// A packed column holds each cell as base + step * n, with every n in the fewest bits that hold the
+// greatest. docs/file-format.md gives the bytes.
+
+namespace rangeline::detail {
+
+inline constexpr std::array<double, 10> kPowersOfTen = {1,   1e1, 1e2, 1e3, 1e4,
+                                                        1e5, 1e6, 1e7, 1e8, 1e9};
+
+/// In a column's first byte. The low bits are 1 + the decimal places of reals held as integers.
+inline constexpr unsigned kSharesHeadBits = 0x10;
+inline constexpr unsigned kDecimalMask = 0x0f;
+
+/// A narrower cell at any bit offset lies within one 8-byte load.
+inline constexpr unsigned kMaxPackedWidth = 56;
+
+/// Packs the columns of a chunk, left to right. Reuses its buffers from one to the next.
+class ColumnPacker {
+ public:
+  /// The cells of a column that is not a bytes column. They last until the next call.
+  std::span<const std::uint64_t> gather(std::span<const Run> runs, std::size_t index) {
+    cells_.resize(countRows(runs));
+    std::uint64_t* cell = cells_.data();
+    for (const Run& run : runs) cell = copyCells(run.columns[index], run.begin, run.end, cell);
+    return cells_;
+  }
+
+  /// Appends the cells that `gather` gave.
+  void appendNumbers(std::string& out, std::size_t index, ColumnKind kind) {
+    const unsigned decimals = kind == ColumnKind::kReal ? holdAsDecimals() : 0;
+    appendCells(out, index, decimals, kind == ColumnKind::kSigned || decimals > 0);
+  }
+
+  void appendBytes(std::string& out, std::span<const Run> runs, std::size_t index) {
+    const std::size_t rows = countRows(runs);
+    cells_.assign(rows, 0);
+    heap_.clear();
+    seen_.clear();
+    std::uint64_t* cell = cells_.data();
+    std::size_t longest = 0;
+    for (const Run& run : runs) {
+      const Column column = run.columns[index];
+      if (column.isZero()) {
+        cell += run.size();
+        continue;
+      }
+      for (std::size_t row = run.begin; row < run.end; ++row) {
+        const std::string_view bytes = column.bytes(row);
+        longest = std::max(longest, bytes.size());
+        *cell++ = bytes.empty() ? 0 : intern(bytes);
+      }
+    }
+    const auto lengthBits = static_cast<unsigned>(std::bit_width(longest));
+    for (std::uint64_t& held : cells_) {
+      held = (held >> kCellLengthBits) << lengthBits | static_cast<std::uint32_t>(held);
+    }
+    appendCells(out, index, 0, false);
+    appendByte(out, lengthBits);
+    appendSized(out, heap_);
+  }
+
+ private:
+  static std::uint64_t* copyCells(Column column, std::size_t begin, std::size_t end,
+                                  std::uint64_t* out) {
+    if (column.isPlain()) {
+      for (std::size_t row = begin; row < end; ++row)
+        *out++ = loadWord(column.bits + row * (column.strideBits / 8));
+    } else if (column.divisor != 0) {
+      for (std::size_t row = begin; row < end; ++row) *out++ = column.cell(row);
+    } else {
+      for (std::size_t row = begin; row < end; ++row) *out++ = column.word(row);
+    }
+    return out;
+  }
+
+  /// The cell of `bytes` in the heap, where a repeat usually finds its first copy.
+  std::uint64_t intern(std::string_view bytes) {
+    if (seen_.empty()) seen_.resize(std::bit_ceil(2 * cells_.size()));
+    std::uint64_t& cell = seen_[std::hash<std::string_view>{}(bytes) & (seen_.size() - 1)];
+    if (Column{.base = cell, .heap = heap_.data()}.bytes(0) != bytes) {
+      cell = bytesCell(heap_.size(), bytes.size());
+      heap_.append(bytes);
+    }
+    return cell;
+  }
+
+  /// If some power of ten makes every real an integer that gives back the very same bits, holds
+  /// those integers and returns 1 + the exponent. Prices and readings usually are such decimals.
+  unsigned holdAsDecimals() {
+    scaled_.resize(cells_.size());
+    for (unsigned places = 0; places < kPowersOfTen.size(); ++places) {
+      const double scale = kPowersOfTen[places];
+      std::size_t row = 0;
+      for (; row < cells_.size(); ++row) {
+        const double scaled = std::bit_cast<double>(cells_[row]) * scale;
+        if (!(std::abs(scaled) < 0x1p52)) return 0;
+        const auto whole = static_cast<std::int64_t>(scaled + std::copysign(0.5, scaled));
+        if (std::bit_cast<std::uint64_t>(static_cast<double>(whole) / scale) != cells_[row]) break;
+        scaled_[row] = static_cast<std::uint64_t>(whole);
+      }
+      if (row == cells_.size()) {
+        cells_.swap(scaled_);
+        return places + 1;
+      }
+    }
+    return 0;
+  }
+
+  void appendCells(std::string& out, std::size_t index, unsigned form, bool isSigned) {
+    const std::uint64_t flip = isSigned ? kSignBit : 0;
+    std::uint64_t least = ~std::uint64_t{0};
+    std::uint64_t greatest = 0;
+    for (const std::uint64_t cell : cells_) {
+      least = std::min(least, cell ^ flip);
+      greatest = std::max(greatest, cell ^ flip);
+    }
+    const std::uint64_t base = least ^ flip;
+    const std::uint64_t step = commonStep(base, greatest - least);
+    auto width = static_cast<unsigned>(std::bit_width((greatest - least) / step));
+    if (width > kMaxPackedWidth) width = 64;
+
+    const std::string_view bits =
+        packBits(base, step, width, index == kHeadColumn ? headWords_ : words_);
+    // The field that an index is over repeats the head column, but for its base and step.
+    if (index == kHeadColumn) headBits_ = bits;
+    const bool shares = index != kHeadColumn && width > 0 && bits == headBits_;
+    std::array<char, 2 + 2 * kMaxVarintBytes> header{
+        static_cast<char>(form | (shares ? kSharesHeadBits : 0)), static_cast<char>(width)};
+    char* end = putVarint(&header[2], zigzag(static_cast<std::int64_t>(base)));
+    if (width > 0) end = putVarint(end, step);
+    out.append(header.data(), static_cast<std::size_t>(end - header.data()));
+    if (!shares) out.append(bits);
+  }
+
+  std::uint64_t commonStep(std::uint64_t base, std::uint64_t span) const {
+    if (span == 0) return 1;
+    std::uint64_t step = span;
+    for (std::size_t row = 0; row < cells_.size() && step > 1; ++row) {
+      // Euclid's divisions are quicker here than the shifts and branches of `std::gcd`.
+      for (std::uint64_t rest = (cells_[row] - base) % step; rest != 0;)
+        step = std::exchange(rest, step % rest);
+    }
+    return step;
+  }
+
+  std::string_view packBits(std::uint64_t base, std::uint64_t step, unsigned width,
+                            std::vector<std::uint64_t>& words) {
+    if (width == 0) return {};
+    const std::span<std::uint64_t> cells = cells_;
+    if (step != 1) {
+      for (std::uint64_t& cell : cells) cell = (cell - base) / step + base;
+    }
+    if (words.size() <= cells.size()) words.resize(cells.size() + 1);
+    char* next = reinterpret_cast<char*>(words.data());
+    std::uint64_t pending = 0;
+    unsigned used = 0;
+    for (const std::uint64_t cell : cells) {
+      pending |= (cell - base) << used;
+      std::memcpy(next, &pending, kWordBytes);
+      used += width;
+      next += used / 8;
+      pending = width == 64 ? 0 : pending >> (used & 56U);
+      used %= 8;
+    }
+    return {reinterpret_cast<const char*>(words.data()), (cells.size() * width + 7) / 8};
+  }
+
+  std::vector<std::uint64_t> cells_;
+  std::vector<std::uint64_t> scaled_;
+  std::vector<std::uint64_t> seen_;
+  std::string heap_;
+  std::vector<std::uint64_t> words_;
+  std::vector<std::uint64_t> headWords_;
+  std::string_view headBits_;
+};
+
+/// Reads the packed columns of a chunk, left to right. Eight readable bytes must follow the last.
+class ColumnUnpacker {
+ public:
+  ColumnUnpacker(ByteReader& in, std::size_t rows) : in_(&in), rows_(rows) {}
+
+  /// Bad bytes fail the reader.
+  Column next(ColumnKind kind) {
+    const unsigned form = in_->byte();
+    const unsigned width = in_->byte();
+    const unsigned decimals = form & kDecimalMask;
+    if ((width > kMaxPackedWidth && width != 64) || form > (kSharesHeadBits | kDecimalMask) ||
+        decimals > (kind == ColumnKind::kReal ? kPowersOfTen.size() : 0)) {
+      return fail();
+    }
+    Column column{.strideBits = width,
+                  .mask = width == 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << width) - 1,
+                  .base = static_cast<std::uint64_t>(unzigzag(in_->varint())),
+                  .step = width > 0 ? in_->varint() : 1,
+                  .divisor = decimals > 0 ? kPowersOfTen[decimals - 1] : 0};
+    const std::size_t size = (rows_ * width + 7) / 8;
+    const std::string_view bits = (form & kSharesHeadBits) != 0 ? headBits_ : in_->take(size);
+    if (bits.size() != size) return fail();
+    if (std::exchange(isHead_, false)) headBits_ = bits;
+    if (width > 0) column.bits = bits.data();
+    return kind == ColumnKind::kBytes ? withHeap(column) : column;
+  }
+
+ private:
+  Column withHeap(Column column) {
+    column.lengthBits = in_->byte();
+    const std::string_view heap = in_->sized();
+    if (column.lengthBits > kCellLengthBits) return fail();
+    column.heap = heap.data();
+    for (std::size_t row = 0; row < (column.mask == 0 ? 1 : rows_); ++row) {
+      const std::uint64_t offset = column.word(row) >> column.lengthBits;
+      const std::uint64_t length = column.word(row) - (offset << column.lengthBits);
+      if (offset > heap.size() || length > heap.size() - offset) return fail();
+    }
+    return column;
+  }
+
+  Column fail() {
+    in_->fail();
+    return {};
+  }
+
+  ByteReader* in_;
+  std::size_t rows_;
+  std::string_view headBits_;
+  bool isHead_ = true;
+};
+
+}  // namespace rangeline::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "rangeline/base/progress_report.hpp"
+#include "rangeline/engine/table/write_lock.hpp"
+#include "rangeline/mirror/mirror_stats.hpp"
+#include "rangeline/query/detail/fold.hpp"
+
+// Measuring and compacting a whole mirror.
+
+namespace rangeline::detail {
+
+inline absl::StatusOr<MirrorStats> measureMirror(const Schema& schema, const TableView& view,
+                                                 std::uint64_t skippedRecords) {
+  MirrorStats stats{.tailBytes = view.state->tailBytes, .skippedRecords = skippedRecords};
+  RANGELINE_DETAIL_ASSIGN(stats.keys, countRows(openAll(view, nullptr)));
+  for (const StoredIndex& index : view.table->ranges) {
+    RANGELINE_DETAIL_ASSIGN(stats.rows[index.spec.name], countRows(openAll(view, &index)));
+  }
+  CowMap<Cow<KeyTail>>::Iterator key(view.state->tail);
+  for (key.seek(""); key.valid(); key.next()) {
+    for (const StoredIndex& index : view.table->ranges)
+      stats.tailRows += key.value()->history(index.slot).size();
+  }
+  RANGELINE_DETAIL_ASSIGN(stats.storedBytes,
+                          view.table->store->approximateBytes(
+                              schema.space(0).first(), schema.space(schema.nextPart).first()));
+  return stats;
+}
+
+inline absl::Status flushMirror(Engine& engine) {
+  const WriteLock lock(engine);
+  RANGELINE_DETAIL_TRY(lock.status());
+  return engine.flush();
+}
+
+/// The steps are the sealing, the journal, the point index and each other index.
+inline absl::Status compactMirror(Engine& engine, const ProgressCallback& onProgress) {
+  const Schema& schema = engine.schema();
+  std::vector<std::pair<std::uint64_t, std::uint64_t>> parts{{kCheckpointPart, kJournalPart},
+                                                             {kLatestPart, kLatestPart}};
+  for (const SchemaIndex& index : schema.indexes) parts.emplace_back(index.part, index.part);
+  ProgressReport report{engine.table().name, 0, 1 + parts.size()};
+  const auto finishStep = [&] {
+    ++report.done;
+    if (onProgress) onProgress(report);
+  };
+  RANGELINE_DETAIL_TRY(flushMirror(engine));
+  finishStep();
+  for (const auto& [first, last] : parts) {
+    RANGELINE_DETAIL_TRY(
+        engine.store().compact(schema.space(first).first(), schema.space(last).limit()));
+    finishStep();
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace rangeline::detail

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/maintenance/erased_extent.hpp"
+#include "rangeline/engine/maintenance/tier_guard.hpp"
+#include "rangeline/engine/table/write_lock.hpp"
+#include "rangeline/mirror/spare.hpp"
+
+namespace rangeline::detail {
+
+/// Opens a scan of some fixed state of a history.
+using OpenRows = std::function<absl::StatusOr<std::unique_ptr<RowSource>>(Scan)>;
+
+/// Removes rows from one range index, in bounded steps. It holds the write lock only to commit
+/// each, so a filter runs under no lock and writes go on between.
+class HistoryEraser {
+ public:
+  /// The rows leave each of `engines` in turn, and all of those have the index. `guard` may be
+  /// null.
+  HistoryEraser(std::vector<Engine*> engines, std::string index, TierGuard* guard = nullptr)
+      : engines_(std::move(engines)), index_(std::move(index)), guard_(guard) {}
+
+  /// Removes the rows that `scan` and `filter` select, and counts them.
+  absl::StatusOr<std::uint64_t> erase(OpenRows open, Scan scan, std::unique_ptr<RowFilter> filter,
+                                      Spare spare) {
+    // Where the order chooses no rows, the stored order is the cheapest.
+    if (scan.limit == kUnlimited && !scan.after) scan.order = {};
+    Scan last;
+    last.index = scan.index;
+    last.order.descendingRange = true;
+    if (spare == Spare::kLastRowInRange) last.range = scan.range;
+    const auto addUnspared = [&](Run run) {
+      run.backward = false;
+      if (spare != Spare::kNothing) RANGELINE_DETAIL_TRY(leaveOutSpared(open, last, run));
+      return add(run);
+    };
+    RANGELINE_DETAIL_TRY(
+        RowStream(open(std::move(scan)), std::move(filter)).forEachRun(addUnspared));
+    open = nullptr;  // Its views would keep the rows from being compacted.
+    return finish();
+  }
+
+  /// Adds rows that lie next to each other in the history, in ascending places.
+  absl::Status add(const Run& run) {
+    if (run.empty()) return absl::OkStatus();
+    if (guard_ != nullptr) RANGELINE_DETAIL_TRY(guard_->check(indexOf(*engines_.back()), run));
+    erased_.add(run, engines_.back()->table().layouts);
+    Removal::Span span{run.place(0), run.place(run.size() - 1)};
+    // A row that lands between these later has a higher number than all of them.
+    for (std::size_t row = run.begin; row < run.end; ++row)
+      span.lastSequence = std::max(span.lastSequence, run.columns[kSequenceColumn].word(row));
+    removals_[std::string(run.key)].spans.push_back(std::move(span));
+    stepRows_ += run.size();
+    const bool isFull = stepRows_ >= kMostStepRows || removals_.size() >= SealStep::kMostKeys;
+    return isFull ? commitStep() : absl::OkStatus();
+  }
+
+  /// Removes the last rows added, compacts if that pays, and counts all the rows.
+  absl::StatusOr<std::uint64_t> finish() {
+    RANGELINE_DETAIL_TRY(commitStep());
+    for (Engine* engine : engines_) {
+      const KeySpace& space = indexOf(*engine).space;
+      RANGELINE_DETAIL_ASSIGN(const bool compacts,
+                              erased_.isWorthCompacting(engine->store(), space));
+      if (compacts) RANGELINE_DETAIL_TRY(erased_.compact(engine->store(), space));
+    }
+    return erased_.rows();
+  }
+
+ private:
+  static constexpr std::size_t kMostStepRows = 32'768;
+
+  const StoredIndex& indexOf(const Engine& engine) const {
+    return **engine.table().findIndex(IndexKind::kRange, index_);
+  }
+
+  /// The spared row is the first that `last` gives of the key, so it can only end a run.
+  absl::Status leaveOutSpared(const OpenRows& open, Scan& last, Run& run) {
+    if (!spared_ || spared_->key != run.key) {
+      last.keyList = {std::string(run.key)};
+      RANGELINE_DETAIL_ASSIGN(const std::unique_ptr<RowSource> rows, open(last));
+      Run first;
+      RANGELINE_DETAIL_TRY(rows->next(first));
+      if (first.empty()) return damaged("index " + quote(index_));
+      spared_ = Mark{std::string(run.key), first.place(0)};
+    }
+    if (!isBefore(run.place(run.size() - 1), spared_->place)) --run.end;
+    return absl::OkStatus();
+  }
+
+  absl::Status commitStep() {
+    for (auto& [key, removal] : removals_) {
+      std::sort(removal.spans.begin(), removal.spans.end(),
+                [](const Removal::Span& a, const Removal::Span& b) {
+                  return isBefore(a.first, b.first);
+                });
+    }
+    for (Engine* engine : engines_) RANGELINE_DETAIL_TRY(commitStepTo(*engine));
+    removals_.clear();
+    stepRows_ = 0;
+    return absl::OkStatus();
+  }
+
+  absl::Status commitStepTo(Engine& engine) {
+    const WriteLock lock(engine);
+    RANGELINE_DETAIL_TRY(lock.status());
+    SealStep step;
+    for (auto& [key, removal] : removals_) {
+      removal.slot = indexOf(engine).slot;
+      const Cow<KeyTail>* tail = engine.live().state().tail.find(key);
+      step.add({key, tail == nullptr ? nullptr : &**tail, &removal});
+    }
+    return step.keys.empty() ? absl::OkStatus() : engine.seal(step);
+  }
+
+  std::vector<Engine*> engines_;
+  std::string index_;
+  TierGuard* guard_;
+  ErasedExtent erased_;
+  std::optional<Mark> spared_;  ///< of the last key that was looked at
+  std::map<std::string, Removal> removals_;
+  std::size_t stepRows_ = 0;
+};
+
+inline OpenRows rowsOf(TableView view) {
+  return
+      [view = std::move(view)](Scan scan) { return openSource(TableView(view), std::move(scan)); };
+}
+
+}  // namespace rangeline::detail

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <absl/status/statusor.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/catalog/garbage.hpp"
+#include "rangeline/engine/journal/redaction.hpp"
+#include "rangeline/engine/maintenance/compaction.hpp"
+#include "rangeline/engine/maintenance/erased_extent.hpp"
+#include "rangeline/engine/maintenance/tier_guard.hpp"
+
+// Deleting many keys, in bounded steps that are each an ordinary batch.
+
+namespace rangeline::detail {
+
+/// Commits a delete, with those `JournalRecord` flags, for each encoded key. Needs the write lock.
+using DeleteKeys =
+    absl::FunctionRef<absl::Status(std::span<const std::string> keys, unsigned flags)>;
+
+/// Some keys, and the sequence number of the row in which each was seen.
+struct KeyStep {
+  static constexpr std::size_t kMostKeys = 1000;
+  /// Of the keys' values, which a logged delete carries.
+  static constexpr std::size_t kMostBytes = std::size_t{16} << 20;
+
+  std::vector<std::string> keys;
+  std::vector<std::uint64_t> sequences;
+
+  /// Empty at the end. Each run must be one row.
+  static absl::StatusOr<KeyStep> read(RowStream& rows, const RowLayouts& layouts,
+                                      ErasedExtent& seen) {
+    KeyStep step;
+    const std::uint64_t fullAt = seen.bytes() + kMostBytes;
+    while (step.keys.size() < kMostKeys && seen.bytes() < fullAt && rows.next().ok() &&
+           !rows.run().empty()) {
+      step.keys.emplace_back(rows.run().key);
+      step.sequences.push_back(rows.run().place(0).sequence);
+      seen.add(rows.run(), layouts);
+    }
+    RANGELINE_DETAIL_TRY(rows.error());
+    return step;
+  }
+
+  /// The keys whose current value is still the one that was seen.
+  absl::StatusOr<std::vector<std::string>> unchanged(const LiveTable& live) && {
+    std::vector<std::string> kept;
+    std::string entry;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      RANGELINE_DETAIL_TRY(live.findLatest(keys[i], entry));
+      if (sequenceOfLatest(entry) == sequences[i]) kept.push_back(std::move(keys[i]));
+    }
+    return kept;
+  }
+};
+
+inline absl::Status compactAfterDeletes(Engine& engine, const ErasedExtent& erased) {
+  Store& store = engine.store();
+  const Table& table = engine.table();
+  RANGELINE_DETAIL_ASSIGN(const bool compacts, erased.isWorthCompacting(store, table.latest));
+  if (!compacts) return absl::OkStatus();
+  RANGELINE_DETAIL_TRY(flushMirror(engine));
+  const KeySpace journal = engine.schema().space(kJournalPart);
+  RANGELINE_DETAIL_TRY(store.compact(journal.first(), journal.limit()));
+  for (const StoredIndex& index : table.ranges) {
+    if (index.spec.purgeOnDelete) RANGELINE_DETAIL_TRY(erased.compact(store, index.space));
+  }
+  for (const StoredIndex& index : table.others)
+    RANGELINE_DETAIL_TRY(store.compact(index.space.first(), index.space.limit()));
+  return erased.compact(store, table.latest);
+}
+
+/// Deletes the keys of `rows`, but for any that are written meanwhile.
+inline absl::StatusOr<std::uint64_t> eraseKeys(Engine& engine, RowStream rows,
+                                               DeleteKeys deleteKeys) {
+  ErasedExtent seen;
+  std::uint64_t erased = 0;
+  while (true) {
+    RANGELINE_DETAIL_ASSIGN(KeyStep step, KeyStep::read(rows, engine.table().layouts, seen));
+    const WriteLock lock(engine);
+    RANGELINE_DETAIL_TRY(lock.status());
+    if (step.keys.empty()) break;
+    RANGELINE_DETAIL_ASSIGN(const auto keys, std::move(step).unchanged(engine.live()));
+    RANGELINE_DETAIL_TRY(deleteKeys(keys, 0));
+    erased += keys.size();
+  }
+  rows = RowStream(absl::OkStatus());  // Its view would keep the keys from being compacted.
+  RANGELINE_DETAIL_TRY(compactAfterDeletes(engine, seen));
+  return erased;
+}
+
+/// Purges the keys that the point index has or, if given, a range index. Needs the write lock.
+inline absl::Status purgeKeysOf(Engine& engine, const StoredIndex* index, DeleteKeys deleteKeys) {
+  RowStream rows = openAll(engine.live().view(), index, 1);
+  for (ErasedExtent seen;;) {
+    RANGELINE_DETAIL_ASSIGN(const KeyStep step, KeyStep::read(rows, engine.table().layouts, seen));
+    if (step.keys.empty()) return absl::OkStatus();
+    RANGELINE_DETAIL_TRY(deleteKeys(step.keys, JournalRecord::kIsPurge));
+  }
+}
+
+/// Removes sorted, purged keys from the journal. Needs the write lock.
+inline absl::Status forgetKeys(Engine& engine, std::span<const std::string> keys) {
+  RANGELINE_DETAIL_TRY(engine.flush());
+  return redactJournal(engine.store(), engine.schema().space(kJournalPart), engine.extent().oldest,
+                       keys);
+}
+
+inline absl::Status clearMirror(Engine& engine, DeleteKeys deleteKeys) {
+  {
+    RANGELINE_DETAIL_ASSIGN(TierGuard guard, TierGuard::take(engine));
+    const WriteLock lock(engine);
+    RANGELINE_DETAIL_TRY(lock.status());
+    RANGELINE_DETAIL_TRY(guard.checkHistories(engine.live().view(), std::nullopt));
+    RANGELINE_DETAIL_TRY(purgeKeysOf(engine, nullptr, deleteKeys));
+    for (const StoredIndex& index : engine.table().ranges)
+      RANGELINE_DETAIL_TRY(purgeKeysOf(engine, &index, deleteKeys));
+    for (const StoredIndex& index : engine.table().others) {
+      RANGELINE_DETAIL_TRY(
+          deleteEntries(engine.store(), index.space.prefix(), index.space.last()).status());
+    }
+  }
+  return compactMirror(engine, {});
+}
+
+}  // namespace rangeline::detail

@@ -1,0 +1,187 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/maintenance/history_eraser.hpp"
+#include "rangeline/engine/maintenance/tier_pair.hpp"
+
+namespace rangeline::detail {
+
+/// Arranges one mirror's values for another. They declare the same fields, but may differ in their
+/// dormant ones.
+class FieldMapping {
+ public:
+  FieldMapping(const Engine& source, const Engine& target)
+      : defaults_(source.table().layouts.defaults()),
+        converted_(target.table().layouts.defaults()) {
+    std::vector<Field> targets = fieldsOf(target.schema());
+    for (const Field& field : fieldsOf(source.schema())) {
+      const auto same = std::find_if(targets.begin(), targets.end(), [&](const Field& other) {
+        return other.spec->isSameField(*field.spec);
+      });
+      if (same == targets.end()) {
+        unmatched_.push_back(field);
+      } else {
+        matched_.emplace_back(field, same->firstColumn);
+        targets.erase(same);
+      }
+    }
+  }
+
+  /// The target's value columns for `run`, until the next call. Refuses to drop a stored value.
+  absl::StatusOr<const Column*> convert(const Run& run) {
+    for (const Field& field : unmatched_) {
+      for (std::size_t row = run.begin; row < run.end; ++row) {
+        if (field.encode(run.values(), row) == field.encode(defaults_.data(), 0)) continue;
+        return failedPrecondition(
+            "the rows have values in the dormant field {0}, which the historical mirror lacks; "
+            "open that once with the field, or pass Migration().removeField({0})",
+            quote(field.spec->name));
+      }
+    }
+    for (const auto& [field, column] : matched_)
+      std::copy_n(run.values() + field.firstColumn, field.spec->kinds.size(),
+                  converted_.data() + column);
+    return converted_.data();
+  }
+
+ private:
+  struct Field {
+    const FieldSpec* spec;
+    std::size_t firstColumn;
+
+    std::string encode(const Column* values, std::size_t row) const {
+      std::string bytes;
+      appendEncodedRow(bytes, spec->kinds, values + firstColumn, row);
+      return bytes;
+    }
+  };
+
+  static std::vector<Field> fieldsOf(const Schema& schema) {
+    std::vector<Field> fields;
+    std::size_t column = 0;
+    for (const std::uint64_t id : schema.layouts.back()) {
+      fields.push_back({&schema.fields[id], column});
+      column += schema.fields[id].kinds.size();
+    }
+    return fields;
+  }
+
+  std::vector<Column> defaults_;  ///< the source's
+  std::vector<Column> converted_;
+  std::vector<std::pair<Field, std::size_t>> matched_;  ///< each with the target's first column
+  std::vector<Field> unmatched_;
+};
+
+/// Seals rows straight into another mirror's range index, with their sequence numbers, in bounded
+/// steps.
+class HistoryCopier {
+ public:
+  HistoryCopier(const Engine& source, const StoredIndex& sourceIndex, Engine& target,
+                const StoredIndex& index)
+      : sourceIndex_(&sourceIndex), target_(&target), index_(&index), fields_(source, target) {}
+
+  /// The rows come key by key, in ascending places, and the target has none of them.
+  absl::Status copy(RunSource& rows) {
+    for (Run run;;) {
+      RANGELINE_DETAIL_TRY(rows.next(run));
+      if (run.empty()) return commitStep();
+      RANGELINE_DETAIL_TRY(add(run));
+      if (bytes_ >= SealStep::kMostBytes || tails_.size() >= SealStep::kMostKeys)
+        RANGELINE_DETAIL_TRY(commitStep());
+    }
+  }
+
+ private:
+  absl::Status add(const Run& run) {
+    RANGELINE_DETAIL_ASSIGN(const Column* values, fields_.convert(run));
+    const RowLayouts& layouts = target_->table().layouts;
+    const std::span<const ColumnKind> kinds = layouts.valueKinds(layouts.current());
+    const Replacement& rule = index_->replacement;
+    if (tails_.empty() || tails_.back().first != run.key) {
+      tails_.emplace_back(run.key, KeyTail()).second.setIndexCount(target_->table().ranges.size());
+    }
+    for (std::size_t row = run.begin; row < run.end; ++row) {
+      row_.clear();
+      appendEncodedRow(row_, kinds, values, row);
+      ByteReader value(row_);
+      tails_.back()
+          .second.history(index_->slot)
+          .append(placeOf(run.columns, row), kinds, value,
+                  rule.hasIds() ? run.columns[sourceIndex_->replacement.idColumn].bytes(row) : "",
+                  rule);
+      bytes_ += row_.size() + index_->width * kWordBytes;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status commitStep() {
+    SealStep step;
+    for (auto& [key, tail] : tails_) {
+      if (HistoryTail& history = tail.history(index_->slot); !history.isSettled())
+        history.settle(index_->replacement);
+      step.add({key, &tail});
+    }
+    const WriteLock lock(*target_);
+    RANGELINE_DETAIL_TRY(lock.status());
+    // Sealing a key ends its own tail, so there must be none.
+    RANGELINE_DETAIL_TRY(target_->flush());
+    if (!step.keys.empty()) RANGELINE_DETAIL_TRY(target_->seal(step));
+    tails_.clear();
+    bytes_ = 0;
+    return absl::OkStatus();
+  }
+
+  const StoredIndex* sourceIndex_;
+  Engine* target_;
+  const StoredIndex* index_;
+  FieldMapping fields_;
+  std::vector<std::pair<std::string, KeyTail>> tails_;
+  std::size_t bytes_ = 0;
+  std::string row_;
+};
+
+/// Moves the rows below `boundary`, or below the recorded one if that is higher, and counts them.
+inline absl::StatusOr<std::uint64_t> rollOver(TierPair& tiers, const std::string& boundary) {
+  RANGELINE_DETAIL_TRY(WriteLock::checkNotHeld());
+  Engine& realTime = *tiers.realTime();
+  const std::lock_guard lock(realTime.tierLink().mutex);
+  Engine& historical = tiers.historical();
+  TierRecord mark = tiers.mark();
+  mark.boundary = std::max(mark.boundary, boundary);
+  Scan scan;
+  TableView view = tiers.views(scan).realTime;
+  scan.index = std::make_shared<IndexIdentity>(tiers.index());
+  scan.range.to = mark.boundary;
+  mark.sequence = view.state->commitPoint.sequence;
+
+  // A power loss must not take from the real-time mirror the records that gave these rows their
+  // numbers.
+  RANGELINE_DETAIL_TRY(realTime.store().sync());
+  {
+    const StoredIndex& target = **historical.table().findIndex(tiers.index());
+    RANGELINE_DETAIL_ASSIGN(auto rows, openSource(TableView(view), Scan(scan)));
+    const StoredIndex& source = **realTime.table().findIndex(tiers.index());
+    OverlapSource uncopied(std::move(rows), &TierOverlap::findUnmatched, source,
+                           historical.live().view(), TierOverlap::Match::kCopy);
+    RANGELINE_DETAIL_TRY(HistoryCopier(realTime, source, historical, target).copy(uncopied));
+  }
+  RANGELINE_DETAIL_TRY(mark.write(historical));
+  RANGELINE_DETAIL_TRY(historical.store().sync());
+  RANGELINE_DETAIL_TRY(tiers.record(std::move(mark)));
+  return HistoryEraser({&realTime}, tiers.index().name)
+      .erase(rowsOf(std::move(view)), std::move(scan), nullptr, Spare::kNothing);
+}
+
+}  // namespace rangeline::detail

@@ -1,0 +1,258 @@
+#pragma once
+
+#include <absl/container/flat_hash_set.h>
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "rangeline/base/progress_report.hpp"
+#include "rangeline/engine/maintenance/chain_check.hpp"
+#include "rangeline/engine/maintenance/journal_check.hpp"
+#include "rangeline/engine/table/engine.hpp"
+#include "rangeline/mirror/detail/row_decoder.hpp"
+
+namespace rangeline::detail {
+
+/// Checks the parts of a stored mirror against each other.
+///
+/// A rank, range value or id is compared with its row only if it is a stored field. A callable may
+/// have read what is not stored, such as a field that has since been removed.
+class Verifier {
+ public:
+  /// The steps are the journal, the point index and each other index.
+  static absl::Status run(Engine& engine, RowDecoder& decoder, const ProgressCallback& onProgress) {
+    const TableView live = engine.live().view();
+    const auto verify = [&]() -> absl::Status {
+      RANGELINE_DETAIL_ASSIGN(const auto schema, readSchema(*live.stored, live.table->name));
+      if (schema != engine.schema()) return damaged("the stored schema");
+      RANGELINE_DETAIL_ASSIGN(const StoredMirror mirror,
+                              StoredMirror::read(live.table->store, live.stored, live.table->name));
+      // The store may be one commit ahead.
+      const CommitPoint& stored = mirror.view.state->commitPoint;
+      if (stored.sequence < live.state->commitPoint.sequence ||
+          stored.writes < live.state->commitPoint.writes)
+        return damaged("the end of the journal");
+      return Verifier(mirror, decoder).checkAll(onProgress);
+    };
+    return annotate(verify(), "verifying mirror " + quote(live.table->name));
+  }
+
+ private:
+  /// Of one key and range value, in the search for two that are the same.
+  static constexpr std::size_t kMostIdBytes = std::size_t{4} << 20;
+
+  Verifier(const StoredMirror& mirror, RowDecoder& decoder)
+      : mirror_(&mirror), view_(&mirror.view), decoder_(&decoder) {}
+
+  absl::Status checkAll(const ProgressCallback& onProgress) {
+    const Table& table = *view_->table;
+    ProgressReport report{table.name, 0, 2 + table.ranges.size() + table.others.size()};
+    const auto finishStep = [&](const absl::Status& status, const std::string& part) {
+      if (!status.ok())
+        return annotate(status, key_ ? part + ", key " + decoder_->showKey(*key_) : part);
+      key_.reset();
+      ++report.done;
+      if (onProgress) onProgress(report);
+      return status;
+    };
+    RANGELINE_DETAIL_TRY(checkCatalogAndTier());
+    RANGELINE_DETAIL_TRY(finishStep(checkJournal(*mirror_), "the journal"));
+    RANGELINE_DETAIL_TRY(finishStep(checkPointIndex(), "the point index"));
+    for (const StoredIndex& index : table.ranges)
+      RANGELINE_DETAIL_TRY(finishStep(checkRangeIndex(index), "index " + quote(index.spec.name)));
+    for (const StoredIndex& index : table.others)
+      RANGELINE_DETAIL_TRY(finishStep(checkEntries(index), "index " + quote(index.spec.name)));
+    return absl::OkStatus();
+  }
+
+  absl::Status checkCatalogAndTier() {
+    const Schema& schema = mirror_->schema;
+    RANGELINE_DETAIL_ASSIGN(const CatalogHeader header, CatalogHeader::read(*view_->stored));
+    if (schema.id >= header.nextMirror ||
+        std::find(header.dropped.begin(), header.dropped.end(), schema.id) != header.dropped.end())
+      return damaged("the store's catalog");
+    RANGELINE_DETAIL_ASSIGN(
+        const auto tier,
+        view_->stored->get(schema.space(kCheckpointPart).storeKey(kTierRecordKey)));
+    isHistorical_ = tier && ByteReader(*tier).varint() != schema.instance;
+    return absl::OkStatus();
+  }
+
+  bool wasWritten(std::uint64_t sequence) const {
+    return sequence > 0 && sequence <= view_->state->commitPoint.sequence;
+  }
+
+  /// Reads the key's current value into `latest_`. False if it has none.
+  absl::StatusOr<bool> visitKey(std::string_view key) {
+    key_ = key;
+    RANGELINE_DETAIL_TRY(decoder_->readKey(key));
+    RANGELINE_DETAIL_ASSIGN(const std::string_view entry,
+                            view_->findLatest(key, view_->findTail(key), buffer_));
+    if (!entry.empty()) RANGELINE_DETAIL_TRY(latest_.parse(entry, view_->table->layouts));
+    return !entry.empty();
+  }
+
+  absl::Status checkPointIndex() {
+    SpaceIterator stored(*view_->stored, view_->table->latest);
+    RANGELINE_DETAIL_TRY(stored.seek(""));
+    while (stored.valid()) {
+      const KeyTail* tail = view_->findTail(stored.key());
+      if (tail == nullptr || !tail->hasLatest())
+        RANGELINE_DETAIL_TRY(checkCurrentValue(stored.key(), stored.value()));
+      RANGELINE_DETAIL_TRY(stored.step(false));
+    }
+    CowMap<Cow<KeyTail>>::Iterator tail(view_->state->tail);
+    for (tail.seek(""); tail.valid(); tail.next()) {
+      if (!tail.value()->latest().empty())
+        RANGELINE_DETAIL_TRY(checkCurrentValue(tail.key(), tail.value()->latest()));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status checkCurrentValue(std::string_view key, std::string_view entry) {
+    key_ = key;
+    RANGELINE_DETAIL_TRY(decoder_->readKey(key));
+    RANGELINE_DETAIL_TRY(latest_.parse(entry, view_->table->layouts));
+    RANGELINE_DETAIL_TRY(decoder_->readValue(latest_.values(), 0));
+    if (!wasWritten(latest_.sequence())) return damaged("the record number of the current value");
+    const SourceSpec& rankedBy = mirror_->schema.point.source;
+    if (rankedBy.type.empty() || !rankedBy.field.empty()) {
+      RANGELINE_DETAIL_ASSIGN(const std::string rank, decoder_->sourceOf(""));
+      if (rank != latest_.rank()) return damaged("the rank of the current value");
+    }
+    for (const StoredIndex& index : view_->table->others) {
+      if (index.spec.kind != IndexKind::kSecondary) continue;
+      RANGELINE_DETAIL_ASSIGN(const std::string indexed, decoder_->sourceOf(index.spec.name));
+      if (indexed.empty()) continue;
+      RANGELINE_DETAIL_ASSIGN(const auto found,
+                              view_->stored->get(secondaryEntry(index.space, indexed, key).key));
+      if (!found) return damaged(fmt::format("index {}, which lacks it,", quote(index.spec.name)));
+    }
+    return absl::OkStatus();
+  }
+
+  /// First the chunks as they are stored, and then the rows as a query meets them.
+  absl::Status checkRangeIndex(const StoredIndex& index) {
+    ChainCheck chains(*view_, index);
+    if (absl::Status status = chains.run(); !status.ok()) {
+      key_ = chains.key();
+      return status;
+    }
+    RowStream rows = openAll(*view_, &index);
+    bool hasLatest = false;
+    while (rows.next().ok() && !rows.run().empty()) {
+      const Run& run = rows.run();
+      if (key_ != run.key) {
+        RANGELINE_DETAIL_ASSIGN(hasLatest, visitKey(run.key));
+        lastPlace_.reset();
+      }
+      for (std::size_t row = run.begin; row < run.end; ++row) {
+        RANGELINE_DETAIL_TRY(checkPlace(index, run, row));
+        RANGELINE_DETAIL_TRY(checkFields(index, run, row));
+        if (hasLatest && !isHistorical_) RANGELINE_DETAIL_TRY(compareWithLatest(run, row));
+      }
+    }
+    key_.reset();
+    return rows.error();
+  }
+
+  absl::Status checkPlace(const StoredIndex& index, const Run& run, std::size_t row) {
+    const PlaceView place = placeOf(run.columns, row);
+    // The rows of a historical tier have the real-time one's numbers.
+    if (!isHistorical_ && !wasWritten(place.sequence)) return damaged("the record number of a row");
+    if (lastPlace_ && !isBefore(*lastPlace_, place))
+      return damaged("the history, which has a row twice,");
+    const bool followsEqual = lastPlace_ && std::is_eq(compareRanges(*lastPlace_, place));
+    lastPlace_ = place;
+    const Replacement& rule = index.replacement;
+    if (!rule.isOn()) return absl::OkStatus();
+    if (!followsEqual || idBytes_ > kMostIdBytes) {
+      ids_.clear();
+      idBytes_ = 0;
+    }
+    const std::string_view id = rule.hasIds() ? run.columns[rule.idColumn].bytes(row) : "";
+    idBytes_ += sizeof(std::string) + id.size();
+    if (ids_.insert(std::string(id)).second) return absl::OkStatus();
+    return damaged("the history, which keeps a row that was replaced,");
+  }
+
+  absl::Status checkFields(const StoredIndex& index, const Run& run, std::size_t row) const {
+    const IndexSpec& spec = index.spec;
+    RANGELINE_DETAIL_TRY(decoder_->readValue(run.values(), row));
+    if (!spec.source.field.empty()) {
+      RANGELINE_DETAIL_ASSIGN(const std::string range, decoder_->sourceOf(spec.name));
+      if (range.empty() || std::is_neq(compareRanges(placeBefore(range), *lastPlace_)))
+        return damaged("the range value of a row");
+    }
+    if (!spec.id.field.empty()) {
+      RANGELINE_DETAIL_ASSIGN(const std::string id, decoder_->idOf(spec.name));
+      if (id != run.columns[index.replacement.idColumn].bytes(row))
+        return damaged("the id of a row");
+    }
+    return absl::OkStatus();
+  }
+
+  /// The current value need not be among the rows, since those can be erased.
+  absl::Status compareWithLatest(const Run& run, std::size_t row) const {
+    const std::uint64_t sequence = placeOf(run.columns, row).sequence;
+    if (sequence > latest_.sequence() && mirror_->schema.point.source.type.empty())
+      return damaged("the current value, which is older than a row,");
+    if (sequence != latest_.sequence()) return absl::OkStatus();
+    const RowLayouts& layouts = view_->table->layouts;
+    std::string inHistory;
+    std::string current;
+    appendEncodedRow(inHistory, layouts.valueKinds(layouts.current()), run.values(), row);
+    appendEncodedRow(current, layouts.valueKinds(layouts.current()), latest_.values(), 0);
+    if (inHistory == current) return absl::OkStatus();
+    return damaged("the current value, or its row, which differs from it,");
+  }
+
+  /// A host's entries are only read, which checks the store's checksums.
+  absl::Status checkEntries(const StoredIndex& index) {
+    SpaceIterator entry(*view_->stored, index.space);
+    RANGELINE_DETAIL_TRY(entry.seek(""));
+    while (entry.valid()) {
+      if (index.spec.kind == IndexKind::kSecondary)
+        RANGELINE_DETAIL_TRY(checkSecondaryEntry(index, entry.key(), entry.value()));
+      key_.reset();
+      RANGELINE_DETAIL_TRY(entry.step(false));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status checkSecondaryEntry(const StoredIndex& index, std::string_view entry,
+                                   std::string_view length) {
+    ByteReader in(length);
+    const std::uint64_t indexedBytes = in.varint();
+    if (!in.finished() || indexedBytes > entry.size()) return damaged("an entry");
+    const std::string_view key = entry.substr(indexedBytes);
+    RANGELINE_DETAIL_ASSIGN(const bool hasLatest, visitKey(key));
+    if (!hasLatest) return damaged("an entry, whose key has no current value,");
+    RANGELINE_DETAIL_TRY(decoder_->readValue(latest_.values(), 0));
+    RANGELINE_DETAIL_ASSIGN(const std::string indexed, decoder_->sourceOf(index.spec.name));
+    if (!indexed.empty() &&
+        secondaryEntry(index.space, indexed, key).key == index.space.storeKey(entry))
+      return absl::OkStatus();
+    return damaged("an entry, which does not match the current value,");
+  }
+
+  const StoredMirror* mirror_;
+  const TableView* view_;
+  RowDecoder* decoder_;
+  bool isHistorical_ = false;
+
+  std::optional<std::string> key_;  ///< that is being checked, and that an error names
+  std::string buffer_;
+  LatestRow latest_;
+  std::optional<Place> lastPlace_;
+  absl::flat_hash_set<std::string> ids_;
+  std::size_t idBytes_ = 0;
+};
+
+}  // namespace rangeline::detail

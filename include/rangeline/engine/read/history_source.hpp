@@ -1,0 +1,113 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "rangeline/engine/read/key_history.hpp"
+#include "rangeline/engine/read/key_walk.hpp"
+#include "rangeline/engine/read/view_source.hpp"
+
+namespace rangeline::detail {
+
+/// Narrows `interval` to the last `rows` rows in it.
+inline absl::Status keepLastRows(KeyHistory& history, ChunkReader& chunks, std::uint64_t rows,
+                                 Interval& interval) {
+  if (rows == 0) interval.endBefore({});
+  history.start(interval, true);
+  for (Run run;; rows -= run.size()) {
+    RANGELINE_DETAIL_TRY(history.next(chunks, run));
+    if (run.empty()) return absl::OkStatus();
+    if (run.size() >= rows) {
+      interval.startAt(run.place(rows - 1));
+      return absl::OkStatus();
+    }
+  }
+}
+
+/// Narrows `interval` to the rows of `key` that follow `mark` in `order`.
+inline void resumeAfter(const Mark& mark, const Order& order, std::string_view key,
+                        Interval& interval) {
+  PlaceView edge = mark.place;
+  if (key != mark.key) {
+    if (!order.byRange) return;
+    // Of the rows at the mark's range value, an earlier key's are all done and a later key's none.
+    const bool done = (key < mark.key) != order.descendingKeys;
+    edge = done != order.descendingRange ? afterEquals(edge) : beforeEquals(edge);
+  } else if (!order.descendingRange) {
+    edge = placeAfter(edge);
+  }
+  order.descendingRange ? interval.endBefore(edge) : interval.startAt(edge);
+}
+
+/// Starts `history`, which is open on `key`, on the rows that `scan` asks of it.
+inline absl::Status startOnScan(KeyHistory& history, ChunkReader& chunks, const Scan& scan,
+                                std::string_view key, Interval& interval) {
+  interval = Interval::of(scan.range);
+  if (scan.lastPerKey != kUnlimited) {
+    RANGELINE_DETAIL_TRY(keepLastRows(history, chunks, scan.lastPerKey, interval));
+  }
+  if (scan.after) resumeAfter(*scan.after, scan.order, key, interval);
+  history.start(interval, scan.order.descendingRange, scan.isUnordered);
+  return absl::OkStatus();
+}
+
+/// A range index, by key and then by range value.
+class HistorySource final : public ViewSource {
+ public:
+  HistorySource(TableView&& tableView, Scan&& wanted, const StoredIndex& index)
+      : ViewSource(std::move(tableView), std::move(wanted)),
+        chunks_(view(), index, !scan().isUnordered) {}
+
+  std::uint64_t chunksRead() const override { return chunks_.chunksRead(); }
+
+ private:
+  absl::Status read(Run& run) override {
+    absl::Status status;
+    while (true) {
+      if (isInHistory_) {
+        RANGELINE_DETAIL_TRY(history_.next(chunks_, run));
+        if (!run.empty()) return status;
+      }
+      if (!keys_.next(status)) return status;
+      const HistoryKeys* stored = keys_.stored();
+      isInHistory_ = keys_.tail() != nullptr || stored == nullptr || !stored->hasAllRows() ||
+                     scan().lastPerKey != kUnlimited ||
+                     (scan().after && scan().after->key == keys_.key());
+      if (isInHistory_) {
+        RANGELINE_DETAIL_TRY(openHistory());
+      } else if (takeWhole(*stored, run)) {
+        return status;
+      }
+    }
+  }
+
+  absl::Status openHistory() {
+    if (const Cow<KeyTail>* next = keys_.tailAhead(1);
+        next != nullptr && scan().range.isEverything())
+      (*next)->history(chunks_.index().slot).prefetchRows();
+    history_.open(chunks_.index(), keys_.key(), keys_.tail(), keys_.maybeStored());
+    return startOnScan(history_, chunks_, scan(), keys_.key(), interval_);
+  }
+
+  /// For a key whose rows are all in one chunk, as are most of those that have few.
+  bool takeWhole(const HistoryKeys& stored, Run& run) {
+    chunks_.noteRead();
+    run = stored.rows();
+    if (!scan().range.isEverything()) {
+      interval_ = Interval::of(scan().range);
+      run = slice(run, interval_.begin(), interval_.end());
+    }
+    run.backward = scan().order.descendingRange;
+    return !run.empty();
+  }
+
+  ChunkReader chunks_;
+  KeyWalk<HistoryKeys> keys_{view(), scan(), HistoryKeys(chunks_)};
+  Interval interval_;
+  KeyHistory history_;
+  bool isInHistory_ = false;
+};
+
+}  // namespace rangeline::detail

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "rangeline/engine/read/stored_keys.hpp"
+#include "rangeline/engine/read/table.hpp"
+#include "rangeline/query/detail/scan.hpp"
+
+namespace rangeline::detail {
+
+/// Visits the keys of a scan in its order: those that it lists, or those in its range that the tail
+/// or `Stored` has. All that it is given must outlive it.
+template <class Stored>
+class KeyWalk {
+ public:
+  KeyWalk(const TableView& view, const Scan& scan, Stored stored)
+      : view_(&view),
+        scan_(&scan),
+        stored_(std::move(stored)),
+        backward_(scan.order.descendingKeys) {}
+
+  /// These last until the next step.
+  std::string_view key() const { return key_; }
+  const KeyTail* tail() const { return tail_; }
+  /// False if the store is known to lack the key.
+  bool maybeStored() const { return maybeStored_; }
+  /// Null unless it is on the key.
+  const Stored* stored() const { return merge_ && maybeStored_ ? &stored_ : nullptr; }
+
+  /// The tail that comes `steps` later, if that is cheap to tell.
+  const Cow<KeyTail>* tailAhead(std::size_t steps) const {
+    return merge_ && tail_ != nullptr ? merge_->tail.peek(backward_ ? 0 - steps : steps) : nullptr;
+  }
+
+  /// False after the last key, and after an error, which it puts in `status`.
+  bool next(absl::Status& status) { return scan_->keyList ? nextListed() : nextInRange(status); }
+
+ private:
+  struct Merge {
+    ByteRange keys;
+    CowMap<Cow<KeyTail>>::Iterator tail;
+    std::string_view storedKey = {};
+    bool hasStored = false;
+    bool hasTail = false;
+  };
+
+  /// Where a page resumes, if its order is by key first.
+  const std::string* resumeKey() const {
+    return scan_->after && !scan_->order.byRange ? &scan_->after->key : nullptr;
+  }
+
+  bool nextListed() {
+    const Scan::KeyList& keys = *scan_->keyList;
+    const std::string* resume = resumeKey();
+    while (listed_ < keys.size()) {
+      key_ = keys[backward_ ? keys.size() - 1 - listed_ : listed_];
+      ++listed_;
+      if (resume != nullptr && (backward_ ? key_ > *resume : key_ < *resume)) continue;
+      tail_ = view_->findTail(key_);
+      maybeStored_ = true;
+      return true;
+    }
+    return false;
+  }
+
+  bool nextInRange(absl::Status& status) {
+    if (!merge_) [[unlikely]] {
+      status = start();
+    } else {
+      if (tail_ != nullptr) leaveTail();
+      if (maybeStored_) leaveStoredKey(status);
+    }
+    const Merge& merge = *merge_;
+    int order = merge.hasTail ? -1 : 1;  // below 0 if the tail's key comes first
+    if (merge.hasTail && merge.hasStored) {
+      order = compareBytes(merge.tail.key(), merge.storedKey);
+      if (backward_) order = -order;
+    }
+    tail_ = order <= 0 ? &*merge.tail.value() : nullptr;
+    if (const Cow<KeyTail>* later = tailAhead(2)) later->prefetch();
+    maybeStored_ = order >= 0 && merge.hasStored;
+    key_ = tail_ != nullptr ? merge.tail.key() : merge.storedKey;
+    return (tail_ != nullptr || maybeStored_) && status.ok();
+  }
+
+  /// Checks the far end alone, since the walk starts inside the near one.
+  bool isWithin(std::string_view key) const {
+    const ByteRange& keys = merge_->keys;
+    return backward_ ? key >= keys.from : !keys.to || key < *keys.to;
+  }
+
+  absl::Status start() {
+    merge_ = std::make_unique<Merge>(
+        Merge{scan_->keys, CowMap<Cow<KeyTail>>::Iterator(view_->state->tail)});
+    ByteRange& keys = merge_->keys;
+    if (const std::string* resume = resumeKey())
+      backward_ ? keys.endAt(*resume) : keys.startAt(*resume);
+    if (keys.isEmpty()) return absl::OkStatus();
+    if (!backward_) {
+      merge_->tail.seek(keys.from);
+    } else {
+      keys.to ? merge_->tail.seekBefore(*keys.to) : merge_->tail.seekLast();
+    }
+    readTailKey();
+    RANGELINE_DETAIL_TRY(stored_.start(keys, backward_));
+    readStoredKey();
+    return absl::OkStatus();
+  }
+
+  void leaveTail() {
+    backward_ ? merge_->tail.previous() : merge_->tail.next();
+    readTailKey();
+  }
+
+  void leaveStoredKey(absl::Status& status) {
+    merge_->hasStored = false;
+    if (stored_.mayRead(backward_) && isLastPossible(merge_->storedKey)) return;
+    if (absl::Status stepped = stored_.step(backward_); !stepped.ok()) [[unlikely]] {
+      status = std::move(stepped);
+    } else {
+      readStoredKey();
+    }
+  }
+
+  /// The store is not asked for what follows such a key, which may be a long stretch of deleted
+  /// entries.
+  bool isLastPossible(std::string_view key) const {
+    if (backward_) return key == merge_->keys.from;
+    if (!merge_->keys.to) return false;
+    std::string after(key);
+    return !skipExtensions(after) || !isWithin(after);
+  }
+
+  void readTailKey() { merge_->hasTail = merge_->tail.valid() && isWithin(merge_->tail.key()); }
+
+  void readStoredKey() {
+    if (!stored_.valid()) return;
+    merge_->storedKey = stored_.key();
+    merge_->hasStored = isWithin(merge_->storedKey);
+  }
+
+  const TableView* view_;
+  const Scan* scan_;
+  Stored stored_;
+  bool backward_;
+  std::size_t listed_ = 0;
+  std::unique_ptr<Merge> merge_;
+
+  std::string_view key_;
+  const KeyTail* tail_ = nullptr;
+  bool maybeStored_ = false;
+};
+
+}  // namespace rangeline::detail

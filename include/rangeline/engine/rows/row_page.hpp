@@ -1,0 +1,84 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/base/detail/status.hpp"
+#include "rangeline/engine/rows/run.hpp"
+
+// A page is some runs: each a key, a count, and that many encoded rows in ascending places.
+
+namespace rangeline::detail {
+
+/// The columns of a whole row, given those of its value.
+inline ColumnKinds rowKindsOf(const ColumnKinds& value) {
+  ColumnKinds kinds{ColumnKind::kUnsigned, ColumnKind::kBytes, ColumnKind::kUnsigned};
+  kinds.insert(kinds.end(), value.begin(), value.end());
+  return kinds;
+}
+
+inline void appendToPage(std::string& page, std::span<const ColumnKind> kinds, const Run& run) {
+  appendSized(page, run.key);
+  appendVarint(page, run.size());
+  for (std::size_t row = run.begin; row < run.end; ++row)
+    appendEncodedRow(page, kinds, run.columns, row);
+}
+
+/// A page, parsed. Its runs point into it.
+class RowPage {
+ public:
+  RowPage() = default;
+  RowPage(const RowPage&) = delete;
+  RowPage& operator=(const RowPage&) = delete;
+  ~RowPage() = default;
+
+  const std::vector<Run>& runs() const { return runs_; }
+  std::size_t memoryBytes() const {
+    return bytes_.size() + cells_.size() * kWordBytes + runs_.size() * sizeof(Run);
+  }
+
+  void keepFirstRuns(std::size_t count) { runs_.resize(count); }
+
+  absl::Status load(std::string bytes, std::span<const ColumnKind> kinds, bool backward) {
+    bytes_ = std::move(bytes);
+    cells_.clear();
+    runs_.clear();
+    columns_.resize(kinds.size());
+    ByteReader in(bytes_);
+    for (std::size_t rows = 0; !in.rest().empty(); rows = runs_.back().end) {
+      const std::string_view key = in.sized();
+      const std::size_t count = in.count();
+      if (count == 0 || count * kinds.size() > in.rest().size()) {
+        in.fail();
+        break;
+      }
+      cells_.resize((rows + count) * kinds.size());
+      for (std::size_t row = rows; row < rows + count; ++row)
+        readEncodedRow(in, kinds, bytes_.data(), &cells_[row * kinds.size()]);
+      runs_.push_back({key, columns_.data(), rows, rows + count, backward});
+    }
+    if (!in.ok()) {
+      runs_.clear();
+      return dataLoss("a page of rows is damaged");
+    }
+    for (std::size_t index = 0; index < kinds.size() && !runs_.empty(); ++index) {
+      columns_[index] = Column::strided(cells_.data(), kinds.size(), index, bytes_.data());
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  std::string bytes_;
+  std::vector<std::uint64_t> cells_;
+  std::vector<Column> columns_;
+  std::vector<Run> runs_;
+};
+
+}  // namespace rangeline::detail

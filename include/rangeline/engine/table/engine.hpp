@@ -1,0 +1,233 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rangeline/base/detail/sort.hpp"
+#include "rangeline/engine/catalog/catalog.hpp"
+#include "rangeline/engine/feed/change_feed.hpp"
+#include "rangeline/engine/journal/journal.hpp"
+#include "rangeline/engine/journal/timelines.hpp"
+#include "rangeline/engine/seal/seal_schedule.hpp"
+#include "rangeline/engine/seal/sealer.hpp"
+#include "rangeline/engine/table/live_table.hpp"
+#include "rangeline/engine/tail/tail_writer.hpp"
+#include "rangeline/mirror/mirror_options.hpp"
+
+namespace rangeline::detail {
+
+/// Kept from one write to the next, so that a small write allocates little.
+struct WriteBuffers {
+  std::string records;
+  std::string key;
+  std::string row;
+  std::string effects;
+  std::string field;
+  std::string origin;
+};
+
+class Engine;
+
+/// What the real-time mirror of a pair of tiers knows of the pair.
+struct TierLink {
+  /// Held throughout a roll-over, and throughout an erasure of the rows that one moves. It comes
+  /// before any write lock. A filter or an `onReady` may erase in turn.
+  std::recursive_mutex mutex;
+  std::atomic<bool> isPaired = false;  ///< whether `Tiers::open` has set the members below
+  std::weak_ptr<Engine> historical;
+  std::string index;
+};
+
+/// An open mirror, without its types: it recovers, commits and seals. Readers use `live()`. All
+/// else needs a `WriteLock`.
+class Engine {
+ public:
+  static absl::StatusOr<std::unique_ptr<Engine>> recover(std::shared_ptr<const NameClaim> claim,
+                                                         Schema schema,
+                                                         const MirrorOptions& options,
+                                                         std::optional<Changelog> changelog) {
+    std::unique_ptr<Engine> engine(
+        new Engine(std::move(claim), std::move(schema), options, changelog));
+    RANGELINE_DETAIL_TRY(engine->replay());
+    RANGELINE_DETAIL_TRY(engine->moveHorizon());
+    engine->table().cache->noteTailBytes(engine->live_.state().tailBytes);
+    return engine;
+  }
+
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine() { feed_->close(); }
+
+  const Schema& schema() const { return schema_; }
+  const Table& table() const { return live_.table(); }
+  Store& store() const { return *table().store; }
+  LiveTable& live() { return live_; }
+  TierLink& tierLink() { return tierLink_; }
+  std::mutex& writeMutex() { return writeMutex_; }
+  std::atomic<std::uint64_t>& skippedRecords() { return skippedRecords_; }
+  WriteBuffers& buffers() { return buffers_; }
+  const std::optional<Changelog>& changelog() const { return changelog_; }
+  const std::shared_ptr<ChangeFeed>& feed() const { return feed_; }
+  const std::shared_ptr<Timelines>& timelines() const { return timelines_; }
+  JournalExtent extent() const { return journal_.extent(live_.state().commitPoint.sequence); }
+
+  /// An entry that follows the last and changes nothing.
+  JournalEntry nextEntry() const {
+    const CommitPoint& commitPoint = live_.state().commitPoint;
+    return {.layout = table().layouts.current(),
+            .sequenceBefore = commitPoint.sequence,
+            .writesAfter = commitPoint.writes};
+  }
+
+  /// A commit is `prepare`, a write of the batch, and `publish` with `live()` locked.
+  void prepare(JournalEntry& entry, StoreBatch& batch) { journal_.append(entry, batch); }
+
+  // The state changes in place, so running out of memory must not unwind from half a batch.
+  void publish(const JournalEntry& entry) noexcept {
+    journal_.confirm();
+    TableState& state = live_.edit();
+    const std::size_t before = state.tailBytes;
+    tailWriter_.apply(entry, state).IgnoreError();  // Only stored bytes can be damaged.
+    schedule_.noteCommit(journal_, journal_.bytes() - entry.bytesBefore,
+                         std::max(state.tailBytes, before) - before);
+  }
+
+  /// Seals as much as the writes so far call for.
+  absl::Status sealWhatIsDue() {
+    while (!tailWriter_.crowdedKeys().empty()) RANGELINE_DETAIL_TRY(sealCrowdedKeys());
+    while (schedule_.isDue(live_.state()))
+      RANGELINE_DETAIL_TRY(seal(schedule_.choose(live_.state(), journal_, 0)));
+    table().cache->noteTailBytes(live_.state().tailBytes);
+    return absl::OkStatus();
+  }
+
+  /// Whether the journal is longer than writing ever leaves it. Processes that each end before a
+  /// seal pass does can make it so.
+  bool hasBacklog() const { return journal_.bytesToReplay() / 3 > schedule_.passBytes(); }
+
+  /// Seals the whole tail, and deletes the journal's obsolete entries.
+  absl::Status flush() {
+    while (journal_.bytesToReplay() > 0) {
+      RANGELINE_DETAIL_TRY(seal(schedule_.choose(live_.state(), journal_, SealStep::kMostBytes)));
+    }
+    table().cache->noteTailBytes(0);
+    RANGELINE_DETAIL_TRY(moveHorizon());
+    while (true) {
+      StoreBatch batch;
+      journal_.trim(SealStep::kMostKeys, batch);
+      if (batch.empty()) return absl::OkStatus();
+      RANGELINE_DETAIL_TRY(store().write(std::move(batch)));
+      RANGELINE_DETAIL_TRY(journal_.skipMissing(*store().snapshot()));
+    }
+  }
+
+  /// Moves the step's tails to the store, less its removals, in one commit.
+  absl::Status seal(const SealStep& step) {
+    Sealed sealed;
+    RANGELINE_DETAIL_TRY(sealed.seal(live_.view(), step.keys, chunkRows_));
+    const std::string spans = step.encodeSpans();
+    JournalEntry entry = nextEntry();
+    entry.sealed = spans;
+    if (!step.keys.empty() && step.keys[0].removal != nullptr) ++entry.writesAfter;
+    live_.pin();
+    prepareSeal(step, entry, sealed.writes);
+    RANGELINE_DETAIL_TRY(store().write(std::move(sealed.writes)));
+    finishSeal(step, entry, sealed.changes);
+    return step.endsPass ? moveHorizon() : absl::OkStatus();
+  }
+
+ private:
+  Engine(std::shared_ptr<const NameClaim> claim, Schema schema, const MirrorOptions& options,
+         std::optional<Changelog> changelog)
+      : claim_(std::move(claim)),
+        schema_(std::move(schema)),
+        chunkRows_(options.chunkRows),
+        changelog_(changelog),
+
+        live_(makeTable(claim_->store(), claim_->name(), schema_,
+                        MemoryShares::of(options.memoryBytes))),
+        schedule_(MemoryShares::of(options.memoryBytes)),
+        journal_(schema_),
+        tailWriter_(table(), chunkRows_) {}
+
+  absl::Status replay() {
+    const std::shared_ptr<const StoreSnapshot> stored = store().snapshot();
+    TableState& state = live_.edit();
+    RANGELINE_DETAIL_ASSIGN(state.commitPoint, journal_.open(*stored));
+    const absl::Status status = journal_.replay(
+        *stored, [&](const JournalEntry& entry) { return tailWriter_.apply(entry, state); });
+    RANGELINE_DETAIL_TRY(status);
+    return timelines_->open(*stored, schema_, state.commitPoint.sequence);
+  }
+
+  /// Lets the journal delete what has left the changelog.
+  absl::Status moveHorizon() {
+    if (!changelog_) return absl::OkStatus();
+    RANGELINE_DETAIL_ASSIGN(
+        const auto horizon,
+        KeptEntries(*store().snapshot(), journal_.space(), extent()).horizon(*changelog_));
+    journal_.keepFrom(horizon.entry);
+    return absl::OkStatus();
+  }
+
+  absl::Status sealCrowdedKeys() {
+    std::vector<std::string>& crowded = tailWriter_.crowdedKeys();
+    // Recovery lists a key each time that it was crowded.
+    sortDistinct(crowded);
+    SealStep step;
+    auto key = crowded.begin();
+    for (; key != crowded.end() && !step.isFull(); ++key) {
+      const Cow<KeyTail>* tail = live_.state().tail.find(*key);
+      if (tail != nullptr && (*tail)->isQueued) step.add({*key, &**tail});
+    }
+    if (!step.keys.empty()) RANGELINE_DETAIL_TRY(seal(step));
+    crowded.erase(crowded.begin(), key);
+    return absl::OkStatus();
+  }
+
+  void prepareSeal(const SealStep& step, JournalEntry& entry, StoreBatch& batch) noexcept {
+    journal_.append(entry, batch);
+    if (!step.endsPass) return;
+    const bool emptiesTail = step.keys.size() == live_.state().tail.size();
+    journal_.checkpoint(
+        emptiesTail ? JournalPoint{journal_.next(), journal_.bytes(), live_.state().commitPoint}
+                    : *step.endsPass,
+        batch);
+  }
+
+  void finishSeal(const SealStep& step, const JournalEntry& entry,
+                  const SealedChanges& changes) noexcept {
+    journal_.confirm();
+    schedule_.finish(step);
+    const std::uint64_t epoch = live_.state().epoch + 1;
+    table().cache->advance(epoch, changes);
+    const std::lock_guard lock(live_);
+    live_.edit().epoch = epoch;
+    tailWriter_.apply(entry, live_.edit()).IgnoreError();
+  }
+
+  std::shared_ptr<const NameClaim> claim_;
+  Schema schema_;
+  std::size_t chunkRows_;
+  std::optional<Changelog> changelog_;
+  std::shared_ptr<ChangeFeed> feed_ = std::make_shared<ChangeFeed>();
+  std::shared_ptr<Timelines> timelines_ = std::make_shared<Timelines>();
+  LiveTable live_;
+  SealSchedule schedule_;
+  Journal journal_;
+  TailWriter tailWriter_;
+  WriteBuffers buffers_;
+  TierLink tierLink_;
+  std::mutex writeMutex_;
+  std::atomic<std::uint64_t> skippedRecords_ = 0;
+};
+
+}  // namespace rangeline::detail

@@ -1,0 +1,216 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/base/limits.hpp"
+#include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/table/engine.hpp"
+
+namespace rangeline::detail {
+
+inline absl::Status checkBatchSize(std::size_t bytes) {
+  if (bytes <= kMaxBatchBytes) [[likely]]
+    return absl::OkStatus();
+  return invalidArgument("the batch takes more than the limit of {} bytes; split it",
+                         kMaxBatchBytes);
+}
+
+/// One mirror's part of a commit that is being prepared, under its `WriteLock`. Dropping it changes
+/// nothing.
+class PendingCommit {
+ public:
+  explicit PendingCommit(Engine& engine) : engine_(&engine), entry_(engine.nextEntry()) {
+    buffers().records.clear();
+  }
+  PendingCommit(const PendingCommit&) = delete;
+  PendingCommit& operator=(const PendingCommit&) = delete;
+  ~PendingCommit() {
+    constexpr std::size_t kKeptBytes = std::size_t{1} << 20;
+    for (std::string* buffer : {&buffers().records, &buffers().key, &buffers().row,
+                                &buffers().effects, &buffers().field}) {
+      if (buffer->capacity() > kKeptBytes) std::string().swap(*buffer);
+    }
+  }
+
+  Engine& engine() const { return *engine_; }
+  WriteBuffers& buffers() const { return engine_->buffers(); }
+  std::size_t bytes() const { return bytes_; }
+
+  /// The mirror before this commit.
+  const TableView& view() {
+    if (!view_) view_ = engine_->live().view();
+    return *view_;
+  }
+
+  /// Moves the position to `origin`. False if it was there before this batch.
+  absl::StatusOr<bool> admit(const Origin& origin) {
+    const std::optional<std::int64_t> last = entry_.offsets.find(origin.topic, origin.partition);
+    if (origin.partition < 0 || origin.offset < last.value_or(0) ||
+        origin.topic.size() > kMaxKeyBytes) [[unlikely]] {
+      return badOrigin(origin, last);
+    }
+    entry_.offsets.advance(origin);
+    const bool isNew = !engine_->live().state().commitPoint.offsets.includes(origin);
+    isEmpty_ &= !isNew;
+    return isNew;
+  }
+
+  /// What must be recorded of a change to `key`, for the changelog or for a subscription.
+  Interest interestIn(std::string_view key) {
+    const ChangeFeed& feed = *engine_->feed();
+    const Interest interest = feed.hasSubscribers() ? feed.interestIn(key) : Interest();
+    isWatched_ |= interest.isWatched;
+    return engine_->changelog() ? Interest{true, true} : interest;
+  }
+
+  /// Which record of its message this is, from 0. Call it once for each that was admitted.
+  std::uint64_t numberInMessage(const Origin& origin) {
+    auto counted =
+        std::find_if(messages_.begin(), messages_.end(), [&](const RecordOrigin& message) {
+          return message.partition == origin.partition && message.topic == origin.topic;
+        });
+    if (counted == messages_.end()) return messages_.emplace_back(RecordOrigin::of(origin, 0)).nth;
+    *counted = RecordOrigin::of(origin, counted->offset == origin.offset ? counted->nth + 1 : 0);
+    return counted->nth;
+  }
+
+  void countSkipped() { ++skipped_; }
+  void noteRecordWithoutOrigin() { hasRecordWithoutOrigin_ = true; }
+
+  /// `topic` must outlive the commit.
+  absl::Status resetTopic(std::string_view topic) {
+    entry_.resetTopic = topic;
+    ++entry_.writesAfter;
+    isEmpty_ = false;
+    return charge(topic.size());
+  }
+
+  /// The key's entry in the point index, or empty. It follows the records that were added with
+  /// `remember`, and lasts until the next call of either.
+  absl::StatusOr<std::string_view> findLatest(std::string_view key) {
+    if (const auto written = latest_.find(toAbsl(key)); written != latest_.end())
+      return std::string_view(written->second);
+    return view().findLatest(key, view().findTail(key), found_);
+  }
+
+  absl::Status add(const JournalRecord& record, bool remember) {
+    const std::size_t logged =
+        record.has(JournalRecord::kIsLogged) ? record.previous.size() + record.origin.size() : 0;
+    RANGELINE_DETAIL_TRY(
+        charge(record.key.size() + record.row.size() + record.effects.size() + logged));
+    record.appendTo(buffers().records);
+    ++entry_.recordCount;
+    ++entry_.writesAfter;
+    isEmpty_ = false;
+    if (remember && record.has(JournalRecord::kIsLatest)) {
+      std::string& latest = latest_[toAbsl(record.key)];
+      latest.clear();
+      if (record.has(JournalRecord::kHasValue)) {
+        LatestEntry{entry_.layout, entry_.sequenceAfter(), record.row,
+                    ByteReader(record.effects).sized()}
+            .assignTo(latest);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  /// An entry of a secondary index or of the host's.
+  absl::Status add(StoreWrite write) {
+    RANGELINE_DETAIL_TRY(charge(write.key.size() + (write.value ? write.value->size() : 0)));
+    writes_.push_back(std::move(write));
+    return absl::OkStatus();
+  }
+
+  /// Commits commits of one store in one write. A reader sees all of them or none.
+  static absl::Status commitAll(std::span<PendingCommit* const> commits) {
+    for (PendingCommit* commit : commits) {
+      commit->view_.reset();
+      // Nothing is due here unless the mirror has just opened, or sealing failed after the last
+      // commit.
+      if (!commit->isEmpty_) RANGELINE_DETAIL_TRY(commit->engine_->sealWhatIsDue());
+    }
+    StoreBatch batch;
+    for (PendingCommit* commit : commits) commit->prepare(batch);
+    if (!batch.empty()) RANGELINE_DETAIL_TRY(commits[0]->engine_->store().write(std::move(batch)));
+
+    for (PendingCommit* commit : commits) {
+      if (commit->hasSubscribers()) commit->engine_->feed()->beginCommit();
+      if (!commit->isEmpty_) commit->engine_->live().lock();
+    }
+    for (PendingCommit* commit : commits) {
+      if (!commit->isEmpty_) commit->engine_->publish(commit->entry_);
+    }
+    for (PendingCommit* commit : commits) {
+      if (!commit->isEmpty_) commit->engine_->live().unlock();
+      if (commit->skipped_ > 0) commit->engine_->skippedRecords() += commit->skipped_;
+    }
+    announce(commits);
+    // The batch is in, whatever happens now. The next write meets any error again.
+    for (PendingCommit* commit : commits) {
+      if (!commit->isEmpty_) commit->engine_->sealWhatIsDue().IgnoreError();
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  bool hasSubscribers() const { return !isEmpty_ && engine_->feed()->hasSubscribers(); }
+
+  static void announce(std::span<PendingCommit* const> commits) {
+    std::uint64_t ticket = 0;
+    for (const PendingCommit* commit : commits) {
+      if (!commit->hasSubscribers()) continue;
+      if (ticket == 0) ticket = ChangeFeed::takeTicket();
+      Engine& engine = *commit->engine_;
+      engine.feed()->endCommit(commit->isWatched_ ? &commit->entry_ : nullptr, ticket,
+                               engine.live().state().commitPoint, engine.extent());
+    }
+  }
+
+  absl::Status charge(std::size_t bytes) { return checkBatchSize(bytes_ += bytes); }
+
+  [[gnu::cold]] static absl::Status badOrigin(const Origin& origin,
+                                              std::optional<std::int64_t> last) {
+    const std::string place = fmt::format("offset {} of topic {}, partition {}", origin.offset,
+                                          quote(origin.topic), origin.partition);
+    if (last)
+      return invalidArgument("{} follows offset {}; offsets may not go down within a batch", place,
+                             *last);
+    return invalidArgument(
+        "{} is no origin: the numbers may not be negative, nor the topic over {} bytes", place,
+        kMaxKeyBytes);
+  }
+
+  void prepare(StoreBatch& batch) noexcept {
+    if (isEmpty_) return;
+    if (!writes_.empty()) engine_->live().pin();
+    for (StoreWrite& write : writes_) batch.push_back(std::move(write));
+    if (entry_.recordCount > 0) engine_->timelines()->noteRecords(hasRecordWithoutOrigin_, batch);
+    entry_.records = buffers().records;
+    engine_->prepare(entry_, batch);
+  }
+
+  Engine* engine_;
+  JournalEntry entry_;
+  StoreBatch writes_;
+  std::size_t bytes_ = 0;
+  std::uint64_t skipped_ = 0;
+  bool isEmpty_ = true;
+  bool isWatched_ = false;
+  bool hasRecordWithoutOrigin_ = false;
+  std::vector<RecordOrigin> messages_;  ///< the last of each partition; they point into the records
+  std::optional<TableView> view_;
+  absl::flat_hash_map<std::string, std::string> latest_;
+  std::string found_;
+};
+
+}  // namespace rangeline::detail

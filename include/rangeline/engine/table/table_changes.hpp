@@ -1,0 +1,321 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/boundary/change_source.hpp"
+#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/feed/changelog_view.hpp"
+#include "rangeline/engine/feed/segment_reader.hpp"
+#include "rangeline/engine/table/write_lock.hpp"
+
+namespace rangeline::detail {
+
+/// One mirror's changes. It reads in turn what it has missed, from the changelog; the current rows,
+/// if it owes any; and its queue, going back to the changelog whenever that has overflowed. It does
+/// not keep the mirror open.
+class TableChanges final : public ChangeSource {
+ public:
+  static absl::StatusOr<std::unique_ptr<TableChanges>> open(Engine& engine, ChangeRequest request) {
+    if (request.scan.bound) engine.live().waitFor(*request.scan.bound);
+    std::unique_ptr<TableChanges> changes(new TableChanges(engine, request));
+    changes->onClose_ =
+        Access::internals(engine.store()).add([wakeup = request.wakeup] { wakeup->wake(); });
+    changes->queue_->wakeup = std::move(request.wakeup);
+    RANGELINE_DETAIL_ASSIGN(TableView view, changes->attach(engine));
+    RANGELINE_DETAIL_TRY(checkBound(view, request.scan.bound.get()));
+    RANGELINE_DETAIL_TRY(changes->start(request.start, std::move(view)));
+    return changes;
+  }
+
+  TableChanges(const TableChanges&) = delete;
+  TableChanges& operator=(const TableChanges&) = delete;
+  ~TableChanges() override {
+    if (isAttached_) feed_->detach(*queue_);
+  }
+
+  absl::StatusOr<const RawChange*> peek() override {
+    RANGELINE_DETAIL_TRY(table_->store->checkOpen());
+    for (bool mayHaveMore = true; !hasChange_ && mayHaveMore;) {
+      RANGELINE_DETAIL_ASSIGN(mayHaveMore, step());
+    }
+    return hasChange_ ? &change_ : nullptr;
+  }
+
+  void pop() override {
+    hasChange_ = false;
+    if (isRow_) {
+      place_.knownThrough = change_.key;
+      return;
+    }
+    passRecord();
+  }
+
+  bool isComplete() const override { return stopsAtEnd_; }
+  /// All that a reader waits for rings the wakeup, so it need seldom look unasked.
+  absl::Duration pollTimeout() const override { return absl::Hours(1); }
+  /// One origin marks a place only where one partition is the whole feed.
+  std::string token() const override {
+    ResumePlace place = place_;
+    place.timeline = timelines_->idFor(place.point.sequence);
+    if (!feed_->hasOnePartition()) place.point.origin.clear();
+    return place.token();
+  }
+  Position position() const override { return positionOf(*table_, feed_->commitPoint()); }
+
+  /// See `ChangeFeed`.
+  bool isMidCommit() const { return feed_->isMidCommit(); }
+  const Scan& wanted() const { return queue_->wanted; }
+  /// Whether, since the last call, `peek` may have passed a purge without giving its deletes.
+  bool takeMissedPurge() { return std::exchange(hasMissedPurge_, false); }
+
+ private:
+  TableChanges(Engine& engine, const ChangeRequest& request)
+      : table_(engine.live().view().table),
+        feed_(engine.feed()),
+        timelines_(engine.timelines()),
+        journal_(engine.schema().space(kJournalPart)),
+        limits_(engine.changelog()),
+        stopsAtEnd_(request.stopsAtEnd),
+        segments_(table_->layouts, request.needsPrevious) {
+    queue_->wanted.keys = request.scan.keys;
+    queue_->wanted.keyList = request.scan.keyList;
+    queue_->needsPrevious = request.needsPrevious;
+    queue_->limitBytes = stopsAtEnd_ ? 0 : request.queueBytes;
+  }
+
+  /// The view is of the moment from which the queue is filled.
+  absl::StatusOr<TableView> attach(Engine& engine) {
+    const WriteLock lock(engine);
+    RANGELINE_DETAIL_TRY(lock.status());
+    TableView view = engine.live().view();
+    feed_->attach(queue_, view.state->commitPoint, engine.extent());
+    isAttached_ = true;
+    return view;
+  }
+
+  absl::Status start(const StartPoint& from, TableView view) {
+    const CommitPoint& commitPoint = view.state->commitPoint;
+    place_.point = missedUntil_ = FeedPoint::after(commitPoint);
+    const bool isOldest = from.token.empty() && from.kind == StartPoint::Kind::kOldest;
+    if (!limits_ && (isOldest || queue_->limitBytes == 0)) {
+      return failedPrecondition("mirror {} keeps no changes; pass a Changelog to Mirror::open",
+                                quote(table_->name));
+    }
+    if (!from.token.empty()) {
+      RANGELINE_DETAIL_TRY(resume(from.token, commitPoint));
+    } else if (isOldest) {
+      RANGELINE_DETAIL_ASSIGN(log_, openLog());
+      place_.point = {std::min(log_->horizon(), commitPoint.sequence), {}};
+    } else if (from.kind == StartPoint::Kind::kCurrentRows) {
+      place_.knownThrough.emplace();
+    }
+    if (from.token.empty() && !isOldest) RANGELINE_DETAIL_TRY(passEarlierRun());
+    if (place_.knownThrough) {
+      Scan scan = wanted();
+      if (!place_.knownThrough->empty())
+        scan.after = Mark{*place_.knownThrough, {.sequence = kLastSequence}};
+      rows_.emplace(openSource(std::move(view), std::move(scan)), nullptr);
+    }
+    return absl::OkStatus();
+  }
+
+  /// The records from before the start count as passed, so that no other replica gives them.
+  absl::Status passEarlierRun() {
+    if (!limits_ || place_.point.origin.empty() || !timelines_->hasRecordWithoutOrigin())
+      return absl::OkStatus();
+    RANGELINE_DETAIL_ASSIGN(const ChangelogView log, openLog());
+    RANGELINE_DETAIL_ASSIGN(place_.originless, log.runEndingAt(place_.point.sequence, wanted()));
+    return absl::OkStatus();
+  }
+
+  void passRecord() {
+    place_.point.sequence = change_.sequence;
+    if (!change_.origin.empty()) {
+      place_.point.origin = change_.origin;
+      place_.originless = {};
+    } else if (!place_.point.origin.empty()) {
+      place_.originless.add(OriginlessRun::hashOf(change_.key, change_.row));
+    }
+  }
+
+  absl::Status resume(const std::string& token, const CommitPoint& commitPoint) {
+    RANGELINE_DETAIL_ASSIGN(const ResumePlace given, ResumePlace::fromToken(token));
+    place_.knownThrough = given.knownThrough;
+    if (given.knownThrough == "") return passEarlierRun();  // It knows nothing yet.
+    const std::uint64_t sequence = given.point.sequence;
+    if (sequence > commitPoint.sequence ||
+        timelines_->match(given.timeline, sequence) == Timelines::Match::kDifferent)
+      return translate(given, commitPoint);
+    const bool isAtEnd = sequence == commitPoint.sequence;
+    if (limits_ && !(isAtEnd && given.point.origin == place_.point.origin)) {
+      RANGELINE_DETAIL_ASSIGN(log_, openLog());
+      // Release 1.0.0 starts no timeline, so copies that it has written to can differ within one.
+      if (const std::optional<RecordOrigin> origin = RecordOrigin::parse(given.point.origin)) {
+        RANGELINE_DETAIL_ASSIGN(const bool isElsewhere, log_->contradicts(sequence, *origin));
+        if (isElsewhere) return translate(given, commitPoint);
+      }
+    }
+    place_.point = given.point;
+    place_.originless = given.originless;
+    return isAtEnd || (log_ && log_->horizon() <= sequence) ? absl::OkStatus() : tokenTooOld();
+  }
+
+  /// Finds here, by its origin, a place among other records of the same partition.
+  absl::Status translate(const ResumePlace& given, const CommitPoint& commitPoint) {
+    const std::optional<RecordOrigin> origin = RecordOrigin::parse(given.point.origin);
+    const std::vector<Origin>& fed = commitPoint.offsets.all();
+    if (!origin || fed.size() > 1 ||
+        (fed.empty() ? commitPoint.sequence > 0
+                     : !commitPoint.offsets.find(origin->topic, origin->partition))) {
+      return failedPrecondition(
+          "the resume token belongs to another mirror than {}, or to writes that it has lost or "
+          "was "
+          "restored without; a token moves only between mirrors that one and the same topic "
+          "partition feeds, so start again from the current rows",
+          quote(table_->name));
+    }
+    if (fed.empty() || fed.front().offset < origin->offset) {
+      return unavailable(
+          "mirror {} has not caught up with the resume token, which is at offset {}; try again",
+          quote(table_->name), origin->offset);
+    }
+    std::optional<std::uint64_t> found;
+    if (limits_) {
+      RANGELINE_DETAIL_ASSIGN(log_, openLog());
+      RANGELINE_DETAIL_ASSIGN(found, log_->locate(*origin));
+    }
+    if (!found && fed.front().offset == origin->offset &&
+        origin->nth == RecordOrigin::kLastOfMessage)
+      found = commitPoint.sequence;
+    if (!found) return tokenTooOld();
+    place_.point = {*found, given.point.origin};
+    if (!log_ || given.originless.count == 0) return absl::OkStatus();
+    RANGELINE_DETAIL_ASSIGN(const auto end, log_->endOfRun(*found, given.originless, wanted()));
+    // Records later than the commit point are in the queue too, and come from there in any case.
+    if (!end || *end > commitPoint.sequence) return absl::OkStatus();
+    place_.point.sequence = *end;
+    place_.originless = given.originless;
+    return absl::OkStatus();
+  }
+
+  absl::Status tokenTooOld() const {
+    return outOfRange(
+        "the resume token is older than the changelog of mirror {}{}; start again from the current "
+        "rows",
+        quote(table_->name), limits_ ? "" : ", which keeps none");
+  }
+
+  absl::Status overflow() const {
+    return resourceExhausted(
+        "overflow: the subscription to mirror {} fell behind its {}; start again from the current "
+        "rows, or from its token on a mirror that still keeps those changes",
+        quote(table_->name), limits_ ? "changelog" : "queue, and the mirror keeps no changelog");
+  }
+
+  absl::StatusOr<ChangelogView> openLog() const {
+    const JournalExtent extent = feed_->extent();
+    return ChangelogView::open(table_->store->snapshot(), journal_, extent, *limits_);
+  }
+
+  /// False if there is nothing more for now.
+  absl::StatusOr<bool> step() {
+    if (segments_.hasNext()) {
+      RANGELINE_DETAIL_TRY(segments_.next(change_));
+      isRow_ = false;
+      hasChange_ = !place_.knownThrough || change_.key <= *place_.knownThrough;
+      if (!hasChange_) passRecord();
+    } else if (stretchEnd_) {
+      place_.point = *std::exchange(stretchEnd_, {});
+    } else if (place_.point.sequence < missedUntil_.sequence) {
+      RANGELINE_DETAIL_TRY(readLog());
+    } else if (rows_) {
+      RANGELINE_DETAIL_TRY(readRow());
+    } else {
+      log_.reset();
+      if (stopsAtEnd_) return false;
+      return readQueue();
+    }
+    return true;
+  }
+
+  /// A reader that stops at the end keeps the changelog as it found it. Any other would hold back
+  /// compaction for as long as it lags, so it looks afresh each time.
+  absl::Status readLog() {
+    if (!limits_) return overflow();
+    if (!log_) {
+      RANGELINE_DETAIL_ASSIGN(log_, openLog());
+    }
+    if (log_->horizon() > place_.point.sequence) return overflow();
+    RANGELINE_DETAIL_ASSIGN(auto stretch,
+                            log_->read(place_.point, missedUntil_.sequence, wanted()));
+    if (!stopsAtEnd_) log_.reset();
+    hasMissedPurge_ |= stretch.skipsPurged;
+    segments_.start({std::make_shared<std::string>(std::move(stretch.records))});
+    const bool isLast =
+        stretch.end.sequence >= missedUntil_.sequence && !missedUntil_.origin.empty();
+    stretchEnd_ = isLast ? missedUntil_ : std::move(stretch.end);
+    return absl::OkStatus();
+  }
+
+  absl::Status readRow() {
+    RANGELINE_DETAIL_TRY(rows_->next());
+    const Run& run = rows_->run();
+    if (run.empty()) {
+      rows_.reset();
+      place_.knownThrough.reset();
+      return absl::OkStatus();
+    }
+    row_.clear();
+    appendEncodedRow(row_, table_->layouts.declaredKinds(), run.values(), run.begin);
+    change_ = {.key = run.key, .row = row_, .sequence = run.place(0).sequence};
+    hasChange_ = isRow_ = true;
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<bool> readQueue() {
+    ChangeFeed::Delivery delivery = feed_->collect(*queue_);
+    if (delivery.segment) {
+      segments_.start(*std::move(delivery.segment));
+      return true;
+    }
+    place_.point = std::move(delivery.point);
+    missedUntil_ = {delivery.missedUntil, {}};
+    if (!delivery.isMirrorClosed) return place_.point.sequence < missedUntil_.sequence;
+    return failedPrecondition(
+        "mirror {} was closed; open it again, and resume from the subscription's token",
+        quote(table_->name));
+  }
+
+  std::shared_ptr<const Table> table_;
+  std::shared_ptr<ChangeFeed> feed_;
+  std::shared_ptr<const Timelines> timelines_;
+  KeySpace journal_;
+  std::optional<Changelog> limits_;
+  bool stopsAtEnd_;
+  std::shared_ptr<SubscriberQueue> queue_ = std::make_shared<SubscriberQueue>();
+  bool isAttached_ = false;
+  Listeners::Registration onClose_;
+
+  ResumePlace place_;  ///< without its timeline
+  FeedPoint missedUntil_;
+  std::optional<ChangelogView> log_;
+  std::optional<FeedPoint> stretchEnd_;
+  bool hasMissedPurge_ = false;
+  SegmentReader segments_;
+  std::optional<RowStream> rows_;
+  std::string row_;
+
+  RawChange change_;
+  bool hasChange_ = false;
+  bool isRow_ = false;
+};
+
+}  // namespace rangeline::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <utility>
+
+#include "rangeline/engine/table/engine.hpp"
+
+namespace rangeline::detail {
+
+/// The right to write to some mirrors. Host code runs under it, and may not write in turn: that
+/// could deadlock, and could not be part of the batch. So check `status()` first.
+class WriteLock {
+ public:
+  explicit WriteLock(Engine& engine) : WriteLock(std::array{&engine}) {}
+
+  /// The engines must be distinct, of one store, and in the order of their ids.
+  explicit WriteLock(std::span<Engine* const> engines) {
+    if (isHeld()) return;
+    engines_.assign(engines.begin(), engines.end());
+    for (Engine* engine : engines_) engine->writeMutex().lock();
+    isHeld() = true;
+  }
+
+  WriteLock(const WriteLock&) = delete;
+  WriteLock& operator=(const WriteLock&) = delete;
+  ~WriteLock() {
+    if (engines_.empty()) return;
+    ChangeFeed::Wakeups wakeups;
+    for (Engine* engine : engines_) {
+      for (auto& wakeup : engine->feed()->takeWakeups()) wakeups.push_back(std::move(wakeup));
+      engine->writeMutex().unlock();
+    }
+    isHeld() = false;
+    for (const auto& wakeup : wakeups) wakeup->callHost();
+  }
+
+  absl::Status status() const {
+    return engines_.empty() ? checkNotHeld() : engines_[0]->store().checkOpen();
+  }
+
+  /// Call it before waiting for any lock that comes before this one.
+  static absl::Status checkNotHeld() {
+    if (!isHeld()) return absl::OkStatus();
+    return failedPrecondition(
+        "a processor, codec or update function cannot write or subscribe to a mirror; use a Batch "
+        "to write to several at once");
+  }
+
+ private:
+  static bool& isHeld() {
+    thread_local bool held = false;
+    return held;
+  }
+
+  absl::InlinedVector<Engine*, 2> engines_;
+};
+
+}  // namespace rangeline::detail

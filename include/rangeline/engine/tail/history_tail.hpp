@@ -1,0 +1,219 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rangeline/base/detail/prefetch.hpp"
+#include "rangeline/base/detail/sort.hpp"
+#include "rangeline/codec/detail/column.hpp"
+#include "rangeline/engine/format/row_layouts.hpp"
+#include "rangeline/engine/rows/column_totals.hpp"
+#include "rangeline/engine/rows/merge.hpp"
+#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/engine/tail/cell_rows.hpp"
+
+namespace rangeline::detail {
+
+/// One key's rows in one range index that are not yet sealed: an array of cells, row after row.
+class HistoryTail {
+ public:
+  std::size_t size() const { return rows_; }
+  std::size_t dataBytes() const { return heap_.size(); }
+  std::size_t allocatedBytes() const { return cells_.allocatedBytes() + heap_.capacity(); }
+
+  /// Whether the key's sealed rows are to be taken as gone.
+  bool isPurged() const { return purged_; }
+  /// Whether the rows are in order, as they must be before anyone reads them.
+  bool isSettled() const { return settled_ == rows_; }
+
+  /// A head above those of all the key's sealed rows, or 0 if none is known. Those rows cannot
+  /// change while this tail lasts, so any reader may note it for the others.
+  std::uint64_t sealedBelow() const { return sealedBelow_.value.load(std::memory_order_relaxed); }
+  void noteLastSealed(std::uint64_t head) const {
+    sealedBelow_.value.store(head + 1, std::memory_order_relaxed);
+  }
+  bool isAfterSealed(std::uint64_t head) const {
+    const std::uint64_t below = sealedBelow();
+    return below != 0 && head >= below;
+  }
+
+  void purge() {
+    heap_.clear();
+    rows_ = settled_ = totalled_ = 0;
+    purged_ = true;
+  }
+
+  /// For a row that is about to be appended.
+  void prefetchEnd() const { prefetch(row(std::max(rows_, 1U) - 1), 2 * kWordBytes * width_); }
+  /// For a search.
+  void prefetchEnds() const {
+    prefetch(row(0));
+    prefetch(row(std::max(rows_, 1U) - 1));
+  }
+  void prefetchRows() const { prefetchFrom(0); }
+  /// For a reader of `totalledRows`.
+  void prefetchTotals() const {
+    prefetch(cells_.data());
+    prefetch(cells_.note().data(), cells_.note().size());
+    prefetchFrom(totalled_);
+  }
+
+  /// Adds a row with the cells that `value` encodes. Bad bytes fail that reader.
+  void append(PlaceView place, std::span<const ColumnKind> kinds, ByteReader& value,
+              std::string_view id, const Replacement& rule) {
+    width_ = static_cast<std::uint32_t>(kFirstValueColumn + kinds.size() + (rule.hasIds() ? 1 : 0));
+    if (isSettled() && (rows_ == 0 || follows(place, rule))) ++settled_;
+    if (std::size_t{rows_ + 1} * width_ > cells_.capacity()) [[unlikely]]
+      grow(kinds);
+    std::uint64_t* cell = cells_.data() + std::size_t{rows_++} * width_;
+    *cell++ = place.head;
+    *cell++ = hold(place.rest);
+    *cell++ = place.sequence;
+    EncodedCells encoded(value);
+    for (const ColumnKind kind : kinds) {
+      *cell++ = kind == ColumnKind::kBytes ? hold(encoded.nextBytes()) : encoded.nextCell(kind);
+    }
+    if (rule.hasIds()) *cell = hold(id);
+  }
+
+  /// The rows. `columns`, one for each of theirs, is filled for them and must outlive the run.
+  Run rows(std::string_view key, std::span<Column> columns) const {
+    if (rows_ == 0) return {key};
+    const std::size_t width = columns.size();
+    for (std::size_t index = 0; index < width; ++index) {
+      columns[index] = Column::strided(cells_.data(), width, index, heapData());
+    }
+    if (heap_.empty()) columns[kRestColumn] = {};
+    return {key, columns.data(), 0, rows_};
+  }
+
+  /// As `rows`, and sets `totals`, which must outlive the run too.
+  Run totalledRows(std::string_view key, std::span<Column> columns, RunTotals& totals) const {
+    Run run = rows(key, columns);
+    if (totalled_ == 0) return run;
+    totals = {cells_.note(), totalled_, row(0)[kHeadColumn], row(rows_ - 1)[kHeadColumn]};
+    run.totals = &totals;
+    return run;
+  }
+
+  /// Sorts the rows that came late into their places, and drops those that were replaced.
+  void settle(const Replacement& rule) {
+    const std::size_t width = width_;
+    Columns columns(width);
+    const Run all = rows({}, columns);
+    const std::vector<std::size_t> late = sortedLateRows(all, rule);
+    std::vector<std::uint64_t> lateCells;
+    for (const std::size_t row : late) copyRows(cells_.data(), row, row + 1, width, lateCells);
+    Columns lateColumns;
+    for (std::size_t index = 0; index < width; ++index) {
+      lateColumns.push_back(Column::strided(lateCells.data(), width, index, heapData()));
+    }
+    const Run newer{{}, lateColumns.data(), 0, late.size()};
+    const Run older = slice({{}, all.columns, 0, settled_}, beforeEquals(newer.place(0)), {});
+
+    Runs runs;
+    mergeRuns(older, newer, newer, rule, runs);
+    std::vector<std::uint64_t> merged;
+    merged.reserve((older.size() + newer.size()) * width);
+    for (const Run& run : runs) {
+      copyRows(run.columns == all.columns ? cells_.data() : lateCells.data(), run.begin, run.end,
+               width, merged);
+    }
+    std::copy(merged.begin(), merged.end(), cells_.data() + older.begin * width);
+    settled_ = rows_ = static_cast<std::uint32_t>(older.begin + merged.size() / width);
+    if (older.begin < totalled_) totalled_ = 0;
+  }
+
+ private:
+  struct Hint {
+    mutable std::atomic<std::uint64_t> value = 0;
+
+    Hint() = default;
+    Hint(const Hint& other) noexcept : value(other.value.load(std::memory_order_relaxed)) {}
+    Hint& operator=(const Hint& other) noexcept {
+      if (this != &other) value = other.value.load(std::memory_order_relaxed);
+      return *this;
+    }
+    ~Hint() = default;
+  };
+
+  static void copyRows(const std::uint64_t* cells, std::size_t begin, std::size_t end,
+                       std::size_t width, std::vector<std::uint64_t>& out) {
+    out.insert(out.end(), cells + begin * width, cells + end * width);
+  }
+
+  /// The unsettled rows that do not replace each other, in order.
+  std::vector<std::size_t> sortedLateRows(const Run& all, const Replacement& rule) const {
+    std::vector<std::size_t> late(rows_ - settled_);
+    std::iota(late.rbegin(), late.rend(), settled_);
+    const auto sortBy = [&](bool replacement) {
+      sortRows(late, [&](std::size_t a, std::size_t b) {
+        if (!replacement) return isBefore(all.place(a), all.place(b));
+        const std::strong_ordering order = rule.compare(all.columns, a, all.columns, b);
+        return std::is_eq(order) ? a > b : std::is_lt(order);
+      });
+    };
+    if (rule.isOn()) {
+      sortBy(true);
+      late.erase(std::unique(late.begin(), late.end(),
+                             [&](std::size_t a, std::size_t b) {
+                               return std::is_eq(rule.compare(all.columns, a, all.columns, b));
+                             }),
+                 late.end());
+    }
+    sortBy(false);
+    return late;
+  }
+
+  const std::uint64_t* row(std::size_t n) const { return cells_.data() + n * width_; }
+  const char* heapData() const { return heap_.empty() ? kZeroWord.data() : heap_.data(); }
+
+  void prefetchFrom(std::size_t first) const {
+    prefetch(row(first), std::min<std::size_t>((rows_ - first) * width_ * kWordBytes, 4096));
+  }
+
+  /// Most keys get a row or two, or else many. The rows are totalled while they are being copied
+  /// anyway, so a sum needs to read only the few that follow.
+  [[gnu::noinline]] void grow(std::span<const ColumnKind> kinds) {
+    const std::size_t rows = rows_;
+    std::string totals;
+    totalled_ = rows >= kLeastTotalledRows ? std::min(settled_, rows_) : 0;
+    if (totalled_ > 0) {
+      Columns columns(width_);
+      appendTotals(totals, kinds, this->rows({}, columns).values(), totalled_);
+    }
+    const std::size_t capacity = rows + (rows < 2 ? 1 : std::max<std::size_t>(rows, 8));
+    cells_.reallocate(capacity * width_, {cells_.data(), rows * width_}, totals);
+  }
+
+  bool follows(PlaceView place, const Replacement& rule) const {
+    const std::uint64_t* last = row(rows_ - 1);
+    if (place.head != last[kHeadColumn]) return place.head > last[kHeadColumn];
+    const std::string_view rest = Column{.base = last[kRestColumn], .heap = heapData()}.bytes(0);
+    return rule.isOn() ? place.rest > rest : place.rest >= rest;
+  }
+
+  std::uint64_t hold(std::string_view bytes) {
+    if (bytes.empty()) return 0;
+    heap_.insert(heap_.end(), bytes.begin(), bytes.end());
+    return bytesCell(heap_.size() - bytes.size(), bytes.size());
+  }
+
+  std::uint32_t rows_ = 0;
+  std::uint32_t settled_ = 0;
+  std::uint32_t totalled_ = 0;  ///< how many of the first rows the cells' note totals
+  std::uint32_t width_ = 0;
+  bool purged_ = false;
+  Hint sealedBelow_;
+  std::vector<char> heap_;
+  CellRows cells_;
+};
+
+}  // namespace rangeline::detail

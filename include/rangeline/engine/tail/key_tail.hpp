@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rangeline/base/detail/cow.hpp"
+#include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/tail/history_tail.hpp"
+
+namespace rangeline::detail {
+
+/// What has happened to one key since it was last sealed. With a short value and one range index,
+/// it allocates nothing until its second row.
+class KeyTail {
+ public:
+  std::size_t countedBytes = 0;  ///< its share of `TableState::tailBytes`
+  bool isQueued = false;         ///< whether it waits to be sealed out of turn
+
+  /// Call it first, with the mirror's number of range indexes.
+  void setIndexCount(std::size_t count) {
+    if (count > 1) rare_.edit().histories.resize(count - 1);
+  }
+  const HistoryTail& history(std::size_t slot) const {
+    return slot == 0 ? first_ : rare_->histories[slot - 1];
+  }
+  HistoryTail& history(std::size_t slot) {
+    return slot == 0 ? first_ : rare_.edit().histories[slot - 1];
+  }
+
+  /// Whether `latest()` overrides the stored entry.
+  bool hasLatest() const { return hasLatest_; }
+  /// An entry of the point index, or empty for a deleted key.
+  std::string_view latest() const {
+    return shortSize_ == kLong ? rare_->latest : std::string_view(short_.data(), shortSize_);
+  }
+
+  void eraseLatest() {
+    hasLatest_ = true;
+    shortSize_ = 0;
+  }
+
+  void setLatest(const LatestEntry& entry) {
+    hasLatest_ = true;
+    const std::size_t size = entry.size();
+    if (size <= short_.size()) {
+      shortSize_ = static_cast<std::uint8_t>(size);
+      entry.put(short_.data());
+    } else {
+      shortSize_ = kLong;
+      rare_.edit().latest.resize(size);
+      entry.put(rare_.edit().latest.data());
+    }
+  }
+
+  std::size_t memoryBytes() const {
+    std::size_t bytes = sizeof(KeyTail) + first_.allocatedBytes();
+    if (!rare_) return bytes;
+    for (const HistoryTail& history : rare_->histories)
+      bytes += sizeof(HistoryTail) + history.allocatedBytes();
+    return bytes + sizeof(Rare) + rare_->latest.capacity();
+  }
+
+ private:
+  static constexpr std::uint8_t kLong = 0xff;
+
+  struct Rare {
+    std::string latest;
+    std::vector<HistoryTail> histories;  ///< from slot 1
+  };
+
+  bool hasLatest_ = false;
+  std::uint8_t shortSize_ = 0;
+  std::array<char, 45> short_{};
+  Cow<Rare> rare_;
+  HistoryTail first_;
+};
+
+}  // namespace rangeline::detail

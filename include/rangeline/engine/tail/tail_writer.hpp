@@ -1,0 +1,193 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/format/journal_entry.hpp"
+#include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/read/table.hpp"
+#include "rangeline/engine/seal/chunk_writer.hpp"
+
+namespace rangeline::detail {
+
+/// Applies journal entries to a mirror's state. Commits and recovery both go through it, which is
+/// why a read returns the same before and after a reopen.
+class TailWriter {
+ public:
+  /// `table` must outlive it.
+  TailWriter(const Table& table, std::size_t chunkRows)
+      : table_(&table),
+        kinds_(table.layouts.valueKinds(table.layouts.current())),
+        crowdedRows_(2 * chunkRows) {}
+
+  /// Keys whose tails have grown too long to wait for their turn. Some may have been sealed since.
+  std::vector<std::string>& crowdedKeys() { return crowded_; }
+
+  /// An error leaves `state` unusable.
+  absl::Status apply(const JournalEntry& entry, TableState& state) {
+    if (entry.layout != table_->layouts.current() ||
+        entry.sequenceBefore != state.commitPoint.sequence || !dropSealed(entry.sealed, state) ||
+        !addRecords(entry, state)) {
+      return damaged("the journal");
+    }
+    if (entry.resetTopic) state.commitPoint.offsets.forget(*entry.resetTopic);
+    state.commitPoint.offsets.advance(entry.offsets);
+    state.commitPoint.writes = entry.writesAfter;
+    return absl::OkStatus();
+  }
+
+ private:
+  /// A key's share of the tree's nodes and of the allocator's headers.
+  static constexpr std::size_t kKeyOverheadBytes = 80;
+
+  /// A tree of more than these does not stay in a processor's cache.
+  static constexpr std::size_t kMostCachedKeys = 20'000;
+
+  static constexpr std::size_t kWindow = 32;
+  static constexpr std::size_t kMostSpareTails = 2048;
+
+  struct Pending {
+    JournalRecord record;
+    Cow<KeyTail>* slot = nullptr;
+    KeyTail* tail = nullptr;
+  };
+
+  bool dropSealed(std::string_view spans, TableState& state) {
+    ByteReader in(spans);
+    const std::size_t cleared = spareTails_.size();
+    while (!in.rest().empty()) {
+      const std::string_view first = in.sized();
+      const std::string_view last = in.sized();
+      state.tail.eraseSpan(first, last, [&](const Cow<KeyTail>& tail) {
+        state.tailBytes -= tail->countedBytes;
+        if (spareTails_.size() < kMostSpareTails) spareTails_.push_back(tail);
+      });
+    }
+    for (Cow<KeyTail>& tail : std::span(spareTails_).subspan(cleared)) tail.reuse() = {};
+    return in.ok();
+  }
+
+  KeyTail& startTail(Cow<KeyTail>& slot) {
+    if (!spareTails_.empty()) {
+      slot = std::move(spareTails_.back());
+      spareTails_.pop_back();
+    }
+    KeyTail& tail = slot.edit();
+    tail.setIndexCount(table_->ranges.size());
+    return tail;
+  }
+
+  /// Each step of finding a key's tail is a cache miss. Taking a window of records through one step
+  /// at a time lets their misses overlap.
+  void findTails(ByteReader& in, std::span<Pending> window, TableState& state) {
+    for (Pending& pending : window) pending.record = JournalRecord::read(in);
+    if (state.tail.size() > kMostCachedKeys) {
+      std::array<std::string_view, kWindow> keys;
+      for (std::size_t n = 0; n < window.size(); ++n) keys[n] = window[n].record.key;
+      state.tail.prefetchLeaves(keys, window.size());
+    }
+    const Pending* lastInsert = window.data();
+    for (Pending& pending : window) {
+      pending.slot = &state.tail.edit(pending.record.key);
+      pending.tail = nullptr;
+      if (*pending.slot) {
+        pending.slot->prefetch();
+        continue;
+      }
+      pending.tail = &startTail(*pending.slot);
+      lastInsert = &pending;
+    }
+    for (Pending& pending : window) {
+      if (pending.tail != nullptr) continue;
+      // An insert may have moved the slots that were found before it.
+      pending.tail =
+          &(&pending < lastInsert ? state.tail.edit(pending.record.key) : *pending.slot).edit();
+      for (const StoredIndex& index : table_->ranges)
+        pending.tail->history(index.slot).prefetchEnd();
+    }
+  }
+
+  bool addRecords(const JournalEntry& entry, TableState& state) {
+    ByteReader in(entry.records);
+    unsettled_.clear();
+    for (std::uint64_t left = entry.recordCount; left > 0 && in.ok();) {
+      const std::span<Pending> window =
+          std::span(window_).first(std::min<std::uint64_t>(left, window_.size()));
+      left -= window.size();
+      findTails(in, window, state);
+      for (const Pending& pending : window) {
+        const std::uint64_t sequence = ++state.commitPoint.sequence;
+        if (!pending.record.has(JournalRecord::kHasValue)) {
+          erase(pending.record, *pending.tail);
+        } else if (!put(pending.record, sequence, *pending.tail)) {
+          return false;
+        }
+        recount(pending.record.key, *pending.tail, state);
+      }
+    }
+    for (const auto& [history, index] : unsettled_) {
+      if (!history->isSettled()) history->settle(index->replacement);
+    }
+    return in.finished();
+  }
+
+  void erase(const JournalRecord& record, KeyTail& tail) const {
+    tail.eraseLatest();
+    for (const StoredIndex& index : table_->ranges) {
+      if (record.has(JournalRecord::kIsPurge) || index.spec.purgeOnDelete)
+        tail.history(index.slot).purge();
+    }
+  }
+
+  bool put(const JournalRecord& record, std::uint64_t sequence, KeyTail& tail) {
+    ByteReader effects(record.effects);
+    const std::string_view rank = effects.sized();
+    if (record.has(JournalRecord::kIsLatest))
+      tail.setLatest({table_->layouts.current(), sequence, record.row, rank});
+    for (const StoredIndex& index : table_->ranges) {
+      const std::string_view range = effects.sized();
+      const std::string_view id = index.replacement.hasIds() ? effects.sized() : std::string_view();
+      if (range.empty()) continue;
+      HistoryTail& history = tail.history(index.slot);
+      PlaceView place = placeBefore(range);
+      place.sequence = sequence;
+      ByteReader row(record.row);
+      const bool wasSettled = history.isSettled();
+      history.append(place, kinds_, row, id, index.replacement);
+      if (!row.finished()) return false;
+      if (wasSettled && !history.isSettled()) unsettled_.emplace_back(&history, &index);
+    }
+    return effects.finished();
+  }
+
+  void recount(std::string_view key, KeyTail& tail, TableState& state) {
+    const std::size_t bytes = kKeyOverheadBytes + key.size() + tail.memoryBytes();
+    bool isCrowded = false;
+    for (const StoredIndex& index : table_->ranges) {
+      const HistoryTail& history = tail.history(index.slot);
+      isCrowded |= history.size() >= crowdedRows_ || history.dataBytes() >= 2 * kChunkDataBytes;
+    }
+
+    state.tailBytes += bytes - std::exchange(tail.countedBytes, bytes);
+    if (isCrowded && !std::exchange(tail.isQueued, true)) crowded_.emplace_back(key);
+  }
+
+  const Table* table_;
+  std::span<const ColumnKind> kinds_;
+  std::size_t crowdedRows_;
+  std::vector<std::string> crowded_;
+  std::array<Pending, kWindow> window_;
+  /// Emptied by sealing, and so still in the processor's cache when new keys need them.
+  std::vector<Cow<KeyTail>> spareTails_;
+
+  std::vector<std::pair<HistoryTail*, const StoredIndex*>> unsettled_;
+};
+
+}  // namespace rangeline::detail

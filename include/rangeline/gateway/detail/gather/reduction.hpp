@@ -1,0 +1,167 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rangeline/gateway/detail/merge/gateway_rows.hpp"
+
+namespace rangeline::detail {
+
+/// Reduces a query's rows to one answer: where the rows are, if each portion knows which of its own
+/// count.
+class Reduction {
+ public:
+  virtual ~Reduction() = default;
+
+  /// What to ask of each portion's rows.
+  virtual Task task() const = 0;
+  /// Forgets all that was merged.
+  virtual void reset() = 0;
+  /// Says how many bytes the answer then takes.
+  virtual absl::StatusOr<std::size_t> merge(const Reply& reply) = 0;
+  /// Reduces all the rows here.
+  virtual absl::Status reduceHere(RowStream rows, const Routing& routing) = 0;
+
+  absl::Status run(const Call& call, const GlobalScan& query) {
+    const Timer timer = call.startTimer();
+    absl::Status outcome = attempt(call, query, timer);
+    for (int replans = 0; needsNewPlan(outcome) && replans < kMostReplans; ++replans)
+      outcome = attempt(call, query, timer);
+    return outcome;
+  }
+
+ private:
+  absl::Status attempt(const Call& call, const GlobalScan& query, const Timer& timer) {
+    reset();
+    RANGELINE_DETAIL_ASSIGN(const std::vector<PlannedPortion> portions,
+                            call.request->plan(query.scan, query.showRange));
+    if (portions.size() > 1 &&
+        (query.scan.limit != kUnlimited || choosesAmongTiers(query.scan, portions))) {
+      call.request->endBy(timer);
+      return reduceHere(GatewayRows::open(call, query), call.request->routing());
+    }
+    std::vector<Job> jobs;
+    jobs.reserve(portions.size());
+    for (const PlannedPortion& portion : portions)
+      jobs.push_back(makeJob(portion, jobs.size(), query, task()));
+    return call.scatter(
+        std::move(jobs), timer,
+        [&](std::size_t /*number*/, const Request::Served& served) { return merge(served.reply); });
+  }
+};
+
+class CountReduction final : public Reduction {
+ public:
+  std::uint64_t count = 0;
+
+  Task task() const override { return {.kind = Task::Kind::kCount}; }
+  void reset() override { count = 0; }
+  absl::StatusOr<std::size_t> merge(const Reply& reply) override {
+    count += reply.count;
+    return 0;
+  }
+  absl::Status reduceHere(RowStream rows, const Routing& /*routing*/) override {
+    RANGELINE_DETAIL_ASSIGN(count, countRows(std::move(rows)));
+    return absl::OkStatus();
+  }
+};
+
+/// Measures equal rows in the order that they come. After a retry, replicas that number them
+/// differently may have given some each.
+class InArrivalOrder final : public Measure {
+ public:
+  /// `width` is of a whole row, and `lastFirst` says that equal rows come in reverse.
+  InArrivalOrder(std::unique_ptr<Measure> inner, std::size_t width, bool lastFirst)
+      : Measure(inner->kind()), inner_(std::move(inner)), width_(width), lastFirst_(lastFirst) {}
+
+  absl::Status add(const Run& run, Totals& totals) override {
+    rows_ += run.size();
+    if (sequences_.size() < run.end) sequences_.resize(run.end);
+    const std::uint64_t least = lastFirst_ ? kLastSequence - rows_ : rows_ - run.size();
+    for (std::size_t row = run.begin; row < run.end; ++row)
+      sequences_[row] = least + (row - run.begin);
+    columns_.assign(run.columns, run.columns + width_);
+    columns_[kSequenceColumn] = Column::strided(sequences_.data(), 1, 0, nullptr);
+    return inner_->add({run.key, columns_.data(), run.begin, run.end, run.backward}, totals);
+  }
+
+ private:
+  std::unique_ptr<Measure> inner_;
+  std::size_t width_;
+  bool lastFirst_;
+  std::uint64_t rows_ = 0;
+  std::vector<std::uint64_t> sequences_;
+  std::vector<Column> columns_;
+};
+
+class TotalsReduction final : public Reduction {
+ public:
+  Groups groups;
+
+  /// `asked` has the grouping, and the column's kind with its place or else `makeMeasure`.
+  explicit TotalsReduction(Task asked) : task_(std::move(asked)) {
+    task_.kind = Task::Kind::kTotals;
+  }
+
+  Task task() const override { return task_; }
+  void reset() override {
+    groups.clear();
+    bytes_ = 0;
+  }
+  absl::StatusOr<std::size_t> merge(const Reply& reply) override {
+    RANGELINE_DETAIL_ASSIGN(const std::size_t added,
+                            mergeGroups(reply.body, task_.column.kind, groups));
+    return bytes_ += added;
+  }
+  absl::Status reduceHere(RowStream rows, const Routing& routing) override {
+    RANGELINE_DETAIL_TRY(rows.error());
+    InArrivalOrder measure(
+        task_.makeMeasure ? task_.makeMeasure() : std::make_unique<ColumnMeasure>(task_.column),
+        routing.kinds.size(), rows.source()->scan().order.descendingRange);
+    RANGELINE_DETAIL_ASSIGN(
+        groups, foldRows(std::move(rows), measure, task_.grouping, routing.options.memoryBytes));
+    return absl::OkStatus();
+  }
+
+ private:
+  Task task_;
+  std::size_t bytes_ = 0;
+};
+
+/// `Api` is the internals of a `MapReduce`.
+template <class Result, class Api>
+class ApiReduction final : public Reduction {
+ public:
+  std::optional<Result> total;
+
+  ApiReduction(Api api, MapRows&& map, std::string&& arguments)
+      : api_(api),
+        task_{.kind = Task::Kind::kApi,
+              .api = api.signature(),
+              .arguments = std::move(arguments),
+              .map = std::move(map)} {}
+
+  Task task() const override { return task_; }
+  void reset() override { total.reset(); }
+  absl::StatusOr<std::size_t> merge(const Reply& reply) override {
+    return api_.reduce(total, reply.body);
+  }
+  absl::Status reduceHere(RowStream rows, const Routing& /*routing*/) override {
+    RANGELINE_DETAIL_ASSIGN(const std::string whole, task_.map(std::move(rows), task_.arguments));
+    return api_.reduce(total, whole).status();
+  }
+
+ private:
+  Api api_;
+  Task task_;
+};
+
+}  // namespace rangeline::detail

@@ -1,0 +1,186 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <algorithm>
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+
+#include "rangeline/gateway/detail/gather/reduction.hpp"
+#include "rangeline/gateway/detail/merge/gateway_changes.hpp"
+#include "rangeline/gateway/detail/replica/guarded_filter.hpp"
+#include "rangeline/gateway/map_reduce.hpp"
+#include "rangeline/gateway/partitioner.hpp"
+#include "rangeline/mirror/detail/definition.hpp"
+#include "rangeline/query/detail/typed_filter.hpp"
+#include "rangeline/stream/subscription.hpp"
+
+namespace rangeline::detail {
+
+template <class Part, class K, class V>
+inline constexpr bool kIsGatewayPart =
+    std::same_as<Part, GatewayOptions> || std::same_as<Part, Partitioner<K>> ||
+    ((kIsInstance<Part, KeyCodecChoice> || kIsInstance<Part, ValueCodecChoice>) &&
+     kIsMirrorPart<Part, K, V>);
+
+inline constexpr std::int32_t kMostPartitions = 65'536;
+
+inline absl::Status checkGatewayOptions(const GatewayOptions& options) {
+  if (options.memoryBytes > 0 && options.pageRows > 0 &&
+      options.pollInterval > absl::ZeroDuration())
+    return absl::OkStatus();
+  return invalidArgument("memoryBytes, pageRows and pollInterval must be above zero");
+}
+
+/// Joins a gateway's types to its byte-level requests.
+template <class K, class V>
+class Router {
+ public:
+  template <class... Parts>
+  static absl::StatusOr<Router> create(std::string name, const Parts&... parts) {
+    Router router;
+    router.codec_ = makeRecordCodec<K, V>(parts...);
+    GatewayOptions options;
+    std::optional<Partitioner<K>> partitioner;
+    [[maybe_unused]] const auto take = [&]<class Part>(const Part& part) {
+      if constexpr (std::same_as<Part, GatewayOptions>) options = part;
+      if constexpr (std::same_as<Part, Partitioner<K>>) partitioner = part;
+    };
+    (take(parts), ...);
+    RANGELINE_DETAIL_TRY(checkGatewayOptions(options));
+    if (partitioner && (partitioner->count() <= 0 || partitioner->count() > kMostPartitions))
+      return invalidArgument("the partitioner has {} partitions, and may have from 1 to {}",
+                             partitioner->count(), kMostPartitions);
+
+    const RecordCodec<K, V>& codec = *router.codec_;
+    router.pool_ = std::make_shared<ThreadPool>(
+        options.threads > 0 ? options.threads
+                            : 2 * std::max(1U, std::thread::hardware_concurrency()));
+    // NOLINTNEXTLINE(modernize-make-shared): an aggregate that cannot be moved
+    router.routing_.reset(new Routing{std::move(name), std::move(options),
+                                      schemaHash(codec.key->typeName(), codec.value->fields()),
+                                      rowKindsOf(codec.value->kinds()), router.bind(partitioner),
+                                      Registry(partitioner ? partitioner->count() : 0)});
+    return router;
+  }
+
+  const std::shared_ptr<const RecordCodec<K, V>>& codec() const { return codec_; }
+  Routing& routing() const { return *routing_; }
+
+  Call begin(const RequestOptions& options) const {
+    return {std::make_shared<Request>(routing_, options), pool_};
+  }
+
+  /// Answers with what `work(call)` returns.
+  template <class T, class Work>
+  Response<T> respond(std::string_view what, const RequestOptions& options,
+                      const Work& work) const {
+    const Call call = begin(options);
+    absl::StatusOr<T> result = guardedResult([&]() -> absl::StatusOr<T> { return work(call); });
+    call.request->logOutcome(what, result.status());
+    return {call.request->header(result.status()), std::move(result)};
+  }
+
+  RowStream openRows(const Call& call, const RangeQuery<K, V>& query) const {
+    RowStream rows(absl::OkStatus());
+    const absl::Status opened = guarded([&]() -> absl::Status {
+      RANGELINE_DETAIL_ASSIGN(GlobalScan scan, encode(query));
+      rows = GatewayRows::open(call, std::move(scan));
+      return rows.error();
+    });
+    return opened.ok() ? std::move(rows) : RowStream(opened);
+  }
+
+  absl::Status reduce(const Call& call, const RangeQuery<K, V>& query, Reduction& reduction) const {
+    RANGELINE_DETAIL_ASSIGN(const GlobalScan scan, encode(query));
+    return reduction.run(call, scan);
+  }
+
+  template <class Source>
+  absl::StatusOr<Groups> fold(const Call& call, const RangeQuery<K, V>& query, const Source& source,
+                              const Grouping& grouping) const {
+    const std::optional<NumericColumn> column = findColumn(*codec_->value, source);
+    Task task{.column = column.value_or(NumericColumn{kKindOf<Measured<Source, V>>}),
+              .grouping = grouping};
+    if (!column)
+      task.makeMeasure = [codec = codec_, source] { return makeMeasure(*codec->value, source); };
+    TotalsReduction totals(std::move(task));
+    RANGELINE_DETAIL_TRY(reduce(call, query, totals));
+    return std::move(totals.groups);
+  }
+
+  template <class Result, class Arguments>
+  Response<Result> callApi(const MapReduce<K, V, Result, Arguments>& api,
+                           const RangeQuery<K, V>& query,
+                           const typename MapOf<K, V, Result, Arguments>::Given& arguments,
+                           const RequestOptions& options) const {
+    return respond<Result>(
+        quote(api.name()), options, [&](const Call& call) -> absl::StatusOr<Result> {
+          RANGELINE_DETAIL_ASSIGN(std::string encoded,
+                                  MapOf<K, V, Result, Arguments>::encode(arguments));
+          const auto functions = Access::internals(api);
+          ApiReduction<Result, decltype(functions)> reduction(functions, functions.bind(codec_),
+                                                              std::move(encoded));
+          RANGELINE_DETAIL_TRY(reduce(call, query, reduction));
+          return std::move(reduction.total).value_or(Result());
+        });
+  }
+
+  /// With `stopsAtEnd`, it is complete at the changelogs' present ends.
+  Response<Subscription<K, V>> subscribe(const RangeQuery<K, V>& query,
+                                         const SubscribeOptions& subscribing,
+                                         const RequestOptions& options, bool stopsAtEnd) const {
+    return respond<Subscription<K, V>>("subscribe", options, [&](const Call& call) {
+      return openSubscription<K, V>(
+          routing_->name, codec_, query, subscribing, stopsAtEnd,
+          [&](const ChangeRequest& request) { return GatewayChanges::open(call, request); });
+    });
+  }
+
+ private:
+  Router() = default;
+
+  PartitionOf bind(const std::optional<Partitioner<K>>& partitioner) const {
+    return [codec = codec_,
+            partitioner](std::string_view bytes) -> absl::StatusOr<std::optional<std::int32_t>> {
+      K key{};
+      RANGELINE_DETAIL_TRY(codec->key->read(bytes, key));
+      return partitioner->partitionOf(key);
+    };
+  }
+
+  absl::StatusOr<GlobalScan> encode(const RangeQuery<K, V>& query) const {
+    QueryParts<K, V> parts = partsOfQuery(query);
+    const std::string token = std::exchange(parts.pageToken, {});
+    GlobalScan global{.showRange = parts.givenRange ? parts.givenRange->edgePrinter() : nullptr};
+    RANGELINE_DETAIL_TRY(parts.encode(routing_->name, *codec_->key, global.scan));
+    if (parts.filter) {
+      // Portions guard their own filters, but last rows may be chosen and filtered in the cursor.
+      const bool needsGuard = global.scan.lastPerKey != kUnlimited;
+      global.makeFilter = [codec = codec_, keep = parts.filter, needsGuard] {
+        std::unique_ptr<RowFilter> filter = std::make_unique<TypedFilter<K, V>>(codec, keep);
+        return needsGuard ? std::make_unique<GuardedFilter>(std::move(filter)) : std::move(filter);
+      };
+    }
+    if (token.empty()) return global;
+    RANGELINE_DETAIL_ASSIGN(GlobalPage page,
+                            GlobalPage::fromToken(pageOwner(routing_->name, global.scan), token));
+    global.after = std::move(page.after);
+    global.scan.bound =
+        PortionRows::raisedTo(global.scan.bound.get(), Access::internals(page.position).offsets);
+    return global;
+  }
+
+  std::shared_ptr<const RecordCodec<K, V>> codec_;
+  std::shared_ptr<Routing> routing_;
+  std::shared_ptr<ThreadPool> pool_;
+};
+
+}  // namespace rangeline::detail

@@ -1,0 +1,193 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/rows/merged_runs.hpp"
+#include "rangeline/gateway/detail/merge/portion_rows.hpp"
+#include "rangeline/gateway/detail/merge/shard_tasks.hpp"
+#include "rangeline/query/detail/last_rows.hpp"
+
+namespace rangeline::detail {
+
+/// The rows of all portions in one order. If purviews move under it, it plans again from the last
+/// row.
+class GatewayRows final : public RowSource {
+ public:
+  /// Fetches the first page of every portion.
+  static RowStream open(const Call& call, GlobalScan query) {
+    // The filter applies after last rows are chosen, and any new plan may choose them here.
+    std::unique_ptr<RowFilter> filter;
+    if (query.makeFilter && query.scan.lastPerKey != kUnlimited)
+      filter = std::exchange(query.makeFilter, nullptr)();
+    std::unique_ptr<GatewayRows> rows(new GatewayRows(call, std::move(query)));
+    rows->isFilteredHere_ = filter != nullptr;
+    absl::Status opened = rows->start();
+    for (int replans = 0; absl::IsAborted(opened) && replans < kMostReplans; ++replans)
+      opened = rows->start();
+    if (!opened.ok()) return RowStream(std::move(opened));
+    return {std::unique_ptr<RowSource>(std::move(rows)), std::move(filter)};
+  }
+
+  absl::Status next(Run& run) override {
+    if (!given_.empty()) markRow(given_, given_.size() - 1, query_.after);
+    absl::Status read = merged_->next(given_);
+    for (int replans = 0; absl::IsAborted(read) && replans < kMostReplans; ++replans) {
+      if (query_.after) query_.after->identity.feed.reset();
+      const Position reached = position();
+      query_.scan.bound =
+          PortionRows::raisedTo(query_.scan.bound.get(), Access::internals(reached).offsets);
+      read = start();
+      if (read.ok() && writesMoveKeys(scan()) && position().offsets() != reached.offsets())
+        read = momentLost("");
+      if (read.ok()) read = merged_->next(given_);
+    }
+    if (!read.ok()) {
+      given_ = {};
+      call_.request->logOutcome("reading rows", read);
+    }
+    run = given_;
+    return read;
+  }
+
+  const Scan& scan() const override { return query_.scan; }
+  std::string_view mirrorName() const override { return call_.request->routing().name; }
+  Position position() const override { return call_.request->position(); }
+  std::uint64_t chunksRead() const override { return 0; }
+
+  void noteDelivered(const Run& run, std::size_t n) override { markRow(run, n, delivered_); }
+
+  std::string pageToken(const std::optional<Mark>& /*delivered*/) const override {
+    const Position reached = position();
+    return GlobalPage{pageOwner(mirrorName(), scan()), delivered_,
+                      Access::make<Position>(Progress{Access::internals(reached).offsets, {}})}
+        .token();
+  }
+
+ private:
+  struct Lane {
+    std::string shard;
+    const PortionRows* portion = nullptr;  ///< one of these two is set
+    const LastRows* choice = nullptr;
+
+    const PageSource& source() const {
+      return *(portion != nullptr ? portion->source() : choice->source());
+    }
+  };
+
+  GatewayRows(Call call, GlobalScan query)
+      : call_(std::move(call)), query_(std::move(query)), delivered_(query_.after) {}
+
+  const ColumnKinds& kinds() const { return call_.request->routing().kinds; }
+
+  /// `run` is part of the last that `next` gave.
+  void markRow(const Run& run, std::size_t n, std::optional<GlobalMark>& target) const {
+    if (!target) target = GlobalMark();
+    const Lane& lane = lanes_[merged_->current()];
+    target->mark.assign(run.key, run.place(n));
+    target->shard = lane.shard;
+    target->servedBy = lane.source().servedBy;
+    target->identity = lane.source().identity;
+    if (scan().isHistory()) target->identity.fingerprint = fingerprintOf(run, run.row(n), kinds());
+  }
+
+  absl::Status start() {
+    RANGELINE_DETAIL_ASSIGN(const std::vector<PlannedPortion> portions,
+                            call_.request->plan(scan(), query_.showRange));
+    merged_ = std::make_unique<MergedRuns>(scan().order);
+    lanes_.clear();
+    portions_.clear();
+    heldBytes_ = 0;
+    addLanes(portions);
+
+    std::vector<Job> jobs;
+    jobs.reserve(portions_.size());
+    for (const PortionRows* portion : portions_) jobs.push_back(portion->job());
+    return call_.scatter(std::move(jobs), call_.startTimer(),
+                         [&](std::size_t number, Request::Served served) {
+                           return portions_[number]->load(std::move(served));
+                         });
+  }
+
+  void addLanes(const std::vector<PlannedPortion>& portions) {
+    const bool amongTiers = choosesAmongTiers(scan(), portions);
+    std::map<std::string, std::size_t> ranks;
+    for (const PlannedPortion& portion : portions) ranks[portion.shard.name()];
+    for (std::size_t rank = 0; auto& named : ranks) named.second = rank++;
+    MergedRuns* tiers = nullptr;
+    for (const PlannedPortion& portion : portions) {
+      const std::string shard = portion.shard.name();
+      Job job = makeJob(portion, portions_.size(), query_, {});
+      if (amongTiers && (lanes_.empty() || lanes_.back().shard != shard))
+        tiers = addChoice(job.task.scan, shard, ranks[shard]);
+      if (amongTiers) job.task = taskOfTier(std::move(job.task));
+      if (writesMoveKeys(job.task.scan)) job.task.start = nameRead(job.task.scan);
+      sizePages(job.task, portions.size());
+      auto rows = std::make_unique<PortionRows>(call_, std::move(job), heldBytes_);
+      portions_.push_back(rows.get());
+      if (!amongTiers) lanes_.push_back({.shard = shard, .portion = rows.get()});
+      (amongTiers ? *tiers : *merged_).add(std::move(rows), ranks[shard]);
+    }
+  }
+
+  /// Returns the merge to which the portions that follow, the shard's tiers, are to be added.
+  MergedRuns* addChoice(const Scan& wanted, const std::string& shard, std::size_t rank) {
+    auto tiers = std::make_unique<MergedRuns>(LastRows::scanOfTiers(wanted).order);
+    MergedRuns* added = tiers.get();
+    const auto sourceOfRun = [this, added, first = portions_.size()] {
+      return portions_[first + added->current()]->source();
+    };
+    auto choice = std::make_unique<LastRows>(std::move(tiers), wanted, sourceOfRun, kinds(),
+                                             call_.request->capBytes());
+    lanes_.push_back({.shard = shard, .choice = choice.get()});
+    merged_->add(std::move(choice), rank);
+    return added;
+  }
+
+  /// The choice needs the rows on both sides of the mark, so a tier only says where that is.
+  static Task taskOfTier(Task whole) {
+    Task task;
+    if (whole.afterIdentity) task.sought = {*whole.scan.after, *whole.afterIdentity};
+    task.scan = LastRows::scanOfTiers(std::move(whole.scan));
+    return task;
+  }
+
+  /// Asks that all the pages of a portion be of one moment; see `Task::start`.
+  StartPoint nameRead(const Scan& portion) const {
+    const bool fitsPage =
+        portion.limit < call_.request->routing().options.pageRows && !isFilteredHere_;
+    return {fitsPage ? StartPoint::Kind::kNow : StartPoint::Kind::kCurrentRows,
+            call_.request->uniqueName()};
+  }
+
+  void sizePages(Task& task, std::size_t portions) const {
+    // A parsed page takes up to this many times its bytes.
+    constexpr std::size_t kGrowth = 32;
+    constexpr std::size_t kMostPageBytes = std::size_t{1} << 20;
+    task.pageBytes = std::min(kMostPageBytes, call_.request->capBytes() / portions / kGrowth);
+    // One row past the limit tells whether there is another page.
+    task.scan.limit = std::min(task.scan.limit, call_.request->routing().options.pageRows - 1) + 1;
+  }
+
+  Call call_;
+  GlobalScan query_;  ///< it resumes after the last run that was left
+  std::optional<GlobalMark> delivered_;
+  bool isFilteredHere_ = false;
+  std::size_t heldBytes_ = 0;
+  std::unique_ptr<MergedRuns> merged_;
+  std::vector<Lane> lanes_;
+  std::vector<PortionRows*> portions_;
+  Run given_;
+};
+
+}  // namespace rangeline::detail

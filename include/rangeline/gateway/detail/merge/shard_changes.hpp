@@ -1,0 +1,142 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/gateway/detail/route/scatter.hpp"
+
+namespace rangeline::detail {
+
+/// One shard's changes, from whichever replica can give them. A replica in this process gives a
+/// live source; any other is asked for a page at a time. Either way, a token says where to go on.
+class ShardChanges {
+ public:
+  ShardChanges(Call call, Job job) : call_(std::move(call)), job_(std::move(job)) {}
+
+  const Job& job() const { return job_; }
+  bool isLive() const { return live_ != nullptr; }
+  bool isComplete() const {
+    return live_ ? live_->isComplete() : job_.task.stopsAtEnd && !hasMore_;
+  }
+  std::string token() const { return live_ ? live_->token() : job_.task.start.token; }
+  Position position() const { return live_ ? live_->position() : position_; }
+
+  /// Takes the reply to `job()`.
+  void load(Request::Served served) {
+    Reply& reply = served.reply;
+    if (!by_ || reply.timeline != timeline_) endSequence_ = reply.sequence;
+    by_ = std::move(served.by);
+    job_.preferred = by_->name;
+    job_.task.scan.bound.reset();
+    job_.task.scan.limit = call_.request->routing().options.pageRows;
+    timeline_ = reply.timeline;
+    position_ = std::move(reply.position);
+    live_ = std::move(reply.live);
+    page_ = std::move(reply.body);
+    in_ = ByteReader(page_);
+    endToken_ = std::move(reply.token);
+    hasMore_ = reply.hasMore;
+    failing_.reset();
+    rest_ = Timer(call_.request->routing().options.pollInterval);
+    if (page_.empty()) job_.task.start.token = endToken_;
+  }
+
+  absl::StatusOr<const RawChange*> peek() {
+    while (true) {
+      if (live_) {
+        const absl::StatusOr<const RawChange*> change = live_->peek();
+        if (!shouldLeave(change)) return change;
+        call_.request->noteRetry(job_.portion, change.ok() ? "its replica may no longer serve"
+                                                           : messageOf(change.status()));
+        job_.task.start.token = std::exchange(live_, {})->token();
+        job_.preferred.clear();
+        hasMore_ = true;
+      }
+      if (!change_ && !in_.rest().empty()) RANGELINE_DETAIL_TRY(readChangeOfPage());
+      if (change_) return &*change_;
+      const bool isDue = failing_ || !hasMore_ ? rest_.left() <= absl::ZeroDuration() : true;
+      if (isComplete() || !isDue) return nullptr;
+      RANGELINE_DETAIL_TRY(fetch());
+    }
+  }
+
+  void pop() {
+    if (live_) return live_->pop();
+    job_.task.start.token = in_.rest().empty() ? std::string_view(endToken_) : changeToken_;
+    change_.reset();
+  }
+
+ private:
+  /// Whether to ask for a replica afresh, given what the live source said.
+  bool shouldLeave(const absl::StatusOr<const RawChange*>& change) {
+    const bool failedBefore = std::exchange(hasJustFailed_, !change.ok());
+    if (change.ok()) return *change == nullptr && !live_->isComplete() && !isServing();
+    // A replica that stays up may be chosen again, so its lasting error must end the subscription.
+    return !absl::IsResourceExhausted(change.status()) && !(failedBefore && isServing());
+  }
+
+  /// Each page of current rows is of a later state, and all of them are owed.
+  bool isPastEnd(const RawChange& change) const {
+    if (!job_.task.stopsAtEnd || change.sequence <= endSequence_) return false;
+    const absl::StatusOr<ResumePlace> place = ResumePlace::fromToken(token());
+    return !place.ok() || !place->knownThrough;
+  }
+
+  bool isServing() const { return call_.request->mayServe(*by_, job_.portion); }
+
+  absl::Status readChangeOfPage() {
+    change_ = readChange(in_);
+    changeToken_ = in_.sized();
+    if (!in_.ok()) return badMessage("partial result");
+    if (isPastEnd(*change_)) {
+      change_.reset();
+      in_ = ByteReader({});
+      hasMore_ = false;
+    }
+    return absl::OkStatus();
+  }
+
+  /// While replicas are down or catching up it keeps trying, until the request's timeout.
+  absl::Status fetch() {
+    absl::Status fetched = call_.scatter({job_}, call_.startTimer(),
+                                         [&](std::size_t /*number*/, Request::Served served) {
+                                           load(std::move(served));
+                                           return std::size_t{0};
+                                         });
+    if (absl::IsOutOfRange(fetched)) return resourceExhausted("overflow: {}", messageOf(fetched));
+    if (!absl::IsUnavailable(fetched) && !absl::IsAborted(fetched)) return fetched;
+    if (!failing_) failing_ = call_.startTimer();
+    rest_ = Timer(call_.request->routing().options.pollInterval);
+    return failing_->left() > absl::ZeroDuration() ? absl::OkStatus() : fetched;
+  }
+
+  Call call_;
+  Job job_;
+  std::shared_ptr<const Attached> by_;
+  std::shared_ptr<ChangeSource> live_;
+  bool hasJustFailed_ = false;
+  std::uint64_t timeline_ = 0;
+  std::uint64_t endSequence_ = 0;  ///< that replica's last record when it was first asked
+  Position position_;
+
+  std::string page_;
+  ByteReader in_{{}};
+  std::optional<RawChange> change_;
+  std::string_view changeToken_;
+  std::string endToken_;
+  bool hasMore_ = false;
+
+  Timer rest_{absl::ZeroDuration()};
+  std::optional<Timer> failing_;
+};
+
+}  // namespace rangeline::detail

@@ -1,0 +1,203 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+#include <absl/time/time.h>
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "rangeline/gateway/detail/protocol/codes.hpp"
+#include "rangeline/gateway/detail/protocol/task.hpp"
+#include "rangeline/query/detail/query_parts.hpp"
+
+// The bytes of tasks and replies. One function lists each struct's members for writing and reading
+// alike.
+
+namespace rangeline::detail {
+
+template <class T>
+auto wireMembers(T& item) {
+  using Plain = std::remove_const_t<T>;
+  if constexpr (std::same_as<Plain, Task>) {
+    return std::tie(item.kind, item.shape, item.logCorr, item.timeout, item.capBytes, item.scan,
+                    item.afterIdentity, item.sought, item.pageBytes, item.column.kind,
+                    item.column.index, item.column.isOptional, item.grouping.byKey,
+                    item.grouping.buckets, item.api, item.arguments, item.start.kind,
+                    item.start.token, item.needsPrevious);
+  } else if constexpr (std::same_as<Plain, Scan>) {
+    return std::tie(item.index, item.range.from, item.range.to, item.order.descendingKeys,
+                    item.order.descendingRange, item.order.byRange, item.lastPerKey, item.limit,
+                    item.bound, item.keys.from, item.keys.to, item.keyList, item.after);
+  } else if constexpr (std::same_as<Plain, IndexIdentity>) {
+    return std::tie(item.kind, item.name, item.type);
+  } else if constexpr (std::same_as<Plain, PositionBound>) {
+    return std::tie(item.position, item.wait);
+  } else if constexpr (std::same_as<Plain, Mark>) {
+    return std::tie(item.key, item.place.head, item.place.rest, item.place.sequence);
+  } else if constexpr (std::same_as<Plain, RowIdentity>) {
+    return std::tie(item.timeline, item.stamp, item.fingerprint, item.feed);
+  } else if constexpr (std::same_as<Plain, Origin>) {
+    return std::tie(item.topic, item.partition, item.offset);
+  } else if constexpr (std::same_as<Plain, Buckets>) {
+    return std::tie(item.form, item.bytes, item.width);
+  } else if constexpr (std::same_as<Plain, Totals::Edge>) {
+    return std::tie(item.mark, item.cell);
+  } else if constexpr (std::same_as<Plain, Reply>) {
+    return std::tie(item.timeline, item.sequence, item.position, item.hasMore, item.soughtSequence,
+                    item.count, item.body, item.token);
+  } else {
+    return Plain::members(item);
+  }
+}
+
+template <class T>
+concept Nullable = Optional<T> || kIsInstance<T, std::shared_ptr>;
+
+template <class T>
+void appendWire(std::string& out, const T& item) {
+  if constexpr (std::is_scalar_v<T>) {
+    appendVarint(out, static_cast<std::uint64_t>(item));
+  } else if constexpr (std::same_as<T, std::string>) {
+    appendSized(out, item);
+  } else if constexpr (std::same_as<T, absl::Duration>) {
+    appendWire(out, absl::ToInt64Nanoseconds(item));
+  } else if constexpr (std::same_as<T, Position>) {
+    Access::internals(item).appendTo(out);
+  } else if constexpr (Nullable<T>) {
+    appendByte(out, item ? 1 : 0);
+    if (item) appendWire(out, *item);
+  } else if constexpr (std::same_as<T, Scan::KeyList>) {
+    appendVarint(out, item.size());
+    for (const std::string& key : item) appendSized(out, key);
+  } else {
+    std::apply([&](const auto&... member) { (appendWire(out, member), ...); }, wireMembers(item));
+  }
+}
+
+template <class T>
+void readWire(ByteReader& in, T& item) {
+  if constexpr (std::is_scalar_v<T>) {
+    item = static_cast<T>(in.varint());
+  } else if constexpr (std::same_as<T, std::string>) {
+    item = in.sized();
+  } else if constexpr (std::same_as<T, absl::Duration>) {
+    const auto count = static_cast<std::int64_t>(in.varint());
+    item = count == std::numeric_limits<std::int64_t>::max() ? absl::InfiniteDuration()
+                                                             : absl::Nanoseconds(count);
+  } else if constexpr (std::same_as<T, Position>) {
+    item = Access::make<Position>(Progress::read(in));
+  } else if constexpr (Nullable<T>) {
+    if (in.byte() == 0) return;
+    std::remove_cvref_t<decltype(*item)> held{};
+    readWire(in, held);
+    if constexpr (Optional<T>) {
+      item = std::move(held);
+    } else {
+      item = std::make_shared<decltype(held)>(std::move(held));
+    }
+  } else if constexpr (std::same_as<T, Scan::KeyList>) {
+    for (std::size_t left = in.count(); left > 0 && in.ok(); --left) item.emplace_back(in.sized());
+  } else {
+    std::apply([&](auto&... member) { (readWire(in, member), ...); }, wireMembers(item));
+  }
+}
+
+/// Whether a task that was read is one that a gateway could have written.
+inline bool isCoherent(const Task& task) {
+  const Scan& scan = task.scan;
+  return task.kind <= Task::Kind::kChanges && task.start.kind <= StartPoint::Kind::kCurrentRows &&
+         task.column.kind <= ColumnKind::kReal && checkShape(scan).ok() &&
+         (!scan.index || scan.isHistory() ||
+          (scan.index->kind == IndexKind::kSecondary && scan.order.byRange)) &&
+         (!scan.keyList || std::adjacent_find(scan.keyList->begin(), scan.keyList->end(),
+                                              std::greater_equal<>()) == scan.keyList->end()) &&
+         (!task.afterIdentity || scan.after) && (!task.sought || scan.isHistory()) &&
+         (!task.grouping.buckets || task.grouping.buckets->checked().ok());
+}
+
+inline std::string encodeReply(const Reply& reply) {
+  std::string out(1, '\0');
+  appendWire(out, reply);
+  return wrap(Envelope::kReply, out);
+}
+
+inline std::string encodeFailure(const absl::Status& status) {
+  std::string out;
+  appendByte(out, static_cast<unsigned>(status.code()));
+  appendWire(out, codesOf(status).rc);
+  appendWire(out, codesOf(status).ac);
+  appendSized(out, messageOf(status));
+  return wrap(Envelope::kReply, out);
+}
+
+/// Reads what either of those wrote.
+inline absl::StatusOr<Reply> decodeReply(std::string_view bytes) {
+  ByteReader in = unwrap(Envelope::kReply, bytes);
+  if (const auto code = static_cast<absl::StatusCode>(in.byte()); code != absl::StatusCode::kOk) {
+    Codes codes;
+    readWire(in, codes.rc);
+    readWire(in, codes.ac);
+    const absl::Status failure(code, toAbsl(in.sized()));
+    if (in.finished()) return withCodes(failure, codes);
+  } else {
+    Reply reply;
+    readWire(in, reply);
+    if (in.finished()) return reply;
+  }
+  return badMessage("partial result");
+}
+
+inline std::string encodeGroups(const Groups& groups) {
+  std::string out;
+  for (const auto& [name, totals] : groups) {
+    appendSized(out, name);
+    totals.column.appendTo(out);
+    appendWire(out, totals.first);
+    appendWire(out, totals.last);
+  }
+  return out;
+}
+
+/// Adds the groups that `encodeGroups` wrote, and says roughly how much memory the new ones take.
+inline absl::StatusOr<std::size_t> mergeGroups(std::string_view bytes, ColumnKind kind,
+                                               Groups& groups) {
+  std::size_t addedBytes = 0;
+  ByteReader in(bytes);
+  while (!in.rest().empty()) {
+    const std::size_t before = in.rest().size();
+    const std::string_view name = in.sized();
+    Totals totals(kind);
+    totals.column = ColumnTotals::read(kind, in);
+    readWire(in, totals.first);
+    readWire(in, totals.last);
+    if (!in.ok()) return badMessage("partial result");
+    const auto [group, isNew] = groups.try_emplace(std::string(name), kind);
+    group->second.merge(totals);
+    if (isNew) addedBytes += sizeof(*group) + before - in.rest().size();
+  }
+  return addedBytes;
+}
+
+/// A page of changes is each change, and then the token that resumes after it.
+inline void appendChange(std::string& out, const RawChange& change) {
+  for (const std::string_view part : {change.key, change.row, change.previous, change.origin})
+    appendSized(out, part);
+  appendByte(out, change.isLatest ? 1 : 0);
+  appendVarint(out, change.sequence);
+}
+
+inline RawChange readChange(ByteReader& in) {
+  return {in.sized(), in.sized(), in.sized(), in.sized(), in.byte() != 0, in.varint()};
+}
+
+}  // namespace rangeline::detail

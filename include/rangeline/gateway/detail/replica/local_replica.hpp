@@ -1,0 +1,269 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "rangeline/base/detail/random.hpp"
+#include "rangeline/engine/maintenance/tier_pair.hpp"
+#include "rangeline/engine/table/table_changes.hpp"
+#include "rangeline/gateway/detail/protocol/span.hpp"
+#include "rangeline/gateway/detail/replica/held_views.hpp"
+#include "rangeline/gateway/detail/replica/portion_source.hpp"
+#include "rangeline/gateway/replica.hpp"
+
+namespace rangeline::detail {
+
+/// Answers tasks from a mirror, or from a pair of tiers, in this process.
+class LocalReplica final : public Replica {
+ public:
+  using Apis = std::map<std::string, MapRows>;
+
+  /// If there are `tiers`, `engine` is their real-time mirror.
+  LocalReplica(std::shared_ptr<Engine> engine, std::shared_ptr<const TierPair> tiers, Apis apis)
+      : engine_(std::move(engine)),
+        tiers_(std::move(tiers)),
+        apis_(std::move(apis)),
+        shape_(schemaHash(engine_->schema())) {
+    const RowLayouts& layouts = engine_->table().layouts;
+    const std::span<const ColumnKind> kinds = layouts.declaredRowKinds();
+    kinds_.assign(kinds.begin(), kinds.end());
+  }
+
+  ReplicaStatus status() const override {
+    heldViews_.dropUnused();
+    const bool isOpen = engine_->store().checkOpen().ok();
+    return {isOpen, isOpen ? "" : kClosed, engine_->live().position(),
+            tiers_ ? encodeTierBoundary(tiers_->index().name, tiers_->mark().boundary) : ""};
+  }
+
+  absl::StatusOr<PartialResult> execute(const PortionRequest& request) override {
+    const Task& task = Access::internals(request);
+    if (task.shape != shape_) {
+      return withCodes(
+          failedPrecondition("mirror {} has another key type or other fields than the gateway",
+                             quote(engine_->table().name)),
+          kUnknownTable);
+    }
+    Reply reply;
+    const absl::Status served = guarded([&] {
+      return task.kind == Task::Kind::kChanges ? serveChanges(task, reply) : serveRows(task, reply);
+    });
+    // A gateway elsewhere asks until its next heartbeat, and must then fare as it would after it.
+    if (!engine_->store().checkOpen().ok()) return absl::UnavailableError(kClosed);
+    RANGELINE_DETAIL_TRY(served);
+    return Access::make<PartialResult>(std::move(reply));
+  }
+
+ private:
+  static constexpr const char* kClosed = "its store is closed";
+
+  absl::Status serveRows(const Task& task, Reply& reply) const {
+    RANGELINE_DETAIL_ASSIGN(RowStream rows, open(task, reply));
+    reply.position = rows.source()->position();
+    if (task.kind == Task::Kind::kRows) {
+      RANGELINE_DETAIL_TRY(fillPage(task, rows, reply));
+      holdView(task, rows, reply);
+      return absl::OkStatus();
+    }
+    if (task.kind == Task::Kind::kCount) {
+      RANGELINE_DETAIL_ASSIGN(reply.count, countRows(std::move(rows)));
+    } else if (task.kind == Task::Kind::kTotals) {
+      RANGELINE_DETAIL_ASSIGN(const std::unique_ptr<Measure> measure, measureFor(task));
+      RANGELINE_DETAIL_ASSIGN(const Groups groups,
+                              foldRows(std::move(rows), *measure, task.grouping, task.capBytes));
+      reply.body = encodeGroups(groups);
+    } else {
+      const auto known = apis_.find(task.api);
+      if (!task.map && known == apis_.end()) {
+        return withCodes(notFound("it has no API {}; pass the MapReduce to localReplica", task.api),
+                         kUnknownTable);
+      }
+      RANGELINE_DETAIL_ASSIGN(
+          reply.body, (task.map ? task.map : known->second)(std::move(rows), task.arguments));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<RowStream> open(const Task& task, Reply& reply) const {
+    Scan scan = task.scan;
+    if (scan.index) {
+      if (const auto index = engine_->table().findIndex(*scan.index); !index.ok())
+        return withCodes(index.status(), kUnknownTable);
+    }
+    if (scan.bound)
+      engine_->live().waitFor({scan.bound->position, std::min(scan.bound->wait, task.timeout)});
+    const std::shared_ptr<const HeldView> view = viewFor(task);
+    const TierPair::Views& views = view->views;
+    if (task.kind == Task::Kind::kRows && !task.start.token.empty()) reply.view = view;
+    reply.sequence = views.realTime.state->commitPoint.sequence;
+    reply.timeline = engine_->timelines()->idFor(reply.sequence);
+    if (task.afterIdentity) {
+      RANGELINE_DETAIL_ASSIGN(scan.after->place.sequence,
+                              findSequence(views, task, *scan.after, *task.afterIdentity));
+    }
+    if (task.sought) {
+      RANGELINE_DETAIL_ASSIGN(reply.soughtSequence,
+                              findSequence(views, task, task.sought->mark, task.sought->identity));
+    }
+    RANGELINE_DETAIL_TRY(checkBound(views.realTime, scan.bound.get()));
+    // Merging two tiers needs the order of each.
+    const bool addsUp = task.kind == Task::Kind::kCount || task.kind == Task::Kind::kTotals;
+    if (addsUp && !views.historical) scan.waiveOrder();
+    RANGELINE_DETAIL_ASSIGN(std::unique_ptr<RunSource> rows, openRuns(views, scan, task));
+    if (task.flags && task.hasHostCode()) task.flags->runsHostCode = true;
+    if (task.isAbandoned()) return portionAbandoned();
+    return RowStream(std::make_unique<PortionSource>(std::move(rows), std::move(scan),
+                                                     views.realTime.position(), task),
+                     task.makeFilter ? task.makeFilter() : nullptr);
+  }
+
+  /// The view of the read's last page if this replica has it, or else the present one.
+  std::shared_ptr<const HeldView> viewFor(const Task& task) const {
+    if (task.view && task.view->replica == id_) return task.view;
+    if (!task.start.token.empty()) {
+      heldViews_.dropUnused();
+      if (auto held = heldViews_.take(task.start.token)) return held;
+    }
+    return std::make_shared<const HeldView>(HeldView{
+        id_, tiers_ ? tiers_->views(task.scan) : TierPair::Views{engine_->live().view(), {}}});
+  }
+
+  /// Keeps the view of a read that will ask for another page. A gateway in this process keeps it
+  /// itself, from the reply.
+  void holdView(const Task& task, const RowStream& rows, Reply& reply) const {
+    if (!reply.hasMore) reply.view.reset();
+    if (!reply.view || task.flags) return;
+    const bool endsAtLimit = task.start.kind != StartPoint::Kind::kCurrentRows;
+    if (!endsAtLimit || !rows.reachedLimit() || reply.body.size() > task.pageBytes)
+      heldViews_.keep(task.start.token, std::move(reply.view));
+  }
+
+  absl::StatusOr<std::unique_ptr<RunSource>> openRuns(const TierPair::Views& views,
+                                                      const Scan& scan, const Task& task) const {
+    if (views.historical) return tiers_->openBoth(views, scan, kinds_, task.capBytes);
+    return openSource(TableView(views.realTime), Scan(scan));
+  }
+
+  static absl::Status checkFeed(const RowIdentity& identity, const CommitPoint& commitPoint) {
+    const std::optional<Origin>& feed = identity.feed;
+    if (!feed || (commitPoint.offsets.all().size() == 1 &&
+                  commitPoint.offsets.find(feed->topic, feed->partition)))
+      return absl::OkStatus();
+    return failedPrecondition(
+        "the page token is another replica's, or is of writes that this one has lost; a token "
+        "moves "
+        "only between mirrors that one and the same topic partition feeds");
+  }
+
+  /// This mirror's sequence number for a marked row.
+  absl::StatusOr<std::uint64_t> findSequence(const TierPair::Views& views, const Task& task,
+                                             const Mark& mark, const RowIdentity& identity) const {
+    const Timelines& timelines = *engine_->timelines();
+    const CommitPoint& commitPoint = views.realTime.state->commitPoint;
+    // The rows of a historical mirror have numbers beyond its own last record.
+    const Timelines::Match match =
+        timelines.match(identity.timeline, std::min(mark.place.sequence, commitPoint.sequence));
+    if (match == Timelines::Match::kSame) return mark.place.sequence;
+    const bool isPresumed = match == Timelines::Match::kPresumed;
+    if (!isPresumed) RANGELINE_DETAIL_TRY(checkFeed(identity, commitPoint));
+    RANGELINE_DETAIL_TRY(checkBound(views.realTime, task.scan.bound.get()));
+    if (!task.scan.isHistory()) return mark.place.sequence;
+
+    Scan equals;
+    equals.index = task.scan.index;
+    equals.keyList = {mark.key};
+    appendRange(equals.range.from, mark.place);
+    equals.range.endAt(equals.range.from);
+    RANGELINE_DETAIL_ASSIGN(const std::unique_ptr<RunSource> rows, openRuns(views, equals, task));
+    MarkFinder finder(mark, identity.fingerprint, kinds_);
+    Run run;
+    do {
+      RANGELINE_DETAIL_TRY(rows->next(run));
+      finder.show(run);
+    } while (!run.empty());
+    // Equal stamps prove nothing if this mirror has a record that the other may have elsewhere.
+    const bool numbersAreAlike =
+        isPresumed || (identity.stamp == stampOf(commitPoint.offsets, commitPoint.sequence) &&
+                       !timelines.hasRecordWithoutOrigin());
+    if (const auto found = finder.sequence(numbersAreAlike)) return *found;
+    if (isPresumed) return mark.place.sequence;
+    return failedPrecondition(
+        "it cannot tell which of some equal rows another replica had reached; start again");
+  }
+
+  absl::Status fillPage(const Task& task, RowStream& rows, Reply& reply) const {
+    // Rows are added a few at a time, and fewer when they are large, so that a page ends near its
+    // size.
+    std::size_t stride = 1;
+    while (rows.next().ok() && !rows.run().empty()) {
+      for (Run run = rows.run(); !run.empty();) {
+        reply.hasMore = reply.body.size() > task.pageBytes;
+        if (reply.hasMore) return absl::OkStatus();
+        const std::size_t before = reply.body.size();
+        appendToPage(reply.body, kinds_, run.take(std::min(run.size(), stride)));
+        stride = reply.body.size() - before < task.pageBytes / 16
+                     ? std::min<std::size_t>(2 * stride, kMaxChunkRows)
+                     : 1;
+      }
+    }
+    reply.hasMore = rows.reachedLimit();
+    return rows.error();
+  }
+
+  absl::StatusOr<std::unique_ptr<Measure>> measureFor(const Task& task) const {
+    if (task.makeMeasure) return task.makeMeasure();
+    const std::span<const ColumnKind> kinds = std::span(kinds_).subspan(kFirstValueColumn);
+    if (task.column.index >= kinds.size() || kinds[task.column.index] != task.column.kind)
+      return badMessage("request");
+    return std::make_unique<ColumnMeasure>(task.column);
+  }
+
+  absl::Status serveChanges(const Task& task, Reply& reply) const {
+    ChangeRequest request{
+        task.scan,          task.start,
+        task.needsPrevious, task.stopsAtEnd || !task.wakeup,
+        task.queueBytes,    task.wakeup ? task.wakeup : std::make_shared<Wakeup>(nullptr)};
+    reply.timeline = engine_->timelines()->current();
+    // To have seen nothing is the same on every replica.
+    if (auto place = ResumePlace::fromToken(task.start.token);
+        place.ok() && place->point.sequence == 0) {
+      place->timeline = reply.timeline;
+      request.start.token = place->token();
+    }
+    RANGELINE_DETAIL_ASSIGN(std::shared_ptr<ChangeSource> changes,
+                            TableChanges::open(*engine_, std::move(request)));
+    reply.sequence = engine_->feed()->extent().sequence;
+    for (std::uint64_t count = 0; !task.wakeup; ++count) {
+      RANGELINE_DETAIL_ASSIGN(const RawChange* change, changes->peek());
+      reply.hasMore = change != nullptr;
+      if (!reply.hasMore || count == task.scan.limit || reply.body.size() > task.pageBytes) break;
+      appendChange(reply.body, *change);
+      changes->pop();
+      appendSized(reply.body, changes->token());
+    }
+    reply.token = changes->token();
+    reply.position = changes->position();
+    if (task.wakeup) reply.live = std::move(changes);
+    return absl::OkStatus();
+  }
+
+  std::shared_ptr<Engine> engine_;
+  std::shared_ptr<const TierPair> tiers_;
+  Apis apis_;
+  std::uint64_t shape_;
+  ColumnKinds kinds_;  ///< of a whole row
+  std::uint64_t id_ = randomWord();
+  mutable HeldViews heldViews_;
+};
+
+}  // namespace rangeline::detail

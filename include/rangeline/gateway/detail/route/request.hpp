@@ -1,0 +1,268 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+#include <absl/strings/str_join.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/base/detail/log_corr.hpp"
+#include "rangeline/base/detail/random.hpp"
+#include "rangeline/base/detail/timer.hpp"
+#include "rangeline/engine/rows/row_page.hpp"
+#include "rangeline/gateway/detail/route/replica_choice.hpp"
+#include "rangeline/gateway/response.hpp"
+
+namespace rangeline::detail {
+
+/// All of a gateway that its portions need. They may outlive it.
+struct Routing {
+  std::string name;
+  GatewayOptions options;
+  std::uint64_t shape = 0;
+  ColumnKinds kinds;  ///< of a whole row
+  PartitionOf partitionOf;
+  Registry registry;
+  std::uint64_t identity = randomWord();
+  std::atomic<std::uint64_t> requests = 0;
+  std::atomic<std::size_t> overdueCalls = 0;  ///< of all its processors, detached ones too
+};
+
+/// The error for a portion whose purviews have moved, so that it must be planned again.
+inline absl::Status purviewsMoved(const PlannedPortion& portion) {
+  return absl::AbortedError(fmt::format(
+      "the purviews of portion {} changed under the request; try again", quote(portion.text)));
+}
+
+/// One request from its plan to its header. Thread-safe.
+class Request {
+ public:
+  struct Served {
+    Reply reply;
+    std::shared_ptr<const Attached> by;
+  };
+
+  Request(std::shared_ptr<Routing> routing, RequestOptions options)
+      : routing_(std::move(routing)), options_(std::move(options)), number_(++routing_->requests) {
+    // An odd multiplier keeps the numbers apart, and lets every bit of them decide the turn.
+    turn_ = (number_ * 0x9e3779b97f4a7c15) >> 32;
+    firstError_ = checkLogCorr(options_.logCorr);
+    if (options_.logCorr.empty() || !firstError_.ok())
+      options_.logCorr = makeLogCorr(routing_->identity, number_);
+  }
+
+  Routing& routing() const { return *routing_; }
+  const RequestOptions& options() const { return options_; }
+  std::size_t capBytes() const { return routing_->options.memoryBytes; }
+
+  /// A name that no other call gives, on any gateway. For the calling thread.
+  std::string uniqueName() {
+    return fmt::format("{:x}-{:x}-{:x}", routing_->identity, number_, ++names_);
+  }
+
+  /// The timer of one wait on the replicas. These two are for the calling thread.
+  Timer startTimer() const { return shared_.value_or(Timer(options_.timeout)); }
+  /// Makes all later waits share one timer.
+  void endBy(const Timer& timer) { shared_ = timer; }
+
+  absl::StatusOr<std::vector<PlannedPortion>> plan(const Scan& scan, ShowEdge showRange) {
+    if (!firstError_.ok()) return withCodes(firstError_, kBadRouting);
+    const std::shared_ptr<const Topology> topology = routing_->registry.current();
+    RANGELINE_DETAIL_ASSIGN(Plan made,
+                            Planner(*topology, scan, options_, showRange)
+                                .plan(routing_->registry.partitions(), routing_->partitionOf));
+    const std::lock_guard lock(mutex_);
+    planned_ = topology;
+    header_.portions.clear();
+    for (const PlannedPortion& portion : made.portions)
+      header_.portions.push_back({portion.text, {}});
+    header_.isPartial |= !made.gaps.empty();
+    if (!made.gaps.empty()) header_.ai = Planner::describeGaps(made.gaps);
+    return std::move(made.portions);
+  }
+
+  using OnAsk = absl::FunctionRef<void(const std::shared_ptr<const Attached>&)>;
+
+  /// Tries the portion's replicas in turn. `number` is its place in the plan.
+  absl::StatusOr<Served> serve(const PlannedPortion& portion, std::size_t number, Task task,
+                               std::string_view preferred, const Timer& timer, OnAsk onAsk) {
+    const ReplicaChoice choice(*routing_->registry.current(), portion, options_,
+                               task.scan.bound.get(), turn_ + number, preferred);
+    const PositionBound* bound = choice.bound().get();
+    const Timer catchUp(bound != nullptr ? bound->wait : absl::ZeroDuration());
+    task.shape = routing_->shape;
+    task.logCorr = options_.logCorr;
+    task.capBytes = capBytes();
+    std::vector<std::string> reasons = choice.refusals();
+    absl::Status last;
+    bool hasMoved = choice.order().empty() && reasons.empty();
+    for (const std::shared_ptr<const Attached>& processor : choice.order()) {
+      task.timeout = timer.left();
+      if (task.timeout <= absl::ZeroDuration() || task.isAbandoned()) return timedOut();
+      if (!last.ok()) noteRetry(portion, reasons.back());
+      // The replicas catch up side by side, so they share one wait.
+      if (bound != nullptr) {
+        task.scan.bound = std::make_shared<const PositionBound>(
+            PositionBound{bound->position, std::max(catchUp.left(), absl::ZeroDuration())});
+      }
+      onAsk(processor);
+      absl::StatusOr<Reply> reply = ask(*processor, portion, task);
+      if (reply.ok()) return Served{*std::move(reply), processor};
+      if (isFinal(reply.status(), task)) return reply.status();
+      hasMoved |= needsNewPlan(reply.status());
+      reasons.push_back(fmt::format("{}: {}", quote(processor->name), messageOf(reply.status())));
+      last = last.ok() || last.code() == reply.status().code() ? reply.status()
+                                                               : absl::UnavailableError("");
+    }
+    if (hasMoved) return purviewsMoved(portion);
+    const std::string message = fmt::format("no replica could serve {}: {}",
+                                            portion.text.empty() ? "the request" : portion.text,
+                                            absl::StrJoin(reasons, "; "));
+    // Healthy replicas may now cover the portion between them. A subscription is planned only once.
+    if (task.kind != Task::Kind::kChanges && hasChangedSincePlan(portion.shard))
+      return purviewsMoved(portion);
+    return last.ok() ? absl::UnavailableError(message)
+                     : withCodes({last.code(), message}, codesOf(last));
+  }
+
+  /// Whether a processor of that name and replica covers the portion now.
+  bool stillCovers(const Attached& processor, const PlannedPortion& portion) const {
+    const std::shared_ptr<const Topology> topology = routing_->registry.current();
+    const auto shard = topology->shards.find(portion.shard);
+    return shard != topology->shards.end() &&
+           std::any_of(shard->second.begin(), shard->second.end(), [&](const auto& now) {
+             return now->replica == processor.replica && portion.isCoveredBy(*now);
+           });
+  }
+
+  /// The processors that the request's options let serve the portion now.
+  Processors eligibleFor(const PlannedPortion& portion) const {
+    return ReplicaChoice(*routing_->registry.current(), portion, options_, nullptr, 0, {}).order();
+  }
+
+  /// Whether the processor's replica is among those.
+  bool mayServe(const Attached& processor, const PlannedPortion& portion) const {
+    return std::ranges::any_of(eligibleFor(portion),
+                               [&](const auto& now) { return now->replica == processor.replica; });
+  }
+
+  /// Whether every replica would fail alike. One in another process refuses a task that cannot
+  /// leave this one, but a local replica takes it.
+  static bool isFinal(const absl::Status& failure, const Task& task) {
+    return codesOf(failure).rc == kHostFailedRc ||
+           (absl::IsInvalidArgument(failure) && task.canLeaveProcess());
+  }
+
+  absl::Status timedOut() const {
+    return absl::DeadlineExceededError(fmt::format("the replicas did not answer within {}",
+                                                   absl::FormatDuration(options_.timeout)));
+  }
+
+  void noteServed(std::size_t number, const Served& served) {
+    const std::lock_guard lock(mutex_);
+    if (number < header_.portions.size()) header_.portions[number].servedBy = served.by->name;
+    header_.position = header_.position.mergedWith(served.reply.position);
+  }
+
+  void noteRetry(const PlannedPortion& portion, std::string_view reason) {
+    {
+      const std::lock_guard lock(mutex_);
+      ++header_.retries;
+    }
+    log(LogLevel::kWarning, [&] {
+      return fmt::format("retrying portion {} after {}", quote(portion.text), quote(reason));
+    });
+  }
+
+  /// Ends the elapsed time here, for now.
+  void noteProgress() {
+    const std::lock_guard lock(mutex_);
+    header_.elapsed = started_.elapsed();
+  }
+
+  Position position() const {
+    const std::lock_guard lock(mutex_);
+    return header_.position;
+  }
+
+  ResponseHeader header(const absl::Status& outcome) const {
+    const std::lock_guard lock(mutex_);
+    ResponseHeader made = header_;
+    made.logCorr = options_.logCorr;
+    made.rc = codesOf(outcome).rc;
+    made.ac = codesOf(outcome).ac;
+    if (!outcome.ok()) made.ai = messageOf(outcome);
+    return made;
+  }
+
+  void logOutcome(std::string_view what, const absl::Status& outcome) {
+    noteProgress();
+    log(outcome.ok() ? LogLevel::kInfo : LogLevel::kWarning, [&] {
+      const ResponseHeader made = header(outcome);
+      return fmt::format("{} on {}: rc {}, ac {}, ai {}, {} portions, {} retries, {}", what,
+                         quote(routing_->name), made.rc, made.ac, quote(made.ai),
+                         made.portions.size(), made.retries, absl::FormatDuration(made.elapsed));
+    });
+  }
+
+ private:
+  absl::StatusOr<Reply> ask(const Attached& processor, const PlannedPortion& portion,
+                            const Task& task) const {
+    Reply reply;
+    absl::Status answered;
+    const absl::Status thrown = guarded([&] {
+      absl::StatusOr<PartialResult> result =
+          processor.replica->execute(Access::make<PortionRequest>(task));
+      answered = result.status();
+      if (result.ok()) reply = std::move(Access::internals(*result));
+      return absl::OkStatus();
+    });
+    if (!thrown.ok()) return absl::UnavailableError(thrown.message());
+    // Only the gateway may say that purviews have moved, whatever codes a transport uses.
+    if (needsNewPlan(answered)) return absl::UnavailableError(answered.message());
+    RANGELINE_DETAIL_TRY(answered);
+    // A host gives up a purview before it erases the rows, so this shows that they were all there.
+    if (!stillCovers(processor, portion)) return purviewsMoved(portion);
+    return reply;
+  }
+
+  bool hasChangedSincePlan(const Shard& shard) const {
+    const auto processorsIn = [&](const Topology& topology) {
+      const auto found = topology.shards.find(shard);
+      return found == topology.shards.end() ? Processors() : found->second;
+    };
+    const Processors now = processorsIn(*routing_->registry.current());
+    const std::lock_guard lock(mutex_);
+    return now != processorsIn(*planned_);
+  }
+
+  void log(LogLevel level, absl::FunctionRef<std::string()> message) const {
+    if (routing_->options.log) routing_->options.log({level, options_.logCorr, message()});
+  }
+
+  std::shared_ptr<Routing> routing_;
+  RequestOptions options_;
+  std::uint64_t number_;
+  std::uint64_t turn_ = 0;
+  std::uint64_t names_ = 0;
+  absl::Status firstError_;
+  Timer started_{absl::InfiniteDuration()};
+  std::optional<Timer> shared_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Topology> planned_;
+  ResponseHeader header_;
+};
+
+}  // namespace rangeline::detail

@@ -1,0 +1,284 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+#include <absl/time/time.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rangeline/gateway/detail/route/request.hpp"
+#include "rangeline/gateway/detail/route/thread_pool.hpp"
+#include "rangeline/query/detail/fold.hpp"
+
+namespace rangeline::detail {
+
+/// One portion's task.
+struct Job {
+  PlannedPortion portion;
+  std::size_t number = 0;  ///< of the portion in its plan
+  Task task;
+  std::string preferred;
+};
+
+/// A job that has been started, as its thread and the waiting caller share it. Thread-safe.
+class Attempt {
+ public:
+  explicit Attempt(Job given) : job(std::move(given)) {}
+
+  const Job job;
+  TaskFlags flags;
+
+  /// The processor whose answer it waits for, if any.
+  std::shared_ptr<const Attached> asked() const {
+    const std::lock_guard lock(mutex_);
+    return asked_;
+  }
+
+  /// Ends the last call to a replica. Unless `processor` is null it starts another, which is
+  /// overdue after `allowed`.
+  void noteAsked(std::shared_ptr<const Attached> processor, absl::Duration allowed,
+                 Routing& routing) {
+    flags.runsHostCode = false;
+    const std::lock_guard lock(mutex_);
+    if (std::exchange(isOverdue_, false)) {
+      --*asked_->overdueCalls;
+      --routing.overdueCalls;
+    }
+    asked_.swap(processor);
+    due_ = Timer(allowed);
+  }
+
+  /// Counts the call as overdue if it now is, and says whether that is new.
+  bool becomesOverdue(Routing& routing) {
+    const std::lock_guard lock(mutex_);
+    if (!asked_ || isOverdue_ || due_.left() > absl::ZeroDuration()) return false;
+    ++*asked_->overdueCalls;
+    ++routing.overdueCalls;
+    return isOverdue_ = true;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Attached> asked_;
+  Timer due_{absl::InfiniteDuration()};
+  bool isOverdue_ = false;
+};
+
+/// Runs jobs in parallel, and hands their replies to the calling thread as they come.
+class Scatter {
+ public:
+  /// Takes a job's number and its reply, and says how many bytes the caller then holds.
+  using Merge = absl::FunctionRef<absl::StatusOr<std::size_t>(std::size_t, Request::Served)>;
+
+  Scatter(std::shared_ptr<Request> request, ThreadPool& pool, const Timer& timer)
+      : request_(std::move(request)), pool_(&pool), timer_(timer) {}
+
+  /// After a failure it still waits for the other jobs, until the deadline, since they may be
+  /// running the caller's filter.
+  absl::Status run(std::vector<Job> jobs, Merge merge) && {
+    const absl::Duration betweenLooks = std::min(absl::Milliseconds(50), timer_.left() / 16);
+    for (Job& job : jobs) start(std::move(job));
+    while (!running_.empty()) {
+      if (std::optional<Letter> letter =
+              mailbox_->take(Timer(std::min(timer_.left(), betweenLooks)))) {
+        receive(*std::move(letter), merge);
+      } else if (timer_.left() > absl::ZeroDuration()) {
+        for (const std::shared_ptr<Attempt>& attempt : Attempts(running_)) lookAfter(attempt);
+      } else {
+        note(request_->timedOut());
+        break;
+      }
+    }
+    request_->noteProgress();
+    return outcome_;
+  }
+
+ private:
+  using Attempts = std::set<std::shared_ptr<Attempt>>;
+
+  struct Letter {
+    std::shared_ptr<Attempt> from;
+    absl::StatusOr<Request::Served> served;
+
+    std::size_t bytes() const { return served.ok() ? served->reply.body.size() : 0; }
+  };
+
+  class Mailbox {
+   public:
+    void post(Letter letter, std::size_t capBytes) {
+      const std::lock_guard lock(mutex_);
+      if (heldBytes_ + waitingBytes_ + letter.bytes() > capBytes)
+        letter.served = overMemoryCap(capBytes);
+      waitingBytes_ += letter.bytes();
+      letters_.push_back(std::move(letter));
+      posted_.notify_one();
+    }
+
+    /// Nothing at the deadline.
+    std::optional<Letter> take(const Timer& timer) {
+      std::unique_lock lock(mutex_);
+      while (letters_.empty()) {
+        const absl::Duration left = timer.left();
+        if (left <= absl::ZeroDuration()) return std::nullopt;
+        posted_.wait_for(lock, absl::ToChronoNanoseconds(left));
+      }
+      Letter letter = std::move(letters_.front());
+      letters_.pop_front();
+      waitingBytes_ -= letter.bytes();
+      return letter;
+    }
+
+    absl::Status hold(const absl::StatusOr<std::size_t>& bytes, std::size_t capBytes) {
+      RANGELINE_DETAIL_TRY(bytes.status());
+      const std::lock_guard lock(mutex_);
+      heldBytes_ = *bytes;
+      return heldBytes_ > capBytes ? overMemoryCap(capBytes) : absl::OkStatus();
+    }
+
+   private:
+    std::mutex mutex_;
+    std::condition_variable posted_;
+    std::deque<Letter> letters_;
+    std::size_t waitingBytes_ = 0;
+    std::size_t heldBytes_ = 0;
+  };
+
+  void start(Job job) {
+    if (!outcome_.ok()) return;
+    const auto attempt = std::make_shared<Attempt>(std::move(job));
+    note(submit([request = request_, mailbox = mailbox_, timer = timer_, attempt] {
+      mailbox->post({attempt, guardedResult([&] { return serve(*request, attempt, timer); })},
+                    request->capBytes());
+    }));
+    if (outcome_.ok()) running_.insert(attempt);
+  }
+
+  absl::Status submit(std::function<void()> work) const {
+    const GatewayOptions& options = request_->routing().options;
+    if (!options.run) return pool_->run(std::move(work), request_->routing().overdueCalls);
+    return guarded([&] {
+      options.run(std::move(work));
+      return absl::OkStatus();
+    });
+  }
+
+  static absl::StatusOr<Request::Served> serve(Request& request,
+                                               const std::shared_ptr<Attempt>& attempt,
+                                               const Timer& timer) {
+    const Job& job = attempt->job;
+    Task task = job.task;
+    task.flags = {attempt, &attempt->flags};
+    // A call may take half of the time that is left, which leaves the rest for another replica.
+    const auto onAsk = [&](const std::shared_ptr<const Attached>& processor) {
+      attempt->noteAsked(processor, timer.left() / 2, request.routing());
+    };
+    absl::StatusOr<Request::Served> served = guardedResult([&] {
+      return request.serve(job.portion, job.number, std::move(task), job.preferred, timer, onAsk);
+    });
+    onAsk(nullptr);
+    return served;
+  }
+
+  void receive(Letter letter, Merge merge) {
+    if (running_.erase(letter.from) == 0) return;
+    if (outcome_.ok() && letter.from->flags.isAbandoned) return;
+    const Attempts rivals = rivalsOf(*letter.from);
+    if (const absl::Status& failure = letter.served.status(); !failure.ok()) {
+      const bool mayYetSucceed = !rivals.empty() && !needsNewPlan(failure) &&
+                                 !Request::isFinal(failure, letter.from->job.task);
+      if (mayYetSucceed) return;
+      for (const std::shared_ptr<Attempt>& rival : rivals) abandon(rival);
+      return note(failure);
+    }
+    for (const std::shared_ptr<Attempt>& rival : rivals) abandon(rival);
+    const std::size_t number = letter.from->job.number;
+    request_->noteServed(number, *letter.served);
+    if (!outcome_.ok()) return;
+    note(mailbox_->hold(guardedResult([&] { return merge(number, *std::move(letter.served)); }),
+                        request_->capBytes()));
+  }
+
+  /// The other attempts at the same job whose answers are still wanted.
+  Attempts rivalsOf(const Attempt& attempt) const {
+    Attempts rivals;
+    if (!hasRivals_) return rivals;
+    for (const std::shared_ptr<Attempt>& other : running_) {
+      if (other.get() != &attempt && other->job.number == attempt.job.number &&
+          !other->flags.isAbandoned)
+        rivals.insert(other);
+    }
+    return rivals;
+  }
+
+  /// Stops an attempt. One that is running the caller's code is still waited for.
+  void abandon(const std::shared_ptr<Attempt>& attempt) {
+    attempt->flags.isAbandoned = true;
+    if (!attempt->flags.runsHostCode) running_.erase(attempt);
+  }
+
+  /// A host that vanishes or hangs sends no error, so a job that waited for one would use up the
+  /// time that its other replicas need. A replica that is overdue may only be slow, so its attempt
+  /// goes on beside the new one, and the first answer counts.
+  void lookAfter(const std::shared_ptr<Attempt>& attempt) {
+    const Job& job = attempt->job;
+    const std::shared_ptr<const Attached> asked = attempt->asked();
+    if (!asked || attempt->flags.runsHostCode) return;
+    const bool hasGone = !request_->stillCovers(*asked, job.portion) || !asked->status().isAlive;
+    if (!attempt->becomesOverdue(request_->routing()) && !hasGone) return;
+    const bool isWanted = !attempt->flags.isAbandoned;
+    if (hasGone || !isWanted) abandon(attempt);
+    const auto isPrompt = [](const auto& processor) { return *processor->overdueCalls == 0; };
+    const bool needsAnother =
+        hasGone ? rivalsOf(*attempt).empty()
+                : std::ranges::any_of(request_->eligibleFor(job.portion), isPrompt);
+    if (!isWanted || !needsAnother) return;
+    request_->noteRetry(job.portion,
+                        quote(asked->name) + (hasGone ? ": it has gone" : ": it is overdue"));
+    hasRivals_ = true;
+    start(job);
+  }
+
+  /// The first failure is the outcome, and stops all jobs.
+  void note(const absl::Status& status) {
+    if (status.ok() || !outcome_.ok()) return;
+    outcome_ = status;
+    for (const std::shared_ptr<Attempt>& attempt : running_) attempt->flags.isAbandoned = true;
+  }
+
+  std::shared_ptr<Request> request_;
+  ThreadPool* pool_;
+  Timer timer_;
+  std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
+  Attempts running_;
+  bool hasRivals_ = false;  ///< whether any job has been started twice
+  absl::Status outcome_;
+};
+
+/// What the caller's side of a request holds. Portions hold only the `Request`, so none owns its
+/// own pool.
+struct Call {
+  std::shared_ptr<Request> request;
+  std::shared_ptr<ThreadPool> pool;
+
+  Timer startTimer() const { return request->startTimer(); }
+  absl::Status scatter(std::vector<Job> jobs, const Timer& timer, Scatter::Merge merge) const {
+    return Scatter(request, *pool, timer).run(std::move(jobs), merge);
+  }
+};
+
+/// How often a request is planned again before it fails.
+inline constexpr int kMostReplans = 8;
+
+}  // namespace rangeline::detail

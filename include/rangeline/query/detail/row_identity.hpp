@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <tuple>
+
+#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/query/detail/progress.hpp"
+#include "rangeline/query/detail/token.hpp"
+#include "rangeline/query/record.hpp"
+
+namespace rangeline::detail {
+
+/// What lets a replica find a marked row that another replica gave. The two may number their
+/// records differently, which matters among rows of equal key and range value.
+struct RowIdentity {
+  std::uint64_t timeline = 0;     ///< of the mirror whose sequence number the mark has
+  std::uint64_t stamp = 0;        ///< of that mirror's state; see `stampOf`
+  std::uint64_t fingerprint = 0;  ///< of the row's value
+  /// If set, another mirror must be fed by this partition alone. With no topic, none will do.
+  std::optional<Origin> feed;
+};
+
+/// A row that a replica is asked to give its own sequence number for.
+struct SoughtRow {
+  Mark mark;
+  RowIdentity identity;
+
+  static auto members(auto& self) { return std::tie(self.mark, self.identity); }
+};
+
+/// Who gave a page of rows, and so whose sequence numbers they have.
+struct PageSource {
+  std::string servedBy;
+  RowIdentity identity;                         ///< without a fingerprint
+  std::optional<std::uint64_t> soughtSequence;  ///< if the task had a `SoughtRow`
+};
+
+/// Replicas that have taken as many records to reach the same offsets have the same.
+inline std::uint64_t stampOf(const Offsets& offsets, std::uint64_t lastSequence) {
+  std::string bytes;
+  offsets.appendTo(bytes);
+  return checksum(bytes) + lastSequence;
+}
+
+/// `kinds` are those of a whole row.
+inline std::uint64_t fingerprintOf(const Run& run, std::size_t row,
+                                   std::span<const ColumnKind> kinds) {
+  std::uint64_t hash = 0;
+  for (std::size_t index = kFirstValueColumn; index < kinds.size(); ++index) {
+    const Column& column = run.columns[index];
+    hash = (hash ^
+            (kinds[index] == ColumnKind::kBytes ? checksum(column.bytes(row)) : column.cell(row))) *
+           0x9e3779b97f4a7c15;
+    hash ^= hash >> 32;
+  }
+  return hash;
+}
+
+/// Is shown rows, and picks the one that a mark stands for. All that it is given must outlive it.
+class MarkFinder {
+ public:
+  MarkFinder(const Mark& mark, std::uint64_t fingerprint, std::span<const ColumnKind> kinds)
+      : mark_(&mark), fingerprint_(fingerprint), kinds_(kinds) {}
+
+  void show(const Run& run) {
+    for (std::size_t row = run.begin; row < run.end && run.key == mark_->key; ++row) {
+      const PlaceView place = placeOf(run.columns, row);
+      if (std::is_neq(compareRanges(place, mark_->place))) continue;
+      ++equals_;
+      if (fingerprintOf(run, row, kinds_) != fingerprint_) continue;
+      ++twins_;
+      twin_ = place.sequence;
+      hasTwinAtMark_ |= place.sequence == mark_->place.sequence;
+    }
+  }
+
+  /// The marked row's sequence number here. Nothing if there are equal rows, and it is not clear
+  /// which. Only their numbers tell identical rows apart, and a number that merely exists here may
+  /// be a neighbour's, so that takes mirrors that number their records alike.
+  std::optional<std::uint64_t> sequence(bool numbersAreAlike) const {
+    if (equals_ == 0 || (numbersAreAlike && hasTwinAtMark_)) return mark_->place.sequence;
+    return twins_ == 1 ? std::optional(twin_) : std::nullopt;
+  }
+
+ private:
+  const Mark* mark_;
+  std::uint64_t fingerprint_;
+  std::span<const ColumnKind> kinds_;
+  std::uint64_t equals_ = 0;
+  std::uint64_t twins_ = 0;
+  std::uint64_t twin_ = 0;
+  bool hasTwinAtMark_ = false;
+};
+
+}  // namespace rangeline::detail
