@@ -13,7 +13,9 @@
 
 namespace rangeline::fuzz {
 
-inline const detail::Table& sampleTable() { return detail::engineOf(sample().ticks)->table(); }
+inline const detail::Table& sampleTable() {
+  return detail::engineOf(*detail::tableOf(sample().ticks)).table();
+}
 
 /// Calls `add(key, value)` for the sample's entries in one space, without its prefix.
 void forEachEntryOf(const detail::KeySpace& space, const auto& add) {
@@ -111,7 +113,7 @@ inline Seeds journalSeeds() {
   Seeds seeds;
   for (std::uint64_t part = 0; part <= detail::kLatestPart; ++part) {
     forEachEntryOf({1, part}, [&](std::string_view key, std::string_view bytes) {
-      if (key != detail::kTierRecordKey) seeds.push_back(choosing(part, bytes));
+      if (key != "tier" && key != "timelines") seeds.push_back(choosing(part, bytes));
     });
   }
   return seeds;
@@ -122,12 +124,11 @@ inline bool runSchema(std::string_view input) {
   if (!schema.ok()) return false;
   require(detail::decodeSchema(detail::encodeSchema(*schema)).value() == *schema,
           "a schema survives its encoding");
-  detail::schemaHash(*schema);
   for (const detail::SchemaIndex& index : schema->indexes) detail::describe(index.spec);
 
   // A row of zeros in each layout, read as the current one with its stored defaults.
-  const auto table = detail::makeTable(nullptr, "ticks", *schema);
-  const detail::RowLayouts& layouts = table->layouts;
+  const detail::TableFormat table(*schema, schema->spec());
+  const detail::RowLayouts& layouts = table.layouts;
   for (std::uint64_t layout = 0; layouts.has(layout); ++layout) {
     detail::Columns columns(layouts.rowKinds(layout, false).size());
     layouts.upgrade(layout, columns);

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "gateway/tiers.hpp"
+#include "rangeline/engine/seal/seal_schedule.hpp"
 #include "support/failing_store.hpp"
 #include "support/status.hpp"
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "mirror/ticks.hpp"
+#include "rangeline/engine/catalog/catalog.hpp"
 #include "store/contents.hpp"
 #include "support/failing_store.hpp"
 
@@ -23,7 +24,7 @@ Ticks openIn(const std::shared_ptr<Store>& store, const MirrorOptions& options =
 void fill(const Ticks& ticks) {
   for (std::int64_t time = 0; time < 4; ++time)
     REQUIRE_OK(ticks.put(textOf(time), {time, std::string(60'000, 'a')}));
-  const auto store = detail::engineOf(ticks)->table().store;
+  const auto store = detail::tableOf(ticks)->info().store;
   for (const char* key : {"", "\xfe", "\xff"})
     REQUIRE_OK(store->write({{key, std::string(700'000, 'b')}}));
 }

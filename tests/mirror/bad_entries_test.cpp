@@ -4,6 +4,8 @@
 #include <vector>
 
 #include "mirror/ticks.hpp"
+#include "rangeline/engine/catalog/catalog.hpp"
+#include "rangeline/engine/journal/journal.hpp"
 #include "store/contents.hpp"
 #include "support/failing_store.hpp"
 

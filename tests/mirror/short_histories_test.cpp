@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "mirror/ticks.hpp"
+#include "rangeline/engine/format/key_space.hpp"
 #include "store/contents.hpp"
 
 namespace rangeline::testing::short_histories_test {

@@ -9,6 +9,13 @@
 #include <vector>
 
 #include "mirror/ticks.hpp"
+#include "rangeline/engine/catalog/catalog.hpp"
+#include "rangeline/engine/format/chunk.hpp"
+#include "rangeline/engine/format/chunk_encoder.hpp"
+#include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/format/secondary_entry.hpp"
+#include "rangeline/engine/format/table_format.hpp"
+#include "rangeline/engine/journal/journal.hpp"
 #include "store/contents.hpp"
 
 namespace rangeline::testing::verify_test {
@@ -85,7 +92,8 @@ class Subject {
 
   /// Encodes the `nth` chunk again, with true totals, after `change` has had its columns.
   void changeChunk(std::size_t nth, const std::function<void(detail::Column*)>& change) const {
-    const detail::Table& table = detail::engineOf(ticks_)->table();
+    const detail::Schema schema = valueOf(detail::readSchema(*store_->snapshot(), "ticks")).value();
+    const detail::TableFormat table(schema, schema.spec());
     const bool hasIds = table.ranges[0].replacement.hasIds();
     const std::string key = keysIn(kByTimePart).at(nth);
     const std::string bytes = get(key);

@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "model/generator.hpp"
+#include "rangeline/engine/format/key_space.hpp"
 #include "rangeline/rangeline.hpp"
 #include "support/noise.hpp"
 #include "support/status.hpp"

@@ -1,6 +1,7 @@
 #include <fstream>
 #include <iterator>
 
+#include "rangeline/engine/format/schema.hpp"
 #include "stream/changes.hpp"
 
 namespace rangeline::testing::changelog_test {
@@ -185,7 +186,7 @@ TEST_CASE("a token of lost records that their partition gives again goes on from
   SUBCASE("of this release") {}
   SUBCASE("of release 1.0.0, which names the instance") {
     detail::ResumePlace place = valueOf(detail::ResumePlace::fromToken(token));
-    place.timeline = detail::engineOf(mirror)->schema().instance;
+    place.timeline = detail::loadWord(detail::tableOf(mirror)->info().identity.data());
     token = place.token();
     CHECK(replay(mirror, Start::after(token)) == "");
   }

@@ -18,7 +18,7 @@ std::shared_ptr<Replica> makeLocalReplica(const Mirror<K, V>& mirror,
   [[maybe_unused]] const auto& codec = Access::internals(mirror)->definition.codec;
   LocalReplica::Apis bound{
       {Access::internals(apis).signature(), Access::internals(apis).bind(codec)}...};
-  return std::make_shared<LocalReplica>(engineOf(mirror), std::move(tiers), std::move(bound));
+  return std::make_shared<LocalReplica>(tableOf(mirror), std::move(tiers), std::move(bound));
 }
 }  // namespace detail
 

@@ -10,11 +10,8 @@
 #include <utility>
 
 #include <initializer_list>
-#include <mutex>
 #include <ranges>
-#include <vector>
-#include "rangeline/engine/maintenance/roll_over.hpp"
-#include "rangeline/engine/maintenance/tier_erasure.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/mirror/mirror.hpp"
 
 namespace rangeline {
@@ -35,8 +32,8 @@ class Tiers {
   /// from then on the two open only as this pair.
   static absl::StatusOr<Tiers> open(const Mirror<K, V>& realTime, const Mirror<K, V>& historical,
                                     const RangeIndexRef<V, R>& index) {
-    auto pair = detail::TierPair::open(detail::engineOf(realTime), detail::engineOf(historical),
-                                       *detail::identityOf(index));
+    auto pair = detail::openTiers(detail::tableOf(realTime), detail::tableOf(historical),
+                                  *detail::identityOf(index));
     if (pair.ok()) return Tiers(realTime, historical, *std::move(pair));
     return detail::annotate(pair.status(), fmt::format("cannot use mirrors {} and {} as tiers",
                                                        detail::quote(realTime.name()),
@@ -50,7 +47,7 @@ class Tiers {
   /// Where the historical purview ends and the real-time one starts; nothing before the first
   /// roll-over.
   std::optional<R> boundary() const {
-    const std::string encoded = pair_->mark().boundary;
+    const std::string encoded = pair_->boundary();
     R decoded{};
     if (encoded.empty() || !detail::DefaultKeyFormat<R>().read(encoded, decoded).ok())
       return std::nullopt;
@@ -65,7 +62,7 @@ class Tiers {
     std::string encoded;
     RANGELINE_DETAIL_TRY(detail::annotate(
         detail::encodeKey(detail::DefaultKeyFormat<R>(), boundary, encoded), "the boundary"));
-    return detail::rollOver(*pair_, encoded);
+    return pair_->rollOver(encoded);
   }
 
   /// As `Mirror::eraseAll`, over the history of both tiers as one. After an error or a crash, part
@@ -76,11 +73,9 @@ class Tiers {
     const detail::QueryParts<K, V>& parts = detail::partsOfQuery(query);
     if (!parts.shape.index || *parts.shape.index != pair_->index())
       return realTime_.eraseAll(query, spare);
-    const auto& codec = detail::Access::internals(realTime_)->definition.codec;
-    detail::Scan scan;
-    RANGELINE_DETAIL_TRY(parts.encode(realTime_.name(), *codec->key, scan));
-    RANGELINE_DETAIL_TRY(detail::checkErasure(scan, parts.filter != nullptr, spare));
-    return detail::eraseInTiers(*pair_, std::move(scan), detail::makeFilter(codec, parts), spare);
+    RANGELINE_DETAIL_ASSIGN(detail::Erasure erasure,
+                            detail::Access::internals(realTime_)->erasureOf(parts, spare));
+    return pair_->eraseAll(std::move(erasure));
   }
 
   /// As `Mirror::purge`, in the historical mirror and then in the real-time one. After an error or
@@ -88,13 +83,11 @@ class Tiers {
   template <std::ranges::input_range Keys>
     requires std::convertible_to<std::ranges::range_reference_t<Keys>, detail::KeyArgument<K>>
   absl::Status purge(Keys&& keys) const {
-    const std::vector<K> exact = detail::exactKeys<K>(std::forward<Keys>(keys));
-    RANGELINE_DETAIL_TRY(detail::WriteLock::checkNotHeld());
-    const std::lock_guard lock(pair_->realTime()->tierLink().mutex);
-    RANGELINE_DETAIL_TRY(historical_.purge(exact));
-    // A power loss must not undo this half alone, which would bring back replaced rows.
-    RANGELINE_DETAIL_TRY(pair_->historical().store().sync());
-    return realTime_.purge(exact);
+    const detail::TypedMirror<K, V>& typed = *detail::Access::internals(realTime_);
+    RANGELINE_DETAIL_ASSIGN(const auto encoded, typed.encodeKeys(std::forward<Keys>(keys)));
+    auto realTimeCoder = typed.coder();
+    auto historicalCoder = detail::Access::internals(historical_)->coder();
+    return pair_->purge(realTimeCoder, historicalCoder, encoded);
   }
   absl::Status purge(std::initializer_list<detail::KeyArgument<K>> keys) const {
     return purge<decltype(keys)&>(keys);

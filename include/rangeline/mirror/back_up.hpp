@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "rangeline/base/progress_report.hpp"
-#include "rangeline/engine/maintenance/store_copy.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline {
@@ -19,7 +19,7 @@ namespace rangeline {
 inline absl::Status backUp(const std::shared_ptr<const Store>& source,
                            const std::shared_ptr<Store>& target,
                            const ProgressCallback& onProgress = {}) {
-  return detail::annotate(detail::StoreCopy::run(source.get(), target.get(), onProgress),
+  return detail::annotate(detail::copyStore(source.get(), target.get(), onProgress),
                           "cannot back up the store");
 }
 

@@ -8,10 +8,11 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/mirror/detail/batch_part.hpp"
 #include "rangeline/mirror/mirror.hpp"
 
 namespace rangeline {
+
+RANGELINE_DETAIL_BEGIN_MODE
 
 /// Records for several mirrors of one store, which commit together or not at all. Used by one
 /// thread at a time. It keeps its mirrors open until it commits or is dropped.
@@ -36,7 +37,7 @@ class Batch {
   /// As in `Mirror::apply`. Each mirror has its own position.
   template <class K, class V>
   Batch& add(const Mirror<K, V>& mirror, std::type_identity_t<Record<K, V>> record) {
-    partFor(detail::Access::internals(mirror)).add(std::move(record));
+    partFor(detail::Access::internals(mirror)).records.push_back(std::move(record));
     return *this;
   }
 
@@ -44,7 +45,7 @@ class Batch {
   /// unchanged. Once a reader has seen it in one mirror, later reads see it in all.
   absl::Status commit() {
     RANGELINE_DETAIL_TRY(firstError_);
-    RANGELINE_DETAIL_TRY(detail::commitParts(parts_));
+    RANGELINE_DETAIL_TRY(detail::commitTogether(parts_));
     parts_.clear();
     return absl::OkStatus();
   }
@@ -59,17 +60,35 @@ class Batch {
     return *this;
   }
 
+  /// The records for one mirror.
   template <class K, class V>
-  detail::BatchPartOf<K, V>& partFor(const std::shared_ptr<const detail::Core<K, V>>& core) {
-    using Part = detail::BatchPartOf<K, V>;
-    for (const std::unique_ptr<detail::BatchPart>& part : parts_) {
-      if (&part->engine() == core->engine.get()) return static_cast<Part&>(*part);
+  struct Part final : detail::BatchPart {
+    explicit Part(std::shared_ptr<const detail::TypedMirror<K, V>> target)
+        : mirror(std::move(target)), typedCoder(mirror->definition) {}
+
+    detail::TableWriter& table() const override { return *mirror->table; }
+    detail::RecordCoder& coder() override { return typedCoder; }
+    absl::Status fill(detail::BatchBuilder& batch) override {
+      return typedCoder.addAll(records, batch);
     }
-    return static_cast<Part&>(*parts_.emplace_back(std::make_unique<Part>(core)));
+
+    std::shared_ptr<const detail::TypedMirror<K, V>> mirror;
+    detail::TypedCoder<K, V> typedCoder;
+    std::vector<Record<K, V>> records;
+  };
+
+  template <class K, class V>
+  Part<K, V>& partFor(const std::shared_ptr<const detail::TypedMirror<K, V>>& mirror) {
+    for (const std::unique_ptr<detail::BatchPart>& part : parts_) {
+      if (&part->table() == mirror->table.get()) return static_cast<Part<K, V>&>(*part);
+    }
+    return static_cast<Part<K, V>&>(*parts_.emplace_back(std::make_unique<Part<K, V>>(mirror)));
   }
 
   std::vector<std::unique_ptr<detail::BatchPart>> parts_;
   absl::Status firstError_;
 };
+
+RANGELINE_DETAIL_END_MODE
 
 }  // namespace rangeline

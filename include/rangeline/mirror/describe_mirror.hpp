@@ -9,9 +9,8 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/catalog/schema_change.hpp"
-#include "rangeline/engine/maintenance/compaction.hpp"
-#include "rangeline/engine/table/stored_mirror.hpp"
+#include "rangeline/engine/boundary.hpp"
+#include "rangeline/mirror/detail/measure_mirror.hpp"
 #include "rangeline/mirror/mirror_stats.hpp"
 #include "rangeline/query/position.hpp"
 #include "rangeline/store/store.hpp"
@@ -44,17 +43,7 @@ struct MirrorDescription {
 inline absl::StatusOr<std::vector<std::string>> listMirrors(
     const std::shared_ptr<const Store>& store) {
   if (!store) return detail::invalidArgument("the store is null");
-  const std::shared_ptr<const StoreSnapshot> stored = store->snapshot();
-  RANGELINE_DETAIL_TRY(detail::CatalogHeader::read(*stored).status());
-  const detail::KeySpace catalog = detail::catalogSpace();
-  detail::SpaceIterator entry(*stored, catalog);
-  std::vector<std::string> names;
-  RANGELINE_DETAIL_TRY(entry.seek(detail::kSchemaPrefix));
-  while (entry.valid() && entry.key().starts_with(detail::kSchemaPrefix)) {
-    names.emplace_back(entry.key().substr(detail::kSchemaPrefix.size()));
-    RANGELINE_DETAIL_TRY(entry.step(false));
-  }
-  return names;
+  return detail::listTables(*store);
 }
 
 /// One moment of a mirror, or `NotFound`. It replays the journal and visits every key and chunk.
@@ -62,18 +51,17 @@ inline absl::StatusOr<MirrorDescription> describeMirror(const std::shared_ptr<St
                                                         const std::string& name) {
   const auto describe = [&]() -> absl::StatusOr<MirrorDescription> {
     if (!store) return detail::invalidArgument("the store is null");
-    RANGELINE_DETAIL_ASSIGN(const auto mirror,
-                            detail::StoredMirror::read(store, store->snapshot(), name));
-    const detail::Schema& schema = mirror.schema;
-    MirrorDescription made{.keyType = schema.keyType,
-                           .pointIndex = detail::describePoint(schema.point),
-                           .hasChangelog = schema.hasChangelog,
-                           .position = mirror.view.position()};
-    for (const std::uint64_t id : schema.declaredFields())
-      made.fields.push_back({schema.fields[id].name, schema.fields[id].type});
-    for (const detail::SchemaIndex& index : schema.indexes)
-      made.indexes[index.spec.name] = detail::describe(index.spec);
-    RANGELINE_DETAIL_ASSIGN(made.stats, detail::measureMirror(schema, mirror.view, 0));
+    RANGELINE_DETAIL_ASSIGN(const auto table, detail::readStoredTable(store, name));
+    const detail::TableSpec& spec = table->info().spec;
+    MirrorDescription made{.keyType = spec.keyType,
+                           .pointIndex = detail::describePoint(spec.point),
+                           .hasChangelog = spec.changelog.has_value(),
+                           .position = table->position()};
+    for (const detail::FieldSpec& field : spec.fields)
+      made.fields.push_back({field.name, field.type});
+    for (const detail::IndexSpec& index : spec.indexes)
+      made.indexes[index.name] = detail::describe(index);
+    RANGELINE_DETAIL_ASSIGN(made.stats, detail::measureMirror(*table));
     return made;
   };
   absl::StatusOr<MirrorDescription> made = describe();

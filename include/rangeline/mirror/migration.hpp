@@ -8,20 +8,9 @@
 
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/base/progress_report.hpp"
+#include "rangeline/engine/boundary.hpp"
 
 namespace rangeline {
-
-namespace detail {
-struct MigrationPlan {
-  std::map<std::string, std::string> renamedFields;
-  std::set<std::string> removedFields;
-  std::set<std::string> droppedIndexes;
-  /// For each index, the range index that fills it, or none for the latest values.
-  std::map<std::string, std::optional<std::string>> fills;
-  bool dropsChangelog = false;
-  ProgressCallback onProgress;
-};
-}  // namespace detail
 
 /// Declares the schema changes that `Mirror::open` will not guess. An immutable value: pass it to
 /// `open`, which makes all the changes or, after an error or a crash, none.

@@ -15,8 +15,8 @@
 #include <utility>
 
 #include "rangeline/base/progress_report.hpp"
-#include "rangeline/engine/maintenance/verifier.hpp"
-#include "rangeline/mirror/detail/typed_writes.hpp"
+#include "rangeline/mirror/detail/measure_mirror.hpp"
+#include "rangeline/mirror/detail/typed_mirror.hpp"
 #include "rangeline/mirror/mirror_stats.hpp"
 #include "rangeline/mirror/reader.hpp"
 #include "rangeline/mirror/snapshot.hpp"
@@ -24,6 +24,8 @@
 #include "rangeline/store/store.hpp"
 
 namespace rangeline {
+
+RANGELINE_DETAIL_BEGIN_MODE
 
 /// A table fed by a stream of keyed records: each key's current value, and any other indexes that
 /// it was opened with. `Reader` has its reads.
@@ -54,11 +56,23 @@ class Mirror : public Reader<K, V> {
         (detail::kIsMirrorPart<Parts, K, V> && ...),
         "after the name, Mirror<K, V>::open takes processors over V, MirrorOptions, a Changelog, a "
         "Migration, useKeyCodec() and useValueCodec()");
-    auto core = detail::openCore<(std::same_as<Parts, Migration> || ...)>(
-        std::move(store), name, detail::Definition<K, V>(parts...));
-    if (!core.ok())
-      return detail::annotate(core.status(), "cannot open mirror " + detail::quote(name));
-    return Mirror(*std::move(core));
+    const auto mirror = std::make_shared<Typed>(Typed{detail::Definition<K, V>(parts...), nullptr});
+    const detail::TableDeclaration& declared = mirror->definition.declared;
+    const auto openTable = [&] {
+      if constexpr ((std::same_as<Parts, Migration> || ...)) {
+        Coder coder = mirror->coder();
+        return detail::migrateTable(std::move(store), name, declared, coder);
+      } else {
+        return detail::openTable(std::move(store), name, declared);
+      }
+    };
+    const absl::Status& refusal = mirror->definition.firstError;
+    absl::StatusOr<std::unique_ptr<detail::TableWriter>> table =
+        refusal.ok() ? openTable() : refusal;
+    if (!table.ok())
+      return detail::annotate(table.status(), "cannot open mirror " + detail::quote(name));
+    mirror->table = *std::move(table);
+    return Mirror(mirror);
   }
 
   Snapshot<K, V> snapshot() const {
@@ -75,7 +89,8 @@ class Mirror : public Reader<K, V> {
   /// Applies the records in order, as one batch. Those whose origin is at or below the position
   /// before this batch are skipped. Offsets may not go down within a batch.
   absl::Status apply(std::span<const Record<K, V>> records) const {
-    return core_->apply(*core_, records);
+    Coder coder = mirror_->coder();
+    return table().commit(coder, [&](Builder& batch) { return coder.addAll(records, batch); });
   }
   absl::Status apply(std::initializer_list<Record<K, V>> records) const {
     return apply(std::span(records));
@@ -93,24 +108,27 @@ class Mirror : public Reader<K, V> {
         "update's function must take std::optional<V>&, or its change would be lost");
     RANGELINE_DETAIL_ASSIGN(const K* exact, detail::writableKey<K>(key));
     bool writes = false;
-    RANGELINE_DETAIL_TRY(detail::commitBatch(*core_, [&](Stager& stager) -> absl::Status {
+    Coder coder = mirror_->coder();
+    const auto fill = [&](Builder& batch) -> absl::Status {
       RANGELINE_DETAIL_ASSIGN(std::optional<V> value, this->get(key));
       writes = change(value);
-      return writes ? stager.replace(*exact, value ? &*value : nullptr) : absl::OkStatus();
-    }));
+      coder.hold(*exact, value ? &*value : nullptr);
+      return writes ? batch.update() : absl::OkStatus();
+    };
+    RANGELINE_DETAIL_TRY(table().commit(coder, fill));
     return writes;
   }
 
   /// Moves the position past a message that yields no record. It never moves back.
   absl::Status advanceTo(const Origin& origin) const {
-    return detail::commitBatch(
-        *core_, [&](Stager& stager) { return stager.draft().admit(origin).status(); });
+    Coder coder = mirror_->coder();
+    return table().commit(coder, [&](Builder& batch) { return batch.advanceTo(origin); });
   }
 
   /// Forgets a topic's offsets, for one that was created anew. The data stays.
   absl::Status resetTopic(std::string_view topic) const {
-    return detail::commitBatch(*core_,
-                               [&](Stager& stager) { return stager.draft().resetTopic(topic); });
+    Coder coder = mirror_->coder();
+    return table().commit(coder, [&](Builder& batch) { return batch.resetTopic(topic); });
   }
 
   /// Erases what the query returns at the moment of the call, and says how much that was. With
@@ -121,13 +139,17 @@ class Mirror : public Reader<K, V> {
   /// a null cutoff cannot wipe a table. A large erasure ends by compacting its keys.
   absl::StatusOr<std::uint64_t> eraseAll(const RangeQuery<K, V>& query,
                                          Spare spare = Spare::kNothing) const {
-    return detail::eraseAll(*core_, detail::partsOfQuery(query), spare);
+    RANGELINE_DETAIL_ASSIGN(detail::Erasure erasure,
+                            mirror_->erasureOf(detail::partsOfQuery(query), spare));
+    Coder coder = mirror_->coder();
+    return detail::eraseAll(table(), coder, std::move(erasure));
   }
 
   /// Empties every index, and compacts. The position stays. It works in steps, which readers may
   /// see and for which other writers wait. After an error or a crash, call it again.
   absl::Status clear() const {
-    return detail::clearMirror(*core_->engine, detail::keyDeleter(*core_));
+    Coder coder = mirror_->coder();
+    return detail::clear(table(), coder);
   }
 
   /// Removes the keys from every index, as one batch, and then from the journal and changelog.
@@ -136,7 +158,9 @@ class Mirror : public Reader<K, V> {
   template <std::ranges::input_range Keys>
     requires std::convertible_to<std::ranges::range_reference_t<Keys>, detail::KeyArgument<K>>
   absl::Status purge(Keys&& keys) const {
-    return detail::purgeKeys(*core_, detail::exactKeys<K>(std::forward<Keys>(keys)));
+    RANGELINE_DETAIL_ASSIGN(const auto encoded, mirror_->encodeKeys(std::forward<Keys>(keys)));
+    Coder coder = mirror_->coder();
+    return detail::purge(table(), coder, encoded);
   }
   absl::Status purge(std::initializer_list<detail::KeyArgument<K>> keys) const {
     return purge<decltype(keys)&>(keys);
@@ -145,7 +169,7 @@ class Mirror : public Reader<K, V> {
   /// Seals the tail, and gives back the space of all that is overwritten or erased and that no live
   /// snapshot or cursor can see. Reads go on, and so do writes once the tail is sealed.
   absl::Status compact(const ProgressCallback& onProgress = {}) const {
-    return detail::compactMirror(*core_->engine, onProgress);
+    return detail::compact(table(), onProgress);
   }
 
   /// Reads all that the store holds of the mirror at one moment, past the mirror's cache, and
@@ -153,42 +177,50 @@ class Mirror : public Reader<K, V> {
   /// first fault. It changes nothing, and reads and writes go on. It calls the codecs and the
   /// sources of secondary indexes, perhaps while a writer does.
   absl::Status verify(const ProgressCallback& onProgress = {}) const {
-    detail::TypedRowDecoder<K, V> decoder(core_->definition);
-    return detail::Verifier::run(*core_->engine, decoder, onProgress);
+    Coder coder = mirror_->coder();
+    return detail::verify(table(), coder, onProgress);
   }
 
   /// Exact counts, so it visits every key and chunk.
   absl::StatusOr<MirrorStats> stats() const {
-    detail::Engine& engine = *core_->engine;
-    return detail::measureMirror(engine.schema(), engine.live().view(), engine.skippedRecords());
+    RANGELINE_DETAIL_ASSIGN(MirrorStats measured, detail::measureMirror(*table().reader().view()));
+    measured.skippedRecords = detail::countSkippedRecords(table());
+    return measured;
   }
 
  private:
   friend struct detail::Access;
-  using Core = detail::Core<K, V>;
-  using Stager = detail::Stager<K, V>;
+  using Typed = detail::TypedMirror<K, V>;
+  using Coder = detail::TypedCoder<K, V>;
+  using Builder = detail::BatchBuilder;
 
-  explicit Mirror(std::shared_ptr<const Core> core)
-      : Reader<K, V>({core->definition.codec, {core, &core->engine->live()}}),
-        core_(std::move(core)) {}
+  explicit Mirror(std::shared_ptr<const Typed> mirror)
+      : Reader<K, V>({mirror->definition.codec, {mirror, &mirror->table->reader()}}),
+        mirror_(std::move(mirror)) {}
 
-  const std::shared_ptr<const Core>& internals() const { return core_; }
+  const std::shared_ptr<const Typed>& internals() const { return mirror_; }
+  detail::TableWriter& table() const { return *mirror_->table; }
 
   absl::Status write(const detail::KeyArgument<K>& key, const V* value) const {
     RANGELINE_DETAIL_ASSIGN(const K* exact, detail::writableKey<K>(key));
-    return core_->write(*core_, *exact, value);
+    Coder coder = mirror_->coder();
+    coder.hold(*exact, value);
+    return table().commit(coder, [](Builder& batch) { return batch.add(nullptr); });
   }
 
-  std::shared_ptr<const Core> core_;
+  std::shared_ptr<const Typed> mirror_;
 };
 
+RANGELINE_DETAIL_END_MODE
+
 namespace detail {
-/// Keeps the mirror open.
+/// The mirror without its types. It keeps the mirror open.
 template <class K, class V>
-std::shared_ptr<Engine> engineOf(const Mirror<K, V>& mirror) {
-  const std::shared_ptr<const Core<K, V>>& core = Access::internals(mirror);
-  return {core, core->engine.get()};
+std::shared_ptr<TableWriter> tableOf(const Mirror<K, V>& mirror) {
+  const std::shared_ptr<const TypedMirror<K, V>>& typed = Access::internals(mirror);
+  return {typed, typed->table.get()};
 }
+
 }  // namespace detail
 
 }  // namespace rangeline

@@ -19,6 +19,8 @@
 
 namespace rangeline {
 
+RANGELINE_DETAIL_BEGIN_MODE
+
 /// The reads that a `Mirror` and a `Snapshot` share; take one where either will do. A cheap handle
 /// that any thread may use. Each call reads one state, and never sees half a batch.
 template <class K, class V>
@@ -27,10 +29,10 @@ class Reader {
   using SummaryOf = Summary<detail::Measured<Source, V>>;
 
  public:
-  const std::string& name() const { return reads_.table().name; }
+  const std::string& name() const { return reads_.table->info().name; }
 
   /// How far the data has got.
-  Position position() const { return reads_.views->position(); }
+  Position position() const { return reads_.table->position(); }
 
   /// The key's current value.
   absl::StatusOr<std::optional<V>> get(const detail::KeyArgument<K>& key) const {
@@ -103,5 +105,7 @@ class Reader {
 
   detail::TypedReads<K, V> reads_;
 };
+
+RANGELINE_DETAIL_END_MODE
 
 }  // namespace rangeline

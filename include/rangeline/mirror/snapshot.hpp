@@ -10,6 +10,8 @@
 
 namespace rangeline {
 
+RANGELINE_DETAIL_BEGIN_MODE
+
 /// A mirror at one moment: the same reads, frozen. It holds up no writer, and keeps alive what it
 /// reads. While it lives, the space of what is overwritten or erased cannot be given back.
 template <class K, class V>
@@ -17,17 +19,18 @@ class [[nodiscard]] Snapshot : public Reader<K, V> {
  public:
   /// The entries of one of the host's processors.
   absl::StatusOr<IndexReader> entriesOf(const Processor<K, V>& processor) const {
-    detail::TableView view = this->internals().views->view();
-    RANGELINE_DETAIL_ASSIGN(const detail::StoredIndex* index,
-                            view.table->findIndex(detail::IndexKind::kCustom, processor.name()));
-    return detail::Access::make<IndexReader>(std::move(view.stored), index->space);
+    RANGELINE_DETAIL_ASSIGN(auto entries,
+                            detail::openEntries(*this->internals().table, processor.name()));
+    return detail::Access::make<IndexReader>(std::move(entries));
   }
 
  private:
   friend struct detail::Access;
 
   explicit Snapshot(const detail::TypedReads<K, V>& live)
-      : Reader<K, V>({live.codec, std::make_shared<detail::FrozenTable>(live.views->view())}) {}
+      : Reader<K, V>({live.codec, live.table->view()}) {}
 };
+
+RANGELINE_DETAIL_END_MODE
 
 }  // namespace rangeline

@@ -13,8 +13,8 @@
 
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/query/detail/arguments.hpp"
-#include "rangeline/query/detail/bound_text.hpp"
 #include "rangeline/query/detail/progress.hpp"
+#include "rangeline/query/detail/text_scanning.hpp"
 #include "rangeline/query/detail/token.hpp"
 #include "rangeline/query/record.hpp"
 

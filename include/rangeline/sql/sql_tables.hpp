@@ -24,7 +24,7 @@ namespace rangeline {
 template <class K, class V>
 absl::Status addSqlTables(sqlite3* db, const Reader<K, V>& reader, std::string_view name = {}) {
   const detail::TypedReads<K, V>& reads = detail::Access::internals(reader);
-  return detail::sql::addTables(db, name.empty() ? reader.name() : name, reads.views,
+  return detail::sql::addTables(db, name.empty() ? reader.name() : name, reads.table,
                                 reads.codec->key->typeName(), reads.codec->value->fields());
 }
 

@@ -164,14 +164,14 @@ absl::StatusOr<MultiSubscription<First, Rest...>> multiSubscribe(const JoinOptio
   detail::Poller poller(std::make_shared<detail::Wakeup>(options.onReady), detail::kUnlimited);
   std::vector<detail::Join::Side> sides;
   const auto add = [&](const auto& side) -> absl::Status {
-    const auto& core = detail::Access::internals(side.mirror);
+    const auto& typed = detail::Access::internals(side.mirror);
     RANGELINE_DETAIL_ASSIGN(
         detail::ChangeRequest request,
-        detail::makeChangeRequest(side.mirror.name(), *core->definition.codec, side.query,
+        detail::makeChangeRequest(side.mirror.name(), *typed->definition.codec, side.query,
                                   {.start = options.start, .queueBytes = options.queueBytes}));
     request.needsPrevious = false;
     request.wakeup = poller.wakeup();
-    sides.push_back({{core, core->engine.get()}, std::move(request)});
+    sides.push_back({detail::tableOf(side.mirror), std::move(request)});
     return absl::OkStatus();
   };
   absl::Status status = add(first);

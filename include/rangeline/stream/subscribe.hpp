@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "rangeline/engine/table/table_changes.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/mirror/mirror.hpp"
 #include "rangeline/stream/subscribe_options.hpp"
 #include "rangeline/stream/subscription.hpp"
@@ -18,11 +18,10 @@ template <class K, class V>
 absl::StatusOr<Subscription<K, V>> subscribeTo(const Mirror<K, V>& mirror,
                                                const RangeQuery<K, V>& query,
                                                const SubscribeOptions& options, bool stopsAtEnd) {
-  const Core<K, V>& core = *Access::internals(mirror);
-  return openSubscription<K, V>(mirror.name(), core.definition.codec, query, options, stopsAtEnd,
-                                [&](ChangeRequest&& request) {
-                                  return TableChanges::open(*core.engine, std::move(request));
-                                });
+  const TypedMirror<K, V>& typed = *Access::internals(mirror);
+  return openSubscription<K, V>(
+      mirror.name(), typed.definition.codec, query, options, stopsAtEnd,
+      [&](ChangeRequest&& request) { return openChanges(*typed.table, std::move(request)); });
 }
 }  // namespace detail
 

@@ -8,19 +8,11 @@
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/query/detail/arguments.hpp"
-#include "rangeline/query/detail/bound_text.hpp"
+#include "rangeline/query/detail/text_scanning.hpp"
 
 namespace rangeline {
-
-namespace detail {
-struct StartPoint {
-  enum class Kind : std::uint8_t { kNow, kOldest, kCurrentRows };
-
-  Kind kind = Kind::kNow;
-  std::string token;  ///< if there is one, it counts and `kind` does not
-};
-}  // namespace detail
 
 /// Where a subscription starts.
 class Start {

@@ -11,9 +11,16 @@
 
 #include "rangeline/engine/boundary/wakeup.hpp"
 #include "rangeline/query/detail/scan.hpp"
-#include "rangeline/stream/subscribe_options.hpp"
 
 namespace rangeline::detail {
+
+/// What a `Start` holds.
+struct StartPoint {
+  enum class Kind : std::uint8_t { kNow, kOldest, kCurrentRows };
+
+  Kind kind = Kind::kNow;
+  std::string token;  ///< if there is one, it counts and `kind` does not
+};
 
 /// One record, or one current row, in bytes. Its values are encoded rows of the declared fields.
 struct RawChange {
@@ -56,6 +63,19 @@ class ChangeSource {
   virtual std::string token() const = 0;
   /// At or past that change.
   virtual Position position() const = 0;
+};
+
+/// The changes of one mirror in this process. It does not keep the mirror open.
+class LocalChanges : public ChangeSource {
+ public:
+  /// The keys that it follows.
+  virtual const Scan& wanted() const = 0;
+  /// The number of the mirror's last record that has been handed to its subscribers.
+  virtual std::uint64_t lastSequence() const = 0;
+  /// Whether a commit may be readable in the mirror, but not yet here.
+  virtual bool isMidCommit() const = 0;
+  /// Whether, since the last call, `peek` may have passed a purge without giving its deletes.
+  virtual bool takeMissedPurge() = 0;
 };
 
 }  // namespace rangeline::detail

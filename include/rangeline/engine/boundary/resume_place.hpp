@@ -11,12 +11,28 @@
 #include <vector>
 
 #include "rangeline/engine/boundary/originless_run.hpp"
-#include "rangeline/engine/feed/subscriber_queue.hpp"
+#include "rangeline/engine/boundary/record_origin.hpp"
+#include "rangeline/query/detail/progress.hpp"
 #include "rangeline/query/detail/token.hpp"
 
 namespace rangeline::detail {
 
 inline constexpr std::string_view kResumeToken = "resume token";
+
+/// A moment between two of a mirror's records.
+struct FeedPoint {
+  std::uint64_t sequence = 0;
+  std::string origin;  ///< the last `RecordOrigin` up to here, or empty
+
+  static FeedPoint after(const CommitPoint& commitPoint) {
+    FeedPoint point{commitPoint.sequence, {}};
+    if (commitPoint.offsets.all().size() == 1) {
+      RecordOrigin::of(commitPoint.offsets.all().front(), RecordOrigin::kLastOfMessage)
+          .appendTo(point.origin);
+    }
+    return point;
+  }
+};
 
 /// What a subscriber knows: one mirror's state at `point`.
 struct ResumePlace {

@@ -114,6 +114,20 @@ inline absl::StatusOr<std::optional<Schema>> readSchema(const StoreSnapshot& sto
   return schema;
 }
 
+/// The names of the store's mirrors, in order.
+inline absl::StatusOr<std::vector<std::string>> listSchemas(const StoreSnapshot& stored) {
+  RANGELINE_DETAIL_TRY(CatalogHeader::read(stored).status());
+  const KeySpace catalog = catalogSpace();
+  SpaceIterator entry(stored, catalog);
+  std::vector<std::string> names;
+  RANGELINE_DETAIL_TRY(entry.seek(kSchemaPrefix));
+  while (entry.valid() && entry.key().starts_with(kSchemaPrefix)) {
+    names.emplace_back(entry.key().substr(kSchemaPrefix.size()));
+    RANGELINE_DETAIL_TRY(entry.step(false));
+  }
+  return names;
+}
+
 inline absl::Status writeSchema(const NameClaim& claim, const Schema& schema,
                                 StoreBatch batch = {}) {
   batch.push_back({schemaKey(claim.name()), encodeSchema(schema)});

@@ -64,4 +64,23 @@ inline absl::Status deleteDroppedMirrors(const NameClaim& claim) {
   return absl::OkStatus();
 }
 
+/// Drops the mirror of that name, and then deletes its entries.
+inline absl::Status dropSchema(std::shared_ptr<Store> owned, const std::string& name) {
+  RANGELINE_DETAIL_ASSIGN(const auto claim,
+                          NameClaim::take(std::move(owned), name,
+                                          "it is open; destroy every copy of its Mirror first"));
+  const std::shared_ptr<Store>& store = claim->store();
+  RANGELINE_DETAIL_ASSIGN(const auto schema, readSchema(*store->snapshot(), name));
+  if (schema) {
+    const std::lock_guard lock(claim->headerMutex());
+    RANGELINE_DETAIL_ASSIGN(auto header, CatalogHeader::read(*store->snapshot()));
+    header.dropped.push_back(schema->id);
+    StoreBatch batch{{schemaKey(name), std::nullopt}};
+    header.addTo(batch);
+    RANGELINE_DETAIL_TRY(store->write(std::move(batch)));
+  }
+  RANGELINE_DETAIL_TRY(deleteDroppedMirrors(*claim));
+  return schema ? absl::OkStatus() : notFound("the store has no mirror of that name");
+}
+
 }  // namespace rangeline::detail

@@ -9,32 +9,10 @@
 
 #include <optional>
 #include "rangeline/engine/format/schema.hpp"
-#include "rangeline/mirror/migration.hpp"
 
 // The rules by which a stored schema may become a declared one. Nothing here touches the store.
 
 namespace rangeline::detail {
-
-inline std::string describe(const SourceSpec& source) {
-  return fmt::format(
-      "{} ({})", source.field.empty() ? "a callable" : "field " + quote(source.field), source.type);
-}
-
-inline std::string describe(const IndexSpec& spec) {
-  std::string text = fmt::format("a {} of version {}", nameOf(spec.kind), spec.version);
-  if (!spec.source.type.empty()) text += " over " + describe(spec.source);
-  if (spec.duplicates != Duplicates::kKeepAll) text += ", with replacement";
-  if (spec.duplicates == Duplicates::kReplaceSameId) text += " by " + describe(spec.id);
-  if (spec.purgeOnDelete) text += ", with purge on delete";
-  return text;
-}
-
-inline std::string describePoint(const IndexSpec& spec) {
-  return fmt::format(
-      "the {} (version {})",
-      spec.source.type.empty() ? "last to arrive" : "greatest by " + describe(spec.source),
-      spec.version);
-}
 
 /// Whether `field` is `name` or lies inside it.
 inline bool isWithinField(std::string_view field, std::string_view name) {

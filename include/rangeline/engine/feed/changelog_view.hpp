@@ -31,7 +31,7 @@ class ChangelogView {
   /// `stored` must have been taken after `extent`.
   static absl::StatusOr<ChangelogView> open(std::shared_ptr<const StoreSnapshot> stored,
                                             KeySpace space, const JournalExtent& extent,
-                                            const Changelog& limits) {
+                                            const ChangelogLimits& limits) {
     RANGELINE_DETAIL_ASSIGN(const auto horizon,
                             KeptEntries(*stored, space, extent).horizon(limits));
     return ChangelogView(std::move(stored), std::move(space), extent, horizon);

@@ -9,28 +9,12 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/engine/boundary/record_origin.hpp"
+#include "rangeline/engine/boundary/resume_place.hpp"
 #include "rangeline/engine/boundary/wakeup.hpp"
 #include "rangeline/engine/format/journal_entry.hpp"
-#include "rangeline/engine/read/table.hpp"
 #include "rangeline/query/detail/scan.hpp"
 
 namespace rangeline::detail {
-
-/// A moment between two of a mirror's records.
-struct FeedPoint {
-  std::uint64_t sequence = 0;
-  std::string origin;  ///< the last `RecordOrigin` up to here, or empty
-
-  static FeedPoint after(const CommitPoint& commitPoint) {
-    FeedPoint point{commitPoint.sequence, {}};
-    if (commitPoint.offsets.all().size() == 1) {
-      RecordOrigin::of(commitPoint.offsets.all().front(), RecordOrigin::kLastOfMessage)
-          .appendTo(point.origin);
-    }
-    return point;
-  }
-};
 
 /// Adds one record, given as its bytes, to a segment's.
 inline void appendToSegment(std::string& out, std::uint64_t sequence, std::uint64_t layout,

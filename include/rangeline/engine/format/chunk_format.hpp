@@ -21,6 +21,9 @@ inline constexpr Fence kNoFence = std::nullopt;
 
 inline constexpr std::size_t kMaxChunkRows = std::size_t{1} << 16;
 
+/// A chunk is cut once its strings take this much, however few its rows.
+inline constexpr std::size_t kChunkDataBytes = std::size_t{32} << 10;
+
 inline void appendChunkKey(std::string& out, std::string_view key, const Fence& high) {
   out.append(key);
   appendByte(out, high ? 0 : 1);

@@ -12,11 +12,9 @@
 
 #include <span>
 #include "rangeline/base/detail/bytes.hpp"
-#include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/engine/cache/memory_shares.hpp"
-#include "rangeline/engine/read/open_source.hpp"
-#include "rangeline/engine/read/table.hpp"
-#include "rangeline/mirror/changelog.hpp"
+#include "rangeline/engine/boundary/table_spec.hpp"
+#include "rangeline/engine/format/key_space.hpp"
+#include "rangeline/engine/format/row_layouts.hpp"
 
 namespace rangeline::detail {
 
@@ -24,10 +22,6 @@ namespace rangeline::detail {
 inline constexpr std::uint64_t kCheckpointPart = 0;
 inline constexpr std::uint64_t kJournalPart = 1;
 inline constexpr std::uint64_t kLatestPart = 2;
-
-/// In the checkpoint's part of a mirror that is a tier. It starts with the instances of the
-/// real-time mirror and of the historical one.
-inline constexpr std::string_view kTierRecordKey = "tier";
 
 struct SchemaIndex {
   IndexSpec spec;
@@ -59,6 +53,18 @@ struct Schema {
     return std::span(layouts.back()).subspan(countDeclaredFields(layouts));
   }
 
+  /// The store key of the mirror's list of `Timelines`.
+  std::string timelinesKey() const { return space(kCheckpointPart).storeKey("timelines"); }
+
+  /// What the last program declared. A changelog has no limits, since those are not stored.
+  TableSpec spec() const {
+    TableSpec declared{keyType, {}, point, {}, {}};
+    for (const std::uint64_t field : declaredFields()) declared.fields.push_back(fields[field]);
+    for (const SchemaIndex& index : indexes) declared.indexes.push_back(index.spec);
+    if (hasChangelog) declared.changelog.emplace();
+    return declared;
+  }
+
   const SchemaIndex* findIndex(std::string_view name) const {
     for (const SchemaIndex& index : indexes) {
       if (index.spec.name == name) return &index;
@@ -68,56 +74,5 @@ struct Schema {
 
   friend bool operator==(const Schema&, const Schema&) = default;
 };
-
-/// A schema as the host's code gives it.
-struct TableSpec {
-  std::string keyType;
-  std::vector<FieldSpec> fields;
-  IndexSpec point;
-  std::vector<IndexSpec> indexes;
-  std::optional<Changelog> changelog;
-};
-
-/// Is equal for two mirrors when the keys and rows of one are those of the other.
-inline std::uint64_t schemaHash(std::string_view keyType, const std::vector<FieldSpec>& fields) {
-  std::string shape;
-  appendSized(shape, keyType);
-  for (const FieldSpec& field : fields) {
-    appendSized(shape, field.name);
-    appendSized(shape, field.type);
-  }
-  return checksum(shape);
-}
-
-inline std::uint64_t schemaHash(const Schema& schema) {
-  std::vector<FieldSpec> fields;
-  for (const std::uint64_t id : schema.declaredFields()) fields.push_back(schema.fields[id]);
-  return schemaHash(schema.keyType, fields);
-}
-
-inline std::shared_ptr<const Table> makeTable(std::shared_ptr<Store> store, std::string name,
-                                              const Schema& schema, MemoryShares memory = {}) {
-  std::string identity;
-  appendLittleEndian(identity, schema.instance);
-  auto table = std::make_shared<Table>(Table{std::move(name),
-                                             std::move(identity),
-                                             std::move(store),
-                                             RowLayouts(schema.fields, schema.layouts),
-                                             schema.space(kLatestPart),
-                                             {},
-                                             {},
-                                             nullptr,
-                                             &chooseSource});
-  const std::size_t columns = table->layouts.rowKinds(table->layouts.current(), false).size();
-  for (const auto& [spec, part] : schema.indexes) {
-    std::vector<StoredIndex>& list = spec.kind == IndexKind::kRange ? table->ranges : table->others;
-    const Replacement replacement{spec.duplicates, columns};
-    list.push_back({spec, schema.space(part), list.size(), columns + (replacement.hasIds() ? 1 : 0),
-                    replacement});
-  }
-  table->cache = std::make_unique<SealedCache>(
-      memory.tailAndCache, (memory.tailAndCache - memory.tail) / (table->ranges.empty() ? 1 : 2));
-  return table;
-}
 
 }  // namespace rangeline::detail

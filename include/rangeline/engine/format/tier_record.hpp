@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 #include <utility>
-
-#include "rangeline/engine/table/engine.hpp"
+#include "rangeline/engine/format/schema.hpp"
+#include "rangeline/store/store.hpp"
 
 namespace rangeline::detail {
 
@@ -20,28 +20,29 @@ struct TierRecord {
   std::string boundary;        ///< encoded, or empty
   std::uint64_t sequence = 0;  ///< the rows below the boundary up to this one are historical
 
-  static std::string keyIn(const Engine& engine) {
-    return engine.schema().space(kCheckpointPart).storeKey(kTierRecordKey);
+  static std::string keyIn(const Schema& schema) {
+    return schema.space(kCheckpointPart).storeKey("tier");
   }
 
-  static absl::StatusOr<std::optional<TierRecord>> read(const Engine& engine) {
-    RANGELINE_DETAIL_ASSIGN(const auto bytes, engine.store().snapshot()->get(keyIn(engine)));
+  static absl::StatusOr<std::optional<TierRecord>> read(const StoreSnapshot& stored,
+                                                        const Schema& schema) {
+    RANGELINE_DETAIL_ASSIGN(const auto bytes, stored.get(keyIn(schema)));
     if (!bytes) return std::optional<TierRecord>();
     ByteReader in(*bytes);
-    TierRecord mark{in.varint(), in.varint(), std::string(in.sized()), std::string(in.sized()),
-                    in.varint()};
+    TierRecord record{in.varint(), in.varint(), std::string(in.sized()), std::string(in.sized()),
+                      in.varint()};
     if (!in.finished()) return damaged("the record of a roll-over");
-    return std::optional(std::move(mark));
+    return std::optional(std::move(record));
   }
 
-  absl::Status write(const Engine& engine) const {
+  absl::Status write(Store& store, const Schema& schema) const {
     std::string bytes;
     appendVarint(bytes, realTime);
     appendVarint(bytes, historical);
     appendSized(bytes, index);
     appendSized(bytes, boundary);
     appendVarint(bytes, sequence);
-    return engine.store().write({{keyIn(engine), std::move(bytes)}});
+    return store.write({{keyIn(schema), std::move(bytes)}});
   }
 };
 

@@ -13,7 +13,6 @@
 #include "rangeline/engine/format/journal_entry.hpp"
 #include "rangeline/engine/format/schema.hpp"
 #include "rangeline/engine/journal/kept_entries.hpp"
-#include "rangeline/engine/read/table.hpp"
 
 namespace rangeline::detail {
 

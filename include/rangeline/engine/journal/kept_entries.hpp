@@ -8,9 +8,9 @@
 #include <optional>
 #include <string>
 
+#include "rangeline/engine/boundary/table_spec.hpp"
 #include "rangeline/engine/format/journal_entry.hpp"
 #include "rangeline/engine/format/key_space.hpp"
-#include "rangeline/mirror/changelog.hpp"
 
 namespace rangeline::detail {
 
@@ -41,7 +41,7 @@ class KeptEntries {
   KeptEntries(const StoreSnapshot& stored, const KeySpace& space, const JournalExtent& extent)
       : stored_(&stored), space_(&space), extent_(&extent) {}
 
-  absl::StatusOr<Horizon> horizon(const Changelog& limits) const {
+  absl::StatusOr<Horizon> horizon(const ChangelogLimits& limits) const {
     const std::uint64_t bytes = extent_->bytes - std::min(extent_->bytes, limits.maxBytes);
     const std::uint64_t sequence =
         extent_->sequence - std::min(extent_->sequence, limits.maxChanges);

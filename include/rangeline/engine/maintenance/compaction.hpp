@@ -9,31 +9,10 @@
 
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/engine/table/write_lock.hpp"
-#include "rangeline/mirror/mirror_stats.hpp"
-#include "rangeline/query/detail/fold.hpp"
-
-// Measuring and compacting a whole mirror.
 
 namespace rangeline::detail {
 
-inline absl::StatusOr<MirrorStats> measureMirror(const Schema& schema, const TableView& view,
-                                                 std::uint64_t skippedRecords) {
-  MirrorStats stats{.tailBytes = view.state->tailBytes, .skippedRecords = skippedRecords};
-  RANGELINE_DETAIL_ASSIGN(stats.keys, countRows(openAll(view, nullptr)));
-  for (const StoredIndex& index : view.table->ranges) {
-    RANGELINE_DETAIL_ASSIGN(stats.rows[index.spec.name], countRows(openAll(view, &index)));
-  }
-  CowMap<Cow<KeyTail>>::Iterator key(view.state->tail);
-  for (key.seek(""); key.valid(); key.next()) {
-    for (const StoredIndex& index : view.table->ranges)
-      stats.tailRows += key.value()->history(index.slot).size();
-  }
-  RANGELINE_DETAIL_ASSIGN(stats.storedBytes,
-                          view.table->store->approximateBytes(
-                              schema.space(0).first(), schema.space(schema.nextPart).first()));
-  return stats;
-}
-
+/// Seals the whole tail, under the write lock.
 inline absl::Status flushMirror(Engine& engine) {
   const WriteLock lock(engine);
   RANGELINE_DETAIL_TRY(lock.status());

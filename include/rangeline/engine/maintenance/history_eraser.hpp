@@ -14,10 +14,10 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/engine/boundary/table_writer.hpp"
 #include "rangeline/engine/maintenance/erased_extent.hpp"
 #include "rangeline/engine/maintenance/tier_guard.hpp"
 #include "rangeline/engine/table/write_lock.hpp"
-#include "rangeline/mirror/spare.hpp"
 
 namespace rangeline::detail {
 
@@ -33,22 +33,22 @@ class HistoryEraser {
   HistoryEraser(std::vector<Engine*> engines, std::string index, TierGuard* guard = nullptr)
       : engines_(std::move(engines)), index_(std::move(index)), guard_(guard) {}
 
-  /// Removes the rows that `scan` and `filter` select, and counts them.
-  absl::StatusOr<std::uint64_t> erase(OpenRows open, Scan scan, std::unique_ptr<RowFilter> filter,
-                                      Spare spare) {
+  /// Removes the rows that `erasure` selects of those that `open` gives, and counts them.
+  absl::StatusOr<std::uint64_t> erase(OpenRows open, Erasure erasure) {
+    Scan& scan = erasure.scan;
     // Where the order chooses no rows, the stored order is the cheapest.
     if (scan.limit == kUnlimited && !scan.after) scan.order = {};
     Scan last;
     last.index = scan.index;
     last.order.descendingRange = true;
-    if (spare == Spare::kLastRowInRange) last.range = scan.range;
+    last.range = erasure.sparedWithin.value_or(ByteRange());
     const auto addUnspared = [&](Run run) {
       run.backward = false;
-      if (spare != Spare::kNothing) RANGELINE_DETAIL_TRY(leaveOutSpared(open, last, run));
+      if (erasure.sparedWithin) RANGELINE_DETAIL_TRY(leaveOutSpared(open, last, run));
       return add(run);
     };
     RANGELINE_DETAIL_TRY(
-        RowStream(open(std::move(scan)), std::move(filter)).forEachRun(addUnspared));
+        RowStream(open(std::move(scan)), std::move(erasure.filter)).forEachRun(addUnspared));
     open = nullptr;  // Its views would keep the rows from being compacted.
     return finish();
   }
@@ -84,7 +84,7 @@ class HistoryEraser {
   static constexpr std::size_t kMostStepRows = 32'768;
 
   const StoredIndex& indexOf(const Engine& engine) const {
-    return **engine.table().findIndex(IndexKind::kRange, index_);
+    return *engine.table().storedIndex(index_);
   }
 
   /// The spared row is the first that `last` gives of the key, so it can only end a run.
@@ -138,6 +138,14 @@ class HistoryEraser {
 inline OpenRows rowsOf(TableView view) {
   return
       [view = std::move(view)](Scan scan) { return openSource(TableView(view), std::move(scan)); };
+}
+
+/// Erases rows of a range index from one mirror.
+inline absl::StatusOr<std::uint64_t> eraseHistory(Engine& engine, Erasure erasure) {
+  if (erasure.scan.bound) engine.live().waitFor(*erasure.scan.bound);
+  RANGELINE_DETAIL_ASSIGN(TierGuard guard, TierGuard::take(engine));
+  HistoryEraser eraser({&engine}, erasure.scan.index->name, &guard);
+  return eraser.erase(rowsOf(engine.view()), std::move(erasure));
 }
 
 }  // namespace rangeline::detail

@@ -8,30 +8,31 @@
 #include <string>
 #include <utility>
 
+#include "rangeline/engine/boundary/table_writer.hpp"
+#include "rangeline/engine/format/secondary_entry.hpp"
 #include "rangeline/engine/read/open_source.hpp"
 #include "rangeline/engine/seal/history_builder.hpp"
-#include "rangeline/mirror/detail/definition.hpp"
+#include "rangeline/engine/table/pending_entries.hpp"
 #include "rangeline/query/detail/fold.hpp"
 
 namespace rangeline::detail {
 
 /// Runs one new index's processor over stored rows, in bounded steps; see `FillIndex`.
-template <class K, class V>
 class IndexFiller {
  public:
-  /// `definition` and `source` must outlive it.
-  IndexFiller(const Definition<K, V>& definition, const TableView& source,
+  /// All but `target` must outlive it.
+  IndexFiller(const TableDeclaration& declared, RecordCoder& coder, const TableView& source,
               const std::shared_ptr<const Table>& target)
-      : definition_(&definition),
+      : declared_(&declared),
+        coder_(&coder),
         source_(&source),
         target_(target),
-        stored_(target->ranges.empty() ? &target->others.front() : &target->ranges.front()),
-        index_(&definition.find(stored_->spec.name)),
-        histories_(target, definition.options.chunkRows) {}
+        index_(target->ranges.empty() ? &target->others.front() : &target->ranges.front()),
+        histories_(target, declared.chunkRows) {}
 
   absl::Status run() {
     constexpr std::size_t kMostStepBytes = std::size_t{4} << 20;
-    const std::size_t stepBytes = std::min(kMostStepBytes, definition_->options.memoryBytes / 8);
+    const std::size_t stepBytes = std::min(kMostStepBytes, declared_->memoryBytes / 8);
     RANGELINE_DETAIL_ASSIGN(report_.total, countRows(openRows()));
     RowStream rows = openRows();
     while (rows.next().ok() && !rows.run().empty()) {
@@ -46,70 +47,69 @@ class IndexFiller {
   }
 
  private:
+  using Input = RecordCoder::Input;
+
   RowStream openRows() const {
-    const std::optional<std::string>& from = definition_->migration.fills.at(index_->name);
-    return openAll(*source_, from ? *source_->table->findIndex(IndexKind::kRange, *from) : nullptr);
+    const std::optional<std::string>& from = declared_->migration.fills.at(index_->spec.name);
+    return openAll(*source_, from ? source_->table->storedIndex(*from) : nullptr);
   }
 
   absl::Status add(const Run& run, std::size_t at) {
-    const RecordCodec<K, V>& codec = *definition_->codec;
-    RANGELINE_DETAIL_TRY(codec.value->read(run.values(), at, entry_.value));
+    const bool isCustom = index_->spec.kind == IndexKind::kCustom;
+    if (isCustom && run.key != key_) RANGELINE_DETAIL_TRY(enterKey(run.key));
+    RANGELINE_DETAIL_TRY(coder_->decodeValue(run.values(), at));
     HistoryBuilder::Row row{std::string(run.key), placeOf(run.columns, at).sequence};
     appendEncodedRow(row.value, target_->layouts.valueKinds(target_->layouts.current()),
                      run.values(), at);
-    RANGELINE_DETAIL_TRY(index_->builtIn.source.encode(entry_.value, row.range));
-    RANGELINE_DETAIL_TRY(index_->builtIn.id.encode(entry_.value, row.id));
+    RANGELINE_DETAIL_TRY(coder_->encode(index_->number, Input::kSource, row.range));
+    RANGELINE_DETAIL_TRY(coder_->encode(index_->number, Input::kId, row.id));
     bytes_ += sizeof(row) + row.key.size() + row.range.size() + row.id.size() + row.value.size();
-    if (index_->host) return process(row);
+    if (isCustom) {
+      if (!entries_)
+        entries_ = std::make_shared<PendingEntries>(target_->store->snapshot(), index_->space);
+      return coder_->process(index_->number, row.sequence == latestSequence_, false, entries_);
+    }
     if (row.range.empty()) return absl::OkStatus();
-    if (stored_->spec.kind == IndexKind::kSecondary) {
-      writes_.push_back(secondaryEntry(stored_->space, row.range, row.key));
+    if (index_->spec.kind == IndexKind::kSecondary) {
+      writes_.push_back(secondaryEntry(index_->space, row.range, row.key));
     } else {
       histories_.add(std::move(row));
     }
     return absl::OkStatus();
   }
 
-  absl::Status process(const HistoryBuilder::Row& row) {
-    if (row.key != key_) {
-      key_ = row.key;
-      RANGELINE_DETAIL_TRY(definition_->codec->key->read(key_, entry_.key));
-      std::string buffer;
-      RANGELINE_DETAIL_ASSIGN(const auto latest, source_->findLatest(key_, nullptr, buffer));
-      latestSequence_ = sequenceOfLatest(latest);
-    }
-    if (!writer_)
-      writer_.emplace(Access::make<IndexWriter>(target_->store->snapshot(), stored_->space));
-    return index_->host->process(
-        {entry_.key, &entry_.value, nullptr, row.sequence == latestSequence_, false}, *writer_);
+  /// A custom processor is given each row's key, and told which row is its current value.
+  absl::Status enterKey(std::string_view key) {
+    key_ = key;
+    std::string buffer;
+    RANGELINE_DETAIL_ASSIGN(const auto latest, source_->findLatest(key, nullptr, buffer));
+    latestSequence_ = sequenceOfLatest(latest);
+    return coder_->decodeKey(key);
   }
 
   absl::Status finishStep() {
-    if (writer_) writes_ = Access::internals(*writer_);
-    if (stored_->spec.kind == IndexKind::kRange) {
+    if (entries_) writes_ = std::exchange(entries_, nullptr)->takeWrites();
+    if (index_->spec.kind == IndexKind::kRange) {
       RANGELINE_DETAIL_ASSIGN(writes_, histories_.takeWrites());
     }
-    writer_.reset();
     bytes_ = 0;
     RANGELINE_DETAIL_TRY(target_->store->write(std::exchange(writes_, {})));
-    report_.subject = index_->name;
-    if (definition_->migration.onProgress) definition_->migration.onProgress(report_);
+    report_.subject = index_->spec.name;
+    if (declared_->migration.onProgress) declared_->migration.onProgress(report_);
     return absl::OkStatus();
   }
 
-  const Definition<K, V>* definition_;
+  const TableDeclaration* declared_;
+  RecordCoder* coder_;
   const TableView* source_;
   std::shared_ptr<const Table> target_;
-  const StoredIndex* stored_;
-  const typename Definition<K, V>::Index* index_;
-
+  const StoredIndex* index_;
   HistoryBuilder histories_;
   StoreBatch writes_;
-  std::optional<IndexWriter> writer_;
+  std::shared_ptr<PendingEntries> entries_;
   std::size_t bytes_ = 0;
   ProgressReport report_;
 
-  Entry<K, V> entry_{};
   std::string key_;
   std::uint64_t latestSequence_ = 0;
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
 #include <algorithm>
@@ -16,14 +15,19 @@
 #include "rangeline/engine/maintenance/compaction.hpp"
 #include "rangeline/engine/maintenance/erased_extent.hpp"
 #include "rangeline/engine/maintenance/tier_guard.hpp"
+#include "rangeline/engine/table/batch_encoder.hpp"
 
 // Deleting many keys, in bounded steps that are each an ordinary batch.
 
 namespace rangeline::detail {
 
-/// Commits a delete, with those `JournalRecord` flags, for each encoded key. Needs the write lock.
-using DeleteKeys =
-    absl::FunctionRef<absl::Status(std::span<const std::string> keys, unsigned flags)>;
+/// Commits a delete, or a purge, of each encoded key. Needs the write lock.
+inline absl::Status deleteKeys(Engine& engine, RecordCoder& coder,
+                               std::span<const std::string> keys, bool isPurge) {
+  BatchEncoder batch(engine, coder);
+  RANGELINE_DETAIL_TRY(batch.erase(keys, isPurge));
+  return batch.commit();
+}
 
 /// Some keys, and the sequence number of the row in which each was seen.
 struct KeyStep {
@@ -78,8 +82,7 @@ inline absl::Status compactAfterDeletes(Engine& engine, const ErasedExtent& eras
 }
 
 /// Deletes the keys of `rows`, but for any that are written meanwhile.
-inline absl::StatusOr<std::uint64_t> eraseKeys(Engine& engine, RowStream rows,
-                                               DeleteKeys deleteKeys) {
+inline absl::StatusOr<std::uint64_t> eraseKeys(Engine& engine, RecordCoder& coder, RowStream rows) {
   ErasedExtent seen;
   std::uint64_t erased = 0;
   while (true) {
@@ -88,7 +91,7 @@ inline absl::StatusOr<std::uint64_t> eraseKeys(Engine& engine, RowStream rows,
     RANGELINE_DETAIL_TRY(lock.status());
     if (step.keys.empty()) break;
     RANGELINE_DETAIL_ASSIGN(const auto keys, std::move(step).unchanged(engine.live()));
-    RANGELINE_DETAIL_TRY(deleteKeys(keys, 0));
+    RANGELINE_DETAIL_TRY(deleteKeys(engine, coder, keys, /*isPurge=*/false));
     erased += keys.size();
   }
   rows = RowStream(absl::OkStatus());  // Its view would keep the keys from being compacted.
@@ -97,31 +100,39 @@ inline absl::StatusOr<std::uint64_t> eraseKeys(Engine& engine, RowStream rows,
 }
 
 /// Purges the keys that the point index has or, if given, a range index. Needs the write lock.
-inline absl::Status purgeKeysOf(Engine& engine, const StoredIndex* index, DeleteKeys deleteKeys) {
-  RowStream rows = openAll(engine.live().view(), index, 1);
+inline absl::Status purgeKeysOf(Engine& engine, RecordCoder& coder, const StoredIndex* index) {
+  RowStream rows = openAll(engine.view(), index, 1);
   for (ErasedExtent seen;;) {
     RANGELINE_DETAIL_ASSIGN(const KeyStep step, KeyStep::read(rows, engine.table().layouts, seen));
     if (step.keys.empty()) return absl::OkStatus();
-    RANGELINE_DETAIL_TRY(deleteKeys(step.keys, JournalRecord::kIsPurge));
+    RANGELINE_DETAIL_TRY(deleteKeys(engine, coder, step.keys, /*isPurge=*/true));
   }
 }
 
-/// Removes sorted, purged keys from the journal. Needs the write lock.
-inline absl::Status forgetKeys(Engine& engine, std::span<const std::string> keys) {
+/// Removes the encoded keys from every index, and then from the journal.
+inline absl::Status purgeKeys(Engine& engine, RecordCoder& coder,
+                              std::span<const std::string> keys) {
+  Scan::KeyList sorted(keys.begin(), keys.end());
+  sortDistinct(sorted);
+  RANGELINE_DETAIL_ASSIGN(TierGuard guard, TierGuard::take(engine));
+  const WriteLock lock(engine);
+  RANGELINE_DETAIL_TRY(lock.status());
+  RANGELINE_DETAIL_TRY(guard.checkHistories(engine.view(), sorted));
+  RANGELINE_DETAIL_TRY(deleteKeys(engine, coder, keys, /*isPurge=*/true));
   RANGELINE_DETAIL_TRY(engine.flush());
   return redactJournal(engine.store(), engine.schema().space(kJournalPart), engine.extent().oldest,
-                       keys);
+                       sorted);
 }
 
-inline absl::Status clearMirror(Engine& engine, DeleteKeys deleteKeys) {
+inline absl::Status clearMirror(Engine& engine, RecordCoder& coder) {
   {
     RANGELINE_DETAIL_ASSIGN(TierGuard guard, TierGuard::take(engine));
     const WriteLock lock(engine);
     RANGELINE_DETAIL_TRY(lock.status());
-    RANGELINE_DETAIL_TRY(guard.checkHistories(engine.live().view(), std::nullopt));
-    RANGELINE_DETAIL_TRY(purgeKeysOf(engine, nullptr, deleteKeys));
+    RANGELINE_DETAIL_TRY(guard.checkHistories(engine.view(), std::nullopt));
+    RANGELINE_DETAIL_TRY(purgeKeysOf(engine, coder, nullptr));
     for (const StoredIndex& index : engine.table().ranges)
-      RANGELINE_DETAIL_TRY(purgeKeysOf(engine, &index, deleteKeys));
+      RANGELINE_DETAIL_TRY(purgeKeysOf(engine, coder, &index));
     for (const StoredIndex& index : engine.table().others) {
       RANGELINE_DETAIL_TRY(
           deleteEntries(engine.store(), index.space.prefix(), index.space.last()).status());

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -11,33 +9,30 @@
 #include <utility>
 #include <vector>
 
+#include <functional>
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/engine/catalog/garbage.hpp"
 #include "rangeline/engine/catalog/schema_change.hpp"
 #include "rangeline/engine/read/open_source.hpp"
-#include "rangeline/engine/table/engine.hpp"
+#include "rangeline/engine/table/commit.hpp"
 
 namespace rangeline::detail {
 
 /// Writes the entries of a new index. `source` has the stored indexes and the new fields, and
 /// `target` has the new index alone.
-using FillIndex = absl::FunctionRef<absl::Status(const TableView& source,
-                                                 const std::shared_ptr<const Table>& target)>;
+using FillIndex = std::function<absl::Status(const TableView& source,
+                                             const std::shared_ptr<const Table>& target)>;
 
-/// Creates, migrates and recovers one mirror. All that it is given must outlive it.
+/// Creates, migrates and recovers one mirror.
 class Opening {
  public:
-  Opening(const TableSpec& declared, const MirrorOptions& options, const MigrationPlan& plan,
-          FillIndex fill)
-      : declared_(&declared), options_(&options), plan_(&plan), fill_(fill) {}
+  /// `declared` must outlive it. `fill` is null unless the program passed a `Migration`.
+  Opening(const TableDeclaration& declared, FillIndex fill)
+      : declared_(&declared), fill_(std::move(fill)) {}
 
-  absl::StatusOr<std::unique_ptr<Engine>> open(std::shared_ptr<Store> store,
-                                               const std::string& name) {
-    constexpr std::size_t kMostChunkRows = 4096;
-    if (options_->chunkRows < 2 || options_->chunkRows > kMostChunkRows) {
-      return invalidArgument("chunkRows is {}, but must be from 2 to {}", options_->chunkRows,
-                             kMostChunkRows);
-    }
+  absl::StatusOr<std::unique_ptr<TableWriter>> open(std::shared_ptr<Store> store,
+                                                    const std::string& name) {
+    RANGELINE_DETAIL_TRY(checkDeclaration());
     RANGELINE_DETAIL_ASSIGN(claim_, NameClaim::take(std::move(store), name));
     RANGELINE_DETAIL_ASSIGN(std::optional<Schema> schema,
                             readSchema(*claim_->store()->snapshot(), name));
@@ -48,17 +43,34 @@ class Opening {
     }
     RANGELINE_DETAIL_TRY(deleteDroppedIndexes(*claim_, *schema));
     RANGELINE_DETAIL_TRY(deleteDroppedMirrors(*claim_));
-    RANGELINE_DETAIL_ASSIGN(
-        auto engine, Engine::recover(claim_, *std::move(schema), *options_, declared_->changelog));
+    RANGELINE_DETAIL_ASSIGN(auto engine, Engine::recover(claim_, *std::move(schema), *declared_));
     // A store that cannot be written can still be read.
     if (engine->hasBacklog()) engine->flush().IgnoreError();
-    return engine;
+    return std::make_unique<EngineWriter>(std::move(engine));
   }
 
  private:
+  absl::Status checkDeclaration() const {
+    const TableSpec& spec = declared_->spec;
+    for (const IndexSpec& index : spec.indexes) {
+      if (index.name.empty())
+        return invalidArgument("an index has no name, or its processor is null");
+      if (&spec.indexes[spec.numberOf(index.name) - 1] != &index)
+        return invalidArgument("two indexes are named {}", quote(index.name));
+    }
+    constexpr std::size_t kMostChunkRows = 4096;
+    if (declared_->chunkRows >= 2 && declared_->chunkRows <= kMostChunkRows)
+      return absl::OkStatus();
+    return invalidArgument("chunkRows is {}, but must be from 2 to {}", declared_->chunkRows,
+                           kMostChunkRows);
+  }
+
+  absl::StatusOr<Schema> resolve(const Schema& stored, bool hasData) const {
+    return SchemaChange(stored, declared_->spec, declared_->migration).resolve(hasData);
+  }
+
   absl::StatusOr<Schema> create() const {
-    RANGELINE_DETAIL_ASSIGN(Schema schema,
-                            SchemaChange(Schema(), *declared_, *plan_).resolve(false));
+    RANGELINE_DETAIL_ASSIGN(Schema schema, resolve(Schema(), false));
     const std::lock_guard lock(claim_->headerMutex());
     RANGELINE_DETAIL_ASSIGN(CatalogHeader header,
                             CatalogHeader::read(*claim_->store()->snapshot()));
@@ -79,13 +91,14 @@ class Opening {
 
   /// The stored schema holds until the last write. Before it, the new indexes count as its garbage.
   absl::StatusOr<Schema> migrate(Schema stored) const {
-    RANGELINE_DETAIL_ASSIGN(Schema next, SchemaChange(stored, *declared_, *plan_).resolve(false));
+    RANGELINE_DETAIL_ASSIGN(Schema next, resolve(stored, false));
     if (next == stored) return next;
-    std::optional<Changelog> whole;
-    if (stored.hasChangelog) whole = {kUnlimited, kUnlimited};
-    RANGELINE_DETAIL_ASSIGN(const auto engine, Engine::recover(claim_, stored, *options_, whole));
-    RANGELINE_DETAIL_ASSIGN(const bool hasData, hasRows(engine->live().view()));
-    RANGELINE_DETAIL_TRY(SchemaChange(stored, *declared_, *plan_).resolve(hasData).status());
+    RANGELINE_DETAIL_ASSIGN(
+        const auto engine,
+        Engine::recover(claim_, stored,
+                        {stored.spec(), declared_->memoryBytes, declared_->chunkRows, {}}));
+    RANGELINE_DETAIL_ASSIGN(const bool hasData, hasRows(engine->view()));
+    RANGELINE_DETAIL_TRY(resolve(stored, hasData).status());
     // The journal can be replayed only under the schema that it was written with.
     RANGELINE_DETAIL_TRY(engine->flush());
 
@@ -116,17 +129,17 @@ class Opening {
   }
 
   absl::Status fill(Engine& engine, Schema next, const SchemaIndex& index) const {
-    TableView source = engine.live().view();
+    TableView source = engine.view();
     next.indexes = engine.schema().indexes;
-    source.table = makeTable(claim_->store(), claim_->name(), next);
+    source.table =
+        std::make_shared<const Table>(claim_->store(), claim_->name(), next, next.spec());
     next.indexes = {index};
-    return annotate(fill_(source, makeTable(claim_->store(), claim_->name(), next)),
-                    "filling index " + quote(index.spec.name));
+    const auto target =
+        std::make_shared<const Table>(claim_->store(), claim_->name(), next, declared_->spec);
+    return annotate(fill_(source, target), "filling index " + quote(index.spec.name));
   }
 
-  const TableSpec* declared_;
-  const MirrorOptions* options_;
-  const MigrationPlan* plan_;
+  const TableDeclaration* declared_;
   FillIndex fill_;
   std::shared_ptr<const NameClaim> claim_;
 };

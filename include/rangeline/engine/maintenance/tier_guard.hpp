@@ -33,7 +33,8 @@ class TierGuard {
     }
     if (!guard.historical_ || !guard.historical_->store().checkOpen().ok()) {
       guard.historical_.reset();
-      RANGELINE_DETAIL_ASSIGN(const auto record, TierRecord::read(engine));
+      RANGELINE_DETAIL_ASSIGN(const auto record,
+                              TierRecord::read(*engine.store().snapshot(), engine.schema()));
       if (!record || record->realTime != engine.schema().instance) return guard;
       index = record->index;
       guard.boundary_ = record->boundary;
@@ -51,7 +52,7 @@ class TierGuard {
       return mayReplace ? refusal() : absl::OkStatus();
     }
     if (!overlap_) {
-      overlap_ = std::make_unique<TierOverlap>(index, historical_->live().view(),
+      overlap_ = std::make_unique<TierOverlap>(index, historical_->view(),
                                                TierOverlap::Match::kReplacement);
     }
     Runs matched;
@@ -62,7 +63,7 @@ class TierGuard {
   /// For the whole histories of these sorted keys, or of all.
   absl::Status checkHistories(TableView view, std::optional<Scan::KeyList> keys) {
     if (index_ == nullptr) return absl::OkStatus();
-    Scan scan = scanOf(index_);
+    Scan scan = scanOf(&index_->spec);
     scan.keyList = std::move(keys);
     RowStream rows(openSource(std::move(view), std::move(scan)), nullptr);
     return rows.forEachRun([&](const Run& run) { return check(*index_, run); });

@@ -12,10 +12,12 @@
 #include <string_view>
 
 #include "rangeline/base/progress_report.hpp"
+#include "rangeline/engine/boundary/table_writer.hpp"
+#include "rangeline/engine/format/secondary_entry.hpp"
+#include "rangeline/engine/format/tier_record.hpp"
 #include "rangeline/engine/maintenance/chain_check.hpp"
 #include "rangeline/engine/maintenance/journal_check.hpp"
 #include "rangeline/engine/table/engine.hpp"
-#include "rangeline/mirror/detail/row_decoder.hpp"
 
 namespace rangeline::detail {
 
@@ -26,19 +28,20 @@ namespace rangeline::detail {
 class Verifier {
  public:
   /// The steps are the journal, the point index and each other index.
-  static absl::Status run(Engine& engine, RowDecoder& decoder, const ProgressCallback& onProgress) {
-    const TableView live = engine.live().view();
+  static absl::Status run(Engine& engine, RecordCoder& coder, const ProgressCallback& onProgress) {
+    const TableView live = engine.view();
     const auto verify = [&]() -> absl::Status {
       RANGELINE_DETAIL_ASSIGN(const auto schema, readSchema(*live.stored, live.table->name));
       if (schema != engine.schema()) return damaged("the stored schema");
-      RANGELINE_DETAIL_ASSIGN(const StoredMirror mirror,
-                              StoredMirror::read(live.table->store, live.stored, live.table->name));
+      RANGELINE_DETAIL_ASSIGN(
+          const StoredMirror mirror,
+          StoredMirror::read(live.table->store, live.stored, live.table->name, &live.table->spec));
       // The store may be one commit ahead.
       const CommitPoint& stored = mirror.view.state->commitPoint;
       if (stored.sequence < live.state->commitPoint.sequence ||
           stored.writes < live.state->commitPoint.writes)
         return damaged("the end of the journal");
-      return Verifier(mirror, decoder).checkAll(onProgress);
+      return Verifier(mirror, coder).checkAll(onProgress);
     };
     return annotate(verify(), "verifying mirror " + quote(live.table->name));
   }
@@ -47,15 +50,28 @@ class Verifier {
   /// Of one key and range value, in the search for two that are the same.
   static constexpr std::size_t kMostIdBytes = std::size_t{4} << 20;
 
-  Verifier(const StoredMirror& mirror, RowDecoder& decoder)
-      : mirror_(&mirror), view_(&mirror.view), decoder_(&decoder) {}
+  Verifier(const StoredMirror& mirror, RecordCoder& coder)
+      : mirror_(&mirror), view_(&mirror.view), coder_(&coder) {}
+
+  using Input = RecordCoder::Input;
+
+  /// What an index takes from the last value that was decoded.
+  absl::StatusOr<std::string> encode(std::size_t index, Input input) const {
+    std::string bytes;
+    RANGELINE_DETAIL_TRY(coder_->encode(index, input, bytes));
+    return bytes;
+  }
+
+  /// A key that does not decode is shown as its bytes.
+  std::string showKey(std::string_view key) const {
+    return coder_->decodeKey(key).ok() ? coder_->showKey() : "bytes " + quote(key);
+  }
 
   absl::Status checkAll(const ProgressCallback& onProgress) {
     const Table& table = *view_->table;
     ProgressReport report{table.name, 0, 2 + table.ranges.size() + table.others.size()};
     const auto finishStep = [&](const absl::Status& status, const std::string& part) {
-      if (!status.ok())
-        return annotate(status, key_ ? part + ", key " + decoder_->showKey(*key_) : part);
+      if (!status.ok()) return annotate(status, key_ ? part + ", key " + showKey(*key_) : part);
       key_.reset();
       ++report.done;
       if (onProgress) onProgress(report);
@@ -77,9 +93,7 @@ class Verifier {
     if (schema.id >= header.nextMirror ||
         std::find(header.dropped.begin(), header.dropped.end(), schema.id) != header.dropped.end())
       return damaged("the store's catalog");
-    RANGELINE_DETAIL_ASSIGN(
-        const auto tier,
-        view_->stored->get(schema.space(kCheckpointPart).storeKey(kTierRecordKey)));
+    RANGELINE_DETAIL_ASSIGN(const auto tier, view_->stored->get(TierRecord::keyIn(schema)));
     isHistorical_ = tier && ByteReader(*tier).varint() != schema.instance;
     return absl::OkStatus();
   }
@@ -91,7 +105,7 @@ class Verifier {
   /// Reads the key's current value into `latest_`. False if it has none.
   absl::StatusOr<bool> visitKey(std::string_view key) {
     key_ = key;
-    RANGELINE_DETAIL_TRY(decoder_->readKey(key));
+    RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
     RANGELINE_DETAIL_ASSIGN(const std::string_view entry,
                             view_->findLatest(key, view_->findTail(key), buffer_));
     if (!entry.empty()) RANGELINE_DETAIL_TRY(latest_.parse(entry, view_->table->layouts));
@@ -117,18 +131,19 @@ class Verifier {
 
   absl::Status checkCurrentValue(std::string_view key, std::string_view entry) {
     key_ = key;
-    RANGELINE_DETAIL_TRY(decoder_->readKey(key));
+    RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
     RANGELINE_DETAIL_TRY(latest_.parse(entry, view_->table->layouts));
-    RANGELINE_DETAIL_TRY(decoder_->readValue(latest_.values(), 0));
+    RANGELINE_DETAIL_TRY(coder_->decodeValue(latest_.values(), 0));
     if (!wasWritten(latest_.sequence())) return damaged("the record number of the current value");
     const SourceSpec& rankedBy = mirror_->schema.point.source;
     if (rankedBy.type.empty() || !rankedBy.field.empty()) {
-      RANGELINE_DETAIL_ASSIGN(const std::string rank, decoder_->sourceOf(""));
+      RANGELINE_DETAIL_ASSIGN(const std::string rank,
+                              encode(TableSpec::kPointIndex, Input::kSource));
       if (rank != latest_.rank()) return damaged("the rank of the current value");
     }
     for (const StoredIndex& index : view_->table->others) {
       if (index.spec.kind != IndexKind::kSecondary) continue;
-      RANGELINE_DETAIL_ASSIGN(const std::string indexed, decoder_->sourceOf(index.spec.name));
+      RANGELINE_DETAIL_ASSIGN(const std::string indexed, encode(index.number, Input::kSource));
       if (indexed.empty()) continue;
       RANGELINE_DETAIL_ASSIGN(const auto found,
                               view_->stored->get(secondaryEntry(index.space, indexed, key).key));
@@ -184,14 +199,14 @@ class Verifier {
 
   absl::Status checkFields(const StoredIndex& index, const Run& run, std::size_t row) const {
     const IndexSpec& spec = index.spec;
-    RANGELINE_DETAIL_TRY(decoder_->readValue(run.values(), row));
+    RANGELINE_DETAIL_TRY(coder_->decodeValue(run.values(), row));
     if (!spec.source.field.empty()) {
-      RANGELINE_DETAIL_ASSIGN(const std::string range, decoder_->sourceOf(spec.name));
+      RANGELINE_DETAIL_ASSIGN(const std::string range, encode(index.number, Input::kSource));
       if (range.empty() || std::is_neq(compareRanges(placeBefore(range), *lastPlace_)))
         return damaged("the range value of a row");
     }
     if (!spec.id.field.empty()) {
-      RANGELINE_DETAIL_ASSIGN(const std::string id, decoder_->idOf(spec.name));
+      RANGELINE_DETAIL_ASSIGN(const std::string id, encode(index.number, Input::kId));
       if (id != run.columns[index.replacement.idColumn].bytes(row))
         return damaged("the id of a row");
     }
@@ -234,8 +249,8 @@ class Verifier {
     const std::string_view key = entry.substr(indexedBytes);
     RANGELINE_DETAIL_ASSIGN(const bool hasLatest, visitKey(key));
     if (!hasLatest) return damaged("an entry, whose key has no current value,");
-    RANGELINE_DETAIL_TRY(decoder_->readValue(latest_.values(), 0));
-    RANGELINE_DETAIL_ASSIGN(const std::string indexed, decoder_->sourceOf(index.spec.name));
+    RANGELINE_DETAIL_TRY(coder_->decodeValue(latest_.values(), 0));
+    RANGELINE_DETAIL_ASSIGN(const std::string indexed, encode(index.number, Input::kSource));
     if (!indexed.empty() &&
         secondaryEntry(index.space, indexed, key).key == index.space.storeKey(entry))
       return absl::OkStatus();
@@ -244,7 +259,7 @@ class Verifier {
 
   const StoredMirror* mirror_;
   const TableView* view_;
-  RowDecoder* decoder_;
+  RecordCoder* coder_;
   bool isHistorical_ = false;
 
   std::optional<std::string> key_;  ///< that is being checked, and that an error names

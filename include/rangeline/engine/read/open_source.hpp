@@ -11,32 +11,14 @@
 
 namespace rangeline::detail {
 
-/// Whether a mirror has reached `bound`. Other mirrors' writes in it are no concern of this one.
-inline bool hasReached(const Table& table, const CommitPoint& commitPoint, const Position& bound) {
-  const Progress& wanted = Access::internals(bound);
-  const auto writes = wanted.writes.find(table.identity);
-  return (writes == wanted.writes.end() || writes->second <= commitPoint.writes) &&
-         std::ranges::all_of(wanted.offsets.all(), [&](const Origin& origin) {
-           return commitPoint.offsets.includes(origin);
-         });
-}
-
-inline absl::Status checkBound(const TableView& view, const PositionBound* bound) {
-  if (bound == nullptr || hasReached(*view.table, view.state->commitPoint, bound->position)) {
-    return absl::OkStatus();
-  }
-  return unavailable(
-      "mirror {} has not caught up: it is at {}, and the query demands {}; try again",
-      quote(view.table->name), view.position(), bound->position);
-}
-
-inline absl::StatusOr<std::unique_ptr<RowSource>> chooseSource(TableView&& view, Scan&& scan) {
+/// Chooses the source that answers `scan`.
+inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, Scan&& scan) {
   RANGELINE_DETAIL_TRY(view.table->store->checkOpen());
   const StoredIndex* index = nullptr;
   if (scan.index) {
     RANGELINE_DETAIL_ASSIGN(index, view.table->findIndex(*scan.index));
   }
-  RANGELINE_DETAIL_TRY(checkBound(view, scan.bound.get()));
+  RANGELINE_DETAIL_TRY(view.table->checkBound(view.state->commitPoint, scan.bound.get()));
   if (index == nullptr) return std::make_unique<LatestSource>(std::move(view), std::move(scan));
   if (!scan.isHistory())
     return std::make_unique<SecondarySource>(std::move(view), std::move(scan), *index);
@@ -47,26 +29,10 @@ inline absl::StatusOr<std::unique_ptr<RowSource>> chooseSource(TableView&& view,
   return std::make_unique<HistorySource>(std::move(view), std::move(scan), *index);
 }
 
-/// The source that answers `scan`.
-inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, Scan&& scan) {
-  return view.table->openSource(std::move(view), std::move(scan));
-}
-
-/// A scan of the whole point index or, if given, of a whole range index.
-inline Scan scanOf(const StoredIndex* index) {
-  Scan scan;
-  if (index != nullptr) {
-    const IndexSpec& spec = index->spec;
-    scan.index =
-        std::make_shared<IndexIdentity>(IndexIdentity{spec.kind, spec.name, spec.source.type});
-  }
-  return scan;
-}
-
-/// The rows of `scanOf(index)`, in the stored order.
+/// The rows of a range index, or of the point index if there is none, in the stored order.
 inline RowStream openAll(TableView view, const StoredIndex* index,
                          std::uint64_t lastPerKey = kUnlimited) {
-  Scan scan = scanOf(index);
+  Scan scan = scanOf(index == nullptr ? nullptr : &index->spec);
   if (index != nullptr) scan.lastPerKey = lastPerKey;
   return {openSource(std::move(view), std::move(scan)), nullptr};
 }

@@ -6,20 +6,10 @@
 #include <utility>
 
 #include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/format/secondary_entry.hpp"
 #include "rangeline/engine/read/view_source.hpp"
 
 namespace rangeline::detail {
-
-/// An entry of a secondary index is the indexed value, padded as a range value is, and then the
-/// key. It holds the length of the first.
-inline StoreWrite secondaryEntry(const KeySpace& space, std::string_view indexed,
-                                 std::string_view key) {
-  StoreWrite entry{space.prefix(), ""};
-  appendRange(entry.key, placeBefore(indexed));
-  appendVarint(*entry.value, entry.key.size() - KeySpace::kPrefixBytes);
-  entry.key.append(key);
-  return entry;
-}
 
 /// A secondary index: current values, by indexed value and then by key. A group is the entries of
 /// one indexed value; the groups and the keys in each may run in opposite directions.

@@ -8,77 +8,43 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/base/detail/cow.hpp"
-#include "rangeline/base/detail/cow_map.hpp"
-#include "rangeline/engine/boundary/index_spec.hpp"
+#include "rangeline/engine/boundary/table_reader.hpp"
+#include "rangeline/engine/cache/memory_shares.hpp"
 #include "rangeline/engine/cache/sealed_cache.hpp"
-#include "rangeline/engine/format/key_space.hpp"
-#include "rangeline/engine/format/row_layouts.hpp"
-#include "rangeline/engine/tail/key_tail.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
-#include "rangeline/query/position.hpp"
-#include "rangeline/store/store.hpp"
+#include "rangeline/engine/format/table_format.hpp"
+#include "rangeline/engine/tail/table_state.hpp"
 
 // A mirror's data, without its types: what is fixed while it is open, and what each write changes.
 
 namespace rangeline::detail {
 
-struct StoredIndex {
-  IndexSpec spec;
-  KeySpace space;
-  std::size_t slot = 0;   ///< its place among the mirror's indexes of its kind
-  std::size_t width = 0;  ///< the columns in a row of a range index
-  Replacement replacement;
-};
-
-struct TableView;
-
-struct Table {
-  std::string name;
-  std::string identity;  ///< its schema's instance, since partitions and replicas may share a name
-  std::shared_ptr<Store> store;
-  RowLayouts layouts;
-  KeySpace latest;
-  std::vector<StoredIndex> ranges;
-  std::vector<StoredIndex> others;  ///< secondary indexes and the host's processors
-  std::unique_ptr<SealedCache> cache;
-  /// It is `chooseSource`. Through a pointer, only a source file that opens a mirror compiles it.
-  absl::StatusOr<std::unique_ptr<RowSource>> (*openSource)(TableView&&, Scan&&) = nullptr;
+/// All that stays fixed while a mirror is open.
+struct Table : TableInfo, TableFormat {
+  /// With no `memory` it caches nothing.
+  Table(std::shared_ptr<Store> inStore, std::string ofName, const Schema& schema,
+        TableSpec declared, MemoryShares memory = {})
+      : TableInfo{std::move(ofName), {}, std::move(inStore), std::move(declared), {}},
+        TableFormat(schema, spec),
+        cache(std::make_unique<SealedCache>(
+            memory.tailAndCache, (memory.tailAndCache - memory.tail) / (ranges.empty() ? 1 : 2))) {
+    appendLittleEndian(identity, schema.instance);
+    rowKinds.assign(layouts.declaredRowKinds().begin(), layouts.declaredRowKinds().end());
+  }
 
   absl::StatusOr<const StoredIndex*> findIndex(IndexKind kind, std::string_view index) const {
-    for (const StoredIndex& stored : kind == IndexKind::kRange ? ranges : others) {
-      if (stored.spec.name == index && stored.spec.kind == kind) return &stored;
-    }
-    return invalidArgument("mirror {} has no {} named {}; pass its processor to Mirror::open",
-                           quote(name), nameOf(kind), quote(index));
+    RANGELINE_DETAIL_TRY(checkIndex(kind, index));
+    return storedIndex(index);
   }
 
   absl::StatusOr<const StoredIndex*> findIndex(const IndexIdentity& wanted) const {
-    RANGELINE_DETAIL_ASSIGN(const StoredIndex* index, findIndex(wanted.kind, wanted.name));
-    if (index->spec.source.type == wanted.type) return index;
-    return invalidArgument("index {} of mirror {} is over {}, but the query takes it to be over {}",
-                           quote(wanted.name), quote(name), index->spec.source.type, wanted.type);
+    const StoredIndex* index = storedIndex(wanted.name);
+    if (index != nullptr && index->spec.kind == wanted.kind &&
+        index->spec.source.type == wanted.type)
+      return index;
+    return checkIndex(wanted);
   }
-};
 
-/// How far a mirror has got.
-struct CommitPoint {
-  std::uint64_t sequence = 0;  ///< of the last record; they count from 1
-  std::uint64_t writes = 0;
-  Offsets offsets;
-};
-
-inline Position positionOf(const Table& table, const CommitPoint& commitPoint) {
-  Progress progress{commitPoint.offsets, {}};
-  if (commitPoint.writes > 0) progress.writes[table.identity] = commitPoint.writes;
-  return Access::make<Position>(std::move(progress));
-}
-
-struct TableState {
-  CowMap<Cow<KeyTail>> tail;
-  std::size_t tailBytes = 0;
-  std::uint64_t epoch = 0;  ///< see `SealedCache`
-  CommitPoint commitPoint;
+  std::unique_ptr<SealedCache> cache;
 };
 
 /// A mirror at one moment. Cheap to copy, safe on any thread, and keeps alive what it reads.
@@ -111,7 +77,19 @@ struct TableView {
     return absl::OkStatus();
   }
 
-  Position position() const { return positionOf(*table, state->commitPoint); }
+  absl::StatusOr<TableUsage> usage() const {
+    TableUsage used{.tailBytes = state->tailBytes};
+    CowMap<Cow<KeyTail>>::Iterator key(state->tail);
+    for (key.seek(""); key.valid(); key.next()) {
+      for (const StoredIndex& index : table->ranges)
+        used.tailRows += key.value()->history(index.slot).size();
+    }
+    RANGELINE_DETAIL_ASSIGN(used.storedBytes,
+                            table->store->approximateBytes(table->firstKey, table->limitKey));
+    return used;
+  }
+
+  Position position() const { return table->positionAt(state->commitPoint); }
 };
 
 }  // namespace rangeline::detail

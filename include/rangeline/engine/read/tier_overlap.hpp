@@ -27,7 +27,7 @@ class TierOverlap {
   TierOverlap(const StoredIndex& index, TableView other, Match match)
       : index_(&index),
         other_(std::move(other)),
-        chunks_(other_, **other_.table->findIndex(IndexKind::kRange, index.spec.name)),
+        chunks_(other_, *other_.table->storedIndex(index.spec.name)),
         replaces_(match == Match::kReplacement && index.replacement.isOn()) {}
   TierOverlap(const TierOverlap&) = delete;
   TierOverlap& operator=(const TierOverlap&) = delete;

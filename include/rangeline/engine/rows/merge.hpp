@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/sort.hpp"
-#include "rangeline/engine/boundary/index_spec.hpp"
+#include "rangeline/engine/rows/replacement.hpp"
 #include "rangeline/engine/rows/run.hpp"
 
 // The one definition of how newer rows join older ones. Reading, sealing and the tail all use it.
@@ -18,23 +18,6 @@
 namespace rangeline::detail {
 
 using Runs = absl::InlinedVector<Run, 4>;
-
-/// The rule by which a row replaces an older one.
-struct Replacement {
-  Duplicates duplicates = Duplicates::kKeepAll;
-  std::size_t idColumn = 0;
-
-  bool isOn() const { return duplicates != Duplicates::kKeepAll; }
-  bool hasIds() const { return duplicates == Duplicates::kReplaceSameId; }
-
-  /// Orders rows so that those which replace each other are equal.
-  std::strong_ordering compare(const Column* a, std::size_t rowA, const Column* b,
-                               std::size_t rowB) const {
-    const std::strong_ordering order = compareRanges(placeOf(a, rowA), placeOf(b, rowB));
-    if (std::is_neq(order) || !hasIds()) return order;
-    return a[idColumn].bytes(rowA) <=> b[idColumn].bytes(rowB);
-  }
-};
 
 /// The rows of `run` with places in [`from`, `to`).
 inline Run slice(Run run, const std::optional<PlaceView>& from,

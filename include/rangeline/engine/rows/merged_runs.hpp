@@ -7,8 +7,8 @@
 #include <memory>
 #include <utility>
 #include <vector>
-
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/base/detail/status.hpp"
+#include "rangeline/engine/rows/order.hpp"
 
 namespace rangeline::detail {
 

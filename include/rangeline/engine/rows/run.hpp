@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include <absl/status/status.h>
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/codec/detail/column.hpp"
 
@@ -160,23 +161,19 @@ struct Run {
   }
 };
 
+/// A sequence of runs.
+class RunSource {
+ public:
+  virtual ~RunSource() = default;
+
+  /// Sets `run`, which lasts until the next call. An empty run is the end.
+  virtual absl::Status next(Run& run) = 0;
+};
+
 inline std::size_t countRows(std::span<const Run> runs) {
   std::size_t rows = 0;
   for (const Run& run : runs) rows += run.size();
   return rows;
 }
-
-/// A row's place in a whole result.
-struct Mark {
-  std::string key;
-  Place place;
-
-  void assign(std::string_view rowKey, PlaceView rowPlace) {
-    key = rowKey;
-    place.head = rowPlace.head;
-    if (!place.rest.empty() || !rowPlace.rest.empty()) place.rest = rowPlace.rest;
-    place.sequence = rowPlace.sequence;
-  }
-};
 
 }  // namespace rangeline::detail

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "rangeline/engine/rows/column_totals.hpp"
+#include "rangeline/engine/rows/order.hpp"
 #include "rangeline/engine/rows/run.hpp"
-#include "rangeline/query/detail/scan.hpp"
 
 namespace rangeline::detail {
 

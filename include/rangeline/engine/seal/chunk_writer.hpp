@@ -10,13 +10,10 @@
 
 #include "rangeline/engine/format/chunk.hpp"
 #include "rangeline/engine/format/chunk_encoder.hpp"
-#include "rangeline/engine/read/table.hpp"
+#include "rangeline/engine/format/table_format.hpp"
 #include "rangeline/engine/rows/merge.hpp"
 
 namespace rangeline::detail {
-
-/// A chunk is cut once its strings take this much, however few its rows.
-inline constexpr std::size_t kChunkDataBytes = std::size_t{32} << 10;
 
 /// Cuts the rows of one range index into chunks, and makes the writes for them. Keys come in
 /// ascending order.

@@ -11,16 +11,16 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/random.hpp"
 #include "rangeline/base/detail/sort.hpp"
+#include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/engine/catalog/catalog.hpp"
 #include "rangeline/engine/feed/change_feed.hpp"
 #include "rangeline/engine/journal/journal.hpp"
-#include "rangeline/engine/journal/timelines.hpp"
 #include "rangeline/engine/seal/seal_schedule.hpp"
 #include "rangeline/engine/seal/sealer.hpp"
 #include "rangeline/engine/table/live_table.hpp"
 #include "rangeline/engine/tail/tail_writer.hpp"
-#include "rangeline/mirror/mirror_options.hpp"
 
 namespace rangeline::detail {
 
@@ -52,10 +52,8 @@ class Engine {
  public:
   static absl::StatusOr<std::unique_ptr<Engine>> recover(std::shared_ptr<const NameClaim> claim,
                                                          Schema schema,
-                                                         const MirrorOptions& options,
-                                                         std::optional<Changelog> changelog) {
-    std::unique_ptr<Engine> engine(
-        new Engine(std::move(claim), std::move(schema), options, changelog));
+                                                         const TableDeclaration& declared) {
+    std::unique_ptr<Engine> engine(new Engine(std::move(claim), std::move(schema), declared));
     RANGELINE_DETAIL_TRY(engine->replay());
     RANGELINE_DETAIL_TRY(engine->moveHorizon());
     engine->table().cache->noteTailBytes(engine->live_.state().tailBytes);
@@ -69,12 +67,13 @@ class Engine {
   const Schema& schema() const { return schema_; }
   const Table& table() const { return live_.table(); }
   Store& store() const { return *table().store; }
+  TableView view() const { return live_.tableView(); }
   LiveTable& live() { return live_; }
   TierLink& tierLink() { return tierLink_; }
   std::mutex& writeMutex() { return writeMutex_; }
   std::atomic<std::uint64_t>& skippedRecords() { return skippedRecords_; }
   WriteBuffers& buffers() { return buffers_; }
-  const std::optional<Changelog>& changelog() const { return changelog_; }
+  const std::optional<ChangelogLimits>& changelog() const { return table().spec.changelog; }
   const std::shared_ptr<ChangeFeed>& feed() const { return feed_; }
   const std::shared_ptr<Timelines>& timelines() const { return timelines_; }
   JournalExtent extent() const { return journal_.extent(live_.state().commitPoint.sequence); }
@@ -132,7 +131,7 @@ class Engine {
   /// Moves the step's tails to the store, less its removals, in one commit.
   absl::Status seal(const SealStep& step) {
     Sealed sealed;
-    RANGELINE_DETAIL_TRY(sealed.seal(live_.view(), step.keys, chunkRows_));
+    RANGELINE_DETAIL_TRY(sealed.seal(view(), step.keys, chunkRows_));
     const std::string spans = step.encodeSpans();
     JournalEntry entry = nextEntry();
     entry.sealed = spans;
@@ -145,16 +144,14 @@ class Engine {
   }
 
  private:
-  Engine(std::shared_ptr<const NameClaim> claim, Schema schema, const MirrorOptions& options,
-         std::optional<Changelog> changelog)
+  Engine(std::shared_ptr<const NameClaim> claim, Schema schema, const TableDeclaration& declared)
       : claim_(std::move(claim)),
         schema_(std::move(schema)),
-        chunkRows_(options.chunkRows),
-        changelog_(changelog),
-
-        live_(makeTable(claim_->store(), claim_->name(), schema_,
-                        MemoryShares::of(options.memoryBytes))),
-        schedule_(MemoryShares::of(options.memoryBytes)),
+        chunkRows_(declared.chunkRows),
+        memory_(MemoryShares::of(declared.memoryBytes)),
+        live_(std::make_shared<const Table>(claim_->store(), claim_->name(), schema_, declared.spec,
+                                            memory_)),
+        schedule_(memory_),
         journal_(schema_),
         tailWriter_(table(), chunkRows_) {}
 
@@ -165,15 +162,16 @@ class Engine {
     const absl::Status status = journal_.replay(
         *stored, [&](const JournalEntry& entry) { return tailWriter_.apply(entry, state); });
     RANGELINE_DETAIL_TRY(status);
-    return timelines_->open(*stored, schema_, state.commitPoint.sequence);
+    RANGELINE_DETAIL_ASSIGN(const auto timelines, stored->get(schema_.timelinesKey()));
+    return timelines_->open(timelines, schema_.instance, state.commitPoint.sequence, randomWord());
   }
 
   /// Lets the journal delete what has left the changelog.
   absl::Status moveHorizon() {
-    if (!changelog_) return absl::OkStatus();
+    if (!changelog()) return absl::OkStatus();
     RANGELINE_DETAIL_ASSIGN(
         const auto horizon,
-        KeptEntries(*store().snapshot(), journal_.space(), extent()).horizon(*changelog_));
+        KeptEntries(*store().snapshot(), journal_.space(), extent()).horizon(*changelog()));
     journal_.keepFrom(horizon.entry);
     return absl::OkStatus();
   }
@@ -217,7 +215,7 @@ class Engine {
   std::shared_ptr<const NameClaim> claim_;
   Schema schema_;
   std::size_t chunkRows_;
-  std::optional<Changelog> changelog_;
+  MemoryShares memory_;
   std::shared_ptr<ChangeFeed> feed_ = std::make_shared<ChangeFeed>();
   std::shared_ptr<Timelines> timelines_ = std::make_shared<Timelines>();
   LiveTable live_;

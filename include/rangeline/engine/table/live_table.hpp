@@ -13,73 +13,35 @@
 #include <utility>
 
 #include "rangeline/base/detail/timer.hpp"
-#include "rangeline/engine/read/open_source.hpp"
-#include "rangeline/engine/read/table.hpp"
+#include "rangeline/engine/read/view_reader.hpp"
 
 namespace rangeline::detail {
 
-/// What a `Reader` reads: a mirror as it changes, or one moment of it. Thread-safe.
-class ViewProvider {
- public:
-  virtual ~ViewProvider() = default;
-
-  virtual const Table& table() const = 0;
-  virtual TableView view() const = 0;
-  virtual Position position() const { return view().position(); }
-  /// Returns when the bound is reached, its time is up or the store is closed.
-  virtual void waitFor(const PositionBound& bound) const = 0;
-
-  /// Sets `entry` to the key's entry in the point index, or to nothing.
-  virtual absl::Status findLatest(std::string_view key, std::string& entry) const {
-    const TableView current = view();
-    RANGELINE_DETAIL_ASSIGN(const std::string_view found,
-                            current.findLatest(key, current.findTail(key), entry));
-    if (found.data() != entry.data()) entry = found;
-    return absl::OkStatus();
-  }
-
-  absl::StatusOr<std::unique_ptr<RowSource>> open(Scan&& scan) const {
-    if (scan.bound) waitFor(*scan.bound);
-    return openSource(view(), std::move(scan));
-  }
-};
-
-class FrozenTable final : public ViewProvider {
- public:
-  explicit FrozenTable(TableView frozen) : view_(std::move(frozen)) {}
-
-  const Table& table() const override { return *view_.table; }
-  TableView view() const override { return view_; }
-  void waitFor(const PositionBound& /*bound*/) const override {}
-
- private:
-  TableView view_;
-};
-
 /// Where one writer and any number of readers meet. A reader takes the state and a snapshot of the
 /// store that match, and then needs no lock.
-class LiveTable final : public ViewProvider {
+class LiveTable final : public ViewReader {
  public:
   explicit LiveTable(std::shared_ptr<const Table> fixed) : table_(std::move(fixed)) {
     state_.edit();
   }
 
-  const Table& table() const override { return *table_; }
+  const Table& table() const { return *table_; }
+  const TableInfo& info() const override { return *table_; }
 
-  TableView view() const override {
+  TableView tableView() const override {
     const std::lock_guard lock(mutex_);
     return {table_, state_, pinned_ ? pinned_ : table_->store->snapshot()};
   }
 
-  Position position() const override {
+  CommitPoint commitPoint() const override {
     const std::lock_guard lock(mutex_);
-    return positionOf(*table_, state_->commitPoint);
+    return state_->commitPoint;
   }
 
   void waitFor(const PositionBound& bound) const override {
     const Timer timer(bound.wait);
     std::unique_lock lock(mutex_);
-    while (!hasReached(*table_, state_->commitPoint, bound.position) &&
+    while (!table_->hasReached(state_->commitPoint, bound.position) &&
            table_->store->checkOpen().ok()) {
       const absl::Duration left = timer.left();
       if (left <= absl::ZeroDuration()) return;
@@ -99,9 +61,9 @@ class LiveTable final : public ViewProvider {
     const std::uint64_t epoch = state_->epoch;
     lock.unlock();
     if (table_->cache->findLatest(key, epoch, entry)) return absl::OkStatus();
-    const TableView current = view();
+    const TableView current = tableView();
     if (current.state->epoch == epoch) return current.loadLatest(key, entry);
-    return ViewProvider::findLatest(key, entry);
+    return ViewReader::findLatest(key, entry);
   }
 
   // The rest is for the writer alone.

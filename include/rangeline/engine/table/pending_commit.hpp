@@ -48,7 +48,7 @@ class PendingCommit {
 
   /// The mirror before this commit.
   const TableView& view() {
-    if (!view_) view_ = engine_->live().view();
+    if (!view_) view_ = engine_->view();
     return *view_;
   }
 
@@ -194,7 +194,10 @@ class PendingCommit {
     if (isEmpty_) return;
     if (!writes_.empty()) engine_->live().pin();
     for (StoreWrite& write : writes_) batch.push_back(std::move(write));
-    if (entry_.recordCount > 0) engine_->timelines()->noteRecords(hasRecordWithoutOrigin_, batch);
+    if (entry_.recordCount > 0) {
+      if (auto timelines = engine_->timelines()->noteRecords(hasRecordWithoutOrigin_))
+        batch.push_back({engine_->schema().timelinesKey(), std::move(timelines)});
+    }
     entry_.records = buffers().records;
     engine_->prepare(entry_, batch);
   }

@@ -21,7 +21,7 @@ namespace rangeline::detail {
 /// One mirror's changes. It reads in turn what it has missed, from the changelog; the current rows,
 /// if it owes any; and its queue, going back to the changelog whenever that has overflowed. It does
 /// not keep the mirror open.
-class TableChanges final : public ChangeSource {
+class TableChanges final : public LocalChanges {
  public:
   static absl::StatusOr<std::unique_ptr<TableChanges>> open(Engine& engine, ChangeRequest request) {
     if (request.scan.bound) engine.live().waitFor(*request.scan.bound);
@@ -30,7 +30,7 @@ class TableChanges final : public ChangeSource {
         Access::internals(engine.store()).add([wakeup = request.wakeup] { wakeup->wake(); });
     changes->queue_->wakeup = std::move(request.wakeup);
     RANGELINE_DETAIL_ASSIGN(TableView view, changes->attach(engine));
-    RANGELINE_DETAIL_TRY(checkBound(view, request.scan.bound.get()));
+    RANGELINE_DETAIL_TRY(view.table->checkBound(view.state->commitPoint, request.scan.bound.get()));
     RANGELINE_DETAIL_TRY(changes->start(request.start, std::move(view)));
     return changes;
   }
@@ -68,17 +68,16 @@ class TableChanges final : public ChangeSource {
     if (!feed_->hasOnePartition()) place.point.origin.clear();
     return place.token();
   }
-  Position position() const override { return positionOf(*table_, feed_->commitPoint()); }
+  Position position() const override { return table_->positionAt(feed_->commitPoint()); }
 
-  /// See `ChangeFeed`.
-  bool isMidCommit() const { return feed_->isMidCommit(); }
-  const Scan& wanted() const { return queue_->wanted; }
-  /// Whether, since the last call, `peek` may have passed a purge without giving its deletes.
-  bool takeMissedPurge() { return std::exchange(hasMissedPurge_, false); }
+  const Scan& wanted() const override { return queue_->wanted; }
+  std::uint64_t lastSequence() const override { return feed_->extent().sequence; }
+  bool isMidCommit() const override { return feed_->isMidCommit(); }
+  bool takeMissedPurge() override { return std::exchange(hasMissedPurge_, false); }
 
  private:
   TableChanges(Engine& engine, const ChangeRequest& request)
-      : table_(engine.live().view().table),
+      : table_(engine.view().table),
         feed_(engine.feed()),
         timelines_(engine.timelines()),
         journal_(engine.schema().space(kJournalPart)),
@@ -95,7 +94,7 @@ class TableChanges final : public ChangeSource {
   absl::StatusOr<TableView> attach(Engine& engine) {
     const WriteLock lock(engine);
     RANGELINE_DETAIL_TRY(lock.status());
-    TableView view = engine.live().view();
+    TableView view = engine.view();
     feed_->attach(queue_, view.state->commitPoint, engine.extent());
     isAttached_ = true;
     return view;
@@ -298,7 +297,7 @@ class TableChanges final : public ChangeSource {
   std::shared_ptr<ChangeFeed> feed_;
   std::shared_ptr<const Timelines> timelines_;
   KeySpace journal_;
-  std::optional<Changelog> limits_;
+  std::optional<ChangelogLimits> limits_;
   bool stopsAtEnd_;
   std::shared_ptr<SubscriberQueue> queue_ = std::make_shared<SubscriberQueue>();
   bool isAttached_ = false;

@@ -10,10 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/engine/format/chunk_format.hpp"
 #include "rangeline/engine/format/journal_entry.hpp"
 #include "rangeline/engine/format/latest_row.hpp"
-#include "rangeline/engine/read/table.hpp"
-#include "rangeline/engine/seal/chunk_writer.hpp"
+#include "rangeline/engine/format/table_format.hpp"
+#include "rangeline/engine/tail/table_state.hpp"
 
 namespace rangeline::detail {
 
@@ -22,7 +23,7 @@ namespace rangeline::detail {
 class TailWriter {
  public:
   /// `table` must outlive it.
-  TailWriter(const Table& table, std::size_t chunkRows)
+  TailWriter(const TableFormat& table, std::size_t chunkRows)
       : table_(&table),
         kinds_(table.layouts.valueKinds(table.layouts.current())),
         crowdedRows_(2 * chunkRows) {}
@@ -179,7 +180,7 @@ class TailWriter {
     if (isCrowded && !std::exchange(tail.isQueued, true)) crowded_.emplace_back(key);
   }
 
-  const Table* table_;
+  const TableFormat* table_;
   std::span<const ColumnKind> kinds_;
   std::size_t crowdedRows_;
   std::vector<std::string> crowded_;

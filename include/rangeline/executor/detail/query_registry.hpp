@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/boundary/wakeup.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/executor/detail/request.hpp"
 #include "rangeline/executor/query_info.hpp"
 

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/engine/boundary/index_spec.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/query/detail/byte_range.hpp"
 
 namespace rangeline::detail {

@@ -9,11 +9,12 @@
 #include <vector>
 
 #include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/engine/format/schema.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/index/point_index_processor.hpp"
 #include "rangeline/index/processor.hpp"
 #include "rangeline/index/range_index_processor.hpp"
 #include "rangeline/index/secondary_index_processor.hpp"
+#include "rangeline/mirror/changelog.hpp"
 #include "rangeline/mirror/migration.hpp"
 #include "rangeline/mirror/mirror_options.hpp"
 
@@ -55,83 +56,69 @@ std::shared_ptr<const RecordCodec<K, V>> makeRecordCodec(const Parts&... parts) 
   return codec;
 }
 
-/// All that the host passed to `Mirror::open`.
+/// All that a program passed to `Mirror::open`: its code, and what the engine is told of it.
 template <class K, class V>
 struct Definition {
+  /// The program's code for one index. A custom processor has no sources, and the others have no
+  /// `processor`.
   struct Index {
-    std::string name;
-    IndexDeclaration<V> builtIn;
-    std::shared_ptr<const Processor<K, V>> host;  ///< if set, `builtIn` is unused
+    FieldSource<V> source;
+    FieldSource<V> id;
+    std::shared_ptr<const Processor<K, V>> processor;
   };
 
   std::shared_ptr<const RecordCodec<K, V>> codec;
-  IndexDeclaration<V> point;
-  std::vector<Index> indexes;
-  MirrorOptions options;
-  MigrationPlan migration;
-  std::optional<Changelog> changelog;
+  std::vector<Index> indexes;  ///< by their numbers in `declared.spec`
+  TableDeclaration declared;
+  absl::Status firstError;
 
   template <class... Parts>
-  explicit Definition(const Parts&... parts) : codec(makeRecordCodec<K, V>(parts...)) {
+  explicit Definition(const Parts&... parts) : codec(makeRecordCodec<K, V>(parts...)), indexes(1) {
     static_assert(kCountOf<MirrorOptions, Parts...> <= 1 && kCountOf<Changelog, Parts...> <= 1 &&
                       kCountOf<Migration, Parts...> <= 1 &&
                       kCountOf<PointIndexProcessor<V>, Parts...> <= 1,
                   "Mirror::open takes at most one MirrorOptions, Changelog, Migration and "
                   "PointIndexProcessor");
+    declared.spec.keyType = codec->key->typeName();
+    declared.spec.fields = codec->value->fields();
+    add(MirrorOptions());
     (add(parts), ...);
-  }
-
-  absl::StatusOr<TableSpec> declare() const {
-    TableSpec declared{codec->key->typeName(),
-                       codec->value->fields(),
-                       point.describe(*codec->value),
-                       {},
-                       changelog};
-    for (const Index& index : indexes) {
-      if (index.name.empty())
-        return invalidArgument("an index has no name, or its processor is null");
-      if (&find(index.name) != &index)
-        return invalidArgument("two indexes are named {}", quote(index.name));
-      // The entry to remove is found from the stored value.
-      if (index.builtIn.spec.kind == IndexKind::kSecondary &&
-          index.builtIn.source.isUnstoredMember(*codec->value)) {
-        return invalidArgument(
-            "secondary index {} is over a member that is not stored; add it to the field list",
-            quote(index.name));
-      }
-      declared.indexes.push_back(index.host ? IndexSpec{.kind = IndexKind::kCustom,
-                                                        .name = index.name,
-                                                        .version = index.host->version()}
-                                            : index.builtIn.describe(*codec->value));
-    }
-    return declared;
-  }
-
-  /// The index must exist.
-  const Index& find(std::string_view name) const {
-    const Index* index = indexes.data();
-    while (index->name != name) ++index;
-    return *index;
   }
 
  private:
   template <class T, class... Parts>
   static constexpr int kCountOf = (0 + ... + int{std::same_as<T, Parts>});
 
-  void add(const MirrorOptions& given) { options = given; }
-  void add(const Changelog& given) { changelog = given; }
-  void add(const Migration& given) { migration = Access::internals(given); }
-  void add(const PointIndexProcessor<V>& given) { point = Access::internals(given); }
+  void add(const MirrorOptions& given) {
+    declared.memoryBytes = given.memoryBytes;
+    declared.chunkRows = given.chunkRows;
+  }
+  void add(const Changelog& given) { declared.spec.changelog = {given.maxBytes, given.maxChanges}; }
+  void add(const Migration& given) { declared.migration = Access::internals(given); }
+  void add(const PointIndexProcessor<V>& given) {
+    const IndexDeclaration<V>& point = Access::internals(given);
+    declared.spec.point = point.describe(*codec->value);
+    indexes[TableSpec::kPointIndex].source = point.source;
+  }
   template <class R>
   void add(const RangeIndexProcessor<V, R>& given) {
-    indexes.push_back({given.name(), Access::internals(given), nullptr});
+    addIndex(Access::internals(given));
   }
   template <class R>
   void add(const SecondaryIndexProcessor<V, R>& given) {
-    indexes.push_back({given.name(), Access::internals(given), nullptr});
+    // The entry to remove is found from the stored value.
+    if (Access::internals(given).source.isUnstoredMember(*codec->value)) {
+      firstError.Update(invalidArgument(
+          "secondary index {} is over a member that is not stored; add it to the field list",
+          quote(given.name())));
+    }
+    addIndex(Access::internals(given));
   }
   void add(const std::shared_ptr<const Processor<K, V>>& given) {
-    indexes.push_back({given ? given->name() : "", {}, given});
+    declared.spec.indexes.push_back({.kind = IndexKind::kCustom,
+                                     .name = given ? given->name() : "",
+                                     .version = given ? given->version() : 1});
+    indexes.push_back({{}, {}, given});
   }
   template <std::derived_from<Processor<K, V>> Derived>
   void add(const Derived& given) {
@@ -141,6 +128,11 @@ struct Definition {
   void add(const KeyCodecChoice<C>& /*taken*/) {}
   template <class C>
   void add(const ValueCodecChoice<C>& /*taken*/) {}
+
+  void addIndex(const IndexDeclaration<V>& index) {
+    declared.spec.indexes.push_back(index.describe(*codec->value));
+    indexes.push_back({index.source, index.id, nullptr});
+  }
 };
 
 }  // namespace rangeline::detail

@@ -47,6 +47,13 @@ struct ByteRange {
   friend bool operator==(const ByteRange&, const ByteRange&) = default;
 };
 
+/// Trailing zeros move no edge past a value. Without them, edges with no value between are equal,
+/// so that a span up to 255 meets one from 256.
+inline std::string canonicalEdge(std::string edge) {
+  edge.erase(edge.find_last_not_of('\0') + 1);
+  return edge;
+}
+
 inline absl::Status checkKeySize(std::size_t bytes) {
   if (bytes <= kMaxKeyBytes) [[likely]]
     return absl::OkStatus();

@@ -89,10 +89,17 @@ class Offsets {
   std::vector<Origin> origins_;
 };
 
+/// How far one mirror has got, as of a commit.
+struct CommitPoint {
+  std::uint64_t sequence = 0;  ///< the number of the last record; they count from 1
+  std::uint64_t writes = 0;    ///< see `Position::writes`
+  Offsets offsets;
+};
+
 /// What a `Position` holds.
 struct Progress {
   Offsets offsets;
-  std::map<std::string, std::uint64_t> writes;  ///< by `Table::identity`; never 0
+  std::map<std::string, std::uint64_t> writes;  ///< by `TableInfo::identity`; never 0
 
   void appendTo(std::string& out) const {
     offsets.appendTo(out);

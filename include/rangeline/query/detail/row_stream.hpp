@@ -15,14 +15,6 @@
 
 namespace rangeline::detail {
 
-class RunSource {
- public:
-  virtual ~RunSource() = default;
-
-  /// Sets `run`, which lasts until the next call. An empty run is the end.
-  virtual absl::Status next(Run& run) = 0;
-};
-
 /// Yields the rows of a scan in its order, before filter and limit.
 class RowSource : public RunSource {
  public:

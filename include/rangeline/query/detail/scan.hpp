@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 
+#include "rangeline/engine/rows/order.hpp"
 #include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/detail/byte_range.hpp"
 #include "rangeline/query/detail/index_identity.hpp"
@@ -18,24 +19,6 @@
 namespace rangeline::detail {
 
 inline constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::max();
-
-struct Order {
-  bool descendingKeys = false;
-  bool descendingRange = false;
-  bool byRange = false;  ///< range value first, then key
-
-  unsigned bits() const {
-    return (descendingKeys ? 1U : 0U) | (descendingRange ? 2U : 0U) | (byRange ? 4U : 0U);
-  }
-
-  /// Whether one row comes before another in a result.
-  bool precedes(std::string_view keyA, PlaceView a, std::string_view keyB, PlaceView b) const {
-    const auto ranges = descendingRange ? compareRanges(b, a) : compareRanges(a, b);
-    if (byRange && std::is_neq(ranges)) return std::is_lt(ranges);
-    if (keyA != keyB) return descendingKeys ? keyB < keyA : keyA < keyB;
-    return descendingRange ? isBefore(b, a) : isBefore(a, b);
-  }
-};
 
 struct PositionBound {
   Position position;

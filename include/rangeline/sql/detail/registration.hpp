@@ -59,7 +59,7 @@ inline absl::Status addTable(sqlite3* db, TableSource source, std::vector<std::s
 }
 
 inline absl::Status addTables(sqlite3* db, std::string_view name,
-                              const std::shared_ptr<const ViewProvider>& views,
+                              const std::shared_ptr<const TableReader>& views,
                               std::string_view keyType, const std::vector<FieldSpec>& fields) {
   if (db == nullptr) return invalidArgument("the SQLite connection is null");
   RANGELINE_DETAIL_ASSIGN(const bool isUtf8,
@@ -69,9 +69,8 @@ inline absl::Status addTables(sqlite3* db, std::string_view name,
   }
 
   std::vector<const IndexSpec*> indexes{nullptr};
-  for (const StoredIndex& index : views->table().ranges) indexes.push_back(&index.spec);
-  for (const StoredIndex& index : views->table().others) {
-    if (index.spec.kind == IndexKind::kSecondary) indexes.push_back(&index.spec);
+  for (const IndexSpec& index : views->info().spec.indexes) {
+    if (index.kind != IndexKind::kCustom) indexes.push_back(&index);
   }
 
   RANGELINE_DETAIL_ASSIGN(const std::shared_ptr<Collations> collations, Collations::of(db));

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/read/open_source.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/sql/detail/json_writer.hpp"
 #include "rangeline/sql/detail/seek.hpp"
 #include "rangeline/sql/detail/table_layout.hpp"
@@ -24,7 +24,7 @@ namespace rangeline::detail::sql {
 class SqlCursor {
  public:
   /// `layout` must outlive it.
-  SqlCursor(sqlite3* db, const TableLayout& layout, std::shared_ptr<const TableView> view)
+  SqlCursor(sqlite3* db, const TableLayout& layout, std::shared_ptr<const TableReader> view)
       : db_(db), layout_(&layout), view_(std::move(view)) {}
 
   /// Moves to the first row. The side that leads the order is read stretch by stretch, and the
@@ -33,7 +33,7 @@ class SqlCursor {
     run_ = {};
     source_.reset();
     pending_.clear();
-    RANGELINE_DETAIL_TRY(view_->table->store->checkOpen());
+    RANGELINE_DETAIL_TRY(view_->info().store->checkOpen());
     RANGELINE_DETAIL_TRY(readTerms(plan, operands));
     Stretches keys = stretchesOf(layout_->key(), conditions_);
     Stretches indexed = stretchesOf(layout_->indexed(), conditions_);
@@ -190,13 +190,13 @@ class SqlCursor {
     Scan scan = scan_;
     scan.limit = allowed_;
     scan.after = std::move(after);
-    RANGELINE_DETAIL_ASSIGN(source_, openSource(TableView(*view_), std::move(scan)));
+    RANGELINE_DETAIL_ASSIGN(source_, view_->open(std::move(scan)));
     return absl::OkStatus();
   }
 
   sqlite3* db_;
   const TableLayout* layout_;
-  std::shared_ptr<const TableView> view_;
+  std::shared_ptr<const TableReader> view_;
   std::optional<bool> mayCollate_;
   Conditions conditions_;
   Scan scan_;                           ///< of the current stretch

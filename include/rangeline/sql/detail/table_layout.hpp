@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/engine/boundary/index_spec.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/sql/detail/key_parts.hpp"
 
 namespace rangeline::detail::sql {

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/engine/table/live_table.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/sql/detail/collations.hpp"
 #include "rangeline/sql/detail/planner.hpp"
 #include "rangeline/sql/detail/sql_cursor.hpp"
@@ -24,17 +24,17 @@ namespace rangeline::detail::sql {
 /// cursors until it ends, so its joins and subqueries agree.
 class SharedMoment {
  public:
-  explicit SharedMoment(std::shared_ptr<const ViewProvider> views) : views_(std::move(views)) {}
+  explicit SharedMoment(std::shared_ptr<const TableReader> views) : views_(std::move(views)) {}
 
-  std::shared_ptr<const TableView> view() {
-    std::shared_ptr<const TableView> held = current_.lock();
-    if (!held) current_ = held = std::make_shared<const TableView>(views_->view());
+  std::shared_ptr<const TableReader> view() {
+    std::shared_ptr<const TableReader> held = current_.lock();
+    if (!held) current_ = held = views_->view();
     return held;
   }
 
  private:
-  std::shared_ptr<const ViewProvider> views_;
-  std::weak_ptr<const TableView> current_;
+  std::shared_ptr<const TableReader> views_;
+  std::weak_ptr<const TableReader> current_;
 };
 
 /// What SQLite owns for one table.

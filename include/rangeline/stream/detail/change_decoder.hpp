@@ -8,10 +8,10 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/boundary/change_source.hpp"
-#include "rangeline/engine/boundary/record_origin.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/query/range_query.hpp"
 #include "rangeline/stream/change.hpp"
+#include "rangeline/stream/subscribe_options.hpp"
 
 namespace rangeline::detail {
 

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/table/table_changes.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/stream/detail/join_cache.hpp"
 #include "rangeline/stream/join_options.hpp"
 
@@ -23,7 +23,7 @@ namespace rangeline::detail {
 class Join {
  public:
   struct Side {
-    std::shared_ptr<Engine> engine;
+    std::shared_ptr<TableWriter> table;
     ChangeRequest request;
   };
 
@@ -43,24 +43,24 @@ class Join {
     }
     Join join(options);
     for (std::size_t i = 0; i < sides.size(); ++i) {
-      const Schema& schema = sides[i].engine->schema();
-      if (i > 0 && schema.keyType != join.engines_[0]->schema().keyType) {
+      const TableInfo& info = sides[i].table->info();
+      if (i > 0 && info.spec.keyType != join.tables_[0]->info().spec.keyType) {
         return invalidArgument(
             "mirrors {} and {} have different key codecs, so they cannot be joined",
-            quote(join.nameOf(0)), quote(sides[i].engine->table().name));
+            quote(join.nameOf(0)), quote(info.name));
       }
       if (sides[i].request.scan.limit != kUnlimited)
         return invalidArgument("a side of a join can have no limit");
       sides[i].request.start.token = tokens[i];
       RANGELINE_DETAIL_ASSIGN(join.sources_.emplace_back(),
-                              TableChanges::open(*sides[i].engine, std::move(sides[i].request)));
-      join.engines_.push_back(std::move(sides[i].engine));
+                              openChanges(*sides[i].table, std::move(sides[i].request)));
+      join.tables_.push_back(std::move(sides[i].table));
     }
     return join;
   }
 
   const JoinStats& stats() const { return stats_; }
-  const std::string& nameOf(std::size_t side) const { return engines_[side]->table().name; }
+  const std::string& nameOf(std::size_t side) const { return tables_[side]->info().name; }
   absl::Duration pollTimeout() const { return sources_.front()->pollTimeout(); }
 
   std::string token() const {
@@ -125,23 +125,22 @@ class Join {
   }
 
   absl::StatusOr<std::string_view> lookUp(std::size_t side, std::string_view key) {
-    const RowLayouts& layouts = engines_[side]->table().layouts;
+    const TableReader& table = tables_[side]->reader();
     // What is found is true as of this record or a later one, whose change will then correct it.
-    const std::uint64_t sequence = engines_[side]->feed()->extent().sequence;
-    std::string entry;
-    RANGELINE_DETAIL_TRY(engines_[side]->live().findLatest(key, entry));
+    std::uint64_t sequence = sources_[side]->lastSequence();
     found_.clear();
-    if (!entry.empty()) {
-      LatestRow row;
-      RANGELINE_DETAIL_TRY(row.parse(entry, layouts));
-      appendEncodedRow(found_, layouts.declaredKinds(), row.values(), 0);
-    }
-    cache_.put(side, key, found_, std::max(sequence, sequenceOfLatest(entry)));
+    const auto encode = [&](const Run& row) {
+      appendEncodedRow(found_, table.info().valueKinds(), row.values(), 0);
+      sequence = std::max(sequence, row.place(0).sequence);
+      return absl::OkStatus();
+    };
+    RANGELINE_DETAIL_TRY(table.get(key, encode));
+    cache_.put(side, key, found_, sequence);
     return std::string_view(found_);
   }
 
-  std::vector<std::shared_ptr<Engine>> engines_;
-  std::vector<std::unique_ptr<TableChanges>> sources_;
+  std::vector<std::shared_ptr<TableWriter>> tables_;
+  std::vector<std::unique_ptr<LocalChanges>> sources_;
   JoinCache cache_;
   JoinStats stats_;
   std::string found_;

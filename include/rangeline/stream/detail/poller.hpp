@@ -13,7 +13,7 @@
 
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/base/detail/timer.hpp"
-#include "rangeline/engine/boundary/wakeup.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/stream/change.hpp"
 
 namespace rangeline::detail {

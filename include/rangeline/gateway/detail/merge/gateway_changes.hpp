@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/gateway/detail/merge/shard_changes.hpp"
 
 namespace rangeline::detail {

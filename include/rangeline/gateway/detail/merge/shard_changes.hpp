@@ -11,7 +11,7 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/gateway/detail/route/scatter.hpp"
 
 namespace rangeline::detail {

@@ -13,13 +13,6 @@
 
 namespace rangeline::detail {
 
-/// Trailing zeros move no edge past a value. Without them, edges with no value between are equal,
-/// so that a span up to 255 meets one from 256.
-inline std::string canonicalEdge(std::string edge) {
-  edge.erase(edge.find_last_not_of('\0') + 1);
-  return edge;
-}
-
 inline ByteRange canonicalSpan(ByteRange span) {
   span.from = canonicalEdge(std::move(span.from));
   if (span.to) span.to = canonicalEdge(*std::move(span.to));

@@ -12,7 +12,7 @@
 #include <string>
 #include <string_view>
 
-#include "rangeline/engine/boundary/change_source.hpp"
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/query/detail/fold.hpp"
 #include "rangeline/query/detail/row_identity.hpp"
 

@@ -12,14 +12,14 @@
 #include <vector>
 
 #include "rangeline/base/detail/timer.hpp"
-#include "rangeline/engine/maintenance/tier_pair.hpp"
+#include "rangeline/engine/boundary.hpp"
 
 namespace rangeline::detail {
 
 /// The moment of a replica from which all the pages of one read are to come.
 struct HeldView {
   std::uint64_t replica = 0;  ///< the id of the `LocalReplica` that took it
-  TierPair::Views views;
+  std::shared_ptr<const TableReader> table;
 };
 
 /// Keeps views between pages for gateways in other processes. Those never say that they have

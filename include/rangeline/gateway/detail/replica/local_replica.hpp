@@ -14,12 +14,13 @@
 #include <utility>
 
 #include "rangeline/base/detail/random.hpp"
-#include "rangeline/engine/maintenance/tier_pair.hpp"
-#include "rangeline/engine/table/table_changes.hpp"
+#include "rangeline/engine/boundary.hpp"
+#include "rangeline/engine/rows/row_page.hpp"
 #include "rangeline/gateway/detail/protocol/span.hpp"
 #include "rangeline/gateway/detail/replica/held_views.hpp"
 #include "rangeline/gateway/detail/replica/portion_source.hpp"
 #include "rangeline/gateway/replica.hpp"
+#include "rangeline/query/detail/fold.hpp"
 
 namespace rangeline::detail {
 
@@ -28,22 +29,19 @@ class LocalReplica final : public Replica {
  public:
   using Apis = std::map<std::string, MapRows>;
 
-  /// If there are `tiers`, `engine` is their real-time mirror.
-  LocalReplica(std::shared_ptr<Engine> engine, std::shared_ptr<const TierPair> tiers, Apis apis)
-      : engine_(std::move(engine)),
+  /// If there are `tiers`, `table` is their real-time mirror.
+  LocalReplica(std::shared_ptr<TableWriter> table, std::shared_ptr<const TierPair> tiers, Apis apis)
+      : table_(std::move(table)),
+        info_(&table_->info()),
         tiers_(std::move(tiers)),
         apis_(std::move(apis)),
-        shape_(schemaHash(engine_->schema())) {
-    const RowLayouts& layouts = engine_->table().layouts;
-    const std::span<const ColumnKind> kinds = layouts.declaredRowKinds();
-    kinds_.assign(kinds.begin(), kinds.end());
-  }
+        shape_(schemaHash(info_->spec.keyType, info_->spec.fields)) {}
 
   ReplicaStatus status() const override {
     heldViews_.dropUnused();
-    const bool isOpen = engine_->store().checkOpen().ok();
-    return {isOpen, isOpen ? "" : kClosed, engine_->live().position(),
-            tiers_ ? encodeTierBoundary(tiers_->index().name, tiers_->mark().boundary) : ""};
+    const bool isOpen = info_->store->checkOpen().ok();
+    return {isOpen, isOpen ? "" : kClosed, table_->reader().position(),
+            tiers_ ? encodeTierBoundary(tiers_->index().name, tiers_->boundary()) : ""};
   }
 
   absl::StatusOr<PartialResult> execute(const PortionRequest& request) override {
@@ -51,7 +49,7 @@ class LocalReplica final : public Replica {
     if (task.shape != shape_) {
       return withCodes(
           failedPrecondition("mirror {} has another key type or other fields than the gateway",
-                             quote(engine_->table().name)),
+                             quote(info_->name)),
           kUnknownTable);
     }
     Reply reply;
@@ -59,7 +57,7 @@ class LocalReplica final : public Replica {
       return task.kind == Task::Kind::kChanges ? serveChanges(task, reply) : serveRows(task, reply);
     });
     // A gateway elsewhere asks until its next heartbeat, and must then fare as it would after it.
-    if (!engine_->store().checkOpen().ok()) return absl::UnavailableError(kClosed);
+    if (!info_->store->checkOpen().ok()) return absl::UnavailableError(kClosed);
     RANGELINE_DETAIL_TRY(served);
     return Access::make<PartialResult>(std::move(reply));
   }
@@ -97,33 +95,33 @@ class LocalReplica final : public Replica {
   absl::StatusOr<RowStream> open(const Task& task, Reply& reply) const {
     Scan scan = task.scan;
     if (scan.index) {
-      if (const auto index = engine_->table().findIndex(*scan.index); !index.ok())
-        return withCodes(index.status(), kUnknownTable);
+      if (const absl::Status known = info_->checkIndex(*scan.index); !known.ok())
+        return withCodes(known, kUnknownTable);
     }
     if (scan.bound)
-      engine_->live().waitFor({scan.bound->position, std::min(scan.bound->wait, task.timeout)});
+      table_->reader().waitFor({scan.bound->position, std::min(scan.bound->wait, task.timeout)});
     const std::shared_ptr<const HeldView> view = viewFor(task);
-    const TierPair::Views& views = view->views;
+    const TableReader& table = *view->table;
+    const CommitPoint point = table.commitPoint();
     if (task.kind == Task::Kind::kRows && !task.start.token.empty()) reply.view = view;
-    reply.sequence = views.realTime.state->commitPoint.sequence;
-    reply.timeline = engine_->timelines()->idFor(reply.sequence);
+    reply.sequence = point.sequence;
+    reply.timeline = timelinesOf(*table_).idFor(reply.sequence);
     if (task.afterIdentity) {
       RANGELINE_DETAIL_ASSIGN(scan.after->place.sequence,
-                              findSequence(views, task, *scan.after, *task.afterIdentity));
+                              findSequence(table, task, *scan.after, *task.afterIdentity));
     }
     if (task.sought) {
       RANGELINE_DETAIL_ASSIGN(reply.soughtSequence,
-                              findSequence(views, task, task.sought->mark, task.sought->identity));
+                              findSequence(table, task, task.sought->mark, task.sought->identity));
     }
-    RANGELINE_DETAIL_TRY(checkBound(views.realTime, scan.bound.get()));
-    // Merging two tiers needs the order of each.
+    RANGELINE_DETAIL_TRY(info_->checkBound(point, scan.bound.get()));
     const bool addsUp = task.kind == Task::Kind::kCount || task.kind == Task::Kind::kTotals;
-    if (addsUp && !views.historical) scan.waiveOrder();
-    RANGELINE_DETAIL_ASSIGN(std::unique_ptr<RunSource> rows, openRuns(views, scan, task));
+    if (addsUp) scan.waiveOrder();
+    RANGELINE_DETAIL_ASSIGN(std::unique_ptr<RunSource> rows, table.open(Scan(scan)));
     if (task.flags && task.hasHostCode()) task.flags->runsHostCode = true;
     if (task.isAbandoned()) return portionAbandoned();
     return RowStream(std::make_unique<PortionSource>(std::move(rows), std::move(scan),
-                                                     views.realTime.position(), task),
+                                                     info_->positionAt(point), task),
                      task.makeFilter ? task.makeFilter() : nullptr);
   }
 
@@ -134,8 +132,8 @@ class LocalReplica final : public Replica {
       heldViews_.dropUnused();
       if (auto held = heldViews_.take(task.start.token)) return held;
     }
-    return std::make_shared<const HeldView>(HeldView{
-        id_, tiers_ ? tiers_->views(task.scan) : TierPair::Views{engine_->live().view(), {}}});
+    return std::make_shared<const HeldView>(
+        HeldView{id_, tiers_ ? tiers_->view(task.scan, task.capBytes) : table_->reader().view()});
   }
 
   /// Keeps the view of a read that will ask for another page. A gateway in this process keeps it
@@ -146,12 +144,6 @@ class LocalReplica final : public Replica {
     const bool endsAtLimit = task.start.kind != StartPoint::Kind::kCurrentRows;
     if (!endsAtLimit || !rows.reachedLimit() || reply.body.size() > task.pageBytes)
       heldViews_.keep(task.start.token, std::move(reply.view));
-  }
-
-  absl::StatusOr<std::unique_ptr<RunSource>> openRuns(const TierPair::Views& views,
-                                                      const Scan& scan, const Task& task) const {
-    if (views.historical) return tiers_->openBoth(views, scan, kinds_, task.capBytes);
-    return openSource(TableView(views.realTime), Scan(scan));
   }
 
   static absl::Status checkFeed(const RowIdentity& identity, const CommitPoint& commitPoint) {
@@ -166,17 +158,17 @@ class LocalReplica final : public Replica {
   }
 
   /// This mirror's sequence number for a marked row.
-  absl::StatusOr<std::uint64_t> findSequence(const TierPair::Views& views, const Task& task,
+  absl::StatusOr<std::uint64_t> findSequence(const TableReader& table, const Task& task,
                                              const Mark& mark, const RowIdentity& identity) const {
-    const Timelines& timelines = *engine_->timelines();
-    const CommitPoint& commitPoint = views.realTime.state->commitPoint;
+    const Timelines& timelines = timelinesOf(*table_);
+    const CommitPoint commitPoint = table.commitPoint();
     // The rows of a historical mirror have numbers beyond its own last record.
     const Timelines::Match match =
         timelines.match(identity.timeline, std::min(mark.place.sequence, commitPoint.sequence));
     if (match == Timelines::Match::kSame) return mark.place.sequence;
     const bool isPresumed = match == Timelines::Match::kPresumed;
     if (!isPresumed) RANGELINE_DETAIL_TRY(checkFeed(identity, commitPoint));
-    RANGELINE_DETAIL_TRY(checkBound(views.realTime, task.scan.bound.get()));
+    RANGELINE_DETAIL_TRY(info_->checkBound(commitPoint, task.scan.bound.get()));
     if (!task.scan.isHistory()) return mark.place.sequence;
 
     Scan equals;
@@ -184,8 +176,8 @@ class LocalReplica final : public Replica {
     equals.keyList = {mark.key};
     appendRange(equals.range.from, mark.place);
     equals.range.endAt(equals.range.from);
-    RANGELINE_DETAIL_ASSIGN(const std::unique_ptr<RunSource> rows, openRuns(views, equals, task));
-    MarkFinder finder(mark, identity.fingerprint, kinds_);
+    RANGELINE_DETAIL_ASSIGN(const std::unique_ptr<RunSource> rows, table.open(std::move(equals)));
+    MarkFinder finder(mark, identity.fingerprint, info_->rowKinds);
     Run run;
     do {
       RANGELINE_DETAIL_TRY(rows->next(run));
@@ -204,15 +196,16 @@ class LocalReplica final : public Replica {
   absl::Status fillPage(const Task& task, RowStream& rows, Reply& reply) const {
     // Rows are added a few at a time, and fewer when they are large, so that a page ends near its
     // size.
+    constexpr std::size_t kMostStrideRows = 1 << 16;
     std::size_t stride = 1;
     while (rows.next().ok() && !rows.run().empty()) {
       for (Run run = rows.run(); !run.empty();) {
         reply.hasMore = reply.body.size() > task.pageBytes;
         if (reply.hasMore) return absl::OkStatus();
         const std::size_t before = reply.body.size();
-        appendToPage(reply.body, kinds_, run.take(std::min(run.size(), stride)));
+        appendToPage(reply.body, info_->rowKinds, run.take(std::min(run.size(), stride)));
         stride = reply.body.size() - before < task.pageBytes / 16
-                     ? std::min<std::size_t>(2 * stride, kMaxChunkRows)
+                     ? std::min<std::size_t>(2 * stride, kMostStrideRows)
                      : 1;
       }
     }
@@ -222,7 +215,7 @@ class LocalReplica final : public Replica {
 
   absl::StatusOr<std::unique_ptr<Measure>> measureFor(const Task& task) const {
     if (task.makeMeasure) return task.makeMeasure();
-    const std::span<const ColumnKind> kinds = std::span(kinds_).subspan(kFirstValueColumn);
+    const std::span<const ColumnKind> kinds = info_->valueKinds();
     if (task.column.index >= kinds.size() || kinds[task.column.index] != task.column.kind)
       return badMessage("request");
     return std::make_unique<ColumnMeasure>(task.column);
@@ -233,16 +226,16 @@ class LocalReplica final : public Replica {
         task.scan,          task.start,
         task.needsPrevious, task.stopsAtEnd || !task.wakeup,
         task.queueBytes,    task.wakeup ? task.wakeup : std::make_shared<Wakeup>(nullptr)};
-    reply.timeline = engine_->timelines()->current();
+    reply.timeline = timelinesOf(*table_).current();
     // To have seen nothing is the same on every replica.
     if (auto place = ResumePlace::fromToken(task.start.token);
         place.ok() && place->point.sequence == 0) {
       place->timeline = reply.timeline;
       request.start.token = place->token();
     }
-    RANGELINE_DETAIL_ASSIGN(std::shared_ptr<ChangeSource> changes,
-                            TableChanges::open(*engine_, std::move(request)));
-    reply.sequence = engine_->feed()->extent().sequence;
+    RANGELINE_DETAIL_ASSIGN(std::shared_ptr<LocalChanges> changes,
+                            openChanges(*table_, std::move(request)));
+    reply.sequence = changes->lastSequence();
     for (std::uint64_t count = 0; !task.wakeup; ++count) {
       RANGELINE_DETAIL_ASSIGN(const RawChange* change, changes->peek());
       reply.hasMore = change != nullptr;
@@ -257,11 +250,11 @@ class LocalReplica final : public Replica {
     return absl::OkStatus();
   }
 
-  std::shared_ptr<Engine> engine_;
+  std::shared_ptr<TableWriter> table_;
+  const TableInfo* info_;
   std::shared_ptr<const TierPair> tiers_;
   Apis apis_;
   std::uint64_t shape_;
-  ColumnKinds kinds_;  ///< of a whole row
   std::uint64_t id_ = randomWord();
   mutable HeldViews heldViews_;
 };

@@ -6,12 +6,12 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
-
-#include "rangeline/base/detail/random.hpp"
-#include "rangeline/engine/format/schema.hpp"
+#include "rangeline/base/detail/bytes.hpp"
+#include "rangeline/base/detail/status.hpp"
 
 namespace rangeline::detail {
 
@@ -31,10 +31,10 @@ class Timelines {
     kPresumed,  ///< only the instance is the same, which is all that release 1.0.0 records
   };
 
-  absl::Status open(const StoreSnapshot& stored, const Schema& schema, std::uint64_t lastSequence) {
-    key_ = schema.space(kCheckpointPart).storeKey("timelines");
-    instance_ = schema.instance;
-    RANGELINE_DETAIL_ASSIGN(const auto bytes, stored.get(key_));
+  /// Reads the stored list, if there is one, and starts timeline `id` after `lastSequence`.
+  absl::Status open(const std::optional<std::string>& bytes, std::uint64_t instance,
+                    std::uint64_t lastSequence, std::uint64_t id) {
+    instance_ = instance;
     if (bytes) {
       ByteReader in(*bytes);
       hasRecordWithoutOrigin_ = in.byte() != 0;
@@ -44,7 +44,7 @@ class Timelines {
     if (timelines_.empty()) timelines_.push_back({firstId(), 0});
     if (timelines_.size() >= kMostTimelines)
       timelines_.erase(timelines_.begin(), timelines_.end() - (kMostTimelines - 1));
-    timelines_.push_back({randomWord(), lastSequence});
+    timelines_.push_back({id, lastSequence});
     return absl::OkStatus();
   }
 
@@ -72,9 +72,9 @@ class Timelines {
   /// another place or not at all.
   bool hasRecordWithoutOrigin() const { return hasRecordWithoutOrigin_; }
 
-  /// Adds the list to a batch of records, if the stored list does not yet describe them.
-  void noteRecords(bool someLackOrigin, StoreBatch& batch) {
-    if (isStored_ && (!someLackOrigin || hasRecordWithoutOrigin_)) return;
+  /// The list to store with a batch of records, or nothing if the stored one describes them.
+  std::optional<std::string> noteRecords(bool someLackOrigin) {
+    if (isStored_ && (!someLackOrigin || hasRecordWithoutOrigin_)) return std::nullopt;
     isStored_ = true;
     if (someLackOrigin) hasRecordWithoutOrigin_ = true;
     std::string bytes;
@@ -83,7 +83,7 @@ class Timelines {
       appendLittleEndian(bytes, timeline.id);
       appendVarint(bytes, timeline.after);
     }
-    batch.push_back({key_, std::move(bytes)});
+    return bytes;
   }
 
  private:
@@ -97,7 +97,6 @@ class Timelines {
   /// The id of the records that precede the first stored list.
   std::uint64_t firstId() const { return ~instance_; }
 
-  std::string key_;
   std::uint64_t instance_ = 0;
   std::vector<Timeline> timelines_;  ///< oldest first; the last is this opening's
   std::atomic<bool> hasRecordWithoutOrigin_ = false;

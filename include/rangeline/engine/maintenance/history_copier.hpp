@@ -12,9 +12,7 @@
 #include <string>
 #include <utility>
 #include <vector>
-
-#include "rangeline/engine/maintenance/history_eraser.hpp"
-#include "rangeline/engine/maintenance/tier_pair.hpp"
+#include "rangeline/engine/table/write_lock.hpp"
 
 namespace rangeline::detail {
 
@@ -151,37 +149,5 @@ class HistoryCopier {
   std::size_t bytes_ = 0;
   std::string row_;
 };
-
-/// Moves the rows below `boundary`, or below the recorded one if that is higher, and counts them.
-inline absl::StatusOr<std::uint64_t> rollOver(TierPair& tiers, const std::string& boundary) {
-  RANGELINE_DETAIL_TRY(WriteLock::checkNotHeld());
-  Engine& realTime = *tiers.realTime();
-  const std::lock_guard lock(realTime.tierLink().mutex);
-  Engine& historical = tiers.historical();
-  TierRecord mark = tiers.mark();
-  mark.boundary = std::max(mark.boundary, boundary);
-  Scan scan;
-  TableView view = tiers.views(scan).realTime;
-  scan.index = std::make_shared<IndexIdentity>(tiers.index());
-  scan.range.to = mark.boundary;
-  mark.sequence = view.state->commitPoint.sequence;
-
-  // A power loss must not take from the real-time mirror the records that gave these rows their
-  // numbers.
-  RANGELINE_DETAIL_TRY(realTime.store().sync());
-  {
-    const StoredIndex& target = **historical.table().findIndex(tiers.index());
-    RANGELINE_DETAIL_ASSIGN(auto rows, openSource(TableView(view), Scan(scan)));
-    const StoredIndex& source = **realTime.table().findIndex(tiers.index());
-    OverlapSource uncopied(std::move(rows), &TierOverlap::findUnmatched, source,
-                           historical.live().view(), TierOverlap::Match::kCopy);
-    RANGELINE_DETAIL_TRY(HistoryCopier(realTime, source, historical, target).copy(uncopied));
-  }
-  RANGELINE_DETAIL_TRY(mark.write(historical));
-  RANGELINE_DETAIL_TRY(historical.store().sync());
-  RANGELINE_DETAIL_TRY(tiers.record(std::move(mark)));
-  return HistoryEraser({&realTime}, tiers.index().name)
-      .erase(rowsOf(std::move(view)), std::move(scan), nullptr, Spare::kNothing);
-}
 
 }  // namespace rangeline::detail

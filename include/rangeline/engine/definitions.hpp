@@ -1,0 +1,125 @@
+#pragma once
+
+// The bodies of the functions in boundary.hpp. Each hands over to the file that has the behaviour.
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/boundary.hpp"  // NOLINT(misc-header-include-cycle): it declares these
+#include "rangeline/engine/catalog/garbage.hpp"
+#include "rangeline/engine/maintenance/compaction.hpp"
+#include "rangeline/engine/maintenance/history_eraser.hpp"
+#include "rangeline/engine/maintenance/index_filler.hpp"
+#include "rangeline/engine/maintenance/key_eraser.hpp"
+#include "rangeline/engine/maintenance/opening.hpp"
+#include "rangeline/engine/maintenance/paired_tiers.hpp"
+#include "rangeline/engine/maintenance/store_copy.hpp"
+#include "rangeline/engine/maintenance/verifier.hpp"
+#include "rangeline/engine/table/commit.hpp"
+#include "rangeline/engine/table/table_changes.hpp"
+
+namespace rangeline::detail {
+
+RANGELINE_DETAIL_BEGIN_MODE
+
+// NOLINTBEGIN(misc-definitions-in-headers): they are inline, or else in one source file
+
+absl::StatusOr<std::unique_ptr<TableWriter>> openTable(std::shared_ptr<Store> store,
+                                                       const std::string& name,
+                                                       const TableDeclaration& declared) {
+  return Opening(declared, nullptr).open(std::move(store), name);
+}
+
+absl::StatusOr<std::unique_ptr<TableWriter>> migrateTable(std::shared_ptr<Store> store,
+                                                          const std::string& name,
+                                                          const TableDeclaration& declared,
+                                                          RecordCoder& coder) {
+  const auto fill = [&](const TableView& source, const std::shared_ptr<const Table>& target) {
+    return IndexFiller(declared, coder, source, target).run();
+  };
+  return Opening(declared, fill).open(std::move(store), name);
+}
+
+absl::StatusOr<std::shared_ptr<TierPair>> openTiers(std::shared_ptr<TableWriter> realTime,
+                                                    std::shared_ptr<TableWriter> historical,
+                                                    const IndexIdentity& index) {
+  return PairedTiers::open(engineOf(std::move(realTime)), engineOf(std::move(historical)), index);
+}
+
+absl::Status commitTogether(std::span<const std::unique_ptr<BatchPart>> parts) {
+  return commitParts(parts);
+}
+
+absl::StatusOr<std::uint64_t> eraseAll(TableWriter& table, RecordCoder& coder, Erasure erasure) {
+  Engine& engine = engineOf(table);
+  if (erasure.scan.isHistory()) return eraseHistory(engine, std::move(erasure));
+  return eraseKeys(engine, coder,
+                   {engine.live().open(std::move(erasure.scan)), std::move(erasure.filter)});
+}
+
+absl::Status purge(TableWriter& table, RecordCoder& coder, std::span<const std::string> keys) {
+  return purgeKeys(engineOf(table), coder, keys);
+}
+
+absl::Status clear(TableWriter& table, RecordCoder& coder) {
+  return clearMirror(engineOf(table), coder);
+}
+
+absl::Status compact(TableWriter& table, const ProgressCallback& onProgress) {
+  return compactMirror(engineOf(table), onProgress);
+}
+
+absl::StatusOr<std::unique_ptr<LocalChanges>> openChanges(TableWriter& table,
+                                                          ChangeRequest request) {
+  return TableChanges::open(engineOf(table), std::move(request));
+}
+
+absl::StatusOr<std::shared_ptr<CustomEntries>> openEntries(const TableReader& table,
+                                                           std::string_view processor) {
+  TableView view = viewOf(table);
+  RANGELINE_DETAIL_ASSIGN(const StoredIndex* index,
+                          view.table->findIndex(IndexKind::kCustom, processor));
+  return std::make_shared<PendingEntries>(std::move(view.stored), index->space);
+}
+
+const Timelines& timelinesOf(TableWriter& table) { return *engineOf(table).timelines(); }
+
+absl::StatusOr<TableUsage> measureUsage(const TableReader& table) { return viewOf(table).usage(); }
+
+std::uint64_t countSkippedRecords(TableWriter& table) { return engineOf(table).skippedRecords(); }
+
+absl::Status verify(TableWriter& table, RecordCoder& coder, const ProgressCallback& onProgress) {
+  return Verifier::run(engineOf(table), coder, onProgress);
+}
+
+absl::StatusOr<std::vector<std::string>> listTables(const Store& store) {
+  return listSchemas(*store.snapshot());
+}
+
+absl::StatusOr<std::shared_ptr<const TableReader>> readStoredTable(
+    const std::shared_ptr<Store>& store, const std::string& name) {
+  RANGELINE_DETAIL_ASSIGN(StoredMirror mirror, StoredMirror::read(store, store->snapshot(), name));
+  return std::make_shared<FrozenTable>(std::move(mirror.view));
+}
+
+absl::Status dropTable(std::shared_ptr<Store> store, const std::string& name) {
+  return dropSchema(std::move(store), name);
+}
+
+absl::Status copyStore(const Store* source, Store* target, const ProgressCallback& onProgress) {
+  return StoreCopy::run(source, target, onProgress);
+}
+
+// NOLINTEND(misc-definitions-in-headers)
+
+RANGELINE_DETAIL_END_MODE
+
+}  // namespace rangeline::detail

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rangeline/engine/boundary/table_spec.hpp"
+#include "rangeline/engine/format/key_space.hpp"
+#include "rangeline/engine/format/row_layouts.hpp"
+#include "rangeline/engine/format/schema.hpp"
+#include "rangeline/engine/rows/replacement.hpp"
+
+namespace rangeline::detail {
+
+/// One index of an open mirror.
+struct StoredIndex {
+  IndexSpec spec;
+  KeySpace space;
+  std::size_t slot = 0;    ///< its place in `TableFormat::ranges`, or in `others`
+  std::size_t number = 0;  ///< see `TableSpec`
+  std::size_t width = 0;   ///< the columns in a row of a range index
+  Replacement replacement;
+};
+
+/// Where a mirror's entries lie in its store, and which columns their rows have.
+struct TableFormat {
+  /// `declared` gives the indexes their numbers.
+  TableFormat(const Schema& schema, const TableSpec& declared)
+      : layouts(schema.fields, schema.layouts),
+        latest(schema.space(kLatestPart)),
+        firstKey(schema.space(0).first()),
+        limitKey(schema.space(schema.nextPart).first()) {
+    const std::size_t columns = layouts.rowKinds(layouts.current(), false).size();
+    for (const auto& [spec, part] : schema.indexes) {
+      std::vector<StoredIndex>& list = spec.kind == IndexKind::kRange ? ranges : others;
+      const Replacement replacement{spec.duplicates, columns};
+      list.push_back({spec, schema.space(part), list.size(), declared.numberOf(spec.name),
+                      columns + (replacement.hasIds() ? 1 : 0), replacement});
+    }
+  }
+
+  /// The index of that name, or null.
+  const StoredIndex* storedIndex(std::string_view name) const {
+    for (const std::vector<StoredIndex>* list : {&ranges, &others}) {
+      for (const StoredIndex& index : *list) {
+        if (index.spec.name == name) return &index;
+      }
+    }
+    return nullptr;
+  }
+
+  RowLayouts layouts;
+  KeySpace latest;  ///< the point index
+  std::vector<StoredIndex> ranges;
+  std::vector<StoredIndex> others;  ///< secondary indexes and custom processors
+  std::string firstKey;             ///< all the entries lie in [`firstKey`, `limitKey`)
+  std::string limitKey;
+};
+
+}  // namespace rangeline::detail
