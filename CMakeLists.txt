@@ -74,6 +74,22 @@ endif()
 ]])
 cmake_language(EVAL CODE "${find_optional_parts}")
 
+# Defines rangeline::compiled: the engine as a static library, which is built in the host's own
+# build and so with its flags. The installed package runs the same lines.
+set(add_compiled_target [[
+if(NOT TARGET rangeline::compiled)
+  add_library(rangeline_compiled STATIC EXCLUDE_FROM_ALL "${_rangeline_compiled_source}")
+  add_library(rangeline::compiled ALIAS rangeline_compiled)
+  target_compile_definitions(rangeline_compiled PUBLIC RANGELINE_SEPARATE_COMPILATION)
+  target_link_libraries(rangeline_compiled PUBLIC rangeline::rangeline)
+  set_target_properties(rangeline_compiled PROPERTIES
+    POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON EXPORT_COMPILE_COMMANDS OFF)
+endif()
+]])
+set(_rangeline_compiled_source "${PROJECT_BINARY_DIR}/compiled.cpp")
+file(CONFIGURE OUTPUT "${_rangeline_compiled_source}" CONTENT "#include <rangeline/compiled.hpp>\n" @ONLY)
+cmake_language(EVAL CODE "${add_compiled_target}")
+
 foreach(part leveldb sqlite)
   add_library(rangeline_${part} INTERFACE)
   add_library(rangeline::${part} ALIAS rangeline_${part})
@@ -98,6 +114,7 @@ if(NOT TARGET fmt::fmt)
 endif()
 
 @find_optional_parts@
+set(rangeline_compiled_FOUND TRUE)
 foreach(_rangeline_part leveldb sqlite)
   set(rangeline_${_rangeline_part}_FOUND FALSE)
   if(TARGET "${_rangeline_${_rangeline_part}}")
@@ -108,7 +125,7 @@ endforeach()
 foreach(_rangeline_part IN LISTS rangeline_FIND_COMPONENTS)
   if(rangeline_FIND_REQUIRED_${_rangeline_part} AND NOT rangeline_${_rangeline_part}_FOUND)
     set(rangeline_FOUND FALSE)
-    set(rangeline_NOT_FOUND_MESSAGE "no component '${_rangeline_part}'; there are leveldb and sqlite")
+    set(rangeline_NOT_FOUND_MESSAGE "no component '${_rangeline_part}'; there are compiled, leveldb and sqlite")
     if(_rangeline_part MATCHES "^(leveldb|sqlite)$")
       set(rangeline_NOT_FOUND_MESSAGE "${_rangeline_${_rangeline_part}}")
     endif()
@@ -121,7 +138,9 @@ if(NOT TARGET rangeline::rangeline)
   target_link_libraries(rangeline::leveldb INTERFACE "${_rangeline_leveldb}")
   target_link_libraries(rangeline::sqlite INTERFACE "${_rangeline_sqlite}")
 endif()
-]])
+
+set(_rangeline_compiled_source "${CMAKE_CURRENT_LIST_DIR}/../../rangeline/compiled.cpp")
+@add_compiled_target@]])
 
   set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/rangeline")
   install(TARGETS rangeline rangeline_leveldb rangeline_sqlite EXPORT rangelineTargets)
@@ -131,21 +150,23 @@ endif()
     "${PROJECT_BINARY_DIR}/rangelineConfigVersion.cmake"
     DESTINATION "${package_dir}")
   install(DIRECTORY include/rangeline TYPE INCLUDE)
+  install(FILES "${_rangeline_compiled_source}" DESTINATION "${CMAKE_INSTALL_DATADIR}/rangeline")
   install(FILES LICENSE TYPE DOC)
 
   # The files find the headers from their own folder, so the prefix can move. They name no -std,
   # which would override a host's newer one.
   function(rangeline_install_pkg_config name description requires libs)
+    cmake_parse_arguments(PARSE_ARGV 4 arg "" "CFLAGS;VARIABLE" "")
     file(RELATIVE_PATH headers
       "${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
     file(CONFIGURE OUTPUT ${name}.pc @ONLY CONTENT [[
 includedir=${pcfiledir}/@headers@
-
+@arg_VARIABLE@
 Name: @name@
 Description: @description@
 Version: @PROJECT_VERSION@
 Requires: @requires@
-Cflags: -I${includedir} -pthread
+Cflags: -I${includedir} -pthread @arg_CFLAGS@
 Libs: @libs@
 ]])
     install(FILES "${PROJECT_BINARY_DIR}/${name}.pc" DESTINATION "${CMAKE_INSTALL_DATADIR}/pkgconfig")
@@ -154,6 +175,9 @@ Libs: @libs@
   list(JOIN absl_parts ", absl_" absl_modules)
   set(core "rangeline = ${PROJECT_VERSION}")
   rangeline_install_pkg_config(rangeline "${PROJECT_DESCRIPTION}" "absl_${absl_modules}, fmt" -pthread)
+  rangeline_install_pkg_config(rangeline-compiled
+    "rangeline with separate compilation; compile the file in the variable source once" "${core}" ""
+    CFLAGS -DRANGELINE_SEPARATE_COMPILATION VARIABLE "source=\${pcfiledir}/../rangeline/compiled.cpp")
   # LevelDB installs no pkg-config file.
   rangeline_install_pkg_config(rangeline-leveldb "rangeline's LevelDB store" "${core}" -lleveldb)
   rangeline_install_pkg_config(rangeline-sqlite "rangeline's SQL tables" "${core}, sqlite3 >= 3.38" "")
@@ -181,11 +205,18 @@ if(RANGELINE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     env CCACHE_SLOPPINESS=pch_defines,time_macros "${RANGELINE_CCACHE}")
 endif()
 
-if(RANGELINE_BUILD_EXAMPLES)
-  add_subdirectory(examples)
-endif()
+# The benchmarks measure the default, header-only mode. The rest compile the engine once.
 if(RANGELINE_BUILD_BENCHMARKS)
   add_subdirectory(benchmarks)
+endif()
+get_directory_property(warnings COMPILE_OPTIONS)
+target_compile_options(rangeline_compiled PRIVATE ${warnings})
+set_target_properties(rangeline_compiled PROPERTIES CXX_STANDARD ${CMAKE_CXX_STANDARD}
+  CXX_EXTENSIONS OFF CXX_COMPILER_LAUNCHER "${CMAKE_CXX_COMPILER_LAUNCHER}")
+link_libraries(rangeline::compiled)
+
+if(RANGELINE_BUILD_EXAMPLES)
+  add_subdirectory(examples)
 endif()
 if(RANGELINE_BUILD_TESTS)
   enable_testing()
