@@ -5,6 +5,7 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/strip.h>
+#include <absl/time/time.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -13,7 +14,9 @@
 #include <cmath>
 #include <cstddef>
 #include <filesystem>
+#include <limits>
 #include <map>
+#include <optional>
 #include <rangeline/query/parse_bound.hpp>
 #include <string>
 #include <string_view>
@@ -30,6 +33,8 @@ namespace example {
 
 inline constexpr std::array<std::string_view, 5> kQuakeColumns = {"region", "time", "magnitude",
                                                                   "depth_km", "place"};
+inline constexpr std::array kSeparators = {'\t', ',', ';', '|'};
+inline constexpr std::size_t kNoLine = std::numeric_limits<std::size_t>::max();
 
 /// `name` in lower case, without spaces and punctuation: "Depth (km)" is "depthkm".
 inline std::string folded(std::string name) {
@@ -53,22 +58,51 @@ inline bool isHeader(const RowReader::Cells& cells) {
   return std::ranges::count_if(cells, isName) >= kFewestNames;
 }
 
-/// Reads up to the header, and returns it, or no cells if there is none. Titles may stand above it.
-/// A row with enough cells to be a quake is no title, so no quake is passed over.
-inline RowReader::Cells readHeader(RowReader& rows) {
+template <class T>
+bool readsAs(const std::string& cell) {
+  return !cell.empty() && rangeline::parseBound<T>("", cell).ok();
+}
+
+inline bool hasCellsOfQuake(const RowReader::Cells& cells) {
   const auto isFilled = [](const std::string& cell) { return !cell.empty(); };
+  return std::ranges::count_if(cells, isFilled) + 1 >= std::ssize(kQuakeColumns);
+}
+
+inline bool hasCellsAndTimeOfQuake(const RowReader::Cells& cells) {
+  return hasCellsOfQuake(cells) && std::ranges::any_of(cells, readsAs<absl::Time>);
+}
+
+/// The line of the first row that `matches`, or `kNoLine`.
+inline std::size_t findRow(std::string_view text, char separator,
+                           bool (*matches)(const RowReader::Cells&)) {
+  RowReader rows(text, separator);
   while (true) {
-    RowReader::Cells cells = rows.next().value_or(RowReader::Cells());
-    if (cells.empty() || isHeader(cells)) return cells;
-    if (std::ranges::count_if(cells, isFilled) + 1 >= std::ssize(kQuakeColumns)) return {};
+    const RowReader::Cells cells = rows.next().value_or(RowReader::Cells());
+    if (cells.empty()) return kNoLine;
+    if (matches(cells)) return rows.line();
   }
+}
+
+/// The separator of the earliest header. Titles may stand above that header, but a quake may not,
+/// since it would be passed over.
+inline std::optional<char> findSeparator(std::string_view text) {
+  const auto headerLine = [text](char separator) { return findRow(text, separator, isHeader); };
+  const char separator = std::ranges::min(kSeparators, {}, headerLine);
+  const std::size_t line = headerLine(separator);
+  if (line == kNoLine || findRow(text, separator, hasCellsOfQuake) < line) return std::nullopt;
+  // A title may hold many of another separator, so there only a time marks a row as a quake.
+  for (const char other : kSeparators) {
+    if (findRow(text, other, hasCellsAndTimeOfQuake) < line) return std::nullopt;
+  }
+  return separator;
 }
 
 /// Turns the rows under one header into quakes.
 class QuakeParser {
  public:
-  QuakeParser(RowReader::Cells header, char separator)
-      : header_(std::move(header)), columns_(header_.size()), separator_(separator) {
+  /// A row's width counts its trailing empty cells too.
+  QuakeParser(RowReader::Cells header, std::size_t width, char separator)
+      : header_(std::move(header)), columns_(header_.size()), width_(width), separator_(separator) {
     std::ranges::transform(header_, columns_.begin(), columnNamedBy);
   }
 
@@ -85,12 +119,8 @@ class QuakeParser {
   /// Files that were joined end to end repeat their header.
   bool repeatsHeader(const RowReader::Cells& cells) const { return cells == header_; }
 
-  absl::StatusOr<Quake> parse(RowReader::Cells cells) {
-    if (cells.size() > header_.size()) {
-      return absl::InvalidArgumentError(fmt::format(
-          R"(cell {}, "{}", is under no column; put quotes round a cell that holds the separator)",
-          cells.size(), cells.back()));
-    }
+  absl::StatusOr<Quake> parse(RowReader::Cells cells, std::size_t width) {
+    if (absl::Status status = checkWidth(cells, width); !status.ok()) return status;
     cells.resize(header_.size());
     Quake quake;
     for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -103,6 +133,37 @@ class QuakeParser {
   }
 
  private:
+  absl::Status checkWidth(const RowReader::Cells& cells, std::size_t width) const {
+    if (width < header_.size()) {
+      return absl::InvalidArgumentError(fmt::format(
+          R"(the row has {} of the header's {} cells; it is cut short, or has another separator)",
+          width, header_.size()));
+    }
+    if (cells.size() > header_.size()) {
+      return absl::InvalidArgumentError(fmt::format(
+          R"(cell {}, "{}", is under no column; put quotes round a cell that holds the separator)",
+          cells.size(), cells.back()));
+    }
+    if (width > width_ && mayBeShifted(cells)) {
+      return absl::InvalidArgumentError(fmt::format(
+          R"(the row has {} cells and the header {}, so "{}" may belong to an earlier column; )"
+          R"(put quotes round a cell or decimal number that holds "{}", or remove the last "{}")",
+          width, width_, cells.back(), separator_, separator_));
+    }
+    return absl::OkStatus();
+  }
+
+  /// Whether the last filled cell could also stand one column to the left, from where a separator
+  /// inside a cell would have pushed it. Nobody types a tab inside a cell.
+  bool mayBeShifted(const RowReader::Cells& cells) const {
+    const std::size_t last = cells.size() - 1;
+    const bool mayBeEmpty = columns_[last] == "place" || columns_[last].empty();
+    if (separator_ == '\t' || last == 0 || !mayBeEmpty) return false;
+    const std::string_view left = columns_[last - 1];
+    if (left == "time") return readsAs<absl::Time>(cells.back());
+    return (left != "magnitude" && left != "depth_km") || readsAs<double>(cells.back());
+  }
+
   absl::Status readCell(std::string_view column, const std::string& cell, Quake& quake) {
     if (cell.find('\n') != cell.npos &&
         std::ranges::count(cell, separator_) + 1 >= std::ssize(columns_)) {
@@ -148,11 +209,16 @@ class QuakeParser {
 
   RowReader::Cells header_;
   std::vector<std::string_view> columns_;  ///< for each cell of the header; empty for an extra one
+  std::size_t width_;
   char separator_;
   std::map<std::string, std::string> regions_;  ///< first spellings, by their folded forms
 };
 
-inline absl::StatusOr<std::vector<Quake>> readRows(RowReader& rows, QuakeParser parser) {
+inline absl::StatusOr<std::vector<Quake>> readRows(RowReader& rows, char separator) {
+  absl::StatusOr<RowReader::Cells> header = rows.next();
+  while (header.ok() && !header->empty() && !isHeader(*header)) header = rows.next();
+  if (!header.ok()) return header.status();
+  QuakeParser parser(*std::move(header), rows.width(), separator);
   if (absl::Status status = parser.checkHeader(); !status.ok()) return status;
   std::vector<Quake> quakes;
   while (true) {
@@ -160,7 +226,7 @@ inline absl::StatusOr<std::vector<Quake>> readRows(RowReader& rows, QuakeParser 
     if (!cells.ok()) return cells.status();
     if (cells->empty()) break;
     if (parser.repeatsHeader(*cells)) continue;
-    absl::StatusOr<Quake> quake = parser.parse(*std::move(cells));
+    absl::StatusOr<Quake> quake = parser.parse(*std::move(cells), rows.width());
     if (!quake.ok()) return quake.status();
     quakes.push_back(*std::move(quake));
   }
@@ -172,11 +238,9 @@ inline absl::StatusOr<std::vector<Quake>> readRows(RowReader& rows, QuakeParser 
 inline absl::StatusOr<std::vector<Quake>> readQuakes(const std::filesystem::path& file) {
   const absl::StatusOr<std::string> text = readText(file);
   if (!text.ok()) return text.status();
-  for (const char separator : {'\t', ',', ';', '|'}) {
-    RowReader rows(*text, separator);
-    RowReader::Cells header = readHeader(rows);
-    if (header.empty()) continue;
-    auto quakes = readRows(rows, QuakeParser(std::move(header), separator));
+  if (const std::optional<char> separator = findSeparator(*text)) {
+    RowReader rows(*text, *separator);
+    auto quakes = readRows(rows, *separator);
     if (quakes.ok()) return quakes;
     return absl::InvalidArgumentError(fmt::format("{}:{}: {}", file.string(), rows.line(),
                                                   std::string(quakes.status().message())));

@@ -38,6 +38,7 @@ class RowReader {
             " starts with a quote, so it must end with one, and any quote inside must be doubled");
       }
       cells = std::exchange(cells_, {});
+      width_ = cells.size();
       while (!cells.empty() && cells.back().empty()) cells.pop_back();
     }
     return cells;
@@ -45,6 +46,9 @@ class RowReader {
 
   /// The line on which the last row, or the one that failed, starts.
   std::size_t line() const { return line_; }
+
+  /// How many cells the last row had, with its trailing empty ones.
+  std::size_t width() const { return width_; }
 
  private:
   /// libcsv counts no lines and cannot stop after a row, so it is given one byte at a time.
@@ -71,6 +75,7 @@ class RowReader {
   csv_parser parser_{};
   Cells cells_;
   bool isRowWhole_ = false;
+  std::size_t width_ = 0;
   std::size_t line_ = 1;
   std::size_t nextLine_ = 1;
 };

@@ -84,7 +84,7 @@ says "  日本    2018-02-03"
 printf 'Peru\t2018-02-04T00:00:00Z\t3\t5\tCusco\n' >>world.tsv
 cp world.tsv whole
 echo "half a row" >>world.tsv
-refuses 'world.tsv:6: cell 2: "time" is empty' --data world.tsv Peru
+refuses 'world.tsv:6: the row has 1 of' --data world.tsv Peru
 mv whole world.tsv
 run --data world.tsv Peru
 says "Added 1 quakes to world.db, which holds 4."
@@ -129,11 +129,15 @@ reads_as_clean sed '1s/^/Quakes of the week\t\t\t\t\n\n/'
 reads_as_clean sed '1s/.*/Region\tTIME\tMag\tDepth (km)\tPlace/'
 reads_as_clean sed $'3s/\t/\xc2\xa0\t/'
 reads_as_clean sed '1h; 4G'
-reads_as_clean sed '1s/$/\tnote/; 2s/$/\t"two\nlines"/; 3s/$/\ta 5" crack/'
+reads_as_clean sed 's/$/\t/; 1s/$/note/; 2s/$/"two\nlines"/; 3s/$/a 5" crack/'
 reads_as_clean awk -F '\t' -v OFS='\t' '{ print (NR > 1 ? NR : ""), $5, $4, $3, $2, $1 }'
 reads_as_clean sed -E 's/[^\t]+/"&"/g'
 reads_as_clean sed -E 's/[^\t]+$/"&"/; s/\t/,/g'
 reads_as_clean sed -E 's/(\t-?[0-9]+)\./\1,/g; s/\t/;/g'
+reads_as_clean sed -E 's/[^\t]+$/"&",/; s/\t/,/g'
+reads_as_clean sed -E 's/[^\t]+$/"&"/; s/\t/,/g; 2,$s/$/,/'
+reads_as_clean sed '1s/$/\t/'
+reads_as_clean sed '1s/^/Quakes, large, small, and tiny\n/'
 reads_as_clean sed -E 's/T([0-9:.]+)Z/ \1+00/'
 
 # Usage: refuses_file MESSAGE COMMAND...
@@ -162,3 +166,26 @@ refuses_file '4: what follows "M" is not UTF-8' set_cell 1 $'M\xe9xico'
 refuses_file '4: cell 5: its quotes enclose whole rows' sed -E '4s/[^\t]+$/"&/; 5s/$/"/'
 refuses_file '2: cell 6, "CA", is under no column' tr '\t' ,
 refuses_file '7: cell 3: "magnitude" is "x"' sed -E 's/$/\r\n/; 4s/Z\t[^\t]+/Z\tx/'
+
+# Usage: lines LINE... In a line, @ stands for a time and > for a tab.
+lines() { printf '%s\n' "$@" | sed 's/@/2018-02-01T00:00:00Z/; s/>/\t/g'; }
+csv=region,time,magnitude,depth_km,place
+tsv=${csv//,/>}
+refuses_file '4: the row has 1 of' lines "$csv" A,@,1,1,a B,@,1,1,b "$tsv" 'C>@>1>1>c'
+refuses_file '3: the row has 1 of' lines "$tsv" 'C>@>1>1>c' "$csv" A,@,1,1,a
+refuses_file '3: the row has 1 of' lines "${csv//,/;}" 'C;@;1;1;c' "$csv" A,@,1,1,a
+refuses_file '1: there is no header' lines A,@,1,1,a "$tsv" 'C>@>1>1>c'
+refuses_file "3: the row has 4 of the header's 5 cells" lines "$tsv" 'A>@>1>1>a' 'B>@>1>1'
+refuses_file "2: the row has 5 of the header's 6 cells" lines "$tsv>note" 'A>@>1>1>Casta'
+refuses_file '2: the row has 6 cells and the header 5, so "10" may' lines "$csv" A,@,2,5,10,
+refuses_file '2: the row has 7 cells and the header 6, so "10" may' lines "$csv," A,@,2,5,10,,
+refuses_file '2: the row has 7 cells and the header 6, so "10" may' lines "$csv,note" A,@,2,5,10,,
+refuses_file '2: the row has 7 cells and the header 6, so "CA" may' lines "$csv,note" 'A,@,2,5,Anza, CA,'
+refuses_file '2: the row has 6 cells and the header 5, so "A" may' \
+  lines time,mag,depth,region,place @,2,5,10,A,
+
+# An empty place is no missing cell, and a place may be a number where nothing can have shifted.
+lines "$csv" A,@,2,5, B,@,2,5,10 'C,@,"2,5",10,' D,@,2,5,, >saved.txt
+answer_for
+table "The history" | cut -d '|' -f 1,3 | diff -u <(printf '%s\n' 'A|' 'B|10' 'C|' 'D|') - ||
+  fail "wrong places"
