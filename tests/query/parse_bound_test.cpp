@@ -128,6 +128,22 @@ TEST_CASE("parseBound: times as other tools export them") {
         "2018-02-01 10:30 UTC+01:00",
         "2018-02-01T10:30+01:00[Europe/Paris]",
         "2018-02-01T09:30:00,000000000+00:00",
+        "2018-02-01 9:30AM UTC",
+        "2018-02-01 9:30:00pm +12",
+        "2018-02-01 10:30 UTC+1",
+        "2018-02-01 04:30 GMT-5",
+        "2018-02-01 15:00 +5:30",
+        "2018-02-01T06:00:00-3:30",
+        "2018-02-01 06:30:00 -0300 -03",
+        "2018-02-01 15:15:00 +0545 +0545",
+        "2018-02-01 05:30-04:00",
+        "2018-02-01T01:30-08:00",
+        "2018-02-01 01:30 -08:00",
+        "2018-02-01 01:30-0800",
+        "2018-02-01 01:30:00-08:00",
+        "2018-01-31 21:30-12:00",
+        "2018-01-31 16:30:00-17:00",
+        "2018-02-01\t\n09:30Z",
         "20180201T093000Z",
         "20180201T1030+01",
         "Thu, 01 Feb 2018 09:30:00 GMT",
@@ -170,8 +186,9 @@ TEST_CASE("parseBound: durations carry their unit") {
 
 TEST_CASE("parseBound: durations as other tools export them") {
   for (const std::string text :
-       {"1.5d", "1d12h", "1D 12H", "1 day, 12 hours", "2160 min", "P1DT12H", "PT35H60M", "36:00:00",
-        "1 day, 12:00:00", "1 days 12:00:00.000"}) {
+       {"1.5d", "1d12h", "1D 12H", "1 DAY 12 HOURS", "2160 Minutes", "PT2160m", "2 days -12:00:00",
+        "1 day, 12 hours", "2160 min", "P1DT12H", "PT35H60M", "36:00:00", "1 day, 12:00:00",
+        "1 days 12:00:00.000"}) {
     CAPTURE(text);
     CHECK(readsAs(text, absl::Hours(36)));
   }
@@ -180,7 +197,13 @@ TEST_CASE("parseBound: durations as other tools export them") {
   CHECK(readsAs("250\u00b5s", absl::Microseconds(250)));
   CHECK(readsAs("-00:00:01.5", absl::Milliseconds(-1500)));
   CHECK(readsAs("-1 day, 23:00:00", absl::Hours(-1)));
-  for (const std::string text : {"d", "P", "PT", "-", "1d2", "1..2d", "1d-2h", "1:00:00x"}) {
+  CHECK(readsAs("7 DAYS", absl::Hours(168)));
+  CHECK(readsAs("1 HOUR", absl::Hours(1)));
+  CHECK(readsAs("-1 days +23:00:00", absl::Hours(-1)));
+  CHECK(readsAs("-1 days -02:00:00", absl::Hours(-26)));
+  CHECK(readsAs("0 days -00:30:00", absl::Minutes(-30)));
+  for (const std::string text : {"--1:00:00", "1d +-1:00:00", "1-2:00:00", "d", "P", "PT", "-",
+                                 "1d2", "1..2d", "1d-2h", "1:00:00x"}) {
     CAPTURE(text);
     CHECK_ERROR(parseBound<absl::Duration>("to", text), kInvalidArgument, "a duration such as");
   }
@@ -200,11 +223,15 @@ TEST_CASE("parseBound: an error gives the cause of a near miss") {
   checkCause<chrono::sys_days>("write a plus as %2B",
                                {"2024-03-01T09:30:00 01:00", "2024-03-01 09:30:00.5 02"});
   checkCause<absl::Time>("name of a zone", {"2024-03-01 09:30 CST", "2024-03-01 09:30 Asia/Tokyo"});
+  checkCause<absl::Time>(
+      "a span of time", {"2018-02-01 09:00-17:00", "2018-02-01T09:00-17:00",
+                         "2018-02-01 09:00 -17:00", "2018-02-01 09:00-11:00",
+                         "2018-02-01 9:00-5:00", "2018-02-01 9:00AM-5", "2018-02-01 9:00AM-11:00"});
   checkCause<absl::Time>("day and month", {"01/02/2024", "1.2.2024", "24-02-01", "2/1/24 9:30"});
   checkCause<absl::Time>("seconds, milliseconds", {"1517443200", "43132.5"});
   checkCause<absl::CivilDay>("no such day", {"2023-02-29", "2024-03-01T25:00:00Z"});
   checkCause<absl::Duration>("no unit", {"5"});
-  checkCause<absl::Duration>("no fixed length", {"1M", "P1M", "2 months", "1y"});
+  checkCause<absl::Duration>("no fixed length", {"1M", "P1M", "P1m", "1 MONTH", "2 months", "1y"});
   checkCause<absl::Duration>("hours and minutes", {"1:30"});
   checkCause<int>("a comma", {"1,000"});
   checkCause<double>("a comma", {"2,5"});
@@ -247,6 +274,9 @@ TEST_CASE("parseBound: near misses are refused, never guessed at") {
                                   "2018-02-01T09:30:00+01:0"s,
                                   "2018-02-01 09:30 - 10:30"s,
                                   "2018-02-01 13:30 PM UTC"s,
+                                  "2018-02-01 09:30:00 -0300 -04"s,
+                                  "2018-02-01 9:30 +0100 PM"s,
+                                  "2018-02-01 09:30 Etc/GMT+1"s,
                                   "2018-02-01T09:30:00[Europe/Paris]"s,
                                   "2018-02-01T09:30:00Z+01:00"s,
                                   "2018-02-01 (or later)"s,

@@ -49,9 +49,9 @@ inline std::optional<absl::Duration> durationOf(std::string_view number, std::st
   return std::nullopt;
 }
 
-/// Reads `H:MM:SS`, with any fraction. Two parts alone may be hours or minutes, and are refused.
+/// Reads `H:MM:SS`, with any sign and fraction. Two parts alone are ambiguous, and are refused.
 inline std::optional<absl::Duration> parseClockDuration(std::string_view text) {
-  const std::string_view hours = takeRun(text, kDigits);
+  const std::string_view hours = takeRun(text, "+-0123456789");
   std::string_view fraction = text;
   if (!takeShape(fraction, ":99:99")) return std::nullopt;
   if (takeShape(fraction, ".9")) takeRun(fraction, kDigits);
@@ -67,12 +67,13 @@ inline std::optional<absl::Duration> parseClockDuration(std::string_view text) {
 /// Reads numbers with units, as in `1h30m`, `7 days` and ISO 8601's `P1DT12H`, and a clock's
 /// reading after them, as in `1 day, 2:30:00`. A day is 24 hours.
 inline std::optional<absl::Duration> parseDuration(std::string_view given) {
-  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzDHMSW";
+  constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
   const std::string ascii =
       absl::StrReplaceAll(toAbsl(trimmed(given)), {{"\xc2\xb5", "u"}, {"\xce\xbc", "u"}});
   absl::Duration sum;
   // abseil's own spellings include "0" and "inf", which have no unit.
   if (absl::ParseDuration(ascii, &sum)) return sum;
+  if (const std::optional<absl::Duration> clock = parseClockDuration(ascii)) return clock;
 
   std::string_view text = ascii;
   const int sign = takeSign(text) ? -1 : 1;
@@ -81,19 +82,17 @@ inline std::optional<absl::Duration> parseDuration(std::string_view given) {
   sum = absl::ZeroDuration();
   do {
     if (isIso && takeShape(text, "T")) isAfterT = true;
-    if (const std::optional<absl::Duration> clock = parseClockDuration(text)) {
-      // Python and PostgreSQL apply the minus of "-1 day, 23:00:00" to the days alone.
-      return sum == absl::ZeroDuration() ? *clock * sign : sum * sign + *clock;
-    }
     const std::string_view number = takeRun(text, "0123456789.");
     takeRun(text, " ");
-    const std::string_view unit = takeRun(text, kLetters);
-    // A capital M means months, except after ISO 8601's T.
-    if (unit == "M" && !isAfterT) return std::nullopt;
+    const std::string_view unit = takeRun(text, isIso ? "dhmswDHMSW" : kLetters);
+    // A capital M means months, and so does a small one in ISO 8601, except after its T.
+    if ((unit == "M" || (isIso && unit == "m")) && !isAfterT) return std::nullopt;
     const std::optional<absl::Duration> term = durationOf(number, unit);
     if (!term) return std::nullopt;
     sum += *term;
     takeRun(text, ", ");
+    // Python, pandas and PostgreSQL apply the minus of "-1 day, 23:00:00" to the days alone.
+    if (const auto clock = parseClockDuration(text)) return sum * sign + *clock;
   } while (!text.empty());
   return sum * sign;
 }
@@ -102,13 +101,13 @@ inline std::optional<absl::Duration> parseDuration(std::string_view given) {
 [[gnu::cold]] inline std::string_view whyNotDuration(std::string_view text) {
   text = trimmed(text);
   takeSign(text);
-  takeShape(text, "P");
+  const bool isIso = takeShape(text, "P");
   if (takeRun(text, "0123456789. ").empty()) return {};
   if (text.empty()) return "it has no unit";
   if (text.size() == 3 && startsWithShape(text, ":99")) {
     return "it may be hours and minutes, or minutes and seconds";
   }
-  if (text.starts_with("mo") || text.find_first_of("MYy") == 0) {
+  if (text.starts_with("mo") || text.find_first_of(isIso ? "MmYy" : "MYy") == 0) {
     return "months and years have no fixed length, so give days";
   }
   return {};

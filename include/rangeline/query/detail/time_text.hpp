@@ -1,9 +1,7 @@
 #pragma once
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
-#include <absl/strings/str_split.h>
 #include <absl/time/time.h>
 
 #include <algorithm>
@@ -48,19 +46,38 @@ inline std::string_view withoutZoneName(std::string_view text) {
   if (text.find(':') == text.npos) return text;
   if (text.ends_with(']')) return text.substr(0, text.rfind('['));
   if (text.ends_with(')')) return text.substr(0, text.rfind("_("));
-  const std::size_t offset = text.find_last_of("+-");
-  if (offset == text.npos || offset == 0 || text[offset - 1] != '_') return text;
-  std::string_view name = text.substr(offset + 1);
-  if (!takeShape(name, "9999_") || name.find_first_not_of(kCapitals) != name.npos) return text;
-  return text.substr(0, text.size() - name.size() - 1);
+  const std::size_t space = text.rfind('_');
+  if (space == text.npos || space < 6) return text;
+  const std::string_view offset = text.substr(space - 6, 6);
+  const std::string_view name = text.substr(space + 1);
+  if (!startsWithShape(offset, "_+9999") && !startsWithShape(offset, "_-9999")) return text;
+  // Go names a zone that has no abbreviation by its offset, as in "-0300 -03".
+  const bool isName =
+      name.find_first_not_of(kCapitals) == name.npos || offset.substr(1).starts_with(name);
+  return isName && name.size() >= 3 ? text.substr(0, space) : text;
+}
+
+/// Whether the minus after a time without seconds may mean "until", as in `09:00-17:00`.
+inline bool endsInSpan(std::string_view text) {
+  const std::size_t minus = text.rfind('-');
+  if (minus == text.npos || minus < 6) return false;
+  if (std::ranges::count(text.substr(0, minus), ':') != 1) return false;
+  const std::string_view start = text.substr(minus - 6, 6);
+  const std::string_view end = text.substr(minus + 1, 5);
+  // After a space, UTC or GMT, or in ISO 8601's form with a T, the minus starts an offset.
+  const bool isMarked = start.find_last_of(" CTct") == 5 || start.find_first_of("Tt") == 0;
+  if (!startsWithShape(end, "99")) return !isMarked;
+  const bool mayFollowStart = end > start.substr(1) || start.find_last_of("Mm") == 5;
+  // No zone is more than 12 hours behind UTC.
+  return end > "12:00" || (!isMarked && startsWithShape(end, "99:99") && mayFollowStart);
 }
 
 /// Respells `given` in upper case, with one `_` between its words, and with its offset or `Z`
 /// directly after the time of day.
 inline std::string normalizedTime(std::string_view given) {
-  const std::string upper = absl::AsciiStrToUpper(toAbsl(given));
-  const std::string words =
-      absl::StrJoin(absl::StrSplit(upper, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty()), "_");
+  std::string words = absl::AsciiStrToUpper(toAbsl(given));
+  absl::RemoveExtraAsciiWhitespace(&words);
+  std::ranges::replace_if(words, absl::ascii_isspace, '_');
   std::string text(withoutZoneName(words));
   absl::StrReplaceAll({{"GMT", "UTC"}, {",_", "_"}, {",", "."}}, &text);
   absl::StrReplaceAll({{"UTC+", "+"}, {"UTC-", "-"}, {"UTC", "Z"}}, &text);
@@ -70,7 +87,13 @@ inline std::string normalizedTime(std::string_view given) {
   if (startsWithShape(text, "99999999T9999")) text.insert(11, ":");
   if (startsWithShape(text, "99999999")) text.insert(6, "-").insert(4, "-");
   for (std::size_t i = 0; i < text.size(); ++i) {
-    if (startsWithShape(std::string_view(text).substr(i), "9T9")) text[i + 1] = '_';
+    const auto isAt = [&](std::string_view shape) {
+      return startsWithShape(std::string_view(text).substr(i), shape);
+    };
+    if (isAt("9T9")) text[i + 1] = '_';
+    if (isAt("9AM") || isAt("9PM")) text.insert(i + 1, "_");
+    // abseil wants two digits for the hours of an offset.
+    if ((isAt("+9") || isAt("-9")) && !isAt("+99") && !isAt("-99")) text.insert(i + 1, "0");
   }
   return text;
 }
@@ -88,7 +111,8 @@ inline std::optional<absl::Time> parseTime(std::string_view given) {
   if (isShapedAsTime(given)) {
     return parseTimeAs(given.size() == kDateBytes ? kDateFormats[0] : absl::RFC3339_full, given);
   }
-  const std::string text = normalizedTime(trimmed(given));
+  if (endsInSpan(given)) return std::nullopt;
+  const std::string text = normalizedTime(given);
   // abseil would stop reading at a zero byte, and take a minus for part of the year.
   if (text.find('\0') != text.npos || text.starts_with('-')) return std::nullopt;
   for (const std::string date : kDateFormats) {
@@ -109,6 +133,7 @@ inline std::optional<absl::Time> parseTime(std::string_view given) {
   if (given.find_first_not_of("0123456789.") == given.npos && std::ranges::count(given, '.') < 2) {
     return "a number may count seconds, milliseconds or days";
   }
+  if (endsInSpan(given)) return "it may be a span of time, so give one time, with its seconds";
   const std::string text = normalizedTime(given);
   if (parseTime(text + 'Z')) {
     return "its time of day has no offset, so add Z for UTC or an offset such as +01:00";
