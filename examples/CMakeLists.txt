@@ -4,6 +4,16 @@ list(FILTER sources EXCLUDE REGEX "^kafka_")
 if(RANGELINE_BUILD_KAFKA)
   add_subdirectory(kafka_mirror)
 endif()
+
+# Two examples read the earthquakes, with libcsv.
+find_path(RANGELINE_CSV_INCLUDE_DIR csv.h)
+find_library(RANGELINE_CSV_LIBRARY csv)
+if(NOT RANGELINE_CSV_INCLUDE_DIR OR NOT RANGELINE_CSV_LIBRARY)
+  message(STATUS "Skipping the examples earthquakes and sql, and the tests that run them: "
+    "they need libcsv (on Debian: libcsv-dev)")
+  list(FILTER sources EXCLUDE REGEX "^(earthquakes|sql)[/.]")
+endif()
+
 foreach(source IN LISTS sources)
   string(REGEX REPLACE "(/.*|\\.cpp)$" "" name "${source}")
   if(NOT TARGET example_${name})
@@ -16,19 +26,14 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # The other examples build without SQLite.
-if(TARGET "${_rangeline_sqlite}")
+if(TARGET example_sql AND TARGET "${_rangeline_sqlite}")
   target_link_libraries(example_sql PRIVATE rangeline::sqlite)
 endif()
 
-# These two read the earthquakes. The other examples build without libcsv.
-find_package(Iconv REQUIRED)
-find_path(RANGELINE_CSV_INCLUDE_DIR csv.h)
-find_library(RANGELINE_CSV_LIBRARY csv)
-if(RANGELINE_CSV_INCLUDE_DIR AND RANGELINE_CSV_LIBRARY)
+if(TARGET example_earthquakes)
+  find_package(Iconv REQUIRED)
   foreach(name earthquakes sql)
     target_include_directories(example_${name} SYSTEM PRIVATE "${RANGELINE_CSV_INCLUDE_DIR}")
     target_link_libraries(example_${name} PRIVATE "${RANGELINE_CSV_LIBRARY}" Iconv::Iconv)
   endforeach()
-else()
-  message(STATUS "The examples earthquakes and sql need libcsv (on Debian: libcsv-dev)")
 endif()
