@@ -103,6 +103,8 @@ if(TARGET example_kafka_mirror)
     NEEDS example_kafka_mirror example_kafka_mock)
 endif()
 
+rangeline_add_test(layout check COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/layout/check.sh")
+
 add_subdirectory(compile_errors)
 add_subdirectory(docs)
 add_subdirectory(package)

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Usage: check.sh
+# Shows that .ci/layout passes the headers, and refuses each kind of include that it is there for.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/../.." && pwd)
+
+# Usage: expect_refusal HEADER INCLUDE PART_OF_THE_MESSAGE
+expect_refusal() {
+  rm -rf headers
+  mkdir -p "headers/$(dirname "$1")"
+  echo "#include $2" >"headers/$1"
+  if bash "$root/.ci/layout" headers >log || ! grep -qF "$3" log; then
+    echo "$1 with $2 is not refused with: $3" >&2
+    exit 1
+  fi
+}
+
+bash "$root/.ci/layout"
+expect_refusal codec/a.hpp '"rangeline/query/bound.hpp"' 'lies above it'
+expect_refusal engine/tail/a.hpp '<rangeline/engine/read/table.hpp>' 'lies above it'
+expect_refusal engine/table/a.hpp '"rangeline/mirror/spare.hpp"' 'lies above it'
+expect_refusal engine/rows/a.hpp '"rangeline/query/detail/scan.hpp"' 'lies above it'
+expect_refusal sql/detail/a.hpp '"rangeline/engine/read/table.hpp"' 'through engine/boundary.hpp'
+expect_refusal gateway/a.hpp '"rangeline/engine/definitions.hpp"' 'through engine/boundary.hpp'
+expect_refusal mirror/a.hpp '"../engine/table/engine.hpp"' 'from rangeline/'
+expect_refusal other/a.hpp '"rangeline/base/log.hpp"' 'add the folder other'
