@@ -1,4 +1,4 @@
-foreach(scenario installed subdirectory fetch_content without_options pkg_config)
+foreach(scenario installed compiled subdirectory fetch_content without_options pkg_config)
   rangeline_add_test(package ${scenario} COMMAND
     env "CMAKE_COMMAND=${CMAKE_COMMAND}" "CMAKE_GENERATOR=${CMAKE_GENERATOR}"
       "VERSION=${PROJECT_VERSION}" "CXX=${CMAKE_CXX_COMPILER}"

@@ -69,6 +69,30 @@ case $scenario in
     configure_host installed -DHOST_USES_SQLITE=ON -DHOST_COMPONENTS=sqlite
     run_host "$VERSION"
     ;;
+  compiled)
+    install_rangeline
+    configure_host installed -DHOST_USES_COMPILED=ON -DHOST_COMPONENTS=compiled
+    run_host 'latest 123 14.99' 'history 123 19.99'
+    if nm -C "$(find host -name 'mirror_host.cpp.o')" | grep -F 'detail::Engine::'; then
+      fail "the host's own file compiles the engine"
+    fi
+
+    export PKG_CONFIG_PATH=$PWD/prefix/share/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+    # shellcheck disable=SC2162
+    read source < <(pkg-config --variable=source rangeline-compiled)
+    grep -qF rangeline/compiled.hpp "$source" || fail "rangeline-compiled.pc names no source"
+    # shellcheck disable=SC2162
+    read -a flags < <(pkg-config --cflags --libs rangeline-compiled)
+    [[ ${flags[*]} == *-DRANGELINE_SEPARATE_COMPILATION* ]] || fail "rangeline-compiled.pc sets no mode"
+
+    # A function that takes a mirror has another name in each mode, so the two do not link.
+    for mode in D U; do
+      "${CXX:-c++}" -std=c++20 -c "$here/takes_a_mirror.cpp" -o $mode.o "${flags[@]}" \
+        "-${mode}RANGELINE_SEPARATE_COMPILATION"
+    done
+    names() { nm -g --defined-only "$1" | grep -o '_Z8keepOpen.*'; }
+    [[ $(names D.o) && $(names U.o) && $(names D.o) != "$(names U.o)" ]] || fail "the modes can be mixed"
+    ;;
   subdirectory)
     configure_host subdirectory -DHOST_USES_LEVELDB=ON
     run_host T-Shirt
@@ -81,8 +105,8 @@ case $scenario in
     cp -R "$root"/{CMakeLists.txt,LICENSE,benchmarks,examples,include,tests} origin
     git -C origin add .
     git -C origin -c user.name=test -c user.email=test@example.invalid commit --quiet -m Snapshot
-    configure_host fetch_content -DHOST_USES_LEVELDB=ON "-DHOST_RANGELINE_URL=file://$PWD/origin"
-    run_host T-Shirt
+    configure_host fetch_content -DHOST_USES_COMPILED=ON "-DHOST_RANGELINE_URL=file://$PWD/origin"
+    run_host 'latest 123 14.99' 'history 123 19.99'
     ;;
   without_options)
     options+=(-DCMAKE_DISABLE_FIND_PACKAGE_leveldb=ON -DCMAKE_DISABLE_FIND_PACKAGE_SQLite3=ON)
