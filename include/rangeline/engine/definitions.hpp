@@ -42,8 +42,8 @@ absl::StatusOr<std::unique_ptr<TableWriter>> migrateTable(std::shared_ptr<Store>
                                                           const std::string& name,
                                                           const TableDeclaration& declared,
                                                           RecordCoder& coder) {
-  const auto fill = [&](const TableView& source, const std::shared_ptr<const Table>& target) {
-    return IndexFiller(declared, coder, source, target).run();
+  const auto fill = [&](Engine& engine, Schema next, const SchemaIndex& index) {
+    return fillIndex(declared, coder, engine, std::move(next), index);
   };
   return Opening(declared, fill).open(std::move(store), name);
 }

@@ -24,14 +24,15 @@ namespace detail {
 struct LevelDbStoreTesting;
 }  // namespace detail
 
+/// Pass one to `LevelDbStore::open`. These may differ from one opening to the next.
 struct LevelDbOptions {
-  /// An OK write always survives the process being killed. With this it survives power loss too,
-  /// at the cost of waiting for the disk.
+  /// Whether each write waits for the disk, and so survives power loss. An OK write always survives
+  /// the process being killed.
   bool sync = false;
   /// Memory for recently read blocks, uncompressed.
   std::size_t blockCacheBytes = std::size_t{48} << 20;
-  /// Stands between LevelDB and the real file system, to inject faults; null for none. It must
-  /// outlive the store and its readers.
+  /// A `leveldb::Env` for LevelDB's file operations, to inject faults; null for the default. It
+  /// must outlive the store and its readers.
   leveldb::Env* env = nullptr;
 };
 
@@ -68,7 +69,8 @@ class LevelDbStore final : public Store {
     return status;
   }
 
-  /// Compressed bytes in table files. The latest writes, up to 32 MiB, are not yet in any.
+  /// The compressed bytes that the range takes in table files. The latest writes, up to 32 MiB, are
+  /// not yet in any.
   absl::StatusOr<std::uint64_t> approximateBytes(std::string_view from,
                                                  std::string_view to) const override {
     const leveldb::Range range(detail::toSlice(from), detail::toSlice(to));

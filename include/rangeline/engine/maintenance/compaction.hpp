@@ -19,7 +19,8 @@ inline absl::Status flushMirror(Engine& engine) {
   return engine.flush();
 }
 
-/// The steps are the sealing, the journal, the point index and each other index.
+/// Seals the tail, and then compacts the journal, the point index and each other index. Each of
+/// those is one step of progress.
 inline absl::Status compactMirror(Engine& engine, const ProgressCallback& onProgress) {
   const Schema& schema = engine.schema();
   std::vector<std::pair<std::uint64_t, std::uint64_t>> parts{{kCheckpointPart, kJournalPart},

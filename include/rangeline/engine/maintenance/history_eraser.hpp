@@ -130,11 +130,12 @@ class HistoryEraser {
   std::string index_;
   TierGuard* guard_;
   ErasedExtent erased_;
-  std::optional<Mark> spared_;  ///< of the last key that was looked at
+  std::optional<Mark> spared_;  ///< the spared row of the last key that was looked at
   std::map<std::string, Removal> removals_;
   std::size_t stepRows_ = 0;
 };
 
+/// Opens scans of one view of a mirror.
 inline OpenRows rowsOf(TableView view) {
   return
       [view = std::move(view)](Scan scan) { return openSource(TableView(view), std::move(scan)); };

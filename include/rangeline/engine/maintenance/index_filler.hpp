@@ -12,12 +12,13 @@
 #include "rangeline/engine/format/secondary_entry.hpp"
 #include "rangeline/engine/read/open_source.hpp"
 #include "rangeline/engine/seal/history_builder.hpp"
+#include "rangeline/engine/table/engine.hpp"
 #include "rangeline/engine/table/pending_entries.hpp"
 #include "rangeline/query/detail/fold.hpp"
 
 namespace rangeline::detail {
 
-/// Runs one new index's processor over stored rows, in bounded steps; see `FillIndex`.
+/// Runs one new index's processor over stored rows, in bounded steps.
 class IndexFiller {
  public:
   /// All but `target` must outlive it.
@@ -113,5 +114,19 @@ class IndexFiller {
   std::string key_;
   std::uint64_t latestSequence_ = 0;
 };
+
+/// A `FillIndex`. The rows are read with the stored indexes and the new fields, and written to a
+/// table that has the new index alone.
+inline absl::Status fillIndex(const TableDeclaration& declared, RecordCoder& coder, Engine& engine,
+                              Schema next, const SchemaIndex& index) {
+  const Table& stored = engine.table();
+  TableView source = engine.view();
+  next.indexes = engine.schema().indexes;
+  source.table = std::make_shared<const Table>(stored.store, stored.name, next, next.spec());
+  next.indexes = {index};
+  const auto target = std::make_shared<const Table>(stored.store, stored.name, next, declared.spec);
+  return annotate(IndexFiller(declared, coder, source, target).run(),
+                  "filling index " + quote(index.spec.name));
+}
 
 }  // namespace rangeline::detail

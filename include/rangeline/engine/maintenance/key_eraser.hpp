@@ -32,13 +32,13 @@ inline absl::Status deleteKeys(Engine& engine, RecordCoder& coder,
 /// Some keys, and the sequence number of the row in which each was seen.
 struct KeyStep {
   static constexpr std::size_t kMostKeys = 1000;
-  /// Of the keys' values, which a logged delete carries.
+  /// The limit on the bytes of a step's values, since a logged delete carries the old value.
   static constexpr std::size_t kMostBytes = std::size_t{16} << 20;
 
   std::vector<std::string> keys;
   std::vector<std::uint64_t> sequences;
 
-  /// Empty at the end. Each run must be one row.
+  /// Reads the next step's keys, and none after the last. Each run of `rows` must be one row.
   static absl::StatusOr<KeyStep> read(RowStream& rows, const RowLayouts& layouts,
                                       ErasedExtent& seen) {
     KeyStep step;
@@ -65,6 +65,7 @@ struct KeyStep {
   }
 };
 
+/// Compacts the indexes that deleting those keys has changed, if that pays.
 inline absl::Status compactAfterDeletes(Engine& engine, const ErasedExtent& erased) {
   Store& store = engine.store();
   const Table& table = engine.table();
@@ -124,6 +125,7 @@ inline absl::Status purgeKeys(Engine& engine, RecordCoder& coder,
                        sorted);
 }
 
+/// Purges every key, deletes the entries of secondary indexes and custom processors, and compacts.
 inline absl::Status clearMirror(Engine& engine, RecordCoder& coder) {
   {
     RANGELINE_DETAIL_ASSIGN(TierGuard guard, TierGuard::take(engine));

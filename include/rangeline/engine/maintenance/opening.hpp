@@ -18,10 +18,9 @@
 
 namespace rangeline::detail {
 
-/// Writes the entries of a new index. `source` has the stored indexes and the new fields, and
-/// `target` has the new index alone.
-using FillIndex = std::function<absl::Status(const TableView& source,
-                                             const std::shared_ptr<const Table>& target)>;
+/// Writes the entries of `index`, which is new in the schema `next`, from what `engine` holds.
+using FillIndex =
+    std::function<absl::Status(Engine& engine, Schema next, const SchemaIndex& index)>;
 
 /// Creates, migrates and recovers one mirror.
 class Opening {
@@ -30,8 +29,8 @@ class Opening {
   Opening(const TableDeclaration& declared, FillIndex fill)
       : declared_(&declared), fill_(std::move(fill)) {}
 
-  absl::StatusOr<std::unique_ptr<TableWriter>> open(std::shared_ptr<Store> store,
-                                                    const std::string& name) {
+  [[gnu::cold]] absl::StatusOr<std::unique_ptr<TableWriter>> open(std::shared_ptr<Store> store,
+                                                                  const std::string& name) {
     RANGELINE_DETAIL_TRY(checkDeclaration());
     RANGELINE_DETAIL_ASSIGN(claim_, NameClaim::take(std::move(store), name));
     RANGELINE_DETAIL_ASSIGN(std::optional<Schema> schema,
@@ -69,7 +68,7 @@ class Opening {
     return SchemaChange(stored, declared_->spec, declared_->migration).resolve(hasData);
   }
 
-  absl::StatusOr<Schema> create() const {
+  [[gnu::cold]] absl::StatusOr<Schema> create() const {
     RANGELINE_DETAIL_ASSIGN(Schema schema, resolve(Schema(), false));
     const std::lock_guard lock(claim_->headerMutex());
     RANGELINE_DETAIL_ASSIGN(CatalogHeader header,
@@ -89,8 +88,9 @@ class Opening {
     return schema;
   }
 
-  /// The stored schema holds until the last write. Before it, the new indexes count as its garbage.
-  absl::StatusOr<Schema> migrate(Schema stored) const {
+  /// Changes the stored schema to the declared one, and returns that. The stored schema holds until
+  /// the last write; before it, the new indexes count as its garbage.
+  [[gnu::cold]] absl::StatusOr<Schema> migrate(Schema stored) const {
     RANGELINE_DETAIL_ASSIGN(Schema next, resolve(stored, false));
     if (next == stored) return next;
     RANGELINE_DETAIL_ASSIGN(
@@ -110,7 +110,7 @@ class Opening {
     }
     RANGELINE_DETAIL_TRY(writeSchema(*claim_, stored, std::move(batch)));
     for (const SchemaIndex& index : next.indexes) {
-      if (hasData && index.part >= firstNewPart) RANGELINE_DETAIL_TRY(fill(*engine, next, index));
+      if (hasData && index.part >= firstNewPart) RANGELINE_DETAIL_TRY(fill_(*engine, next, index));
     }
     RANGELINE_DETAIL_TRY(writeSchema(*claim_, next));
     return next;
@@ -126,17 +126,6 @@ class Opening {
       if (!rows.run().empty()) return true;
     }
     return false;
-  }
-
-  absl::Status fill(Engine& engine, Schema next, const SchemaIndex& index) const {
-    TableView source = engine.view();
-    next.indexes = engine.schema().indexes;
-    source.table =
-        std::make_shared<const Table>(claim_->store(), claim_->name(), next, next.spec());
-    next.indexes = {index};
-    const auto target =
-        std::make_shared<const Table>(claim_->store(), claim_->name(), next, declared_->spec);
-    return annotate(fill_(source, target), "filling index " + quote(index.spec.name));
   }
 
   const TableDeclaration* declared_;

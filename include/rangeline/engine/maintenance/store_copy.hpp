@@ -71,7 +71,7 @@ class StoreCopy {
     return target_->sync();
   }
 
-  /// All of the source but its header.
+  /// Visits every entry of the source but its catalog header.
   absl::Status forEachEntry(Visit visit) const {
     const std::unique_ptr<StoreIterator> entry = source_->iterator();
     RANGELINE_DETAIL_TRY(entry->seek(""));

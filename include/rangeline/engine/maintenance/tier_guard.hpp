@@ -21,7 +21,7 @@ namespace rangeline::detail {
 /// runs while it lives. In any other mirror it refuses nothing.
 class TierGuard {
  public:
-  /// Call it before taking the write lock.
+  /// Makes the guard for an erasure in `engine`. Call it before taking the write lock.
   static absl::StatusOr<TierGuard> take(Engine& engine) {
     RANGELINE_DETAIL_TRY(WriteLock::checkNotHeld());
     TierGuard guard;
@@ -43,7 +43,7 @@ class TierGuard {
     return guard;
   }
 
-  /// For rows of `index` that are about to be erased.
+  /// Checks rows of `index` that are about to be erased.
   absl::Status check(const StoredIndex& index, const Run& run) {
     if (&index != index_) return absl::OkStatus();
     if (!historical_) {
@@ -60,7 +60,7 @@ class TierGuard {
     return matched.empty() ? absl::OkStatus() : refusal();
   }
 
-  /// For the whole histories of these sorted keys, or of all.
+  /// Checks the whole histories of these sorted keys, or of all keys, which are about to be purged.
   absl::Status checkHistories(TableView view, std::optional<Scan::KeyList> keys) {
     if (index_ == nullptr) return absl::OkStatus();
     Scan scan = scanOf(&index_->spec);

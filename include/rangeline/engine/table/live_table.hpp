@@ -17,8 +17,8 @@
 
 namespace rangeline::detail {
 
-/// Where one writer and any number of readers meet. A reader takes the state and a snapshot of the
-/// store that match, and then needs no lock.
+/// A mirror's current state, shared by its one writer and any number of readers. A reader takes the
+/// state and a snapshot of the store that match, and then needs no lock.
 class LiveTable final : public ViewReader {
  public:
   explicit LiveTable(std::shared_ptr<const Table> fixed) : table_(std::move(fixed)) {
@@ -50,7 +50,8 @@ class LiveTable final : public ViewReader {
     }
   }
 
-  /// Takes no view unless it must: a view makes the writer copy what it changes.
+  /// Looks in the tail and the cache before it takes a view, since a view makes the writer copy
+  /// what it changes.
   absl::Status findLatest(std::string_view key, std::string& entry) const override {
     std::unique_lock lock(mutex_);
     if (const Cow<KeyTail>* tail = state_->tail.find(key);
@@ -66,7 +67,7 @@ class LiveTable final : public ViewReader {
     return ViewReader::findLatest(key, entry);
   }
 
-  // The rest is for the writer alone.
+  // The members below are for the writer alone.
 
   const TableState& state() const { return *state_; }
 

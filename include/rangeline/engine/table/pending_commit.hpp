@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/string_map.hpp"
 #include "rangeline/base/limits.hpp"
 #include "rangeline/engine/format/latest_row.hpp"
 #include "rangeline/engine/table/engine.hpp"
@@ -46,13 +45,14 @@ class PendingCommit {
   WriteBuffers& buffers() const { return engine_->buffers(); }
   std::size_t bytes() const { return bytes_; }
 
-  /// The mirror before this commit.
+  /// A view of the mirror as it was before this commit.
   const TableView& view() {
     if (!view_) view_ = engine_->view();
     return *view_;
   }
 
-  /// Moves the position to `origin`. False if it was there before this batch.
+  /// Moves the position to `origin`. Returns false if the position had reached `origin` before this
+  /// batch, so that its record is to be skipped.
   absl::StatusOr<bool> admit(const Origin& origin) {
     const std::optional<std::int64_t> last = entry_.offsets.find(origin.topic, origin.partition);
     if (origin.partition < 0 || origin.offset < last.value_or(0) ||
@@ -73,7 +73,7 @@ class PendingCommit {
     return engine_->changelog() ? Interest{true, true} : interest;
   }
 
-  /// Which record of its message this is, from 0. Call it once for each that was admitted.
+  /// Numbers a record among those of its message, from 0. Call it once for each admitted record.
   std::uint64_t numberInMessage(const Origin& origin) {
     auto counted =
         std::find_if(messages_.begin(), messages_.end(), [&](const RecordOrigin& message) {
@@ -87,7 +87,7 @@ class PendingCommit {
   void countSkipped() { ++skipped_; }
   void noteRecordWithoutOrigin() { hasRecordWithoutOrigin_ = true; }
 
-  /// `topic` must outlive the commit.
+  /// Forgets the offsets of `topic`, which must outlive the commit.
   absl::Status resetTopic(std::string_view topic) {
     entry_.resetTopic = topic;
     ++entry_.writesAfter;
@@ -98,11 +98,12 @@ class PendingCommit {
   /// The key's entry in the point index, or empty. It follows the records that were added with
   /// `remember`, and lasts until the next call of either.
   absl::StatusOr<std::string_view> findLatest(std::string_view key) {
-    if (const auto written = latest_.find(toAbsl(key)); written != latest_.end())
+    if (const auto written = latest_.find(key); written != latest_.end())
       return std::string_view(written->second);
     return view().findLatest(key, view().findTail(key), found_);
   }
 
+  /// Adds a record to the journal entry. With `remember`, `findLatest` sees it from now on.
   absl::Status add(const JournalRecord& record, bool remember) {
     const std::size_t logged =
         record.has(JournalRecord::kIsLogged) ? record.previous.size() + record.origin.size() : 0;
@@ -113,7 +114,7 @@ class PendingCommit {
     ++entry_.writesAfter;
     isEmpty_ = false;
     if (remember && record.has(JournalRecord::kIsLatest)) {
-      std::string& latest = latest_[toAbsl(record.key)];
+      std::string& latest = latest_[std::string(record.key)];
       latest.clear();
       if (record.has(JournalRecord::kHasValue)) {
         LatestEntry{entry_.layout, entry_.sequenceAfter(), record.row,
@@ -124,14 +125,15 @@ class PendingCommit {
     return absl::OkStatus();
   }
 
-  /// An entry of a secondary index or of the host's.
+  /// Adds a write of an entry of a secondary index or of a custom processor.
   absl::Status add(StoreWrite write) {
     RANGELINE_DETAIL_TRY(charge(write.key.size() + (write.value ? write.value->size() : 0)));
     writes_.push_back(std::move(write));
     return absl::OkStatus();
   }
 
-  /// Commits commits of one store in one write. A reader sees all of them or none.
+  /// Writes the pending commits of one store as one batch, publishes them to readers and
+  /// subscribers, and then seals what is due. A reader sees all of them or none.
   static absl::Status commitAll(std::span<PendingCommit* const> commits) {
     for (PendingCommit* commit : commits) {
       commit->view_.reset();
@@ -212,7 +214,7 @@ class PendingCommit {
   bool hasRecordWithoutOrigin_ = false;
   std::vector<RecordOrigin> messages_;  ///< the last of each partition; they point into the records
   std::optional<TableView> view_;
-  absl::flat_hash_map<std::string, std::string> latest_;
+  StringMap<std::string> latest_;
   std::string found_;
 };
 

@@ -42,7 +42,8 @@ class WriteLock {
     return engines_.empty() ? checkNotHeld() : engines_[0]->store().checkOpen();
   }
 
-  /// Call it before waiting for any lock that comes before this one.
+  /// Fails if this thread holds a write lock. Call it before taking a lock that comes earlier in
+  /// the order, such as that of a pair of tiers.
   static absl::Status checkNotHeld() {
     if (!isHeld()) return absl::OkStatus();
     return failedPrecondition(

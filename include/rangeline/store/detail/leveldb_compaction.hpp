@@ -31,13 +31,13 @@ class LevelDbCompaction {
 
   /// Moves the memtable to a table, which LevelDB syncs. A synced write would not do: it leaves out
   /// the log before the current one.
-  absl::Status flush() {
+  [[gnu::cold]] absl::Status flush() {
     // Compacting the narrowest range waits for the flush, and for any compaction under way.
     RANGELINE_DETAIL_TRY(writer_->touchAndMerge({}, "", ""));
     return writer_->write({});
   }
 
-  absl::Status run() {
+  [[gnu::cold]] absl::Status run() {
     RANGELINE_DETAIL_TRY(flush());
     RANGELINE_DETAIL_ASSIGN(std::vector<LevelDbTable> stale, tablesInRange());
     std::uint64_t newestStale = 0;
@@ -61,7 +61,7 @@ class LevelDbCompaction {
   }
 
  private:
-  absl::StatusOr<std::vector<LevelDbTable>> tablesInRange() const {
+  [[gnu::cold]] absl::StatusOr<std::vector<LevelDbTable>> tablesInRange() const {
     std::string text;
     RANGELINE_DETAIL_TRY(writer_->database().use([&](leveldb::DB& db) {
       return db.GetProperty("leveldb.sstables", &text)

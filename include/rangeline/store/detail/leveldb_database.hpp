@@ -59,8 +59,9 @@ class LevelDbDatabase {
   /// `path` names the store in errors, and is opened by `open`.
   explicit LevelDbDatabase(std::filesystem::path path) : path_(std::move(path)) {}
 
-  /// Call it once, before sharing the object.
-  absl::Status open(std::size_t blockCacheBytes, leveldb::Env* env, LevelDbSizes sizes) {
+  /// Claims the folder and opens LevelDB in it. Call it once, before sharing the object.
+  [[gnu::cold]] absl::Status open(std::size_t blockCacheBytes, leveldb::Env* env,
+                                  LevelDbSizes sizes) {
     absl::StatusOr<StoreFolder> folder = StoreFolder::claim(path_);
     if (!folder.ok()) return named(folder.status());
     folder_.emplace(*std::move(folder));
@@ -90,7 +91,7 @@ class LevelDbDatabase {
   /// Reopens the database, keeping the folder, so that its MANIFEST forgets erased keys. Does
   /// nothing while it has an iterator or is in use. If it cannot be reopened, every later call
   /// fails.
-  absl::Status renewManifest() {
+  [[gnu::cold]] absl::Status renewManifest() {
     const std::unique_lock lock(useMutex_, std::try_to_lock);
     if (!lock || closing_ || !db_) return absl::OkStatus();
     if (const std::lock_guard iteratorsLock(iteratorsMutex_); !iterators_.empty())
@@ -103,7 +104,7 @@ class LevelDbDatabase {
   }
 
   /// Waits for the calls under way, then frees the folder.
-  void close() {
+  [[gnu::cold]] void close() {
     closing_ = true;
     const std::lock_guard lock(useMutex_);
     {
@@ -194,7 +195,7 @@ class LevelDbDatabase {
 
   /// Writing a split key again puts its newest version above both of its files, so that no
   /// compaction can bring an older one back. None may run before that.
-  absl::Status openDb(const std::set<std::string>& splitKeys = {}) {
+  [[gnu::cold]] absl::Status openDb(const std::set<std::string>& splitKeys = {}) {
     std::unique_ptr<leveldb::DB>
         db;  // Destroying it waits for compactions, so the pause ends first.
     std::optional<CompactionPause> pause;

@@ -17,8 +17,9 @@
 namespace rangeline::detail {
 
 /// Reads the MANIFEST that the CURRENT file names.
-inline leveldb::Status readManifest(leveldb::Env& env, const std::filesystem::path& folder,
-                                    std::string& path, std::string& bytes) {
+[[gnu::cold]] inline leveldb::Status readManifest(leveldb::Env& env,
+                                                  const std::filesystem::path& folder,
+                                                  std::string& path, std::string& bytes) {
   constexpr std::string_view kStart = "MANIFEST-";
   std::string name;
   leveldb::Status status = leveldb::ReadFileToString(&env, folder / "CURRENT", &name);
@@ -32,8 +33,8 @@ inline leveldb::Status readManifest(leveldb::Env& env, const std::filesystem::pa
 }
 
 /// Points every level of a closed database at the empty key.
-inline leveldb::Status resetCompactionPointers(leveldb::Env& env,
-                                               const std::filesystem::path& folder) {
+[[gnu::cold]] inline leveldb::Status resetCompactionPointers(leveldb::Env& env,
+                                                             const std::filesystem::path& folder) {
   constexpr char kLevels = 7;
   constexpr char kPointerTag = 5;
   constexpr char kEmptyKeyBytes = 8;  // its sequence number and type

@@ -40,8 +40,8 @@ class LevelDbRecovery {
   /// The keys that must be written again before any compaction, once `prepare` has run.
   const std::set<std::string>& splitKeys() const { return splitKeys_; }
 
-  /// A refusal changes nothing.
-  leveldb::Status prepare() {
+  /// Checks the folder, and mends what can be mended. A refusal changes nothing.
+  [[gnu::cold]] leveldb::Status prepare() {
     std::string path;
     std::string manifest;
     leveldb::Status status = readManifest(*env_, folder_, path, manifest);

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <future>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include <atomic>
 #include "rangeline/base/detail/bytes.hpp"
 
 namespace rangeline::detail {
@@ -27,7 +27,7 @@ class LevelDbVersion {
   const std::optional<std::uint64_t>& oldestLog() const { return oldestLog_; }
 
   /// An edit is a series of tagged fields.
-  void apply(std::string_view edit) {
+  [[gnu::cold]] void apply(std::string_view edit) {
     for (ByteReader in(edit); in.ok() && !in.rest().empty();) {
       const std::uint64_t tag = in.varint();
       const std::uint64_t number = tag == kComparator ? 0 : in.varint();
@@ -42,15 +42,17 @@ class LevelDbVersion {
     }
   }
 
-  std::set<std::string> splitKeys() const {
-    std::set<std::pair<std::uint64_t, std::string_view>> edges;
+  [[gnu::cold]] std::set<std::string> splitKeys() const {
+    std::set<std::string> edges;  // each a level, as one byte, and a key
     std::set<std::string> split;
     for (const auto& [file, keys] : files_) {
-      const std::uint64_t level = file.first;
-      for (const std::string_view key : std::set<std::string_view>{keys.first, keys.last}) {
-        // The files of level 0 may overlap, and are compacted together if they do.
-        if (level > 0 && !edges.emplace(level, key).second) split.emplace(key);
-      }
+      // The files of level 0 may overlap, and are compacted together if they do.
+      if (file.first == 0) continue;
+      const auto add = [&](const std::string& key) {
+        if (!edges.insert(static_cast<char>(file.first) + key).second) split.insert(key);
+      };
+      add(keys.first);
+      if (keys.last != keys.first) add(keys.last);
     }
     return split;
   }
@@ -81,16 +83,23 @@ class LevelDbVersion {
 class CompactionPause {
  public:
   explicit CompactionPause(leveldb::Env& env) {
-    using Future = std::future<void>;
-    env.Schedule([](void* end) { std::unique_ptr<Future>(static_cast<Future*>(end))->wait(); },
-                 new Future(end_.get_future()));
+    const auto wait = [](void* shared) {
+      const std::unique_ptr<Flag> isOver(static_cast<Flag*>(shared));
+      (*isOver)->wait(false);
+    };
+    env.Schedule(wait, new Flag(isOver_));
   }
   CompactionPause(const CompactionPause&) = delete;
   CompactionPause& operator=(const CompactionPause&) = delete;
-  ~CompactionPause() { end_.set_value(); }
+  ~CompactionPause() {
+    *isOver_ = true;
+    isOver_->notify_one();
+  }
 
  private:
-  std::promise<void> end_;
+  using Flag = std::shared_ptr<std::atomic<bool>>;
+
+  Flag isOver_ = std::make_shared<std::atomic<bool>>(false);
 };
 
 }  // namespace rangeline::detail

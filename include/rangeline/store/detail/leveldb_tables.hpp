@@ -38,7 +38,7 @@ inline std::string unescapeLevelDbKey(std::string_view text) {
 
 /// Reads the `leveldb.sstables` property. After each `--- level 1 ---` it has a line for each file:
 /// ` 17:1234['first' @ 5 : 1 .. 'last' @ 7 : 1]`.
-inline std::vector<LevelDbTable> parseLevelDbTables(std::string_view text) {
+[[gnu::cold]] inline std::vector<LevelDbTable> parseLevelDbTables(std::string_view text) {
   std::vector<LevelDbTable> tables;
   int level = -1;
   while (!text.empty()) {

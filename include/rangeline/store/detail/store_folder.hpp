@@ -60,7 +60,7 @@ class OpenFile {
 class StoreFolder {
  public:
   /// Creates the folder if it is missing. A folder that is refused is left exactly as it was.
-  static absl::StatusOr<StoreFolder> claim(const std::filesystem::path& path) {
+  [[gnu::cold]] static absl::StatusOr<StoreFolder> claim(const std::filesystem::path& path) {
     RANGELINE_DETAIL_TRY(create(path));
     std::error_code error;
     // LevelDB opens files by name for as long as it runs, and the working directory may change.
