@@ -34,8 +34,7 @@ std::size_t roundTrip(ColumnKind kind, const Cells& cells) {
   const Run run{{}, &column, 0, cells.size()};
   ColumnPacker packer;
   std::string bytes;
-  packer.gather({&run, 1}, 0);
-  packer.appendNumbers(bytes, 0, kind);
+  packer.append(bytes, {&run, 1}, 0, kind);
   const std::size_t size = bytes.size();
   bytes.append(kWordBytes, '\xff');
 

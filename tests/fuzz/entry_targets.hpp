@@ -43,7 +43,7 @@ inline bool runChunk(std::string_view input) {
   const auto chunk = detail::Chunk::parse(space.storeKey(key), in.rest(), layouts, hasIds);
   if (!chunk.ok()) return false;
   for (std::size_t n = 0; n < (*chunk)->keyCount(); ++n)
-    require((*chunk)->rank((*chunk)->keyAt(n)) == n, "a chunk finds its keys");
+    require((*chunk)->keysBefore((*chunk)->keyAt(n)) == n, "a chunk finds its keys");
   // A few bytes can stand for 65,536 equal rows.
   detail::Run rows = (*chunk)->rowsAt((*chunk)->keyCount() / 2);
   rows = rows.take(std::min<std::size_t>(rows.size(), 256));

@@ -50,6 +50,29 @@ TEST_CASE("short histories share chunks, and one that grows moves out") {
   CHECK(countChunks(*store) == 0);
 }
 
+TEST_CASE("a merge by range value keeps its order when it cannot hold every key's chunk") {
+  const RangeIndexProcessor byLabel("by_label",
+                                    [](const Tick& tick) { return tick.name.substr(0, 20); });
+  const Ticks ticks = valueOf(Ticks::open(InMemoryStore::create(), "ticks", byLabel));
+  constexpr std::int64_t kRows = 80;
+  std::vector<std::int64_t> times;
+  for (std::int64_t time = 0; time < kRows; ++time) {
+    std::string name = fmt::format("a long label {:03}", time);
+    name.resize(1 << 20, 'x');
+    REQUIRE_OK(ticks.put(keyAt(time * 7 % (kRows / 2)), {time, name}));
+    times.push_back(time);
+  }
+  REQUIRE_OK(ticks.compact());
+  const TickQuery ascending = everyKey().over(byLabel).orderedByRange();
+  const TickQuery descending = ascending.withDescendingRange();
+  for (const TickQuery& query : {ascending, descending}) {
+    std::vector<std::int64_t> read;
+    for (const auto& [key, tick] : ticks.query(query)) read.push_back(tick.time);
+    CHECK(read == times);
+    std::ranges::reverse(times);
+  }
+}
+
 TEST_CASE("large values get chunks of their own") {
   const std::shared_ptr<Store> store = InMemoryStore::create();
   const Ticks ticks = valueOf(Ticks::open(store, "ticks", kByTime));

@@ -38,7 +38,7 @@ struct ChangeRequest {
   Scan scan = {};  ///< only its keys and position bound count
   StartPoint start;
   bool needsPrevious = false;
-  bool stopsAtEnd = false;  ///< of the changelog, as it is on opening
+  bool stopsAtEnd = false;  ///< whether to stop where the changelog ends on opening
   std::size_t queueBytes = 0;
   std::shared_ptr<Wakeup> wakeup = {};
 };
@@ -56,12 +56,12 @@ class ChangeSource {
 
   /// After `peek` gave null: whether there will never be more.
   virtual bool isComplete() const = 0;
-  /// How soon to `peek` again although the wakeup has not rung.
+  /// How soon to `peek` again although the wakeup has not been notified.
   virtual absl::Duration pollTimeout() const = 0;
 
-  /// Resumes after the last change popped.
+  /// A token that resumes after the last change popped.
   virtual std::string token() const = 0;
-  /// At or past that change.
+  /// A position at or past the last change popped.
   virtual Position position() const = 0;
 };
 

@@ -9,7 +9,7 @@
 namespace rangeline::detail {
 
 /// A digest of the records with no origin that a subscriber has passed since its last record with
-/// one. No offset marks them, so another replica finds them by their contents.
+/// one. No offset identifies them, so another replica finds them by their contents.
 struct OriginlessRun {
   static constexpr std::uint64_t kBase = 0x9e3779b97f4a7c15;
 
@@ -29,7 +29,8 @@ struct OriginlessRun {
   friend bool operator==(const OriginlessRun&, const OriginlessRun&) = default;
 };
 
-/// Is shown records in order, and says when the last of them are a given run.
+/// Finds a run among records: it is shown them in order, and says when the last of them are the
+/// run.
 class OriginlessRunFinder {
  public:
   explicit OriginlessRunFinder(OriginlessRun sought) : sought_(sought) {}
@@ -49,7 +50,7 @@ class OriginlessRunFinder {
 
  private:
   OriginlessRun sought_;
-  OriginlessRun window_;  ///< of the last records shown, and no longer than `sought_`
+  OriginlessRun window_;  ///< the last records shown, no more than in `sought_`
   std::deque<std::uint64_t> hashes_;
   std::uint64_t weight_ = 1;  ///< `kBase` to the power of the window's count
 };

@@ -37,7 +37,7 @@ struct RecordOrigin {
     appendVarint(out, nth);
   }
 
-  /// Nothing for empty or bad bytes.
+  /// Reads what `appendTo` wrote. Returns nothing for empty or bad bytes.
   static std::optional<RecordOrigin> parse(std::string_view bytes) {
     ByteReader in(bytes);
     const RecordOrigin read{in.sized(), static_cast<std::int32_t>(in.varint()),

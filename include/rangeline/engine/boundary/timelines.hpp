@@ -8,8 +8,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
+
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/base/detail/status.hpp"
 
@@ -32,8 +32,8 @@ class Timelines {
   };
 
   /// Reads the stored list, if there is one, and starts timeline `id` after `lastSequence`.
-  absl::Status open(const std::optional<std::string>& bytes, std::uint64_t instance,
-                    std::uint64_t lastSequence, std::uint64_t id) {
+  [[gnu::cold]] absl::Status open(const std::optional<std::string>& bytes, std::uint64_t instance,
+                                  std::uint64_t lastSequence, std::uint64_t id) {
     instance_ = instance;
     if (bytes) {
       ByteReader in(*bytes);

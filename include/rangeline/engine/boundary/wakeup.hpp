@@ -13,29 +13,31 @@ namespace rangeline::detail {
 
 /// Tells one reader that it may have something to read. Thread-safe.
 ///
-/// The reader notes `rings()`, looks, and if it finds nothing calls `wait` with what it noted. So
-/// no ring is missed, and a busy reader costs a writer no call of the host's.
+/// The reader notes `notifications()`, looks, and if it finds nothing calls `wait` with what it
+/// noted. So no notification is missed, and a busy reader costs a writer no call to the host.
 class Wakeup {
  public:
   explicit Wakeup(std::function<void()> onReady) : onReady_(std::move(onReady)) {}
 
-  std::uint64_t rings() const { return rings_; }
+  std::uint64_t notifications() const { return notifications_; }
   bool isCancelled() const { return cancelled_; }
 
-  /// Whether it has rung since `noted`. If not, the next ring calls the host.
-  bool wait(std::uint64_t noted, absl::Duration most) {
+  /// Waits up to `timeout` for a notification since `noted`, and says whether there was one. If
+  /// not, the next one calls the host.
+  bool wait(std::uint64_t noted, absl::Duration timeout) {
     std::unique_lock lock(mutex_);
-    const auto hasRung = [&] { return rings_ != noted; };
-    if (most > absl::ZeroDuration()) rung_.wait_for(lock, absl::ToChronoNanoseconds(most), hasRung);
-    isArmed_ = !hasRung();
-    return hasRung();
+    const auto isNotified = [&] { return notifications_ != noted; };
+    if (timeout > absl::ZeroDuration())
+      notified_.wait_for(lock, absl::ToChronoNanoseconds(timeout), isNotified);
+    isArmed_ = !isNotified();
+    return isNotified();
   }
 
-  /// Whether the caller must `callHost`, which it does once it holds no lock.
-  [[nodiscard]] bool ring() {
+  /// Notifies the reader. Returns whether the caller must `callHost`, once it holds no lock.
+  [[nodiscard]] bool notify() {
     const std::lock_guard lock(mutex_);
-    ++rings_;
-    rung_.notify_all();
+    ++notifications_;
+    notified_.notify_all();
     return std::exchange(isArmed_, false) && onReady_;
   }
 
@@ -43,12 +45,12 @@ class Wakeup {
     if (!silenced_) onReady_();
   }
 
-  /// Rings, for a caller that holds no lock.
+  /// Notifies the reader, and calls the host if that is due. The caller must hold no lock.
   void wake() {
-    if (ring()) callHost();
+    if (notify()) callHost();
   }
 
-  /// For a reader that stops although it has more to look at.
+  /// Calls the host, for a reader that stops although it has more to look at.
   void askAgain() const {
     if (onReady_) callHost();
   }
@@ -57,14 +59,14 @@ class Wakeup {
     if (!cancelled_.exchange(true)) wake();
   }
 
-  /// For when the reader is gone.
+  /// Stops all calls to the host, once the reader is gone.
   void silence() { silenced_ = true; }
 
  private:
   std::function<void()> onReady_;
   std::mutex mutex_;
-  std::condition_variable rung_;
-  std::atomic<std::uint64_t> rings_ = 0;
+  std::condition_variable notified_;
+  std::atomic<std::uint64_t> notifications_ = 0;
   std::atomic<bool> cancelled_ = false;
   std::atomic<bool> silenced_ = false;
   bool isArmed_ = true;

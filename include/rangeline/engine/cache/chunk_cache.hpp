@@ -24,7 +24,7 @@ struct FoundChunk {
   ChunkPtr chunk;
   /// If not empty, a store key before the chunk's start from which a seek is known to find it.
   std::string gap = {};
-  std::size_t memoryBytes = 0;  ///< the chunk's, for loading it without a look at it
+  std::size_t memoryBytes = 0;  ///< the chunk's size, for prefetching it without reading it
 
   static FoundChunk bySeek(std::string_view target, ChunkPtr found) {
     const bool endsGap = found->isFirst() && target < found->start();
@@ -106,7 +106,7 @@ class ChunkCache {
 
   std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
 
-  /// Has no effect unless `epoch` is the newest.
+  /// Caches `found`, if `epoch` is the newest.
   void add(const FoundChunk& found, std::uint64_t epoch, std::size_t limitBytes) {
     const std::lock_guard lock(mutex_);
     const Item* held = items_.find(found.chunk->storeKey());
@@ -135,14 +135,14 @@ class ChunkCache {
     evict(limitBytes);
   }
 
-  /// Of a chunk, all that a reader of its totals needs.
+  /// How much of the start of a chunk a reader of its totals needs.
   static constexpr std::size_t kHeaderBytes = sizeof(Chunk) + 3 * kCacheLineBytes;
 
  private:
   struct Item {
     FoundChunk found;
     std::uint64_t since = 0;
-    mutable std::uint8_t isUsed = 0;  ///< since the hand last passed
+    mutable std::uint8_t isUsed = 0;  ///< whether it was read since the clock hand last passed
 
     const FoundChunk& use() const {
       const std::atomic_ref used(isUsed);
@@ -150,7 +150,7 @@ class ChunkCache {
       return found;
     }
 
-    /// With its key and its share of the tree, whose nodes may be half full.
+    /// The item's size, with its key and its share of the tree, whose nodes may be half full.
     std::size_t memoryBytes() const {
       constexpr std::size_t kOverheadBytes = 256;
       if (!found.chunk) return 0;
@@ -192,14 +192,14 @@ class ChunkCache {
     items_.erase(storeKey);
   }
 
-  /// A hand goes round the chunks, and drops those that were not used since it last passed.
+  /// A clock hand goes round the chunks, and drops those that were not used since it last passed.
   void evict(std::size_t limitBytes) {
     while (bytes_ > limitBytes) {
       Items::Iterator item(items_);
-      item.seek(hand_);
+      item.seek(clockHand_);
       while (item.valid() && std::exchange(item.value().isUsed, 0) != 0) item.next();
-      hand_ = item.valid() ? item.key() : "";
-      if (item.valid()) drop(hand_);
+      clockHand_ = item.valid() ? item.key() : "";
+      if (item.valid()) drop(clockHand_);
     }
   }
 
@@ -207,7 +207,7 @@ class ChunkCache {
   Items items_;
   std::uint64_t epoch_ = 0;
   std::atomic<std::size_t> bytes_ = 0;
-  std::string hand_;
+  std::string clockHand_;
 };
 
 }  // namespace rangeline::detail

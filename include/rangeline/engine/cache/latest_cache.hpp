@@ -31,7 +31,7 @@ class LatestCache {
 
   std::size_t bytes() const { return bytes_.load(std::memory_order_relaxed); }
 
-  /// False on a miss.
+  /// Sets `entry` to the key's cached entry. Returns false on a miss.
   bool find(std::string_view key, std::uint64_t epoch, std::string& entry) {
     const Lookup lookup(*this, key);
     Slot* const slot = lookup.find();
@@ -41,7 +41,7 @@ class LatestCache {
     return true;
   }
 
-  /// Has no effect unless `epoch` is the newest.
+  /// Caches `entry`, if `epoch` is the newest.
   void add(std::string_view key, std::uint64_t epoch, std::string_view entry) {
     const Lookup lookup(*this, key);
     if (epoch == epoch_) hold(lookup, lookup.find(), entry, epoch);
@@ -67,7 +67,7 @@ class LatestCache {
     std::uint32_t hash = 0;
     std::uint32_t keyBytes = 0;
     std::uint32_t entryBytes = 0;
-    bool isUsed = false;  ///< since the hand last passed
+    bool isUsed = false;  ///< whether it was read since the clock hand last passed
   };
 
   struct alignas(64) Shard {
@@ -75,11 +75,11 @@ class LatestCache {
     std::vector<Slot> slots;  ///< a power of two, and at most half full
     std::size_t count = 0;
     std::size_t bytes = 0;
-    std::size_t hand = 0;
+    std::size_t clockHand = 0;
 
     Slot& at(std::size_t place) { return slots[place & (slots.size() - 1)]; }
 
-    /// In a full window, the last.
+    /// The first free slot in the window of `hash`, or the last slot if the window is full.
     Slot& freeSlot(std::uint32_t hash) {
       std::size_t n = 0;
       while (n + 1 < kWindow && at(hash + n).bytes) ++n;
@@ -112,7 +112,7 @@ class LatestCache {
     std::lock_guard<std::mutex> lock;
   };
 
-  /// With the allocator's header, and the slots of a table that has just grown.
+  /// What an entry costs, with the allocator's header and the slots of a table that has just grown.
   static std::size_t bytesOf(std::size_t keyAndEntryBytes) {
     return keyAndEntryBytes + 16 + 4 * sizeof(Slot);
   }
@@ -125,7 +125,7 @@ class LatestCache {
     // One key may not take over its shard.
     if (bytes > shardBytes_ / 4) return;
     while (shard.bytes + bytes > shardBytes_) {
-      Slot& slot = shard.at(shard.hand += kHandStride);
+      Slot& slot = shard.at(shard.clockHand += kClockStride);
       if (!std::exchange(slot.isUsed, false)) drop(shard, slot);
     }
     if (2 * shard.count >= shard.slots.size() || 8 * (shard.count + 1) < shard.slots.size())
@@ -141,8 +141,9 @@ class LatestCache {
     bytes_ += bytes;
   }
 
-  /// Odd, so the hand meets every slot, and large, so the slots that it frees are spread evenly.
-  static constexpr std::size_t kHandStride = 0x9e37'79b9;
+  /// How far the clock hand moves. It is odd, so the hand meets every slot, and large, so the slots
+  /// that it frees are spread evenly.
+  static constexpr std::size_t kClockStride = 0x9e37'79b9;
 
   void place(Shard& shard, Slot added) {
     Slot& slot = shard.freeSlot(added.hash);

@@ -8,8 +8,8 @@ namespace rangeline::detail {
 /// allocator wastes.
 struct MemoryShares {
   std::size_t tailAndCache = 0;
-  std::size_t tail = 0;  ///< at most; the cache has what it does not use
-  /// The journal's growth that makes a seal pass of sealing overdue. It bounds the time that
+  std::size_t tail = 0;  ///< the most that the tail takes; the cache has what it does not use
+  /// The journal's growth that makes a seal pass overdue. It bounds the time that
   /// opening takes.
   std::size_t pass = 0;
 

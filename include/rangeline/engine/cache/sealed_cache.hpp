@@ -22,7 +22,7 @@ struct SealedChanges {
 /// A bounded cache of one mirror's sealed data, shared by readers of every age. Thread-safe.
 ///
 /// The sealed data changes in numbered epochs. The cache holds only what is true in the newest,
-/// each item marked with an epoch since which it has been. So a reader may use the items that are
+/// each item tagged with an epoch since which it has been. So a reader may use the items that are
 /// no newer than it is, and may add items only while it is of the newest epoch.
 class SealedCache {
  public:

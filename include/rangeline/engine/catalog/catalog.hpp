@@ -73,7 +73,7 @@ struct CatalogHeader {
   std::vector<std::uint64_t> dropped;  ///< mirrors whose entries are still to be deleted
 
   /// Refuses an unfinished backup, and a format that is newer than this release.
-  static absl::StatusOr<CatalogHeader> read(const StoreSnapshot& stored) {
+  [[gnu::cold]] static absl::StatusOr<CatalogHeader> read(const StoreSnapshot& stored) {
     RANGELINE_DETAIL_ASSIGN(const auto bytes, stored.get(catalogSpace().prefix()));
     CatalogHeader header;
     if (!bytes) return header;
@@ -95,7 +95,7 @@ struct CatalogHeader {
     return header;
   }
 
-  void addTo(StoreBatch& batch) const {
+  [[gnu::cold]] void addTo(StoreBatch& batch) const {
     std::string bytes;
     appendVarint(bytes, kFormatVersion);
     appendVarint(bytes, nextMirror);
@@ -105,8 +105,8 @@ struct CatalogHeader {
   }
 };
 
-inline absl::StatusOr<std::optional<Schema>> readSchema(const StoreSnapshot& stored,
-                                                        std::string_view name) {
+[[gnu::cold]] inline absl::StatusOr<std::optional<Schema>> readSchema(const StoreSnapshot& stored,
+                                                                      std::string_view name) {
   RANGELINE_DETAIL_TRY(CatalogHeader::read(stored).status());
   RANGELINE_DETAIL_ASSIGN(const auto bytes, stored.get(schemaKey(name)));
   if (!bytes) return std::optional<Schema>();
@@ -115,7 +115,8 @@ inline absl::StatusOr<std::optional<Schema>> readSchema(const StoreSnapshot& sto
 }
 
 /// The names of the store's mirrors, in order.
-inline absl::StatusOr<std::vector<std::string>> listSchemas(const StoreSnapshot& stored) {
+[[gnu::cold]] inline absl::StatusOr<std::vector<std::string>> listSchemas(
+    const StoreSnapshot& stored) {
   RANGELINE_DETAIL_TRY(CatalogHeader::read(stored).status());
   const KeySpace catalog = catalogSpace();
   SpaceIterator entry(stored, catalog);
@@ -128,8 +129,8 @@ inline absl::StatusOr<std::vector<std::string>> listSchemas(const StoreSnapshot&
   return names;
 }
 
-inline absl::Status writeSchema(const NameClaim& claim, const Schema& schema,
-                                StoreBatch batch = {}) {
+[[gnu::cold]] inline absl::Status writeSchema(const NameClaim& claim, const Schema& schema,
+                                              StoreBatch batch = {}) {
   batch.push_back({schemaKey(claim.name()), encodeSchema(schema)});
   return claim.store()->write(std::move(batch));
 }

@@ -33,12 +33,13 @@ inline absl::StatusOr<std::uint64_t> deleteEntries(Store& store, const std::stri
   }
 }
 
-inline absl::Status reclaim(Store& store, const std::string& from, const std::string& to) {
+[[gnu::cold]] inline absl::Status reclaim(Store& store, const std::string& from,
+                                          const std::string& to) {
   RANGELINE_DETAIL_TRY(deleteEntries(store, from, to).status());
   return store.compact(from, to);
 }
 
-inline absl::Status deleteDroppedIndexes(const NameClaim& claim, Schema& schema) {
+[[gnu::cold]] inline absl::Status deleteDroppedIndexes(const NameClaim& claim, Schema& schema) {
   if (schema.garbage.empty()) return absl::OkStatus();
   for (const std::uint64_t part : std::exchange(schema.garbage, {})) {
     RANGELINE_DETAIL_TRY(
@@ -47,7 +48,7 @@ inline absl::Status deleteDroppedIndexes(const NameClaim& claim, Schema& schema)
   return writeSchema(claim, schema);
 }
 
-inline absl::Status deleteDroppedMirrors(const NameClaim& claim) {
+[[gnu::cold]] inline absl::Status deleteDroppedMirrors(const NameClaim& claim) {
   Store& store = *claim.store();
   RANGELINE_DETAIL_ASSIGN(const CatalogHeader before, CatalogHeader::read(*store.snapshot()));
   for (const std::uint64_t id : before.dropped) {
@@ -65,7 +66,8 @@ inline absl::Status deleteDroppedMirrors(const NameClaim& claim) {
 }
 
 /// Drops the mirror of that name, and then deletes its entries.
-inline absl::Status dropSchema(std::shared_ptr<Store> owned, const std::string& name) {
+[[gnu::cold]] inline absl::Status dropSchema(std::shared_ptr<Store> owned,
+                                             const std::string& name) {
   RANGELINE_DETAIL_ASSIGN(const auto claim,
                           NameClaim::take(std::move(owned), name,
                                           "it is open; destroy every copy of its Mirror first"));

@@ -21,12 +21,12 @@ inline bool isWithinField(std::string_view field, std::string_view name) {
 
 class SchemaChange {
  public:
-  /// All three must outlive it.
+  /// The arguments must outlive it.
   SchemaChange(const Schema& stored, const TableSpec& declared, const MigrationPlan& plan)
       : stored_(&stored), declared_(&declared), plan_(&plan), schema_(stored) {}
 
   /// The next schema. A mirror that `hasData` must be told what fills a new index.
-  absl::StatusOr<Schema> resolve(bool hasData) {
+  [[gnu::cold]] absl::StatusOr<Schema> resolve(bool hasData) {
     if (schema_.layouts.empty()) {
       schema_.keyType = declared_->keyType;
       schema_.point = declared_->point;
@@ -78,7 +78,7 @@ class SchemaChange {
                        [&](const FieldSpec& field) { return isWithinField(field.name, name); });
   }
 
-  absl::Status rename(const std::string& from, const std::string& to) {
+  [[gnu::cold]] absl::Status rename(const std::string& from, const std::string& to) {
     if (from.empty() || !isDeclared(to)) return absl::OkStatus();
     const auto isKept = [&](std::string_view name) {
       return holds(live_, name) ||
@@ -108,7 +108,7 @@ class SchemaChange {
   }
 
   /// Leaves in `live_` the fields that the last program had and this one lacks.
-  absl::Status matchFields() {
+  [[gnu::cold]] absl::Status matchFields() {
     FieldIds declared;
     std::vector<FieldSpec> added;
     for (const FieldSpec& field : declared_->fields) {
@@ -129,7 +129,8 @@ class SchemaChange {
 
   /// The id of the stored field that `field` is, if it is one. A dormant field whose type differs
   /// is another field of the same name.
-  absl::StatusOr<std::optional<std::uint64_t>> takeStoredField(const FieldSpec& field) {
+  [[gnu::cold]] absl::StatusOr<std::optional<std::uint64_t>> takeStoredField(
+      const FieldSpec& field) {
     const auto live = std::find_if(live_.begin(), live_.end(), [&](std::uint64_t id) {
       return schema_.fields[id].name == field.name || schema_.fields[id].name.empty() ||
              field.name.empty();
@@ -149,7 +150,7 @@ class SchemaChange {
   }
 
   /// The stored fields that are neither declared nor removed lie dormant.
-  void addLayout(const FieldIds& declared) {
+  [[gnu::cold]] void addLayout(const FieldIds& declared) {
     FieldIds layout = live_;
     layout.insert(layout.end(), dormant_.begin(), dormant_.end());
     std::erase_if(layout, [&](std::uint64_t id) { return isRemoved(id); });
@@ -161,7 +162,7 @@ class SchemaChange {
     schema_.layouts.push_back(std::move(layout));
   }
 
-  static absl::Status changedField(const FieldSpec& stored, const FieldSpec& field) {
+  [[gnu::cold]] static absl::Status changedField(const FieldSpec& stored, const FieldSpec& field) {
     if (stored.name.empty() || field.name.empty()) {
       return failedPrecondition(
           "its values are stored as {}, not {}; open it with the stored type, or use another name",
@@ -173,7 +174,7 @@ class SchemaChange {
         quote(field.name), stored.type, field.type);
   }
 
-  absl::Status checkRemovalsDeclared(const std::vector<FieldSpec>& added) const {
+  [[gnu::cold]] absl::Status checkRemovalsDeclared(const std::vector<FieldSpec>& added) const {
     for (const std::uint64_t id : live_) {
       const FieldSpec& removed = schema_.fields[id];
       if (isRemoved(id)) continue;
@@ -191,7 +192,7 @@ class SchemaChange {
     return absl::OkStatus();
   }
 
-  absl::Status dropIndexes() {
+  [[gnu::cold]] absl::Status dropIndexes() {
     for (SchemaIndex& index : std::exchange(schema_.indexes, {})) {
       const std::string& name = index.spec.name;
       const auto declared = std::find_if(declared_->indexes.begin(), declared_->indexes.end(),
@@ -214,7 +215,7 @@ class SchemaChange {
     return absl::OkStatus();
   }
 
-  absl::Status addIndex(const IndexSpec& spec, bool hasData) {
+  [[gnu::cold]] absl::Status addIndex(const IndexSpec& spec, bool hasData) {
     if (hasData) RANGELINE_DETAIL_TRY(checkFill(spec));
     if (schema_.nextPart == KeySpace::kMaxPart) {
       return failedPrecondition("it has used up its {} index numbers; copy it to a new mirror",
@@ -224,7 +225,7 @@ class SchemaChange {
     return absl::OkStatus();
   }
 
-  absl::Status checkFill(const IndexSpec& spec) const {
+  [[gnu::cold]] absl::Status checkFill(const IndexSpec& spec) const {
     const auto fill = plan_->fills.find(spec.name);
     const bool isSecondary = spec.kind == IndexKind::kSecondary;
     if (fill == plan_->fills.end() || (isSecondary && fill->second)) {

@@ -39,7 +39,7 @@ class ChangeFeed {
     bool isMirrorClosed = false;
   };
 
-  // These are for readers, on any thread.
+  // Readers call the members from here to `isMidCommit`, on any thread.
 
   Delivery collect(SubscriberQueue& queue) {
     const std::lock_guard lock(mutex_);
@@ -60,7 +60,8 @@ class ChangeFeed {
     ++detached_;
   }
 
-  // These three are as of the last commit that had a reader, or the last `attach`.
+  // The partitions, commit point and extent are those of the last commit that had a reader, or of
+  // the last `attach`.
   bool hasOnePartition() const {
     const std::lock_guard lock(mutex_);
     return commitPoint_.offsets.all().size() == 1;
@@ -77,7 +78,7 @@ class ChangeFeed {
   /// Whether a commit may be readable in the mirror but not yet in the queues.
   bool isMidCommit() const { return isMidCommit_; }
 
-  // The rest needs the write lock.
+  // The members from here on need the write lock.
 
   static std::uint64_t takeTicket() {
     static std::atomic<std::uint64_t> last = 0;
@@ -106,17 +107,17 @@ class ChangeFeed {
 
   void beginCommit() { isMidCommit_ = true; }
 
-  /// `entry` is null if none of its records is watched. `commitPoint` and `extent` are those after
-  /// it.
+  /// Queues a commit's records. `entry` is null if none of them is watched. `commitPoint` and
+  /// `extent` are those after the commit.
   void endCommit(const JournalEntry* entry, std::uint64_t ticket, const CommitPoint& commitPoint,
                  const JournalExtent& extent) noexcept {
     std::vector<std::pair<SubscriberQueue*, Segment>> deliveries;
-    if (entry != nullptr) deliveries = sort(*entry, ticket);
+    if (entry != nullptr) deliveries = makeSegments(*entry, ticket);
     SubscriberIndex former;
     const std::lock_guard lock(mutex_);
     for (auto& [queue, segment] : deliveries) {
       queue->push(std::move(segment), commitPoint_);
-      ring(*queue);
+      notify(*queue);
     }
     commitPoint_ = commitPoint;
     extent_ = extent;
@@ -124,36 +125,32 @@ class ChangeFeed {
     pruneInto(former);
   }
 
-  /// Those whose hosts are to be called once the write lock is released.
+  /// The wakeups whose callbacks are to be run once the write lock is released.
   Wakeups takeWakeups() { return std::exchange(wakeups_, {}); }
 
-  /// For when the mirror closes.
-  void close() {
+  /// Tells every reader that the mirror has closed.
+  [[gnu::cold]] void close() {
     {
       const std::lock_guard lock(mutex_);
       isClosed_ = true;
-      for (const std::shared_ptr<SubscriberQueue>& queue : subscribers_.all()) ring(*queue);
+      for (const std::shared_ptr<SubscriberQueue>& queue : subscribers_.all()) notify(*queue);
     }
     for (const auto& wakeup : takeWakeups()) wakeup->callHost();
   }
 
  private:
-  std::vector<std::pair<SubscriberQueue*, Segment>> sort(const JournalEntry& entry,
-                                                         std::uint64_t ticket) const {
+  std::vector<std::pair<SubscriberQueue*, Segment>> makeSegments(const JournalEntry& entry,
+                                                                 std::uint64_t ticket) const {
     std::vector<std::pair<SubscriberQueue*, Segment>> deliveries;
     std::string all;
-    ByteReader in(entry.records);
-    for (std::uint64_t sequence = entry.sequenceBefore + 1; !in.rest().empty(); ++sequence) {
-      std::string_view bytes = in.rest();
-      const JournalRecord record = JournalRecord::read(in);
-      bytes.remove_suffix(in.rest().size());
-      if (!record.has(JournalRecord::kIsLogged)) continue;
-      if (!subscribers_.ofEveryKey().empty()) appendToSegment(all, sequence, entry.layout, bytes);
+    entry.forEachRecord([&](std::uint64_t sequence, const JournalRecord& record) {
+      if (!record.has(JournalRecord::kIsLogged)) return;
+      if (!subscribers_.ofEveryKey().empty()) appendToSegment(all, sequence, entry.layout, record);
       subscribers_.forEachChoosing(record.key, [&](SubscriberQueue& queue) {
         if (queue.pending.empty()) deliveries.emplace_back(&queue, Segment());
-        appendToSegment(queue.pending, sequence, entry.layout, bytes);
+        appendToSegment(queue.pending, sequence, entry.layout, record);
       });
-    }
+    });
     for (auto& [queue, segment] : deliveries)
       segment = {std::make_shared<std::string>(std::exchange(queue->pending, {})), ticket};
     const Segment shared{std::make_shared<std::string>(std::move(all)), ticket};
@@ -161,12 +158,12 @@ class ChangeFeed {
     return deliveries;
   }
 
-  void ring(const SubscriberQueue& queue) {
-    if (!queue.isClosed && queue.wakeup->ring()) wakeups_.push_back(queue.wakeup);
+  void notify(const SubscriberQueue& queue) {
+    if (!queue.isClosed && queue.wakeup->notify()) wakeups_.push_back(queue.wakeup);
   }
 
-  /// Rebuilds the subscriber index once enough of it has left. `former` is to be freed outside the
-  /// lock.
+  /// Rebuilds the subscriber index once enough subscribers have left. `former` is to be freed
+  /// outside the lock.
   void pruneInto(SubscriberIndex& former) {
     if (detached_ == 0 || 8 * detached_ < subscribers_.all().size()) return;
     former = std::exchange(subscribers_, {});

@@ -9,7 +9,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "rangeline/engine/boundary/originless_run.hpp"
@@ -52,9 +51,7 @@ class ChangelogView {
       stretch.end.sequence = sequence;
       if (!record.origin.empty()) stretch.end.origin = record.origin;
       stretch.skipsPurged |= record.has(JournalRecord::kIsRedacted);
-      if (!isWanted(record, wanted)) return;
-      appendToSegment(stretch.records, sequence, layout, {});
-      record.appendTo(stretch.records);
+      if (isWanted(record, wanted)) appendToSegment(stretch.records, sequence, layout, record);
     };
     const auto visit = [&](const JournalEntry& entry) -> absl::StatusOr<bool> {
       layout = entry.layout;
@@ -200,16 +197,14 @@ class ChangelogView {
     return absl::OkStatus();
   }
 
+  /// Visits the records of `entry` whose sequence numbers are above `after`.
   static absl::Status forEachRecord(
       const JournalEntry& entry, std::uint64_t after,
       absl::FunctionRef<void(std::uint64_t, const JournalRecord&)> visit) {
-    ByteReader in(entry.records);
-    for (std::uint64_t n = 1; n <= entry.recordCount; ++n) {
-      const JournalRecord record = JournalRecord::read(in);
-      if (!in.ok()) return damaged("the changelog");
-      if (entry.sequenceBefore + n > after) visit(entry.sequenceBefore + n, record);
-    }
-    return absl::OkStatus();
+    const bool isWhole = entry.forEachRecord([&](std::uint64_t at, const JournalRecord& record) {
+      if (at > after) visit(at, record);
+    });
+    return isWhole ? absl::OkStatus() : damaged("the changelog");
   }
 
   std::shared_ptr<const StoreSnapshot> stored_;

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/inlined_vector.h>
 
-#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -34,7 +32,7 @@ class SubscriberIndex {
     all_.push_back(std::move(queue));
   }
 
-  /// Visits those that want `key` but not every key.
+  /// Visits the queues that want `key` but not every key.
   template <class Visit>
   void forEachChoosing(std::string_view key, Visit visit) const {
     for (SubscriberQueue* queue : ranged_) {
@@ -50,7 +48,7 @@ class SubscriberIndex {
   std::vector<std::shared_ptr<SubscriberQueue>> all_;
   std::vector<SubscriberQueue*> everyKey_;
   std::vector<SubscriberQueue*> ranged_;
-  absl::flat_hash_map<std::string, absl::InlinedVector<SubscriberQueue*, 1>> listed_;
+  absl::flat_hash_map<std::string, std::vector<SubscriberQueue*>> listed_;
   bool everyKeyNeedsPrevious_ = false;
 };
 

@@ -6,7 +6,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "rangeline/engine/boundary/resume_place.hpp"
@@ -16,12 +15,12 @@
 
 namespace rangeline::detail {
 
-/// Adds one record, given as its bytes, to a segment's.
+/// Adds one record to the bytes of a segment.
 inline void appendToSegment(std::string& out, std::uint64_t sequence, std::uint64_t layout,
-                            std::string_view record) {
+                            const JournalRecord& record) {
   appendVarint(out, sequence);
   appendVarint(out, layout);
-  out.append(record);
+  record.appendTo(out);
 }
 
 /// The records of one commit that a reader wants. Readers of all keys share them.
@@ -44,7 +43,7 @@ struct SubscriberQueue {
   std::optional<FeedPoint> droppedFrom;
   bool isClosed = false;
 
-  std::string pending;  ///< the writer's
+  std::string pending;  ///< the segment that the writer is making; only the writer uses it
 
   void push(Segment segment, const CommitPoint& before) {
     if (isClosed || droppedFrom) return;

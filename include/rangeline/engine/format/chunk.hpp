@@ -17,6 +17,7 @@
 #include "rangeline/engine/format/column_packing.hpp"
 #include "rangeline/engine/format/key_space.hpp"
 #include "rangeline/engine/format/row_layouts.hpp"
+#include "rangeline/engine/rows/partition_point.hpp"
 
 namespace rangeline::detail {
 
@@ -55,7 +56,8 @@ class Chunk {
   /// Parses an entry of a range index, given its whole store key.
   static absl::StatusOr<ChunkPtr> parse(std::string_view storeKey, std::string_view bytes,
                                         const RowLayouts& layouts, bool hasIds) {
-    ByteReader in(bytes);
+    if (bytes.size() < kWordBytes) return damagedChunk();
+    ByteReader in(bytes.substr(0, bytes.size() - kWordBytes));  // The last word is padding.
     const ChunkHeader header = ChunkHeader::read(in);
     if (!in.ok() || bytes.size() + storeKey.size() > kMostBytes || !layouts.has(header.layout) ||
         storeKey.size() <= KeySpace::kPrefixBytes ||
@@ -65,24 +67,24 @@ class Chunk {
     const std::size_t width = layouts.rowKinds(layouts.current(), hasIds).size();
     ChunkPtr parsed = allocate(storeKey, startOf(storeKey, header), limitOf(storeKey, header),
                                bytes, width, header.packedKeyCount);
-    if (!parsed.chunk_->read(bytes.size(), layouts, hasIds)) return damagedChunk();
+    if (!parsed.chunk_->read(bytes, header, in.rest(), layouts, hasIds)) return damagedChunk();
     return parsed;
   }
 
-  /// Stands after the last chunk of an index, and has no keys.
+  /// A chunk with no keys, which stands after the last chunk of an index.
   static ChunkPtr end(const KeySpace& space) {
     const std::string last = space.last();
     return allocate(last, last, space.limit(), {}, 0, 0);
   }
 
   std::string_view storeKey() const { return text(sizeof(Chunk), start_); }
-  /// A seek for any store key from this one up to its own finds it.
+  /// The least store key for which a seek is sure to find this chunk.
   std::string_view start() const { return text(start_, limit_); }
-  /// A seek for this store key finds the next chunk.
+  /// The store key for which a seek finds the next chunk.
   std::string_view limit() const { return text(limit_, bytes_); }
   std::size_t memoryBytes() const { return memoryBytes_; }
 
-  /// Its own key, which is its last.
+  /// The key that the chunk is stored under, which is the last of its keys.
   std::string_view key() const {
     return {at<char>(sizeof(Chunk) + KeySpace::kPrefixBytes), keyBytes_};
   }
@@ -93,7 +95,7 @@ class Chunk {
   /// Whether it has the whole history of each of its keys.
   bool isWhole() const { return isFirst() && isOpen(); }
 
-  /// No `place` stands for the end of the history.
+  /// Whether `place` lies between the fences. An absent `place` is the end of the history.
   bool covers(const Fence& place) const {
     if (!place) return isOpen();
     return (isFirst() || isBefore(*low(), *place)) && (isOpen() || !isBefore(*high(), *place));
@@ -113,22 +115,14 @@ class Chunk {
   }
 
   /// How many of its keys are less than `key`.
-  std::size_t rank(std::string_view key) const {
-    std::size_t low = 0;
-    for (std::size_t high = keyCount_; low < high;) {
-      const std::size_t middle = (low + high) / 2;
-      if (compareBytes(keyAt(middle), key) < 0) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
+  std::size_t keysBefore(std::string_view key) const {
+    return partitionPoint<std::size_t>(
+        0, keyCount_, [&](std::size_t n) { return compareBytes(keyAt(n), key) < 0; });
   }
 
-  /// None if it lacks the key.
+  /// The rows of `key`, which are none if the chunk lacks it.
   Run rows(std::string_view key) const {
-    const std::size_t n = keyCount_ == 1 ? 0 : rank(key);
+    const std::size_t n = keyCount_ == 1 ? 0 : keysBefore(key);
     Run run = n < keyCount_ && keyAt(n) == key ? rowsAt(n) : Run();
     run.key = key;
     return run;
@@ -143,13 +137,14 @@ class Chunk {
     std::uint32_t endRow;
   };
 
-  /// Kept apart, since a reader of totals needs neither.
+  /// The fences lie apart from the other members, since a reader of totals needs neither.
   struct Fences {
     Fence low;
     Fence high;
   };
 
-  /// Far above any chunk that is written, and low enough for offsets of 32 bits.
+  /// The largest chunk that is parsed: far above any that is written, and small enough for offsets
+  /// of 32 bits.
   static constexpr std::size_t kMostBytes = std::size_t{1} << 28;
 
   template <class T>
@@ -163,7 +158,7 @@ class Chunk {
   Column* columns() const { return at<Column>(fences_ + sizeof(Fences)); }
   PackedKeyEntry* packedKeys() const { return at<PackedKeyEntry>(packedKeys_); }
 
-  static absl::Status damagedChunk() { return damaged("a chunk of a range index"); }
+  [[gnu::cold]] static absl::Status damagedChunk() { return damaged("a chunk of a range index"); }
 
   static std::string startOf(std::string_view storeKey, const ChunkHeader& header) {
     std::string start(storeKey.substr(0, KeySpace::kPrefixBytes));
@@ -186,7 +181,8 @@ class Chunk {
     return limit;
   }
 
-  /// Copies the four, and leaves room for the columns and packed keys.
+  /// Makes a chunk with copies of the four strings, and leaves room for the columns and packed
+  /// keys.
   static ChunkPtr allocate(std::string_view storeKey, std::string_view start,
                            std::string_view limit, std::string_view bytes, std::size_t width,
                            std::size_t packedKeyCount) {
@@ -211,13 +207,20 @@ class Chunk {
     return made;
   }
 
-  bool read(std::size_t size, const RowLayouts& layouts, bool hasIds) {
-    if (size < kWordBytes) return false;
-    ByteReader in(text(bytes_, bytes_ + size - kWordBytes));
-    const ChunkHeader header = ChunkHeader::read(in);
+  /// `header` and `packed`, the columns that follow it, point into `bytes`, of which the chunk has
+  /// a copy.
+  bool read(std::string_view bytes, ChunkHeader header, std::string_view packed,
+            const RowLayouts& layouts, bool hasIds) {
+    const auto inCopy = [&](std::string_view part) {
+      return std::string_view(at<char>(bytes_) + (part.data() - bytes.data()), part.size());
+    };
+    if (header.low) header.low->rest = inCopy(header.low->rest);
+    header.packedKeys = inCopy(header.packedKeys);
+    header.totals = inCopy(header.totals);
+    ByteReader in(inCopy(packed));
     keyBytes_ = static_cast<std::uint32_t>(header.keyBytes);
     rows_ = static_cast<std::uint32_t>(header.rows);
-    if (!in.ok() || !readFences(header) || !readPackedKeys(header)) return false;
+    if (!readFences(header) || !readPackedKeys(header)) return false;
     ColumnUnpacker unpacker(in, rows_);
     const std::span<const ColumnKind> kinds = layouts.rowKinds(header.layout, hasIds);
     if (header.layout != layouts.current()) {
@@ -235,7 +238,7 @@ class Chunk {
     return true;
   }
 
-  /// A walk along the chain goes on from there, and would otherwise go round in circles.
+  /// Whether `placeAfter` can pass the fence. A walk along the chain would otherwise never end.
   static bool hasPlaceAfter(const Fence& fence) {
     return !fence || fence->sequence <= kLastSequence;
   }
@@ -250,7 +253,7 @@ class Chunk {
            hasPlaceAfter(high);
   }
 
-  /// A walk in either direction relies on their order.
+  /// Also checks that the keys ascend, which a walk in either direction relies on.
   bool readPackedKeys(const ChunkHeader& header) {
     keyCount_ = static_cast<std::uint32_t>(header.packedKeyCount + 1);
     ByteReader in(header.packedKeys);

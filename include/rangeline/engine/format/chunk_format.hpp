@@ -49,7 +49,7 @@ struct ChunkHeader {
   std::uint64_t layout = 0;
   std::uint64_t keyBytes = 0;  ///< how much of the chunk's key is the record's key
   Fence low = {};
-  std::uint64_t rows = 0;  ///< the packed keys' too, which come first
+  std::uint64_t rows = 0;  ///< counts the packed keys' rows too, which come first
   std::uint64_t packedKeyCount = 0;
   std::string_view packedKeys = {};
   std::string_view totals = {};  ///< see `RunTotals`

@@ -27,30 +27,28 @@ namespace rangeline::detail {
 inline constexpr std::array<double, 10> kPowersOfTen = {1,   1e1, 1e2, 1e3, 1e4,
                                                         1e5, 1e6, 1e7, 1e8, 1e9};
 
-/// In a column's first byte. The low bits are 1 + the decimal places of reals held as integers.
+/// The flags in a column's first byte. Its low bits are 1 + the decimal places of reals held as
+/// integers.
 inline constexpr unsigned kSharesHeadBits = 0x10;
 inline constexpr unsigned kDecimalMask = 0x0f;
 
-/// A narrower cell at any bit offset lies within one 8-byte load.
+/// The most bits in a packed cell, so that at any bit offset it lies within one 8-byte load.
 inline constexpr unsigned kMaxPackedWidth = 56;
 
 /// Packs the columns of a chunk, left to right. Reuses its buffers from one to the next.
 class ColumnPacker {
  public:
-  /// The cells of a column that is not a bytes column. They last until the next call.
-  std::span<const std::uint64_t> gather(std::span<const Run> runs, std::size_t index) {
+  /// Appends column `index` of `runs`, packed.
+  void append(std::string& out, std::span<const Run> runs, std::size_t index, ColumnKind kind) {
+    if (kind == ColumnKind::kBytes) return appendBytes(out, runs, index);
     cells_.resize(countRows(runs));
     std::uint64_t* cell = cells_.data();
     for (const Run& run : runs) cell = copyCells(run.columns[index], run.begin, run.end, cell);
-    return cells_;
-  }
-
-  /// Appends the cells that `gather` gave.
-  void appendNumbers(std::string& out, std::size_t index, ColumnKind kind) {
     const unsigned decimals = kind == ColumnKind::kReal ? holdAsDecimals() : 0;
     appendCells(out, index, decimals, kind == ColumnKind::kSigned || decimals > 0);
   }
 
+ private:
   void appendBytes(std::string& out, std::span<const Run> runs, std::size_t index) {
     const std::size_t rows = countRows(runs);
     cells_.assign(rows, 0);
@@ -79,7 +77,6 @@ class ColumnPacker {
     appendSized(out, heap_);
   }
 
- private:
   static std::uint64_t* copyCells(Column column, std::size_t begin, std::size_t end,
                                   std::uint64_t* out) {
     if (column.isPlain()) {
@@ -199,7 +196,7 @@ class ColumnUnpacker {
  public:
   ColumnUnpacker(ByteReader& in, std::size_t rows) : in_(&in), rows_(rows) {}
 
-  /// Bad bytes fail the reader.
+  /// Reads the next column. Bad bytes fail the `ByteReader`.
   Column next(ColumnKind kind) {
     const unsigned form = in_->byte();
     const unsigned width = in_->byte();

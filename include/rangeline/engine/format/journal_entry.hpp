@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,7 +26,7 @@ struct JournalRecord {
   unsigned flags = 0;
   std::string_view key = {};
   std::string_view row = {};
-  /// Each after its length: the point index's rank, then each range index's range value and id.
+  /// The point index's rank, then each range index's range value and id, each after its length.
   std::string_view effects = {};
   /// The key's entry in the point index, if it had one and that was looked up.
   std::string_view previous = {};
@@ -62,7 +64,7 @@ struct JournalRecord {
 struct JournalEntry {
   std::uint64_t layout = 0;
   std::uint64_t sequenceBefore = 0;
-  std::uint64_t bytesBefore = 0;  ///< of all earlier entries
+  std::uint64_t bytesBefore = 0;  ///< the size of all earlier entries
   std::uint64_t writesAfter = 0;
   std::optional<std::string_view> resetTopic = {};
   Offsets offsets = {};
@@ -72,6 +74,17 @@ struct JournalEntry {
   std::string_view records = {};
 
   std::uint64_t sequenceAfter() const { return sequenceBefore + recordCount; }
+
+  /// Visits each record, with its sequence number. Returns false if the records are damaged.
+  bool forEachRecord(absl::FunctionRef<void(std::uint64_t, const JournalRecord&)> visit) const {
+    ByteReader in(records);
+    for (std::uint64_t n = 1; n <= recordCount; ++n) {
+      const JournalRecord record = JournalRecord::read(in);
+      if (!in.ok()) return false;
+      visit(sequenceBefore + n, record);
+    }
+    return in.finished();
+  }
 
   std::string encode() const {
     constexpr std::size_t kUsualHeaderBytes = 64;

@@ -70,13 +70,13 @@ class SpaceIterator {
     valid_ = false;
   }
 
-  absl::Status seek(std::string_view key) { return settle(open().seek(space_->storeKey(key))); }
+  absl::Status seek(std::string_view key) { return afterMove(open().seek(space_->storeKey(key))); }
   absl::Status seekBefore(std::string_view key) {
-    return settle(open().seekBefore(space_->storeKey(key)));
+    return afterMove(open().seekBefore(space_->storeKey(key)));
   }
-  absl::Status seekLast() { return settle(open().seekBefore(space_->last())); }
+  absl::Status seekLast() { return afterMove(open().seekBefore(space_->last())); }
   absl::Status step(bool backward) {
-    return settle(backward ? iterator_->previous() : iterator_->next());
+    return afterMove(backward ? iterator_->previous() : iterator_->next());
   }
 
   /// Moves to the end of `range` that a walk in that direction starts from, or past it.
@@ -100,7 +100,7 @@ class SpaceIterator {
     return *iterator_;
   }
 
-  absl::Status settle(absl::Status moved) {
+  absl::Status afterMove(absl::Status moved) {
     valid_ = moved.ok() && iterator_->valid();
     if (valid_) key_ = iterator_->key();
     valid_ = valid_ && key_.starts_with(space_->prefix());

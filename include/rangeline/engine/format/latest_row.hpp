@@ -66,7 +66,7 @@ class LatestRow {
   Run run(std::string_view key) const { return {key, columns_.data(), 0, 1}; }
 
  private:
-  Columns columns_;  ///< constants
+  Columns columns_;  ///< each a constant, since there is one row
   std::string_view rank_;
 };
 

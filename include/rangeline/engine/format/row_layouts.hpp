@@ -48,7 +48,7 @@ inline std::size_t countDeclaredFields(const Layouts& layouts) {
 class RowLayouts {
  public:
   /// `fields` is indexed by field id, and each version lists the ids of its fields.
-  RowLayouts(const std::vector<FieldSpec>& fields, const Layouts& versions) {
+  [[gnu::cold]] RowLayouts(const std::vector<FieldSpec>& fields, const Layouts& versions) {
     for (const std::uint64_t id : versions.back()) {
       const FieldSpec& field = fields[id];
       const std::string& heap =
@@ -81,7 +81,7 @@ class RowLayouts {
   std::span<const ColumnKind> declaredKinds() const {
     return valueKinds(current()).first(declaredColumns_);
   }
-  /// The same, after the columns of a row's place.
+  /// The columns of a row's place, and then those of the value that the program knows.
   std::span<const ColumnKind> declaredRowKinds() const {
     return rowKinds(current(), false).first(kFirstValueColumn + declaredColumns_);
   }

@@ -26,7 +26,7 @@ struct StoredIndex {
 /// Where a mirror's entries lie in its store, and which columns their rows have.
 struct TableFormat {
   /// `declared` gives the indexes their numbers.
-  TableFormat(const Schema& schema, const TableSpec& declared)
+  [[gnu::cold]] TableFormat(const Schema& schema, const TableSpec& declared)
       : layouts(schema.fields, schema.layouts),
         latest(schema.space(kLatestPart)),
         firstKey(schema.space(0).first()),

@@ -14,8 +14,8 @@ namespace rangeline::detail {
 
 /// What a roll-over records, in both mirrors. The historical one has it from before its first row.
 struct TierRecord {
-  std::uint64_t realTime = 0;  ///< these two are instances
-  std::uint64_t historical = 0;
+  std::uint64_t realTime = 0;    ///< the real-time mirror's `Schema::instance`
+  std::uint64_t historical = 0;  ///< the historical mirror's `Schema::instance`
   std::string index;
   std::string boundary;        ///< encoded, or empty
   std::uint64_t sequence = 0;  ///< the rows below the boundary up to this one are historical

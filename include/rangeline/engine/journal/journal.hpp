@@ -18,8 +18,8 @@ namespace rangeline::detail {
 
 /// A moment between two entries of the journal.
 struct JournalPoint {
-  std::uint64_t entry = 0;  ///< the number of the next
-  std::uint64_t bytes = 0;  ///< of all before it
+  std::uint64_t entry = 0;  ///< the number of the next entry
+  std::uint64_t bytes = 0;  ///< the size of all earlier entries
   CommitPoint commitPoint;
 };
 
@@ -39,7 +39,7 @@ struct Checkpoint {
     return out;
   }
 
-  static absl::StatusOr<Checkpoint> parse(std::string_view bytes) {
+  [[gnu::cold]] static absl::StatusOr<Checkpoint> parse(std::string_view bytes) {
     ByteReader in(bytes);
     Checkpoint checkpoint;
     checkpoint.oldest = in.varint();
@@ -69,7 +69,8 @@ class Journal {
   std::uint64_t bytes() const { return bytes_; }
   std::uint64_t bytesToReplay() const { return bytes_ - replayFrom_.bytes; }
 
-  /// Up to the last `confirm`, so that readers never look for an entry whose write failed.
+  /// What the journal held at the last `confirm`, so that readers never look for an entry whose
+  /// write failed.
   JournalExtent extent(std::uint64_t sequence) const {
     return {oldest_, confirmedNext_, confirmedBytes_, sequence};
   }
@@ -82,13 +83,13 @@ class Journal {
   /// Keeps the entries from `entry` on, although they are sealed.
   void keepFrom(std::uint64_t entry) { keptFrom_ = entry; }
 
-  void create(StoreBatch& batch) const {
+  [[gnu::cold]] void create(StoreBatch& batch) const {
     space_.create(batch);
     batch.push_back({checkpointKey_, Checkpoint().encode()});
   }
 
   /// Reads the checkpoint, and returns the commit point from which `replay` goes on.
-  absl::StatusOr<CommitPoint> open(const StoreSnapshot& stored) {
+  [[gnu::cold]] absl::StatusOr<CommitPoint> open(const StoreSnapshot& stored) {
     RANGELINE_DETAIL_ASSIGN(const auto bytes, stored.get(checkpointKey_));
     RANGELINE_DETAIL_ASSIGN(Checkpoint checkpoint, Checkpoint::parse(bytes.value_or("")));
     replayFrom_ = std::move(checkpoint.replayFrom);
@@ -117,7 +118,8 @@ class Journal {
         "entry {} of the journal is missing; restore the store from a backup or rebuild it", next_);
   }
 
-  /// Also deletes a few obsolete entries: more than it adds, so that they cannot pile up.
+  /// Adds `entry` to `batch`, and deletes a few obsolete entries: more than it adds, so that they
+  /// cannot pile up.
   void append(JournalEntry& entry, StoreBatch& batch) {
     entry.bytesBefore = bytes_;
     std::string bytes = entry.encode();

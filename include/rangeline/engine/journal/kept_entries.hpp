@@ -11,6 +11,7 @@
 #include "rangeline/engine/boundary/table_spec.hpp"
 #include "rangeline/engine/format/journal_entry.hpp"
 #include "rangeline/engine/format/key_space.hpp"
+#include "rangeline/engine/rows/partition_point.hpp"
 
 namespace rangeline::detail {
 
@@ -24,8 +25,8 @@ inline std::string journalKey(std::uint64_t entry) {
 struct JournalExtent {
   std::uint64_t oldest = 0;  ///< entries before this one are deleted, and perhaps some after it
   std::uint64_t next = 0;
-  std::uint64_t bytes = 0;     ///< of all entries ever
-  std::uint64_t sequence = 0;  ///< of the last record
+  std::uint64_t bytes = 0;     ///< the size of all entries ever written
+  std::uint64_t sequence = 0;  ///< the number of the last record
 };
 
 /// Searches the entries of a journal, whose headers all ascend. All that it is given must outlive
@@ -35,7 +36,7 @@ class KeptEntries {
   /// Where a changelog starts.
   struct Horizon {
     std::uint64_t entry = 0;
-    std::uint64_t sequence = 0;  ///< of the last record that is not kept
+    std::uint64_t sequence = 0;  ///< the number of the last record that is not kept
   };
 
   KeptEntries(const StoreSnapshot& stored, const KeySpace& space, const JournalExtent& extent)
@@ -65,15 +66,19 @@ class KeptEntries {
   absl::StatusOr<Horizon> lastWhere(absl::FunctionRef<bool(const JournalEntry&)> isEarly) const {
     std::optional<Horizon> early;
     Horizon late{extent_->next, extent_->sequence};
-    for (std::uint64_t low = extent_->oldest; low < late.entry;) {
-      const std::uint64_t middle = low + (late.entry - low) / 2;
-      RANGELINE_DETAIL_ASSIGN(const auto bytes, stored_->get(space_->storeKey(journalKey(middle))));
-      if (bytes) {
-        RANGELINE_DETAIL_ASSIGN(const JournalEntry entry, JournalEntry::parse(*bytes));
-        (isEarly(entry) ? early.emplace() : late) = {middle, entry.sequenceBefore};
-      }
-      if (late.entry != middle) low = middle + 1;
-    }
+    const auto probe = [&](std::uint64_t number) -> absl::Status {
+      RANGELINE_DETAIL_ASSIGN(const auto bytes, stored_->get(space_->storeKey(journalKey(number))));
+      if (!bytes) return absl::OkStatus();  // Entries are deleted oldest first, so it is early.
+      RANGELINE_DETAIL_ASSIGN(const JournalEntry entry, JournalEntry::parse(*bytes));
+      (isEarly(entry) ? early.emplace() : late) = {number, entry.sequenceBefore};
+      return absl::OkStatus();
+    };
+    absl::Status status;
+    partitionPoint(extent_->oldest, extent_->next, [&](std::uint64_t number) {
+      if (status.ok()) status = probe(number);
+      return late.entry != number;
+    });
+    RANGELINE_DETAIL_TRY(status);
     return early.value_or(late);
   }
 

@@ -20,16 +20,14 @@ inline absl::StatusOr<std::string> redactEntry(std::string_view bytes,
                                                std::span<const std::string> keys) {
   RANGELINE_DETAIL_ASSIGN(JournalEntry entry, JournalEntry::parse(bytes));
   std::string records;
-  ByteReader in(entry.records);
-  for (std::uint64_t left = entry.recordCount; left > 0 && in.ok(); --left) {
-    JournalRecord record = JournalRecord::read(in);
+  const bool isWhole = entry.forEachRecord([&](std::uint64_t, JournalRecord record) {
     if (std::binary_search(keys.begin(), keys.end(), record.key)) {
       record = {.flags = JournalRecord::kIsRedacted | JournalRecord::kIsLogged,
                 .origin = record.origin};
     }
     record.appendTo(records);
-  }
-  if (!in.finished()) return damaged("the journal");
+  });
+  if (!isWhole) return damaged("the journal");
   entry.records = records;
   entry.sealed = {};  // It names keys, and only recovery reads it.
   return entry.encode();

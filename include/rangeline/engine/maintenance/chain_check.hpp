@@ -21,7 +21,7 @@ namespace rangeline::detail {
 /// rows.
 class ChainCheck {
  public:
-  /// Both must outlive it.
+  /// `view` and `index` must outlive the check.
   ChainCheck(const TableView& view, const StoredIndex& index) : view_(&view), index_(&index) {}
 
   absl::Status run() {
@@ -73,21 +73,18 @@ class ChainCheck {
 
   bool hasTrueTotals(const Run& rows) const {
     const RowLayouts& layouts = view_->table->layouts;
-    const std::span<const ColumnKind> kinds = layouts.rowKinds(layouts.current(), false);
-    for (std::size_t index = kFirstValueColumn; rows.totals != nullptr && index < kinds.size();
-         ++index) {
-      ByteReader in(rows.totals->of(index - kFirstValueColumn));
+    const std::span<const ColumnKind> kinds = layouts.valueKinds(layouts.current());
+    for (std::size_t index = 0; rows.totals != nullptr && index < kinds.size(); ++index) {
+      ByteReader in(rows.totals->of(index));
       if (in.finished()) continue;
-      const Column* const cells = rows.columns + index;
-      ColumnTotals counted(kinds[index]);
-      counted.addRows(*cells, kinds[index - 1] == ColumnKind::kPresence ? cells - 1 : nullptr,
-                      rows.begin, rows.end);
+      const ColumnTotals counted = totalsOfColumn(kinds, index, {&rows, 1});
       if (!agree(ColumnTotals::read(kinds[index], in), counted) || !in.finished()) return false;
     }
     return true;
   }
 
-  /// Infinities of both signs add up to a NaN, whose bits differ between processors.
+  /// Compares totals by value: infinities of both signs add up to a NaN, whose bits differ between
+  /// CPUs.
   static bool agree(const ColumnTotals& a, const ColumnTotals& b) {
     return a.count() == b.count() && a.min() == b.min() && a.max() == b.max() &&
            a.integerSum() == b.integerSum() &&
@@ -98,7 +95,7 @@ class ChainCheck {
   const StoredIndex* index_;
 
   std::string key_;
-  std::optional<Place> lastHigh_;  ///< none between two keys
+  std::optional<Place> lastHigh_;  ///< the last chunk's high fence; none between two keys
 };
 
 }  // namespace rangeline::detail

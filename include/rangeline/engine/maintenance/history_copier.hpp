@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "rangeline/engine/seal/history_loader.hpp"
 #include "rangeline/engine/table/write_lock.hpp"
 
 namespace rangeline::detail {
@@ -76,7 +76,7 @@ class FieldMapping {
     return fields;
   }
 
-  std::vector<Column> defaults_;  ///< the source's
+  std::vector<Column> defaults_;  ///< the source's default value
   std::vector<Column> converted_;
   std::vector<std::pair<Field, std::size_t>> matched_;  ///< each with the target's first column
   std::vector<Field> unmatched_;
@@ -88,15 +88,19 @@ class HistoryCopier {
  public:
   HistoryCopier(const Engine& source, const StoredIndex& sourceIndex, Engine& target,
                 const StoredIndex& index)
-      : sourceIndex_(&sourceIndex), target_(&target), index_(&index), fields_(source, target) {}
+      : sourceIndex_(&sourceIndex),
+        target_(&target),
+        index_(&index),
+        fields_(source, target),
+        loader_(target.table(), index) {}
 
-  /// The rows come key by key, in ascending places, and the target has none of them.
+  /// Copies `rows`. They come key by key, in ascending places, and the target has none of them.
   absl::Status copy(RunSource& rows) {
     for (Run run;;) {
       RANGELINE_DETAIL_TRY(rows.next(run));
       if (run.empty()) return commitStep();
       RANGELINE_DETAIL_TRY(add(run));
-      if (bytes_ >= SealStep::kMostBytes || tails_.size() >= SealStep::kMostKeys)
+      if (bytes_ >= SealStep::kMostBytes || loader_.keyCount() >= SealStep::kMostKeys)
         RANGELINE_DETAIL_TRY(commitStep());
     }
   }
@@ -106,37 +110,25 @@ class HistoryCopier {
     RANGELINE_DETAIL_ASSIGN(const Column* values, fields_.convert(run));
     const RowLayouts& layouts = target_->table().layouts;
     const std::span<const ColumnKind> kinds = layouts.valueKinds(layouts.current());
-    const Replacement& rule = index_->replacement;
-    if (tails_.empty() || tails_.back().first != run.key) {
-      tails_.emplace_back(run.key, KeyTail()).second.setIndexCount(target_->table().ranges.size());
-    }
+    const Replacement& rule = sourceIndex_->replacement;
     for (std::size_t row = run.begin; row < run.end; ++row) {
       row_.clear();
       appendEncodedRow(row_, kinds, values, row);
-      ByteReader value(row_);
-      tails_.back()
-          .second.history(index_->slot)
-          .append(placeOf(run.columns, row), kinds, value,
-                  rule.hasIds() ? run.columns[sourceIndex_->replacement.idColumn].bytes(row) : "",
-                  rule);
+      loader_.add(run.key, placeOf(run.columns, row), row_,
+                  index_->replacement.hasIds() ? run.columns[rule.idColumn].bytes(row) : "");
       bytes_ += row_.size() + index_->width * kWordBytes;
     }
     return absl::OkStatus();
   }
 
   absl::Status commitStep() {
-    SealStep step;
-    for (auto& [key, tail] : tails_) {
-      if (HistoryTail& history = tail.history(index_->slot); !history.isSettled())
-        history.settle(index_->replacement);
-      step.add({key, &tail});
-    }
+    const SealStep step{.keys = loader_.sortedKeys()};
     const WriteLock lock(*target_);
     RANGELINE_DETAIL_TRY(lock.status());
     // Sealing a key ends its own tail, so there must be none.
     RANGELINE_DETAIL_TRY(target_->flush());
     if (!step.keys.empty()) RANGELINE_DETAIL_TRY(target_->seal(step));
-    tails_.clear();
+    loader_.clear();
     bytes_ = 0;
     return absl::OkStatus();
   }
@@ -145,7 +137,7 @@ class HistoryCopier {
   Engine* target_;
   const StoredIndex* index_;
   FieldMapping fields_;
-  std::vector<std::pair<std::string, KeyTail>> tails_;
+  HistoryLoader loader_;
   std::size_t bytes_ = 0;
   std::string row_;
 };

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "rangeline/engine/boundary/record_origin.hpp"
 #include "rangeline/engine/table/stored_mirror.hpp"
@@ -15,17 +14,16 @@ inline bool hasWholeRecords(const JournalEntry& entry, const RowLayouts& layouts
   if (!layouts.has(entry.layout)) return false;
   Columns columns(layouts.valueKinds(entry.layout).size());
   LatestRow previous;
-  ByteReader in(entry.records);
-  for (std::uint64_t left = entry.recordCount; left > 0 && in.ok(); --left) {
-    const JournalRecord record = JournalRecord::read(in);
+  bool allParse = true;
+  const bool isWhole = entry.forEachRecord([&](std::uint64_t, const JournalRecord& record) {
     ByteReader row(record.row);
     if (record.has(JournalRecord::kHasValue))
       holdEncodedRow(row, layouts.valueKinds(entry.layout), columns.data());
-    if (!row.finished() || (!record.origin.empty() && !RecordOrigin::parse(record.origin)) ||
-        (!record.previous.empty() && !previous.parse(record.previous, layouts).ok()))
-      return false;
-  }
-  return in.finished();
+    allParse = allParse && row.finished() &&
+               (record.origin.empty() || RecordOrigin::parse(record.origin)) &&
+               (record.previous.empty() || previous.parse(record.previous, layouts).ok());
+  });
+  return isWhole && allParse;
 }
 
 /// Checks that the kept entries, the changelog's among them, are whole and leave no gap up to the

@@ -47,7 +47,8 @@ class Verifier {
   }
 
  private:
-  /// Of one key and range value, in the search for two that are the same.
+  /// The most bytes of ids that are kept for one key and range value, in the search for two that
+  /// are the same.
   static constexpr std::size_t kMostIdBytes = std::size_t{4} << 20;
 
   Verifier(const StoredMirror& mirror, RecordCoder& coder)
@@ -152,7 +153,8 @@ class Verifier {
     return absl::OkStatus();
   }
 
-  /// First the chunks as they are stored, and then the rows as a query meets them.
+  /// Checks a range index: first the chunks as they are stored, then the rows as a query meets
+  /// them.
   absl::Status checkRangeIndex(const StoredIndex& index) {
     ChainCheck chains(*view_, index);
     if (absl::Status status = chains.run(); !status.ok()) {
@@ -228,7 +230,7 @@ class Verifier {
     return damaged("the current value, or its row, which differs from it,");
   }
 
-  /// A host's entries are only read, which checks the store's checksums.
+  /// A custom processor's entries are only read, which checks the store's checksums.
   absl::Status checkEntries(const StoredIndex& index) {
     SpaceIterator entry(*view_->stored, index.space);
     RANGELINE_DETAIL_TRY(entry.seek(""));
@@ -262,7 +264,7 @@ class Verifier {
   RecordCoder* coder_;
   bool isHistorical_ = false;
 
-  std::optional<std::string> key_;  ///< that is being checked, and that an error names
+  std::optional<std::string> key_;  ///< the key being checked, which an error names
   std::string buffer_;
   LatestRow latest_;
   std::optional<Place> lastPlace_;

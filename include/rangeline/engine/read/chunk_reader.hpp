@@ -27,10 +27,11 @@ class ChunkReader {
   const StoredIndex& index() const { return *index_; }
   std::uint64_t chunksRead() const { return chunksRead_; }
 
-  /// For a caller that comes back to the same chunks. Others add only so much to the cache.
+  /// Lifts the limit on what this reader adds to the cache, for a caller that comes back to the
+  /// same chunks.
   void cacheAll() { cachesAll_ = true; }
 
-  /// The last that was found.
+  /// The last chunk that was found.
   const ChunkPtr& chunk() const { return found_.chunk; }
 
   /// Finds the chunk of `key` that covers `place`. If the key has no rows, that is one which lacks
@@ -87,7 +88,7 @@ class ChunkReader {
     if (!std::exchange(isCounted_, true) && chunk()->keyCount() > 0) ++chunksRead_;
   }
 
-  absl::Status brokenChain() const {
+  [[gnu::cold]] absl::Status brokenChain() const {
     return damaged(fmt::format("the chain of chunks in index {} of mirror {}",
                                quote(index_->spec.name), quote(view_->table->name)));
   }
@@ -130,7 +131,8 @@ class ChunkReader {
       ahead_[nextAhead_].prefetch(prefetchBytes_);
   }
 
-  /// Takes more chunks ahead for as long as it turns out to need them.
+  /// Looks for `target_` in the cache. It takes more chunks ahead each time that the last ones turn
+  /// out to be needed.
   bool takeCached() {
     if (2 * streak_ < ahead_.size()) aheadCount_ = 0;
     const std::size_t most = aheadCount_ / 2;

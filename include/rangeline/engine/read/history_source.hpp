@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <utility>
@@ -15,7 +14,7 @@ namespace rangeline::detail {
 inline absl::Status keepLastRows(KeyHistory& history, ChunkReader& chunks, std::uint64_t rows,
                                  Interval& interval) {
   if (rows == 0) interval.endBefore({});
-  history.start(interval, true);
+  history.start(interval, RunOrder::kDescending);
   for (Run run;; rows -= run.size()) {
     RANGELINE_DETAIL_TRY(history.next(chunks, run));
     if (run.empty()) return absl::OkStatus();
@@ -41,6 +40,11 @@ inline void resumeAfter(const Mark& mark, const Order& order, std::string_view k
   order.descendingRange ? interval.endBefore(edge) : interval.startAt(edge);
 }
 
+inline RunOrder runOrderOf(const Scan& scan) {
+  if (scan.order.descendingRange) return RunOrder::kDescending;
+  return scan.isUnordered ? RunOrder::kAny : RunOrder::kAscending;
+}
+
 /// Starts `history`, which is open on `key`, on the rows that `scan` asks of it.
 inline absl::Status startOnScan(KeyHistory& history, ChunkReader& chunks, const Scan& scan,
                                 std::string_view key, Interval& interval) {
@@ -49,11 +53,11 @@ inline absl::Status startOnScan(KeyHistory& history, ChunkReader& chunks, const 
     RANGELINE_DETAIL_TRY(keepLastRows(history, chunks, scan.lastPerKey, interval));
   }
   if (scan.after) resumeAfter(*scan.after, scan.order, key, interval);
-  history.start(interval, scan.order.descendingRange, scan.isUnordered);
+  history.start(interval, runOrderOf(scan));
   return absl::OkStatus();
 }
 
-/// A range index, by key and then by range value.
+/// Reads a range index, by key and then by range value.
 class HistorySource final : public ViewSource {
  public:
   HistorySource(TableView&& tableView, Scan&& wanted, const StoredIndex& index)
@@ -65,25 +69,40 @@ class HistorySource final : public ViewSource {
  private:
   absl::Status read(Run& run) override {
     absl::Status status;
-    while (true) {
-      if (isInHistory_) {
+    while (run.empty()) {
+      if (!history_.isDone()) {
         RANGELINE_DETAIL_TRY(history_.next(chunks_, run));
-        if (!run.empty()) return status;
-      }
-      if (!keys_.next(status)) return status;
-      const HistoryKeys* stored = keys_.stored();
-      isInHistory_ = keys_.tail() != nullptr || stored == nullptr || !stored->hasAllRows() ||
-                     scan().lastPerKey != kUnlimited ||
-                     (scan().after && scan().after->key == keys_.key());
-      if (isInHistory_) {
-        RANGELINE_DETAIL_TRY(openHistory());
-      } else if (takeWhole(*stored, run)) {
-        return status;
+      } else if (!keys_.next(status)) {
+        break;
+      } else if (mergesNoKey_ || isInOneChunk()) {
+        startUnmerged(run);
+      } else {
+        RANGELINE_DETAIL_TRY(startMerged());
       }
     }
+    return status;
   }
 
-  absl::Status openHistory() {
+  /// Whether the key's rows are all in the chunk that the walk holds, as are most of those that
+  /// have few, and the scan's range alone chooses among them.
+  bool isInOneChunk() const {
+    return keys_.tail() == nullptr && keys_.stored() != nullptr && keys_.stored()->hasAllRows() &&
+           scan().lastPerKey == kUnlimited && !(scan().after && scan().after->key == keys_.key());
+  }
+
+  void startUnmerged(Run& run) {
+    if (const Cow<KeyTail>* next = keys_.tailAhead(1))
+      (*next)->history(chunks_.index().slot).prefetchTotals();
+    history_.startUnmerged(chunks_, keys_.key(), keys_.tail(), keys_.stored(), run);
+    if (mergesNoKey_) return;
+    if (!scan().range.isEverything()) {
+      interval_ = Interval::of(scan().range);
+      run = slice(run, interval_.begin(), interval_.end());
+    }
+    run.backward = scan().order.descendingRange;
+  }
+
+  absl::Status startMerged() {
     if (const Cow<KeyTail>* next = keys_.tailAhead(1);
         next != nullptr && scan().range.isEverything())
       (*next)->history(chunks_.index().slot).prefetchRows();
@@ -91,23 +110,13 @@ class HistorySource final : public ViewSource {
     return startOnScan(history_, chunks_, scan(), keys_.key(), interval_);
   }
 
-  /// For a key whose rows are all in one chunk, as are most of those that have few.
-  bool takeWhole(const HistoryKeys& stored, Run& run) {
-    chunks_.noteRead();
-    run = stored.rows();
-    if (!scan().range.isEverything()) {
-      interval_ = Interval::of(scan().range);
-      run = slice(run, interval_.begin(), interval_.end());
-    }
-    run.backward = scan().order.descendingRange;
-    return !run.empty();
-  }
-
   ChunkReader chunks_;
   KeyWalk<HistoryKeys> keys_{view(), scan(), HistoryKeys(chunks_)};
+  /// Whether the scan walks over whole histories only to add up rows, of which none is replaced.
+  bool mergesNoKey_ = scan().isUnordered && !scan().keyList && scan().range.isEverything() &&
+                      !chunks_.index().replacement.isOn();
   Interval interval_;
   KeyHistory history_;
-  bool isInHistory_ = false;
 };
 
 }  // namespace rangeline::detail

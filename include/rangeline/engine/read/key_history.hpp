@@ -1,12 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string_view>
-#include <utility>
 
 #include "rangeline/engine/read/chunk_reader.hpp"
+#include "rangeline/engine/read/stored_keys.hpp"
 #include "rangeline/engine/rows/merge.hpp"
 
 namespace rangeline::detail {
@@ -22,7 +22,7 @@ struct Interval {
     return interval;
   }
 
-  /// Nothing where it is unbounded.
+  /// The bounds as fences, which are absent where the interval is unbounded.
   Fence begin() const {
     return from.head == 0 && from.sequence == 0 && from.rest.empty() ? Fence() : Fence(from);
   }
@@ -43,8 +43,15 @@ inline Run rowsWithin(const Run& tail, const Fence& low, const Fence& high) {
   return slice(tail, after(low), after(high));
 }
 
-/// Reads one key's history in either direction, merging its chunks and its tail. It holds one chunk
-/// at a time, and reads none that lies outside the interval.
+/// The order in which a `KeyHistory` gives its runs.
+enum class RunOrder : std::uint8_t {
+  kAscending,
+  kDescending,
+  kAny,  ///< see `Scan::isUnordered`
+};
+
+/// Reads one key's history from its chunks and its tail. Every read of a range index goes through
+/// it. It holds one chunk at a time, and reads none that lies outside the interval.
 class KeyHistory {
  public:
   KeyHistory() = default;
@@ -54,58 +61,114 @@ class KeyHistory {
 
   /// `key` and `tail` must outlive the reading. With `maybeSealed` false the store is not asked.
   void open(const StoredIndex& index, std::string_view key, const KeyTail* tail, bool maybeSealed) {
-    history_ = tail == nullptr ? nullptr : &tail->history(index.slot);
-    if (history_ != nullptr) {
-      history_->prefetchEnds();
-      tailColumns_.resize(index.width);
-    }
+    attach(index, tail, maybeSealed);
+    if (history_ != nullptr) history_->prefetchEnds();
     tail_ = history_ == nullptr ? Run{key} : history_->rows(key, tailColumns_);
-    sealed_ = maybeSealed && (history_ == nullptr || !history_->isPurged());
-    hasChunk_ = false;
   }
 
-  /// Starts, or starts again, on `interval`, which must outlive the reading. For `isUnordered`, see
-  /// `Scan`.
-  void start(const Interval& interval, bool backward, bool isUnordered = false) {
-    isUnordered_ = isUnordered;
+  /// Starts, or starts again, on `interval`, which must outlive the reading.
+  void start(const Interval& interval, RunOrder order) {
     interval_ = &interval;
-    backward_ = backward;
+    order_ = order;
     runs_.clear();
     nextRun_ = 0;
-    isAtStart_ = true;
-    isFirstChunk_ = true;
-    hasMoreChunks_ = !interval.isEmpty();
+    step_ = interval.isEmpty() ? Step::kEnd : Step::kStart;
   }
+
+  /// A shortcut for `open` and `start` that searches and merges nothing, for the whole history of
+  /// the key that a walk has reached: its chunks as they are stored, and then its tail. Sets `run`
+  /// to the rows of the first chunk, if there are any; `next` gives the rest. The last reading must
+  /// be done, and `stored` is null if the store lacks the key.
+  void startUnmerged(ChunkReader& chunks, std::string_view key, const KeyTail* tail,
+                     const HistoryKeys* stored, Run& run) {
+    attach(chunks.index(), tail, stored != nullptr);
+    tail_.key = key;
+    step_ = stepAfterUnmergedChunks();
+    if (stored == nullptr || sealed_ == SealedRows::kNone) return;
+    chunks.noteRead();
+    run = stored->rows();
+    if (!stored->hasAllRows()) step_ = Step::kUnmergedChunk;
+  }
+
+  /// Whether `next` is known to have no more rows.
+  bool isDone() const { return step_ == Step::kEnd && nextRun_ == runs_.size(); }
 
   /// Sets `run`, which lasts until the next call. An empty run is the end.
   absl::Status next(ChunkReader& chunks, Run& run) {
-    while (nextRun_ == runs_.size()) {
-      if (!hasMoreChunks_) {
-        run = {};
-        return absl::OkStatus();
-      }
-      RANGELINE_DETAIL_TRY(readChunk(chunks));
-    }
-    run = runs_[backward_ ? runs_.size() - 1 - nextRun_ : nextRun_];
-    run.backward = backward_;
-    ++nextRun_;
-    return absl::OkStatus();
+    return step_ > Step::kEnd ? nextUnmerged(chunks, run) : nextMerged(chunks, run);
   }
 
   std::size_t memoryBytes() const { return sizeof(*this) + (chunk_ ? chunk_->memoryBytes() : 0); }
 
  private:
-  absl::Status readChunk(ChunkReader& chunks) {
+  /// What to read once `runs_` is used up. The steps of `startUnmerged` come after `kEnd`.
+  enum class Step : std::uint8_t {
+    kStart,
+    kFirstChunk,
+    kNextChunk,
+    kEnd,
+    kUnmergedChunk,
+    kUnmergedTail,
+  };
+
+  /// What is known of the key's sealed rows.
+  enum class SealedRows : std::uint8_t {
+    kNone,
+    kUnknown,     ///< no chunk has been looked for yet
+    kOwnChunk,    ///< `chunk_` is part of the key's chain
+    kOtherChunk,  ///< `chunk_` is a later key's, and has all the rows, if there are any
+  };
+
+  bool isBackward() const { return order_ == RunOrder::kDescending; }
+
+  void attach(const StoredIndex& index, const KeyTail* tail, bool maybeSealed) {
+    history_ = tail == nullptr ? nullptr : &tail->history(index.slot);
+    if (history_ != nullptr && tailColumns_.size() != index.width) tailColumns_.resize(index.width);
+    sealed_ = maybeSealed && keepsSealedRows(history_) ? SealedRows::kUnknown : SealedRows::kNone;
+  }
+
+  Step stepAfterUnmergedChunks() const {
+    return history_ == nullptr ? Step::kEnd : Step::kUnmergedTail;
+  }
+
+  absl::Status nextUnmerged(ChunkReader& chunks, Run& run) {
+    while (step_ == Step::kUnmergedChunk) {
+      RANGELINE_DETAIL_TRY(chunks.findNextInChain());
+      chunks.noteRead();
+      if (chunks.chunk()->isOpen()) step_ = stepAfterUnmergedChunks();
+      run = chunks.chunk()->rowsAt(0);
+      if (!run.empty() || step_ == Step::kEnd) return absl::OkStatus();
+    }
+    step_ = Step::kEnd;
+    run = history_->totalledRows(tail_.key, tailColumns_, tailTotals_);
+    return absl::OkStatus();
+  }
+
+  absl::Status nextMerged(ChunkReader& chunks, Run& run) {
+    while (nextRun_ == runs_.size()) {
+      if (step_ == Step::kEnd) {
+        run = {};
+        return absl::OkStatus();
+      }
+      RANGELINE_DETAIL_TRY(fillRuns(chunks));
+    }
+    run = runs_[isBackward() ? runs_.size() - 1 - nextRun_ : nextRun_];
+    run.backward = isBackward();
+    ++nextRun_;
+    return absl::OkStatus();
+  }
+
+  absl::Status fillRuns(ChunkReader& chunks) {
     runs_.clear();
     nextRun_ = 0;
-    if (std::exchange(isAtStart_, false) && startOnTail()) return absl::OkStatus();
-    if (!std::exchange(isFirstChunk_, false)) {
+    if (step_ == Step::kStart && startOnTail()) return absl::OkStatus();
+    if (step_ == Step::kNextChunk) {
       RANGELINE_DETAIL_TRY(findNeighbour(chunks));
-    } else if (backward_) {
+    } else if (isBackward()) {
       RANGELINE_DETAIL_TRY(findFirst(chunks, interval_->end()));
     } else {
       RANGELINE_DETAIL_TRY(findFirst(chunks, interval_->from));
-      // Only now, so that the tail's cache misses have overlapped the chunk's.
+      // The tail is searched only now, so that its cache misses have overlapped the chunk's.
       unread_ = slice(tail_, interval_->begin(), interval_->end());
     }
     mergeChunk(chunks.index().replacement);
@@ -115,30 +178,33 @@ class KeyHistory {
   /// Whether the tail gives the first rows without a look at any chunk. They may be all that is
   /// wanted.
   bool startOnTail() {
-    const bool isOnlyTail =
-        !sealed_ || (history_ != nullptr && history_->isAfterSealed(interval_->from.head));
-    if (!isOnlyTail && !backward_) return false;
+    const bool isOnlyTail = sealed_ == SealedRows::kNone ||
+                            (history_ != nullptr && history_->isAfterSealed(interval_->from.head));
+    step_ = isOnlyTail ? Step::kEnd : Step::kFirstChunk;
+    if (!isOnlyTail && !isBackward()) return false;
     unread_ = slice(tail_, interval_->begin(), interval_->end());
-    if (isOnlyTail) {
-      hasMoreChunks_ = false;
-      if (!unread_.empty()) runs_.push_back(unread_);
-      return true;
-    }
+    const Run first = isOnlyTail ? unread_ : takeRowsAfterSealed();
+    if (!first.empty()) runs_.push_back(first);
+    return isOnlyTail || !first.empty();
+  }
+
+  /// Removes from `unread_` the rows that are known to follow all sealed rows, and returns them.
+  Run takeRowsAfterSealed() {
     if (unread_.empty() || !history_->isAfterSealed(unread_.place(unread_.size() - 1).head))
-      return false;
-    runs_.push_back(slice(unread_, PlaceView{history_->sealedBelow()}, {}));
-    unread_.end = runs_[0].begin;
-    return true;
+      return {};
+    const Run newest = slice(unread_, PlaceView{history_->sealedBelow()}, {});
+    unread_.end = newest.begin;
+    return newest;
   }
 
   void mergeChunk(const Replacement& rule) {
     const PlaceView from = interval_->from;
     const Fence to = interval_->end();
-    const Fence& low = isOwnChunk_ ? chunk_->low() : kNoFence;
-    const Fence& high = isOwnChunk_ ? chunk_->high() : kNoFence;
+    const Fence& low = sealed_ == SealedRows::kOwnChunk ? chunk_->low() : kNoFence;
+    const Fence& high = sealed_ == SealedRows::kOwnChunk ? chunk_->high() : kNoFence;
     const bool startsBefore = !low || isBefore(*low, from);
     const bool endsAfter = !high || (to && !isBefore(placeAfter(*high), *to));
-    hasMoreChunks_ = backward_ ? !startsBefore : !endsAfter;
+    step_ = (isBackward() ? startsBefore : endsAfter) ? Step::kEnd : Step::kNextChunk;
     const Run all = chunk_->rows(tail_.key);
     if (!high && history_ != nullptr && history_->sealedBelow() == 0) {
       history_->noteLastSealed(
@@ -147,28 +213,22 @@ class KeyHistory {
     const Run sealed =
         slice(all, startsBefore ? interval_->begin() : Fence(), endsAfter ? to : Fence());
 
-    if (isUnordered_ && !rule.isOn()) {
+    if (order_ == RunOrder::kAny && !rule.isOn()) {
       if (!sealed.empty()) runs_.push_back(sealed);
-      if (!hasMoreChunks_ && !unread_.empty()) runs_.push_back(unread_);
-    } else {
-      mergeRuns(sealed, rowsWithin(unread_, low, high), tail_, rule, runs_);
-      if (backward_ && !high) cutAsStartOnTail();
-    }
-  }
-
-  /// A sum of reals depends on where its runs end, which may not depend on what was read before.
-  void cutAsStartOnTail() {
-    if (runs_.empty() || runs_.back().columns != tail_.columns || history_->sealedBelow() == 0)
+      if (step_ == Step::kEnd && !unread_.empty()) runs_.push_back(unread_);
       return;
-    const Run newest = slice(runs_.back(), PlaceView{history_->sealedBelow()}, {});
-    if (newest.empty() || newest.size() == runs_.back().size()) return;
-    runs_.back().end = newest.begin;
-    runs_.push_back(newest);
+    }
+    // A sum of reals depends on where its runs end. So the newest rows are a run of their own,
+    // whether or not an earlier read has let `startOnTail` take them.
+    const Run newest = isBackward() && !high ? takeRowsAfterSealed() : Run();
+    mergeRuns(sealed, rowsWithin(unread_, low, high), tail_, rule, runs_);
+    if (!newest.empty()) runs_.push_back(newest);
   }
 
   absl::Status findFirst(ChunkReader& chunks, const Fence& place) {
-    if (hasChunk_ && (!isOwnChunk_ || chunk_->covers(place))) return absl::OkStatus();
-    return find(chunks, place);
+    const bool isHeld = sealed_ == SealedRows::kOtherChunk ||
+                        (sealed_ == SealedRows::kOwnChunk && chunk_->covers(place));
+    return isHeld ? absl::OkStatus() : find(chunks, place);
   }
 
   absl::Status find(ChunkReader& chunks, const Fence& place) {
@@ -180,40 +240,36 @@ class KeyHistory {
   void takeFound(ChunkReader& chunks) {
     chunks.noteRead();
     if (chunk_.get() != chunks.chunk().get()) chunk_ = chunks.chunk();
-    hasChunk_ = true;
-    isOwnChunk_ = chunk_->key() == tail_.key;
+    sealed_ = chunk_->key() == tail_.key ? SealedRows::kOwnChunk : SealedRows::kOtherChunk;
   }
 
   absl::Status findNeighbour(ChunkReader& chunks) {
-    if (!backward_ && chunk_.get() == chunks.chunk().get()) {
+    const bool backward = isBackward();
+    if (!backward && chunk_.get() == chunks.chunk().get()) {
       RANGELINE_DETAIL_TRY(chunks.findNextInChain());
       takeFound(chunks);
       return absl::OkStatus();
     }
-    const Place place = backward_ ? *chunk_->low() : placeAfter(*chunk_->high());
+    const Place place = backward ? *chunk_->low() : placeAfter(*chunk_->high());
     RANGELINE_DETAIL_TRY(find(chunks, place));
-    const Fence& shared = backward_ ? chunk_->high() : chunk_->low();
-    const bool joins = isOwnChunk_ && shared &&
-                       std::is_eq(compare(backward_ ? *shared : placeAfter(*shared), place));
+    const Fence& shared = backward ? chunk_->high() : chunk_->low();
+    const bool joins = sealed_ == SealedRows::kOwnChunk && shared &&
+                       std::is_eq(compare(backward ? *shared : placeAfter(*shared), place));
     return joins ? absl::OkStatus() : chunks.brokenChain();
   }
 
+  Step step_ = Step::kEnd;
+  SealedRows sealed_ = SealedRows::kNone;
+  RunOrder order_ = RunOrder::kAscending;
   const HistoryTail* history_ = nullptr;
   Columns tailColumns_;
+  RunTotals tailTotals_;
   Run tail_;
-  Run unread_;  ///< the part of `tail_` in the interval, less what `startOnTail` gave
+  Run unread_;  ///< the part of `tail_` in the interval, less what `takeRowsAfterSealed` took
   ChunkPtr chunk_;
   const Interval* interval_ = nullptr;
   Runs runs_;
   std::size_t nextRun_ = 0;
-  bool sealed_ = false;
-  bool hasChunk_ = false;
-  bool isOwnChunk_ = false;  ///< or else the key lodges in `chunk_`, or has no sealed rows
-  bool backward_ = false;
-  bool isUnordered_ = false;
-  bool isAtStart_ = true;
-  bool isFirstChunk_ = true;
-  bool hasMoreChunks_ = false;
 };
 
 }  // namespace rangeline::detail

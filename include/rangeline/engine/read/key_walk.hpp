@@ -23,12 +23,13 @@ class KeyWalk {
         stored_(std::move(stored)),
         backward_(scan.order.descendingKeys) {}
 
-  /// These last until the next step.
+  /// The current key, which lasts until the next step.
   std::string_view key() const { return key_; }
+  /// The current key's tail, or null.
   const KeyTail* tail() const { return tail_; }
   /// False if the store is known to lack the key.
   bool maybeStored() const { return maybeStored_; }
-  /// Null unless it is on the key.
+  /// The walk over the stored keys, or null unless that is on the current key.
   const Stored* stored() const { return merge_ && maybeStored_ ? &stored_ : nullptr; }
 
   /// The tail that comes `steps` later, if that is cheap to tell.
@@ -36,7 +37,8 @@ class KeyWalk {
     return merge_ && tail_ != nullptr ? merge_->tail.peek(backward_ ? 0 - steps : steps) : nullptr;
   }
 
-  /// False after the last key, and after an error, which it puts in `status`.
+  /// Moves to the next key. Returns false after the last, and after an error, which it puts in
+  /// `status`.
   bool next(absl::Status& status) { return scan_->keyList ? nextListed() : nextInRange(status); }
 
  private:
@@ -126,8 +128,8 @@ class KeyWalk {
     }
   }
 
-  /// The store is not asked for what follows such a key, which may be a long stretch of deleted
-  /// entries.
+  /// Whether no later key can be in the range. The store is then not asked for what follows, which
+  /// may be a long stretch of deleted entries.
   bool isLastPossible(std::string_view key) const {
     if (backward_) return key == merge_->keys.from;
     if (!merge_->keys.to) return false;

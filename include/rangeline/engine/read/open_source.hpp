@@ -7,7 +7,6 @@
 #include "rangeline/engine/read/interleaved_source.hpp"
 #include "rangeline/engine/read/latest_source.hpp"
 #include "rangeline/engine/read/secondary_source.hpp"
-#include "rangeline/engine/read/unordered_source.hpp"
 
 namespace rangeline::detail {
 
@@ -24,8 +23,6 @@ inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, S
     return std::make_unique<SecondarySource>(std::move(view), std::move(scan), *index);
   if (scan.order.byRange)
     return std::make_unique<InterleavedSource>(std::move(view), std::move(scan), *index);
-  if (UnorderedSource::serves(scan, *index))
-    return std::make_unique<UnorderedSource>(std::move(view), std::move(scan), *index);
   return std::make_unique<HistorySource>(std::move(view), std::move(scan), *index);
 }
 

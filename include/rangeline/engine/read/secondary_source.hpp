@@ -85,7 +85,7 @@ class SecondarySource final : public ViewSource {
   }
 
   SpaceIterator entries_;
-  ByteRange groups_ = scan().range;  ///< those not yet left
+  ByteRange groups_ = scan().range;  ///< the groups that have not been read to their end
   std::string group_;
   std::string buffer_;
   LatestRow row_;

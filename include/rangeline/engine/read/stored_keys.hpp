@@ -13,7 +13,7 @@
 
 namespace rangeline::detail {
 
-/// Of the point index. The snapshot and the space must outlive it.
+/// The stored keys of the point index. The snapshot and the space must outlive it.
 class LatestKeys {
  public:
   LatestKeys(const StoreSnapshot& snapshot, const KeySpace& space) : entry_(snapshot, space) {}
@@ -33,7 +33,7 @@ class LatestKeys {
   SpaceIterator entry_;
 };
 
-/// Of a range index. Others may use `chunks` between steps.
+/// The stored keys of a range index. Others may use `chunks` between steps.
 class HistoryKeys {
  public:
   explicit HistoryKeys(ChunkReader& chunks) : chunks_(&chunks) {}
@@ -43,7 +43,7 @@ class HistoryKeys {
     const std::string& bound = backward ? *keys.to : keys.from;
     RANGELINE_DETAIL_TRY(chunks_->findFrom(bound));
     chunk_ = chunks_->chunk();
-    at_ = chunk_->rank(bound);
+    at_ = chunk_->keysBefore(bound);
     if (!backward) return chunk_->low() ? chunks_->brokenChain() : absl::OkStatus();
     return at_-- > 0 ? absl::OkStatus() : enterBefore(&bound);
   }

@@ -21,8 +21,8 @@ namespace rangeline::detail {
 /// All that stays fixed while a mirror is open.
 struct Table : TableInfo, TableFormat {
   /// With no `memory` it caches nothing.
-  Table(std::shared_ptr<Store> inStore, std::string ofName, const Schema& schema,
-        TableSpec declared, MemoryShares memory = {})
+  [[gnu::cold]] Table(std::shared_ptr<Store> inStore, std::string ofName, const Schema& schema,
+                      TableSpec declared, MemoryShares memory = {})
       : TableInfo{std::move(ofName), {}, std::move(inStore), std::move(declared), {}},
         TableFormat(schema, spec),
         cache(std::make_unique<SealedCache>(

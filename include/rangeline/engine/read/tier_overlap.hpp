@@ -44,7 +44,7 @@ class TierOverlap {
     const PlaceView last = run.place(run.size() - 1);
     const Interval around{replaces_ ? beforeEquals(first) : first,
                           replaces_ ? afterEquals(last) : placeAfter(last)};
-    history_.start(around, false);
+    history_.start(around, RunOrder::kAscending);
     parts = {run};
     for (Run rivals;;) {
       RANGELINE_DETAIL_TRY(history_.next(chunks_, rivals));
@@ -53,7 +53,7 @@ class TierOverlap {
     }
   }
 
-  /// As `findUnmatched`, for the other parts.
+  /// Sets `parts` to the parts of `run` that match a row of the other tier, in ascending places.
   absl::Status findMatched(Run run, Runs& parts) {
     Runs unmatched;
     RANGELINE_DETAIL_TRY(findUnmatched(run, unmatched));
@@ -118,7 +118,7 @@ class OverlapSource final : public RunSource {
   std::unique_ptr<RunSource> rows_;
   Find find_;
   TierOverlap overlap_;
-  Runs parts_;  ///< of the last run, the next one last
+  Runs parts_;  ///< what is left of the last run, with the next part at the back
 };
 
 }  // namespace rangeline::detail

@@ -19,7 +19,7 @@ namespace rangeline::detail {
 /// A `TableReader` over views of one mirror. Every reader that the engine hands out is one.
 class ViewReader : public TableReader {
  public:
-  /// The present moment.
+  /// A view of the mirror as it is now.
   virtual TableView tableView() const = 0;
 
   std::shared_ptr<const TableReader> view() const override;

@@ -12,6 +12,7 @@
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/codec/detail/column.hpp"
 #include "rangeline/codec/detail/stored_as.hpp"
+#include "rangeline/engine/rows/run.hpp"
 
 namespace rangeline::detail {
 
@@ -23,13 +24,14 @@ class ColumnTotals {
 
   ColumnKind kind() const { return kind_; }
   std::uint64_t count() const { return count_; }
-  /// As cells. These two need a count above 0.
+  /// The cell of the least value. The count must be above 0.
   std::uint64_t min() const { return cellOf(least_); }
+  /// The cell of the greatest value. The count must be above 0.
   std::uint64_t max() const { return cellOf(greatest_); }
   Int128 integerSum() const { return static_cast<Int128>(integerSum_); }
   double realSum() const { return realSum_; }
 
-  /// NaN is the one cell that totals skip.
+  /// Whether `cell` is added. NaN is the one cell that totals skip.
   bool counts(std::uint64_t cell) const {
     return kind_ != ColumnKind::kReal || !std::isnan(std::bit_cast<double>(cell));
   }
@@ -37,8 +39,8 @@ class ColumnTotals {
   [[gnu::always_inline]] void add(std::uint64_t cell) {
     if (!counts(cell)) return;
     ++count_;
-    least_ = std::min(least_, rankOf(cell));
-    greatest_ = std::max(greatest_, rankOf(cell));
+    least_ = std::min(least_, orderedBitsOf(cell));
+    greatest_ = std::max(greatest_, orderedBitsOf(cell));
     if (kind_ == ColumnKind::kReal) {
       realSum_ += std::bit_cast<double>(cell);
     } else if (kind_ == ColumnKind::kSigned) {
@@ -48,14 +50,21 @@ class ColumnTotals {
     }
   }
 
-  /// As `add` for the rows in [`begin`, `end`), less those that `present`, if given, has as 0.
-  void addRows(const Column& cells, const Column* present, std::size_t begin, std::size_t end) {
+  /// Calls `add` for the rows in [`begin`, `end`), less those that `present`, if given, has as 0.
+  void addEach(const Column& cells, const Column* present, std::size_t begin, std::size_t end) {
     if (present == nullptr && cells.isPlain()) return addPlain(cells, begin, end);
-    ColumnTotals added(kind_);
+    ColumnTotals added = *this;  // A local copy stays in registers.
     const Column column = cells;
     for (std::size_t row = begin; row < end; ++row) {
       if (present == nullptr || present->word(row) != 0) added.add(column.cell(row));
     }
+    *this = added;
+  }
+
+  /// As `addEach`, but the rows are summed apart and then merged in, as stored totals are.
+  void addRows(const Column& cells, const Column* present, std::size_t begin, std::size_t end) {
+    ColumnTotals added(kind_);
+    added.addEach(cells, present, begin, end);
     merge(added);
   }
 
@@ -91,8 +100,8 @@ class ColumnTotals {
     if (totals.count_ == 0) return totals;
     EncodedCells cells(in);
     const ColumnKind written = kind == ColumnKind::kReal ? kind : ColumnKind::kSigned;
-    totals.least_ = totals.rankOf(cells.nextCell(written));
-    totals.greatest_ = totals.rankOf(cells.nextCell(written));
+    totals.least_ = totals.orderedBitsOf(cells.nextCell(written));
+    totals.greatest_ = totals.orderedBitsOf(cells.nextCell(written));
     if (kind == ColumnKind::kReal) {
       totals.realSum_ = cells.nextReal();
     } else {
@@ -103,27 +112,28 @@ class ColumnTotals {
   }
 
  private:
-  /// Each kind gets a loop of its own.
+  /// `addEach` for cells that are whole words, with a loop for each kind.
   void addPlain(const Column& cells, std::size_t begin, std::size_t end) {
     const std::size_t stride = cells.strideBits / 8;
     const auto addAs = [&](ColumnKind kind) __attribute__((always_inline)) {
-      ColumnTotals added(kind);
+      ColumnTotals added = *this;
+      added.kind_ = kind;  // A constant kind takes the branches out of the loop.
       for (std::size_t row = begin; row < end; ++row)
         added.add(loadWord(cells.bits + row * stride));
-      merge(added);
+      *this = added;
     };
     if (kind_ == ColumnKind::kReal) return addAs(ColumnKind::kReal);
     kind_ == ColumnKind::kSigned ? addAs(ColumnKind::kSigned) : addAs(ColumnKind::kUnsigned);
   }
 
   /// Cells as unsigned numbers in the order of their values, and back.
-  std::uint64_t rankOf(std::uint64_t cell) const {
+  std::uint64_t orderedBitsOf(std::uint64_t cell) const {
     if (kind_ == ColumnKind::kReal && (cell & kSignBit) != 0) return ~cell;
     return kind_ == ColumnKind::kUnsigned ? cell : cell ^ kSignBit;
   }
-  std::uint64_t cellOf(std::uint64_t rank) const {
-    if (kind_ == ColumnKind::kReal && (rank & kSignBit) == 0) return ~rank;
-    return kind_ == ColumnKind::kUnsigned ? rank : rank ^ kSignBit;
+  std::uint64_t cellOf(std::uint64_t bits) const {
+    if (kind_ == ColumnKind::kReal && (bits & kSignBit) == 0) return ~bits;
+    return kind_ == ColumnKind::kUnsigned ? bits : bits ^ kSignBit;
   }
 
   ColumnKind kind_;
@@ -134,21 +144,30 @@ class ColumnTotals {
   double realSum_ = 0;
 };
 
-/// Below this, totals cost more than they save.
+/// The fewest rows for which totals are kept. For fewer, they cost more than they save.
 inline constexpr std::size_t kLeastTotalledRows = 16;
 
-/// Appends what `RunTotals` holds of the first `rows` rows of a value's columns.
-inline void appendTotals(std::string& out, std::span<const ColumnKind> kinds, const Column* values,
-                         std::size_t rows) {
+/// The totals of numeric column `index` of a value whose columns are `kinds`. The sum does not
+/// depend on how the rows are divided into `runs`.
+inline ColumnTotals totalsOfColumn(std::span<const ColumnKind> kinds, std::size_t index,
+                                   std::span<const Run> runs) {
+  const bool isOptional = index > 0 && kinds[index - 1] == ColumnKind::kPresence;
+  ColumnTotals totals(kinds[index]);
+  for (const Run& run : runs) {
+    const Column* const cells = run.values() + index;
+    totals.addEach(*cells, isOptional ? cells - 1 : nullptr, run.begin, run.end);
+  }
+  return totals;
+}
+
+/// Appends what `RunTotals` holds of `runs`, whose value's columns are `kinds`.
+inline void appendTotals(std::string& out, std::span<const ColumnKind> kinds,
+                         std::span<const Run> runs) {
   std::string encoded;
   for (std::size_t index = 0; index < kinds.size(); ++index) {
     encoded.clear();
-    if (kinds[index] != ColumnKind::kBytes && kinds[index] != ColumnKind::kPresence) {
-      const bool isOptional = index > 0 && kinds[index - 1] == ColumnKind::kPresence;
-      ColumnTotals totals(kinds[index]);
-      totals.addRows(values[index], isOptional ? &values[index - 1] : nullptr, 0, rows);
-      totals.appendTo(encoded);
-    }
+    if (kinds[index] != ColumnKind::kBytes && kinds[index] != ColumnKind::kPresence)
+      totalsOfColumn(kinds, index, runs).appendTo(encoded);
     appendSized(out, encoded);
   }
 }

@@ -7,83 +7,114 @@
 #include <memory>
 #include <utility>
 #include <vector>
+
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/engine/rows/order.hpp"
+#include "rangeline/engine/rows/partition_point.hpp"
 
 namespace rangeline::detail {
 
+/// One of the sequences of rows that a `MergeHeap` merges.
+struct MergeInput {
+  std::size_t tieOrder = 0;  ///< of rows with equal key and range value, the lower goes first
+  Run run = {};              ///< the rows that it has read and not yet given
+  PlaceView next = {};       ///< the place of the first row of `run`
+};
+
+/// The inputs of a merge that have rows left, by their next rows. Of an input that waits in the
+/// heap it reads only `run.key`, `next` and `tieOrder`, so the rows need not stay in memory.
+class MergeHeap {
+ public:
+  explicit MergeHeap(Order order) : order_(order) {}
+
+  /// `input` must stay where it is until `pop` returns it.
+  void push(MergeInput& input) {
+    waiting_.push_back(&input);
+    std::push_heap(waiting_.begin(), waiting_.end(), ComesLater{this});
+  }
+
+  /// Removes the input whose next row comes first. Returns null if there is none.
+  MergeInput* pop() {
+    if (waiting_.empty()) return nullptr;
+    std::pop_heap(waiting_.begin(), waiting_.end(), ComesLater{this});
+    MergeInput* const first = waiting_.back();
+    waiting_.pop_back();
+    return first;
+  }
+
+  /// Takes from the input that was just popped the rows that precede those of all the others.
+  Run takeLeadingRows(MergeInput& input) const {
+    const std::size_t size = input.run.size();
+    if (waiting_.empty() || size == 1) return input.run.take(size);
+    const auto leads = [&](std::size_t n) {
+      return precedes(input, input.run.place(n), *waiting_.front());
+    };
+    // Inputs mostly either alternate row by row or do not overlap at all.
+    if (!leads(1)) return input.run.take(1);
+    return input.run.take(leads(size - 1) ? size : partitionPoint<std::size_t>(2, size - 1, leads));
+  }
+
+ private:
+  struct ComesLater {
+    const MergeHeap* heap;
+    bool operator()(const MergeInput* a, const MergeInput* b) const {
+      return heap->precedes(*b, b->next, *a);
+    }
+  };
+
+  /// Whether the row of `a` at `place` comes before the next row of `b`.
+  bool precedes(const MergeInput& a, PlaceView place, const MergeInput& b) const {
+    if (a.tieOrder != b.tieOrder && std::is_eq(compareRanges(place, b.next)) &&
+        a.run.key == b.run.key)
+      return a.tieOrder < b.tieOrder;
+    return order_.precedes(a.run.key, place, b.run.key, b.next);
+  }
+
+  Order order_;
+  std::vector<MergeInput*> waiting_;
+};
+
 /// Merges sources that are each in one order. Of rows with equal key and range value, those of the
-/// lower rank come first; within a rank they go by sequence.
+/// lower `tieOrder` come first, and then those of the lower sequence.
 class MergedRuns final : public RunSource {
  public:
-  explicit MergedRuns(Order order) : order_(order) {}
+  explicit MergedRuns(Order order) : heap_(order) {}
 
-  /// Call it before the first `next`.
-  void add(std::unique_ptr<RunSource> source, std::size_t rank = 0) {
-    lanes_.push_back({std::move(source), rank, {}});
+  /// Adds a source. Call it before the first `next`.
+  void add(std::unique_ptr<RunSource> source, std::size_t tieOrder = 0) {
+    inputs_.push_back({{tieOrder}, std::move(source)});
   }
 
   /// Which source, in the order added, gave the last run.
-  std::size_t current() const { return static_cast<std::size_t>(current_ - lanes_.data()); }
+  std::size_t current() const { return static_cast<std::size_t>(current_ - inputs_.data()); }
 
   absl::Status next(Run& run) override {
     if (!std::exchange(started_, true)) {
-      for (Lane& lane : lanes_) RANGELINE_DETAIL_TRY(enqueue(lane));
+      for (Input& input : inputs_) RANGELINE_DETAIL_TRY(enqueue(input));
     } else if (current_ != nullptr) {
       RANGELINE_DETAIL_TRY(enqueue(*std::exchange(current_, nullptr)));
     }
-    run = {};
-    if (waiting_.empty()) return absl::OkStatus();
-    std::pop_heap(waiting_.begin(), waiting_.end(), ComesLater{this});
-    current_ = waiting_.back();
-    waiting_.pop_back();
-    run = current_->run.take(waiting_.empty() ? current_->run.size()
-                                              : rowsBefore(*current_, *waiting_.front()));
+    current_ = static_cast<Input*>(heap_.pop());
+    run = current_ == nullptr ? Run() : heap_.takeLeadingRows(*current_);
     return absl::OkStatus();
   }
 
  private:
-  struct Lane {
+  struct Input : MergeInput {
     std::unique_ptr<RunSource> source;
-    std::size_t rank;
-    Run run;  ///< what is left of the source's last run
   };
 
-  struct ComesLater {
-    const MergedRuns* merge;
-    bool operator()(const Lane* a, const Lane* b) const { return merge->precedes(*b, 0, *a); }
-  };
-
-  /// Whether row `n` of `a` comes before the next row of `b`.
-  bool precedes(const Lane& a, std::size_t n, const Lane& b) const {
-    const PlaceView first = a.run.place(n);
-    const PlaceView second = b.run.place(0);
-    if (a.rank != b.rank && std::is_eq(compareRanges(first, second)) && a.run.key == b.run.key)
-      return a.rank < b.rank;
-    return order_.precedes(a.run.key, first, b.run.key, second);
-  }
-
-  std::size_t rowsBefore(const Lane& lane, const Lane& rival) const {
-    std::size_t before = 1;
-    for (std::size_t after = lane.run.size() + 1, probe = lane.run.size(); before + 1 < after;
-         probe = (before + after) / 2) {
-      (precedes(lane, probe - 1, rival) ? before : after) = probe;
-    }
-    return before;
-  }
-
-  absl::Status enqueue(Lane& lane) {
-    if (lane.run.empty()) RANGELINE_DETAIL_TRY(lane.source->next(lane.run));
-    if (lane.run.empty()) return absl::OkStatus();
-    waiting_.push_back(&lane);
-    std::push_heap(waiting_.begin(), waiting_.end(), ComesLater{this});
+  absl::Status enqueue(Input& input) {
+    if (input.run.empty()) RANGELINE_DETAIL_TRY(input.source->next(input.run));
+    if (input.run.empty()) return absl::OkStatus();
+    input.next = input.run.place(0);
+    heap_.push(input);
     return absl::OkStatus();
   }
 
-  Order order_;
-  std::vector<Lane> lanes_;
-  std::vector<Lane*> waiting_;  ///< a heap
-  Lane* current_ = nullptr;
+  MergeHeap heap_;
+  std::vector<Input> inputs_;
+  Input* current_ = nullptr;
   bool started_ = false;
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/status/status.h>
+
 #include <algorithm>
 #include <compare>
 #include <cstddef>
@@ -9,9 +11,9 @@
 #include <string>
 #include <string_view>
 
-#include <absl/status/status.h>
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/codec/detail/column.hpp"
+#include "rangeline/engine/rows/partition_point.hpp"
 
 // How rows travel from the indexes to a cursor.
 
@@ -23,7 +25,7 @@ inline constexpr std::size_t kRestColumn = 1;
 inline constexpr std::size_t kSequenceColumn = 2;
 inline constexpr std::size_t kFirstValueColumn = 3;
 
-/// Is after every record's number, and has a place after it.
+/// A sequence number above that of every record. `placeAfter` can still add 1 to it.
 inline constexpr std::uint64_t kLastSequence = ~std::uint64_t{1};
 
 /// A range value and which of its equal rows. The encoded value is split into its first 8 bytes,
@@ -32,7 +34,7 @@ template <class Bytes>
 struct BasicPlace {
   std::uint64_t head = 0;
   Bytes rest{};
-  std::uint64_t sequence = 0;  ///< of the row's record; 0 is before all equal rows
+  std::uint64_t sequence = 0;  ///< the number of the row's record; 0 is before all equal rows
 
   template <class Other>
   operator BasicPlace<Other>() const {
@@ -101,30 +103,30 @@ inline std::size_t lowerBound(const Column* columns, std::size_t begin, std::siz
   const std::uint64_t least = heads.word(begin);
   const std::uint64_t greatest = heads.word(end - 1);
   if (place.head < least || place.head > greatest) return place.head < least ? begin : end;
-  // Range values are mostly evenly spaced, so a guess and its neighbour mostly settle it. Each
+  // Range values are mostly evenly spaced, so a guess and its neighbour mostly find the row. Each
   // probe of a cold run is a cache miss.
   const double share =
       static_cast<double>(place.head - least) / (static_cast<double>(greatest - least) + 1);
   std::size_t probe =
       begin + static_cast<std::size_t>(share * static_cast<double>(end - 1 - begin));
-  for (int guesses = 3; begin < end; --guesses) {
+  for (int guesses = 3; guesses > 0 && begin < end; --guesses) {
     const bool before = isRowBefore(probe);
     begin = before ? probe + 1 : begin;
     end = before ? end : probe;
-    probe = guesses <= 1 ? begin + (end - begin) / 2 : before ? begin : end - 1;
+    probe = before ? begin : end - 1;
   }
-  return begin;
+  return partitionPoint(begin, end, isRowBefore);
 }
 
-/// Stands in for the first rows of a run, for a reader that only adds them up.
+/// The totals of the first `rows` rows of a run, for a reader that only adds them up.
 struct RunTotals {
   /// For each of the value's columns, after its length: a `ColumnTotals`, or nothing.
   std::string_view encoded;
   std::size_t rows = 0;
-  std::uint64_t firstHead = 0;  ///< these two of the whole run
-  std::uint64_t lastHead = 0;
+  std::uint64_t firstHead = 0;  ///< the head of the run's first row
+  std::uint64_t lastHead = 0;   ///< the head of the run's last row, totalled or not
 
-  /// Empty if that column of the value has none.
+  /// The encoded totals of one of the value's columns, or nothing if it has none.
   std::string_view of(std::size_t column) const {
     ByteReader in(encoded);
     for (; column > 0; --column) in.sized();

@@ -19,7 +19,7 @@ namespace rangeline::detail {
 /// ascending order.
 class ChunkWriter {
  public:
-  /// Both must outlive it.
+  /// `layouts` and `index` must outlive the writer.
   ChunkWriter(const RowLayouts& layouts, const StoredIndex& index, std::size_t chunkRows)
       : index_(&index),
         layout_(layouts.current()),
@@ -34,11 +34,11 @@ class ChunkWriter {
     std::size_t left = countRows(runs);
     // Rows mostly arrive at the end, so the open chunk is cut full. Any other is cut evenly, and
     // only when it is well over the size, so that one late row does not halve it.
-    const std::size_t pieces = std::max<std::size_t>(1, (left + chunkRows_ / 2) / chunkRows_);
-    const std::size_t rows = high ? (left + pieces - 1) / pieces : chunkRows_;
+    const std::size_t chunks = std::max<std::size_t>(1, (left + chunkRows_ / 2) / chunkRows_);
+    const std::size_t rows = high ? (left + chunks - 1) / chunks : chunkRows_;
     do {
-      left -= cutPiece(runs, rows, kChunkDataBytes);
-      const Fence end = left == 0 ? high : piece_.back().place(piece_.back().size() - 1);
+      left -= cutChunk(runs, rows);
+      const Fence end = left == 0 ? high : slices_.back().place(slices_.back().size() - 1);
       put(key, end, {.low = low});
       low = end;
     } while (left > 0);
@@ -79,7 +79,7 @@ class ChunkWriter {
   void flush() {
     if (waiting_.empty()) return;
     const std::size_t mostRows = std::min(chunkRows_, kMostSharedRows);
-    const std::size_t pieces =
+    const std::size_t chunks =
         1 + std::max((waitingRows_ - 1) / mostRows, waitingBytes_ / kMostSharedBytes);
     std::span<Run> runs = waitingRuns_;
     for (const Waiting* next = waiting_.data(); next <= &waiting_.back(); ++next) {
@@ -87,7 +87,7 @@ class ChunkWriter {
       packedKeys_.clear();
       std::size_t rows = next->rows;
       std::size_t bytes = next->bytes;
-      while (next < &waiting_.back() && rows * pieces < waitingRows_ && bytes < kMostSharedBytes) {
+      while (next < &waiting_.back() && rows * chunks < waitingRows_ && bytes < kMostSharedBytes) {
         PackedKey{next->key, next->rows}.appendTo(packedKeys_);
         ++header.packedKeyCount;
         ++next;
@@ -95,8 +95,8 @@ class ChunkWriter {
         bytes += next->bytes;
       }
       header.packedKeys = packedKeys_;
-      piece_.clear();
-      while (rows > 0) rows -= movePiece(runs, std::min(rows, runs.front().size()));
+      slices_.clear();
+      while (rows > 0) rows -= moveRows(runs, std::min(rows, runs.front().size()));
       put(next->key, {}, header);
     }
     waiting_.clear();
@@ -131,10 +131,11 @@ class ChunkWriter {
   void put(std::string_view key, const Fence& high, ChunkHeader header) {
     header.layout = layout_;
     header.keyBytes = key.size();
-    writes_.push_back({storeKey(key, high), encoder_.encode(header, kinds_, piece_)});
+    writes_.push_back({storeKey(key, high), encoder_.encode(header, kinds_, slices_)});
   }
 
-  /// Of the key and the rows' strings. Above `kMostShortBytes` if the rows are too many to share.
+  /// The size of the key and of the rows' strings, or more than `kMostShortBytes` if the rows are
+  /// too many to share a chunk.
   std::size_t shortBytes(std::string_view key, std::span<const Run> runs) const {
     if (countRows(runs) > std::min(chunkRows_ / 2, kLeastTotalledRows - 1))
       return kMostShortBytes + 1;
@@ -143,23 +144,24 @@ class ChunkWriter {
     return bytes;
   }
 
-  /// Makes `piece_` of the first rows of `runs`, and returns how many.
-  std::size_t cutPiece(std::span<Run>& runs, std::size_t mostRows, std::size_t mostBytes) {
-    piece_.clear();
+  /// Moves the first rows of `runs` to `slices_`, and returns how many.
+  std::size_t cutChunk(std::span<Run>& runs, std::size_t mostRows) {
+    slices_.clear();
     std::size_t rows = 0;
     std::size_t bytes = 0;
-    while (!runs.empty() && rows < mostRows && bytes < mostBytes) {
+    while (!runs.empty() && rows < mostRows && bytes < kChunkDataBytes) {
       std::size_t taken = std::min(runs.front().size(), mostRows - rows);
       std::size_t more = dataBytes(runs.front(), taken);
-      while (taken > 1 && bytes + more > mostBytes) more = dataBytes(runs.front(), taken /= 2);
-      rows += movePiece(runs, taken);
+      while (taken > 1 && bytes + more > kChunkDataBytes)
+        more = dataBytes(runs.front(), taken /= 2);
+      rows += moveRows(runs, taken);
       bytes += more;
     }
     return rows;
   }
 
-  std::size_t movePiece(std::span<Run>& runs, std::size_t rows) {
-    piece_.push_back(runs.front().take(rows));
+  std::size_t moveRows(std::span<Run>& runs, std::size_t rows) {
+    slices_.push_back(runs.front().take(rows));
     if (runs.front().empty()) runs = runs.subspan(1);
     return rows;
   }
@@ -180,7 +182,7 @@ class ChunkWriter {
   std::size_t chunkRows_;
   StoreBatch writes_;
   ChunkEncoder encoder_;
-  std::vector<Run> piece_;
+  std::vector<Run> slices_;  ///< the rows of the chunk that `put` writes next
   std::string packedKeys_;
 
   std::vector<Waiting> waiting_;

@@ -1,16 +1,16 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <memory>
+#include <numeric>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/seal/sealer.hpp"
+#include "rangeline/engine/seal/history_loader.hpp"
 
 namespace rangeline::detail {
 
@@ -33,22 +33,16 @@ class HistoryBuilder {
   void add(Row row) { rows_.push_back(std::move(row)); }
 
   /// Returns the writes for the rows added since the last call, whose writes must be in the store.
-  absl::StatusOr<StoreBatch> takeWrites() {
+  [[gnu::cold]] absl::StatusOr<StoreBatch> takeWrites() {
     TableView view{table_, {}, table_->store->snapshot()};
     view.state.edit();
-    std::deque<KeyTail> tails;
-    std::vector<KeyToSeal> keys;
-    for (auto first = rows_.begin(); first != rows_.end();) {
-      const auto last =
-          std::find_if(first, rows_.end(), [&](const Row& row) { return row.key != first->key; });
-      std::sort(first, last, [](const Row& a, const Row& b) { return a.sequence < b.sequence; });
-      RANGELINE_DETAIL_ASSIGN(tails.emplace_back(), makeTail(view, {first, last}));
-      keys.push_back({first->key, &tails.back()});
-      lastKey_ = first->key;
-      first = last;
+    HistoryLoader loader(*table_, index());
+    for (std::size_t first = 0, end = 0; first < rows_.size(); first = end) {
+      while (end < rows_.size() && rows_[end].key == rows_[first].key) ++end;
+      RANGELINE_DETAIL_TRY(loadKey(view, std::span(rows_).subspan(first, end - first), loader));
     }
     Sealed sealed;
-    RANGELINE_DETAIL_TRY(sealed.seal(view, keys, chunkRows_));
+    RANGELINE_DETAIL_TRY(sealed.seal(view, loader.sortedKeys(), chunkRows_));
     rows_.clear();
     return std::move(sealed.writes);
   }
@@ -56,34 +50,38 @@ class HistoryBuilder {
  private:
   const StoredIndex& index() const { return table_->ranges[0]; }
 
-  absl::StatusOr<KeyTail> makeTail(const TableView& view, std::span<const Row> rows) const {
+  /// Loads one key's rows in the order in which they arrived, which decides what replaces what.
+  [[gnu::cold]] absl::Status loadKey(const TableView& view, std::span<const Row> rows,
+                                     HistoryLoader& loader) {
     const bool hasRivals = index().replacement.isOn() && rows[0].key == lastKey_;
+    lastKey_ = rows[0].key;
     ChunkReader chunks(view, index());
     KeyHistory sealed;
-    sealed.open(index(), rows[0].key, nullptr, true);
-    KeyTail tail;
-    HistoryTail& history = tail.history(0);
-    for (const Row& row : rows) {
+    sealed.open(index(), lastKey_, nullptr, true);
+    std::vector<std::size_t> arrivals(rows.size());
+    std::iota(arrivals.begin(), arrivals.end(), 0);
+    sortRows(arrivals,
+             [&](std::size_t a, std::size_t b) { return rows[a].sequence < rows[b].sequence; });
+    for (const std::size_t n : arrivals) {
+      const Row& row = rows[n];
       PlaceView place = placeBefore(row.range);
       place.sequence = row.sequence;
       if (hasRivals) {
         RANGELINE_DETAIL_ASSIGN(const bool replaced, isReplaced(sealed, chunks, place, row.id));
         if (replaced) continue;
       }
-      ByteReader value(row.value);
-      history.append(place, table_->layouts.valueKinds(table_->layouts.current()), value, row.id,
-                     index().replacement);
+      loader.add(row.key, place, row.value, row.id);
     }
-    if (!history.isSettled()) history.settle(index().replacement);
-    return tail;
+    return absl::OkStatus();
   }
 
-  /// A tail replaces what is sealed, but here a sealed row may be the one that arrived later.
+  /// Whether a sealed row replaces this one. A tail replaces what is sealed, but here the sealed
+  /// row may be the one that arrived later.
   absl::StatusOr<bool> isReplaced(KeyHistory& sealed, ChunkReader& chunks, PlaceView place,
                                   std::string_view id) const {
     const Replacement& rule = index().replacement;
     const Interval later{place, afterEquals(place)};
-    sealed.start(later, false);
+    sealed.start(later, RunOrder::kAscending);
     for (Run run;;) {
       RANGELINE_DETAIL_TRY(sealed.next(chunks, run));
       if (run.empty()) return false;

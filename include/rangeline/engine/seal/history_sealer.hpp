@@ -40,17 +40,17 @@ class HistorySealer {
 
   /// Keys come in ascending order, and they and their tails last until `finish`.
   absl::Status seal(std::string_view key, const HistoryTail& history, const Removal& removal) {
-    if (history.size() == 0 && !history.isPurged() && removal.spans.empty())
-      return absl::OkStatus();
+    const bool keepsSealed = keepsSealedRows(&history);
+    if (history.size() == 0 && keepsSealed && removal.spans.empty()) return absl::OkStatus();
 
     if (!next_ || next_->keyCount() < 2 || compareBytes(key, next_->key()) > 0)
       RANGELINE_DETAIL_TRY(findChunk(key));
     const Run tail = rowsOf(key, history);
     if (next_->isWhole() || next_->key() != key) {
-      sealWhole(tail, history.isPurged(), removal);
+      sealWhole(tail, keepsSealed, removal);
       return absl::OkStatus();
     }
-    if (!history.isPurged()) return sealChain(tail, removal);
+    if (keepsSealed) return sealChain(tail, removal);
     RANGELINE_DETAIL_TRY(deleteChain(key));
     merge({}, tail, tail, removal.spans);
     if (!runs_.empty()) writer_.writeWhole(key, runs_);
@@ -67,7 +67,7 @@ class HistorySealer {
 
   static constexpr std::size_t kMostWaitingTails = 128;
 
-  /// The open chunk is nearly always the only one touched.
+  /// Sets `next_` to the key's open chunk, which is nearly always the only one touched.
   absl::Status findChunk(std::string_view key) {
     RANGELINE_DETAIL_TRY(chunks_.find(key, std::nullopt));
     if (!next_ || next_->storeKey() != chunks_.chunk()->storeKey()) {
@@ -77,7 +77,7 @@ class HistorySealer {
     return absl::OkStatus();
   }
 
-  /// The run lasts while the writer may need it.
+  /// The tail's rows, as a run that lasts while the writer may need it.
   Run rowsOf(std::string_view key, const HistoryTail& history) {
     if (tailColumns_.size() == kMostWaitingTails * index_->width) {
       writer_.flush();
@@ -87,19 +87,20 @@ class HistorySealer {
     return history.rows(key, std::span(tailColumns_).last(index_->width));
   }
 
-  /// For a key whose sealed rows, if it has any, are all in `next_`.
-  void sealWhole(const Run& tail, bool isPurged, const Removal& removal) {
+  /// Seals a key whose sealed rows, if it has any, are all in `next_`.
+  void sealWhole(const Run& tail, bool keepsSealed, const Removal& removal) {
     const Chunk& next = *next_;
-    std::size_t rank = copied_;
-    while (rank < next.keyCount() && compareBytes(next.keyAt(rank), tail.key) < 0) ++rank;
-    const bool isHeld = rank < next.keyCount() && next.keyAt(rank) == tail.key;
+    std::size_t position = copied_;
+    while (position < next.keyCount() && compareBytes(next.keyAt(position), tail.key) < 0)
+      ++position;
+    const bool isHeld = position < next.keyCount() && next.keyAt(position) == tail.key;
     if (!isHeld && tail.empty()) return;
-    // A new key moves in with the next one, unless that has a chunk's worth of its own.
+    // A new key is packed into the next key's chunk, unless that has a chunk's worth of its own.
     isRewriting_ = isRewriting_ || isHeld || next.keyCount() > 1 ||
                    (next.keyCount() == 1 && next.isWhole() && writer_.isShort(next.rowsAt(0)));
-    copyKeysUpTo(rank);
+    copyKeysUpTo(position);
     if (isHeld) ++copied_;
-    merge(isHeld && !isPurged ? next.rowsAt(rank) : Run(), tail, tail, removal.spans);
+    merge(isHeld && keepsSealed ? next.rowsAt(position) : Run(), tail, tail, removal.spans);
     if (!runs_.empty()) {
       writer_.writeWhole(tail.key, runs_);
     } else if (isHeld && copied_ == next.keyCount()) {
@@ -206,7 +207,7 @@ class HistorySealer {
 
   ChunkPtr next_;             ///< the last key's open chunk, or else the chunk after that key
   bool isRewriting_ = false;  ///< whether `next_` is being written anew, key by key
-  std::size_t copied_ = 0;    ///< how many of its keys have been
+  std::size_t copied_ = 0;    ///< how many keys of `next_` have been written anew
 };
 
 }  // namespace rangeline::detail

@@ -31,7 +31,7 @@ struct SealStep {
     if (key.tail != nullptr) bytes += key.tail->countedBytes;
   }
 
-  /// For `JournalEntry::sealed`.
+  /// The keys, as `JournalEntry::sealed` holds them.
   std::string encodeSpans() const {
     std::string spans;
     for (const KeyToSeal& key : keys) {
@@ -44,10 +44,10 @@ struct SealStep {
 
 /// Decides which tails to seal, a little on each write.
 ///
-/// A hand goes round the tail in key order, so each step writes neighbouring keys, and each key has
-/// waited as long as it can. When a seal pass ends, all that was journalled before it began is
-/// sealed. The hand moves when the tail is over its share of memory, or when the seal pass has run
-/// long.
+/// A cursor goes round the tail in key order, so each step writes neighbouring keys, and each key
+/// has waited as long as it can. When a seal pass ends, all that was journalled before it began is
+/// sealed. The cursor moves when the tail is over its share of memory, or when the seal pass has
+/// run long.
 class SealSchedule {
  public:
   explicit SealSchedule(MemoryShares memory)
@@ -57,8 +57,8 @@ class SealSchedule {
 
   std::size_t passBytes() const { return passBytes_; }
 
-  /// An overdue seal pass is sealed faster than the tail can grow, so it ends, but never all at
-  /// once.
+  /// Adds to the sealing that is owed. An overdue seal pass goes faster than the tail can grow, so
+  /// it ends, but never all at once.
   void noteCommit(const Journal& journal, std::size_t entryBytes, std::size_t tailGrowth) {
     if (journal.bytes() - passStart_.bytes > passBytes_)
       owedBytes_ += 4 * entryBytes + 2 * tailGrowth;
@@ -68,7 +68,8 @@ class SealSchedule {
     return state.tailBytes > tailBytes_ || owedBytes_ >= stepBytes_;
   }
 
-  /// The hand moves only with `finish`, so a step that fails is chosen again.
+  /// Chooses the next step. The cursor moves only with `finish`, so a step that fails is chosen
+  /// again.
   SealStep choose(const TableState& state, const Journal& journal, std::size_t leastBytes) {
     CowMap<Cow<KeyTail>>::Iterator key(state.tail);
     if (!cursor_) {
@@ -87,7 +88,7 @@ class SealSchedule {
     return step;
   }
 
-  /// Call it before the step's keys leave the tail.
+  /// Moves the cursor past `step`. Call it before the step's keys leave the tail.
   void finish(const SealStep& step) {
     if (!step.isSpan) return;
     owedBytes_ -= step.endsPass ? owedBytes_ : std::min(owedBytes_, step.bytes);

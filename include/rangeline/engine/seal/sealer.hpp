@@ -22,7 +22,7 @@ struct Sealed {
   StoreBatch writes;
   SealedChanges changes;  ///< they point into the keys and tails
 
-  /// `view` must be the newest. `keys` ascend.
+  /// Works out the writes for `keys`, which ascend. `view` must be the newest.
   absl::Status seal(const TableView& view, std::span<const KeyToSeal> keys, std::size_t chunkRows) {
     writes.reserve(2 * keys.size());
     changes.latest.reserve(keys.size());

@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/base/detail/random.hpp"
 #include "rangeline/base/detail/sort.hpp"
 #include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/engine/catalog/catalog.hpp"
@@ -20,11 +19,12 @@
 #include "rangeline/engine/seal/seal_schedule.hpp"
 #include "rangeline/engine/seal/sealer.hpp"
 #include "rangeline/engine/table/live_table.hpp"
+#include "rangeline/engine/table/recovery.hpp"
 #include "rangeline/engine/tail/tail_writer.hpp"
 
 namespace rangeline::detail {
 
-/// Kept from one write to the next, so that a small write allocates little.
+/// Buffers that are kept from one write to the next, so that a small write allocates little.
 struct WriteBuffers {
   std::string records;
   std::string key;
@@ -50,11 +50,12 @@ struct TierLink {
 /// else needs a `WriteLock`.
 class Engine {
  public:
-  static absl::StatusOr<std::unique_ptr<Engine>> recover(std::shared_ptr<const NameClaim> claim,
-                                                         Schema schema,
-                                                         const TableDeclaration& declared) {
+  [[gnu::cold]] static absl::StatusOr<std::unique_ptr<Engine>> recover(
+      std::shared_ptr<const NameClaim> claim, Schema schema, const TableDeclaration& declared) {
     std::unique_ptr<Engine> engine(new Engine(std::move(claim), std::move(schema), declared));
-    RANGELINE_DETAIL_TRY(engine->replay());
+    RANGELINE_DETAIL_TRY(recoverState(*engine->store().snapshot(), engine->schema_,
+                                      engine->journal_, engine->tailWriter_, engine->live_.edit(),
+                                      *engine->timelines_));
     RANGELINE_DETAIL_TRY(engine->moveHorizon());
     engine->table().cache->noteTailBytes(engine->live_.state().tailBytes);
     return engine;
@@ -62,7 +63,7 @@ class Engine {
 
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
-  ~Engine() { feed_->close(); }
+  [[gnu::cold]] ~Engine() { feed_->close(); }
 
   const Schema& schema() const { return schema_; }
   const Table& table() const { return live_.table(); }
@@ -101,7 +102,7 @@ class Engine {
 
   /// Seals as much as the writes so far call for.
   absl::Status sealWhatIsDue() {
-    while (!tailWriter_.crowdedKeys().empty()) RANGELINE_DETAIL_TRY(sealCrowdedKeys());
+    while (!tailWriter_.oversizedKeys().empty()) RANGELINE_DETAIL_TRY(sealOversizedKeys());
     while (schedule_.isDue(live_.state()))
       RANGELINE_DETAIL_TRY(seal(schedule_.choose(live_.state(), journal_, 0)));
     table().cache->noteTailBytes(live_.state().tailBytes);
@@ -144,7 +145,8 @@ class Engine {
   }
 
  private:
-  Engine(std::shared_ptr<const NameClaim> claim, Schema schema, const TableDeclaration& declared)
+  [[gnu::cold]] Engine(std::shared_ptr<const NameClaim> claim, Schema schema,
+                       const TableDeclaration& declared)
       : claim_(std::move(claim)),
         schema_(std::move(schema)),
         chunkRows_(declared.chunkRows),
@@ -154,17 +156,6 @@ class Engine {
         schedule_(memory_),
         journal_(schema_),
         tailWriter_(table(), chunkRows_) {}
-
-  absl::Status replay() {
-    const std::shared_ptr<const StoreSnapshot> stored = store().snapshot();
-    TableState& state = live_.edit();
-    RANGELINE_DETAIL_ASSIGN(state.commitPoint, journal_.open(*stored));
-    const absl::Status status = journal_.replay(
-        *stored, [&](const JournalEntry& entry) { return tailWriter_.apply(entry, state); });
-    RANGELINE_DETAIL_TRY(status);
-    RANGELINE_DETAIL_ASSIGN(const auto timelines, stored->get(schema_.timelinesKey()));
-    return timelines_->open(timelines, schema_.instance, state.commitPoint.sequence, randomWord());
-  }
 
   /// Lets the journal delete what has left the changelog.
   absl::Status moveHorizon() {
@@ -176,18 +167,18 @@ class Engine {
     return absl::OkStatus();
   }
 
-  absl::Status sealCrowdedKeys() {
-    std::vector<std::string>& crowded = tailWriter_.crowdedKeys();
-    // Recovery lists a key each time that it was crowded.
-    sortDistinct(crowded);
+  absl::Status sealOversizedKeys() {
+    std::vector<std::string>& oversized = tailWriter_.oversizedKeys();
+    // Recovery lists a key each time that it was oversized.
+    sortDistinct(oversized);
     SealStep step;
-    auto key = crowded.begin();
-    for (; key != crowded.end() && !step.isFull(); ++key) {
+    auto key = oversized.begin();
+    for (; key != oversized.end() && !step.isFull(); ++key) {
       const Cow<KeyTail>* tail = live_.state().tail.find(*key);
       if (tail != nullptr && (*tail)->isQueued) step.add({*key, &**tail});
     }
     if (!step.keys.empty()) RANGELINE_DETAIL_TRY(seal(step));
-    crowded.erase(crowded.begin(), key);
+    oversized.erase(oversized.begin(), key);
     return absl::OkStatus();
   }
 

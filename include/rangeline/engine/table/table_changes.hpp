@@ -59,9 +59,9 @@ class TableChanges final : public LocalChanges {
   }
 
   bool isComplete() const override { return stopsAtEnd_; }
-  /// All that a reader waits for rings the wakeup, so it need seldom look unasked.
+  /// The timeout is long, since all that a reader waits for notifies the wakeup.
   absl::Duration pollTimeout() const override { return absl::Hours(1); }
-  /// One origin marks a place only where one partition is the whole feed.
+  /// The token has an origin only if one partition is the whole feed: only then is that a place.
   std::string token() const override {
     ResumePlace place = place_;
     place.timeline = timelines_->idFor(place.point.sequence);
@@ -90,7 +90,7 @@ class TableChanges final : public LocalChanges {
     queue_->limitBytes = stopsAtEnd_ ? 0 : request.queueBytes;
   }
 
-  /// The view is of the moment from which the queue is filled.
+  /// Attaches the queue to the feed, and returns a view of the moment from which it is filled.
   absl::StatusOr<TableView> attach(Engine& engine) {
     const WriteLock lock(engine);
     RANGELINE_DETAIL_TRY(lock.status());
@@ -145,7 +145,7 @@ class TableChanges final : public LocalChanges {
     }
   }
 
-  absl::Status resume(const std::string& token, const CommitPoint& commitPoint) {
+  [[gnu::cold]] absl::Status resume(const std::string& token, const CommitPoint& commitPoint) {
     RANGELINE_DETAIL_ASSIGN(const ResumePlace given, ResumePlace::fromToken(token));
     place_.knownThrough = given.knownThrough;
     if (given.knownThrough == "") return passEarlierRun();  // It knows nothing yet.
@@ -168,7 +168,7 @@ class TableChanges final : public LocalChanges {
   }
 
   /// Finds here, by its origin, a place among other records of the same partition.
-  absl::Status translate(const ResumePlace& given, const CommitPoint& commitPoint) {
+  [[gnu::cold]] absl::Status translate(const ResumePlace& given, const CommitPoint& commitPoint) {
     const std::optional<RecordOrigin> origin = RecordOrigin::parse(given.point.origin);
     const std::vector<Origin>& fed = commitPoint.offsets.all();
     if (!origin || fed.size() > 1 ||
@@ -205,14 +205,14 @@ class TableChanges final : public LocalChanges {
     return absl::OkStatus();
   }
 
-  absl::Status tokenTooOld() const {
+  [[gnu::cold]] absl::Status tokenTooOld() const {
     return outOfRange(
         "the resume token is older than the changelog of mirror {}{}; start again from the current "
         "rows",
         quote(table_->name), limits_ ? "" : ", which keeps none");
   }
 
-  absl::Status overflow() const {
+  [[gnu::cold]] absl::Status overflow() const {
     return resourceExhausted(
         "overflow: the subscription to mirror {} fell behind its {}; start again from the current "
         "rows, or from its token on a mirror that still keeps those changes",
@@ -224,7 +224,8 @@ class TableChanges final : public LocalChanges {
     return ChangelogView::open(table_->store->snapshot(), journal_, extent, *limits_);
   }
 
-  /// False if there is nothing more for now.
+  /// Moves on by one record, row or batch of records. Returns false if there is nothing more for
+  /// now.
   absl::StatusOr<bool> step() {
     if (segments_.hasNext()) {
       RANGELINE_DETAIL_TRY(segments_.next(change_));
@@ -245,8 +246,8 @@ class TableChanges final : public LocalChanges {
     return true;
   }
 
-  /// A reader that stops at the end keeps the changelog as it found it. Any other would hold back
-  /// compaction for as long as it lags, so it looks afresh each time.
+  /// Reads the next stretch of the changelog. A reader that stops at the end keeps the changelog as
+  /// it found it. Any other would hold back compaction while it lags, so it looks afresh each time.
   absl::Status readLog() {
     if (!limits_) return overflow();
     if (!log_) {

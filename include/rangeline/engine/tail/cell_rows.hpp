@@ -36,7 +36,7 @@ class CellRows {
     return {reinterpret_cast<const char*>(data() + capacity()), noteBytes_};
   }
 
-  /// `kept` become the first cells.
+  /// Moves to room for `capacity` cells, of which `kept` become the first, followed by `note`.
   void reallocate(std::size_t capacity, std::span<const std::uint64_t> kept,
                   std::string_view note) {
     auto cells = std::make_unique_for_overwrite<std::uint64_t[]>(

@@ -28,13 +28,16 @@ class HistoryTail {
   std::size_t dataBytes() const { return heap_.size(); }
   std::size_t allocatedBytes() const { return cells_.allocatedBytes() + heap_.capacity(); }
 
-  /// Whether the key's sealed rows are to be taken as gone.
-  bool isPurged() const { return purged_; }
+  /// The purge rule, for readers and the sealer alike: a key's sealed rows count until its tail is
+  /// purged. `tail` is null for a key that has none.
+  friend bool keepsSealedRows(const HistoryTail* tail) { return tail == nullptr || !tail->purged_; }
+
   /// Whether the rows are in order, as they must be before anyone reads them.
-  bool isSettled() const { return settled_ == rows_; }
+  bool isSorted() const { return sorted_ == rows_; }
 
   /// A head above those of all the key's sealed rows, or 0 if none is known. Those rows cannot
-  /// change while this tail lasts, so any reader may note it for the others.
+  /// change while this tail lasts, so any reader may note it for the others, which then get the
+  /// newest rows without a chunk. The writer could learn it only by reading the store for each key.
   std::uint64_t sealedBelow() const { return sealedBelow_.value.load(std::memory_order_relaxed); }
   void noteLastSealed(std::uint64_t head) const {
     sealedBelow_.value.store(head + 1, std::memory_order_relaxed);
@@ -46,30 +49,30 @@ class HistoryTail {
 
   void purge() {
     heap_.clear();
-    rows_ = settled_ = totalled_ = 0;
+    rows_ = sorted_ = totalled_ = 0;
     purged_ = true;
   }
 
-  /// For a row that is about to be appended.
+  /// Prefetches the cells of a row that is about to be appended.
   void prefetchEnd() const { prefetch(row(std::max(rows_, 1U) - 1), 2 * kWordBytes * width_); }
-  /// For a search.
+  /// Prefetches the first and last rows, at which a search starts.
   void prefetchEnds() const {
     prefetch(row(0));
     prefetch(row(std::max(rows_, 1U) - 1));
   }
   void prefetchRows() const { prefetchFrom(0); }
-  /// For a reader of `totalledRows`.
+  /// Prefetches what a reader of `totalledRows` needs.
   void prefetchTotals() const {
     prefetch(cells_.data());
     prefetch(cells_.note().data(), cells_.note().size());
     prefetchFrom(totalled_);
   }
 
-  /// Adds a row with the cells that `value` encodes. Bad bytes fail that reader.
+  /// Adds a row with the cells that `value` encodes. Bad bytes fail `value`.
   void append(PlaceView place, std::span<const ColumnKind> kinds, ByteReader& value,
               std::string_view id, const Replacement& rule) {
     width_ = static_cast<std::uint32_t>(kFirstValueColumn + kinds.size() + (rule.hasIds() ? 1 : 0));
-    if (isSettled() && (rows_ == 0 || follows(place, rule))) ++settled_;
+    if (isSorted() && (rows_ == 0 || follows(place, rule))) ++sorted_;
     if (std::size_t{rows_ + 1} * width_ > cells_.capacity()) [[unlikely]]
       grow(kinds);
     std::uint64_t* cell = cells_.data() + std::size_t{rows_++} * width_;
@@ -83,7 +86,8 @@ class HistoryTail {
     if (rule.hasIds()) *cell = hold(id);
   }
 
-  /// The rows. `columns`, one for each of theirs, is filled for them and must outlive the run.
+  /// All the rows, as a run. It fills `columns`, which must be as wide as a row and outlive the
+  /// run.
   Run rows(std::string_view key, std::span<Column> columns) const {
     if (rows_ == 0) return {key};
     const std::size_t width = columns.size();
@@ -104,7 +108,8 @@ class HistoryTail {
   }
 
   /// Sorts the rows that came late into their places, and drops those that were replaced.
-  void settle(const Replacement& rule) {
+  void sort(const Replacement& rule) {
+    if (isSorted()) return;
     const std::size_t width = width_;
     Columns columns(width);
     const Run all = rows({}, columns);
@@ -116,7 +121,7 @@ class HistoryTail {
       lateColumns.push_back(Column::strided(lateCells.data(), width, index, heapData()));
     }
     const Run newer{{}, lateColumns.data(), 0, late.size()};
-    const Run older = slice({{}, all.columns, 0, settled_}, beforeEquals(newer.place(0)), {});
+    const Run older = slice({{}, all.columns, 0, sorted_}, beforeEquals(newer.place(0)), {});
 
     Runs runs;
     mergeRuns(older, newer, newer, rule, runs);
@@ -127,11 +132,12 @@ class HistoryTail {
                width, merged);
     }
     std::copy(merged.begin(), merged.end(), cells_.data() + older.begin * width);
-    settled_ = rows_ = static_cast<std::uint32_t>(older.begin + merged.size() / width);
+    sorted_ = rows_ = static_cast<std::uint32_t>(older.begin + merged.size() / width);
     if (older.begin < totalled_) totalled_ = 0;
   }
 
  private:
+  /// An atomic number that can be copied.
   struct Hint {
     mutable std::atomic<std::uint64_t> value = 0;
 
@@ -149,10 +155,10 @@ class HistoryTail {
     out.insert(out.end(), cells + begin * width, cells + end * width);
   }
 
-  /// The unsettled rows that do not replace each other, in order.
+  /// The unsorted rows that do not replace each other, in order.
   std::vector<std::size_t> sortedLateRows(const Run& all, const Replacement& rule) const {
-    std::vector<std::size_t> late(rows_ - settled_);
-    std::iota(late.rbegin(), late.rend(), settled_);
+    std::vector<std::size_t> late(rows_ - sorted_);
+    std::iota(late.rbegin(), late.rend(), sorted_);
     const auto sortBy = [&](bool replacement) {
       sortRows(late, [&](std::size_t a, std::size_t b) {
         if (!replacement) return isBefore(all.place(a), all.place(b));
@@ -184,10 +190,11 @@ class HistoryTail {
   [[gnu::noinline]] void grow(std::span<const ColumnKind> kinds) {
     const std::size_t rows = rows_;
     std::string totals;
-    totalled_ = rows >= kLeastTotalledRows ? std::min(settled_, rows_) : 0;
+    totalled_ = rows >= kLeastTotalledRows ? std::min(sorted_, rows_) : 0;
     if (totalled_ > 0) {
       Columns columns(width_);
-      appendTotals(totals, kinds, this->rows({}, columns).values(), totalled_);
+      const Run first = this->rows({}, columns).take(totalled_);
+      appendTotals(totals, kinds, {&first, 1});
     }
     const std::size_t capacity = rows + (rows < 2 ? 1 : std::max<std::size_t>(rows, 8));
     cells_.reallocate(capacity * width_, {cells_.data(), rows * width_}, totals);
@@ -207,7 +214,7 @@ class HistoryTail {
   }
 
   std::uint32_t rows_ = 0;
-  std::uint32_t settled_ = 0;
+  std::uint32_t sorted_ = 0;
   std::uint32_t totalled_ = 0;  ///< how many of the first rows the cells' note totals
   std::uint32_t width_ = 0;
   bool purged_ = false;

@@ -18,9 +18,9 @@ namespace rangeline::detail {
 class KeyTail {
  public:
   std::size_t countedBytes = 0;  ///< its share of `TableState::tailBytes`
-  bool isQueued = false;         ///< whether it waits to be sealed out of turn
+  bool isQueued = false;         ///< whether it waits to be sealed early, being oversized
 
-  /// Call it first, with the mirror's number of range indexes.
+  /// Makes room for the mirror's number of range indexes. Call it before any other member.
   void setIndexCount(std::size_t count) {
     if (count > 1) rare_.edit().histories.resize(count - 1);
   }
@@ -69,7 +69,7 @@ class KeyTail {
 
   struct Rare {
     std::string latest;
-    std::vector<HistoryTail> histories;  ///< from slot 1
+    std::vector<HistoryTail> histories;  ///< those of the range indexes from slot 1 on
   };
 
   bool hasLatest_ = false;

@@ -26,10 +26,10 @@ class TailWriter {
   TailWriter(const TableFormat& table, std::size_t chunkRows)
       : table_(&table),
         kinds_(table.layouts.valueKinds(table.layouts.current())),
-        crowdedRows_(2 * chunkRows) {}
+        oversizedRows_(2 * chunkRows) {}
 
   /// Keys whose tails have grown too long to wait for their turn. Some may have been sealed since.
-  std::vector<std::string>& crowdedKeys() { return crowded_; }
+  std::vector<std::string>& oversizedKeys() { return oversized_; }
 
   /// An error leaves `state` unusable.
   absl::Status apply(const JournalEntry& entry, TableState& state) {
@@ -48,7 +48,7 @@ class TailWriter {
   /// A key's share of the tree's nodes and of the allocator's headers.
   static constexpr std::size_t kKeyOverheadBytes = 80;
 
-  /// A tree of more than these does not stay in a processor's cache.
+  /// A tree of more keys than this does not stay in the CPU's cache.
   static constexpr std::size_t kMostCachedKeys = 20'000;
 
   static constexpr std::size_t kWindow = 32;
@@ -117,7 +117,7 @@ class TailWriter {
 
   bool addRecords(const JournalEntry& entry, TableState& state) {
     ByteReader in(entry.records);
-    unsettled_.clear();
+    unsorted_.clear();
     for (std::uint64_t left = entry.recordCount; left > 0 && in.ok();) {
       const std::span<Pending> window =
           std::span(window_).first(std::min<std::uint64_t>(left, window_.size()));
@@ -133,9 +133,7 @@ class TailWriter {
         recount(pending.record.key, *pending.tail, state);
       }
     }
-    for (const auto& [history, index] : unsettled_) {
-      if (!history->isSettled()) history->settle(index->replacement);
-    }
+    for (const auto& [history, index] : unsorted_) history->sort(index->replacement);
     return in.finished();
   }
 
@@ -160,35 +158,35 @@ class TailWriter {
       PlaceView place = placeBefore(range);
       place.sequence = sequence;
       ByteReader row(record.row);
-      const bool wasSettled = history.isSettled();
+      const bool wasSorted = history.isSorted();
       history.append(place, kinds_, row, id, index.replacement);
       if (!row.finished()) return false;
-      if (wasSettled && !history.isSettled()) unsettled_.emplace_back(&history, &index);
+      if (wasSorted && !history.isSorted()) unsorted_.emplace_back(&history, &index);
     }
     return effects.finished();
   }
 
   void recount(std::string_view key, KeyTail& tail, TableState& state) {
     const std::size_t bytes = kKeyOverheadBytes + key.size() + tail.memoryBytes();
-    bool isCrowded = false;
+    bool isOversized = false;
     for (const StoredIndex& index : table_->ranges) {
       const HistoryTail& history = tail.history(index.slot);
-      isCrowded |= history.size() >= crowdedRows_ || history.dataBytes() >= 2 * kChunkDataBytes;
+      isOversized |= history.size() >= oversizedRows_ || history.dataBytes() >= 2 * kChunkDataBytes;
     }
 
     state.tailBytes += bytes - std::exchange(tail.countedBytes, bytes);
-    if (isCrowded && !std::exchange(tail.isQueued, true)) crowded_.emplace_back(key);
+    if (isOversized && !std::exchange(tail.isQueued, true)) oversized_.emplace_back(key);
   }
 
   const TableFormat* table_;
   std::span<const ColumnKind> kinds_;
-  std::size_t crowdedRows_;
-  std::vector<std::string> crowded_;
+  std::size_t oversizedRows_;
+  std::vector<std::string> oversized_;
   std::array<Pending, kWindow> window_;
-  /// Emptied by sealing, and so still in the processor's cache when new keys need them.
+  /// Tails that sealing has emptied, and that are still in the CPU's cache when new keys need them.
   std::vector<Cow<KeyTail>> spareTails_;
 
-  std::vector<std::pair<HistoryTail*, const StoredIndex*>> unsettled_;
+  std::vector<std::pair<HistoryTail*, const StoredIndex*>> unsorted_;
 };
 
 }  // namespace rangeline::detail

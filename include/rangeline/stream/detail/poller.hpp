@@ -53,7 +53,7 @@ class Poller {
     std::optional<Timer> timer;
     const auto timeLeft = [&] { return (timer ? *timer : timer.emplace(timeout)).left(); };
     for (std::uint64_t looks = 1; !ending_; ++looks) {
-      const std::uint64_t rings = wakeup_->rings();
+      const std::uint64_t notifications = wakeup_->notifications();
       if (wakeup_->isCancelled())
         return fail(absl::CancelledError("the subscription was cancelled"), Ending::kCancelled);
       const absl::StatusOr<Found> found = look();
@@ -68,7 +68,8 @@ class Poller {
         ending_ = Ending::kComplete;
       } else if (*found == Found::kNothing) {
         const absl::Duration left = timeLeft();
-        if (!wakeup_->wait(rings, std::min(left, pollTimeout)) && left <= absl::ZeroDuration())
+        if (!wakeup_->wait(notifications, std::min(left, pollTimeout)) &&
+            left <= absl::ZeroDuration())
           return false;
       } else if (looks % kLooksBetweenClocks == 0 && timeLeft() <= absl::ZeroDuration()) {
         wakeup_->askAgain();
