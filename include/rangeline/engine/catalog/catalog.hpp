@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -21,7 +20,7 @@ namespace rangeline::detail {
 /// The sole right to one mirror name in one store.
 class NameClaim {
  public:
-  /// `refusal` is the message if the name is taken.
+  /// Claims `name`. `refusal` is the message if the name is taken.
   static absl::StatusOr<std::shared_ptr<const NameClaim>> take(
       std::shared_ptr<Store> store, std::string name,
       std::string_view refusal =
@@ -47,7 +46,7 @@ class NameClaim {
 
   const std::shared_ptr<Store>& store() const { return store_; }
   const std::string& name() const { return name_; }
-  /// Hold it from reading the catalog's header to writing it.
+  /// The mutex to hold from reading the catalog's header to writing it.
   static std::mutex& headerMutex(Store& store) { return store.catalogMutex_; }
   std::mutex& headerMutex() const { return headerMutex(*store_); }
 

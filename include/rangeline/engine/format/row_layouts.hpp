@@ -2,6 +2,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -10,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include <algorithm>
 #include "rangeline/codec/detail/column.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/engine/rows/run.hpp"

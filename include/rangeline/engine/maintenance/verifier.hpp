@@ -27,7 +27,7 @@ namespace rangeline::detail {
 /// have read what is not stored, such as a field that has since been removed.
 class Verifier {
  public:
-  /// The steps are the journal, the point index and each other index.
+  /// Verifies the mirror. Progress counts the journal, the point index and each other index.
   static absl::Status run(Engine& engine, RecordCoder& coder, const ProgressCallback& onProgress) {
     const TableView live = engine.view();
     const auto verify = [&]() -> absl::Status {
@@ -63,7 +63,7 @@ class Verifier {
     return bytes;
   }
 
-  /// A key that does not decode is shown as its bytes.
+  /// The key, for an error message. One that does not decode is shown as its bytes.
   std::string showKey(std::string_view key) const {
     return coder_->decodeKey(key).ok() ? coder_->showKey() : "bytes " + quote(key);
   }
@@ -215,7 +215,7 @@ class Verifier {
     return absl::OkStatus();
   }
 
-  /// The current value need not be among the rows, since those can be erased.
+  /// Checks a row against the current value, which may have no row, since rows can be erased.
   absl::Status compareWithLatest(const Run& run, std::size_t row) const {
     const std::uint64_t sequence = placeOf(run.columns, row).sequence;
     if (sequence > latest_.sequence() && mirror_->schema.point.source.type.empty())

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "rangeline/engine/boundary/table_reader.hpp"
 #include "rangeline/engine/cache/memory_shares.hpp"

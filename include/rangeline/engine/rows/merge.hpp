@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <numeric>
 #include <optional>
-#include <string_view>
 #include <vector>
 
 #include "rangeline/base/detail/sort.hpp"
