@@ -2,6 +2,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -10,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include <algorithm>
 #include "rangeline/codec/detail/column.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/engine/rows/run.hpp"
@@ -48,7 +48,7 @@ inline std::size_t countDeclaredFields(const Layouts& layouts) {
 class RowLayouts {
  public:
   /// `fields` is indexed by field id, and each version lists the ids of its fields.
-  RowLayouts(const std::vector<FieldSpec>& fields, const Layouts& versions) {
+  [[gnu::cold]] RowLayouts(const std::vector<FieldSpec>& fields, const Layouts& versions) {
     for (const std::uint64_t id : versions.back()) {
       const FieldSpec& field = fields[id];
       const std::string& heap =
@@ -81,7 +81,7 @@ class RowLayouts {
   std::span<const ColumnKind> declaredKinds() const {
     return valueKinds(current()).first(declaredColumns_);
   }
-  /// The same, after the columns of a row's place.
+  /// The columns of a row's place, and then those of the value that the program knows.
   std::span<const ColumnKind> declaredRowKinds() const {
     return rowKinds(current(), false).first(kFirstValueColumn + declaredColumns_);
   }

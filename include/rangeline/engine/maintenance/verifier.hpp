@@ -27,7 +27,7 @@ namespace rangeline::detail {
 /// have read what is not stored, such as a field that has since been removed.
 class Verifier {
  public:
-  /// The steps are the journal, the point index and each other index.
+  /// Verifies the mirror. Progress counts the journal, the point index and each other index.
   static absl::Status run(Engine& engine, RecordCoder& coder, const ProgressCallback& onProgress) {
     const TableView live = engine.view();
     const auto verify = [&]() -> absl::Status {
@@ -47,7 +47,8 @@ class Verifier {
   }
 
  private:
-  /// Of one key and range value, in the search for two that are the same.
+  /// The most bytes of ids that are kept for one key and range value, in the search for two that
+  /// are the same.
   static constexpr std::size_t kMostIdBytes = std::size_t{4} << 20;
 
   Verifier(const StoredMirror& mirror, RecordCoder& coder)
@@ -62,7 +63,7 @@ class Verifier {
     return bytes;
   }
 
-  /// A key that does not decode is shown as its bytes.
+  /// The key, for an error message. One that does not decode is shown as its bytes.
   std::string showKey(std::string_view key) const {
     return coder_->decodeKey(key).ok() ? coder_->showKey() : "bytes " + quote(key);
   }
@@ -152,7 +153,8 @@ class Verifier {
     return absl::OkStatus();
   }
 
-  /// First the chunks as they are stored, and then the rows as a query meets them.
+  /// Checks a range index: first the chunks as they are stored, then the rows as a query meets
+  /// them.
   absl::Status checkRangeIndex(const StoredIndex& index) {
     ChainCheck chains(*view_, index);
     if (absl::Status status = chains.run(); !status.ok()) {
@@ -213,7 +215,7 @@ class Verifier {
     return absl::OkStatus();
   }
 
-  /// The current value need not be among the rows, since those can be erased.
+  /// Checks a row against the current value, which may have no row, since rows can be erased.
   absl::Status compareWithLatest(const Run& run, std::size_t row) const {
     const std::uint64_t sequence = placeOf(run.columns, row).sequence;
     if (sequence > latest_.sequence() && mirror_->schema.point.source.type.empty())
@@ -228,7 +230,7 @@ class Verifier {
     return damaged("the current value, or its row, which differs from it,");
   }
 
-  /// A host's entries are only read, which checks the store's checksums.
+  /// A custom processor's entries are only read, which checks the store's checksums.
   absl::Status checkEntries(const StoredIndex& index) {
     SpaceIterator entry(*view_->stored, index.space);
     RANGELINE_DETAIL_TRY(entry.seek(""));
@@ -262,7 +264,7 @@ class Verifier {
   RecordCoder* coder_;
   bool isHistorical_ = false;
 
-  std::optional<std::string> key_;  ///< that is being checked, and that an error names
+  std::optional<std::string> key_;  ///< the key being checked, which an error names
   std::string buffer_;
   LatestRow latest_;
   std::optional<Place> lastPlace_;

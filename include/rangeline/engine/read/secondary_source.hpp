@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -85,7 +84,7 @@ class SecondarySource final : public ViewSource {
   }
 
   SpaceIterator entries_;
-  ByteRange groups_ = scan().range;  ///< those not yet left
+  ByteRange groups_ = scan().range;  ///< the groups that have not been read to their end
   std::string group_;
   std::string buffer_;
   LatestRow row_;

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "rangeline/engine/boundary/table_reader.hpp"
 #include "rangeline/engine/cache/memory_shares.hpp"
@@ -21,8 +18,8 @@ namespace rangeline::detail {
 /// All that stays fixed while a mirror is open.
 struct Table : TableInfo, TableFormat {
   /// With no `memory` it caches nothing.
-  Table(std::shared_ptr<Store> inStore, std::string ofName, const Schema& schema,
-        TableSpec declared, MemoryShares memory = {})
+  [[gnu::cold]] Table(std::shared_ptr<Store> inStore, std::string ofName, const Schema& schema,
+                      TableSpec declared, MemoryShares memory = {})
       : TableInfo{std::move(ofName), {}, std::move(inStore), std::move(declared), {}},
         TableFormat(schema, spec),
         cache(std::make_unique<SealedCache>(
