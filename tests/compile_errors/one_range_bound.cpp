@@ -1,4 +1,4 @@
-// error: no matching
+// error: write over(index) or over(index, from, to)
 #include "rangeline/query/range_query.hpp"
 
 void ask(const rangeline::RangeIndexRef<int, int>& index) {

@@ -14,7 +14,7 @@ namespace rangeline {
 /// any thread, under no lock. It must not throw.
 using TimeSource = std::function<absl::Time()>;
 
-/// The default `TimeSource`. It has nothing to do with the date.
+/// The default `TimeSource`. It reads the steady clock, so its answer is not the date.
 inline absl::Time steadyNow() {
   return absl::UnixEpoch() + absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
 }
@@ -22,7 +22,9 @@ inline absl::Time steadyNow() {
 /// A `TimeSource` for tests, which moves only when told. Copies share one time. Thread-safe.
 class ManualClock {
  public:
+  /// The time so far, which starts at the Unix epoch.
   absl::Time operator()() const { return absl::FromUnixNanos(*nanoseconds_); }
+  /// Moves the time on, in every copy.
   void advance(absl::Duration by) const { *nanoseconds_ += absl::ToInt64Nanoseconds(by); }
 
  private:

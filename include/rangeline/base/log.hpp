@@ -5,12 +5,14 @@
 
 namespace rangeline {
 
+/// How much a log line matters.
 enum class LogLevel { kInfo, kWarning };
 
-/// The texts last for the call. Each is one line, with users' text quoted and escaped.
+/// What a `LogHook` is given. Its texts last for the call, and each is one line, with users' text
+/// quoted and escaped.
 struct LogLine {
   LogLevel level = LogLevel::kInfo;
-  std::string_view logCorr;  ///< the same on every line of one request
+  std::string_view logCorr;  ///< the correlation id, the same on every line of one request
   std::string_view message;
 };
 

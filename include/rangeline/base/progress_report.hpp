@@ -13,7 +13,8 @@ struct ProgressReport {
   std::uint64_t total = 0;
 };
 
-/// Called on the working thread after each step, and last with `done == total`.
+/// Receives the progress of a long task. It is called on the working thread after each step, and
+/// last with `done == total`.
 using ProgressCallback = std::function<void(const ProgressReport&)>;
 
 }  // namespace rangeline

@@ -5,6 +5,6 @@
 #define RANGELINE_VERSION_MINOR 0
 #define RANGELINE_VERSION_PATCH 0
 
-/// One number for `#if`: 1.2.3 is 10203.
+/// The version as one number for `#if`: 1.2.3 is 10203.
 #define RANGELINE_VERSION \
   (RANGELINE_VERSION_MAJOR * 10000 + RANGELINE_VERSION_MINOR * 100 + RANGELINE_VERSION_PATCH)

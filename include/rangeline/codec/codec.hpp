@@ -23,9 +23,10 @@ concept CodecOf = requires(const C& codec, const T& value, std::string& out, std
   { codec.decode(in) } -> std::same_as<absl::StatusOr<T>>;
 };
 
-/// The default codecs; see key_codec.hpp and value_codec.hpp.
+/// The default codec of keys and indexed values; see key_codec.hpp.
 template <class T>
 struct KeyCodec;
+/// The default codec of values; see value_codec.hpp.
 template <class T>
 struct ValueCodec;
 

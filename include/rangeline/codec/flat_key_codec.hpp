@@ -21,7 +21,7 @@ namespace rangeline {
 template <class K>
 concept FlatKeyPart = std::same_as<K, std::string> || (std::integral<K> && sizeof(K) >= 4);
 
-/// What can be its second part.
+/// What can be the second part of a flat key: its range value.
 template <class R>
 concept FlatRangePart = std::signed_integral<R> && sizeof(R) >= 4;
 
@@ -39,13 +39,16 @@ class FlatKeyCodec {
   /// Pads to `width` digits, or to `kLeastWidth` if that is more.
   explicit FlatKeyCodec(std::size_t width = kLeastWidth) : width_(std::max(width, kLeastWidth)) {}
 
+  /// The digits that a range value is padded to.
   std::size_t width() const { return width_; }
 
+  /// The flat key of `key` and `range`.
   std::string encode(const K& key, R range) const {
     return fmt::format("{}_{:0{}}", key, range, range < 0 ? width_ + 1 : width_);
   }
 
-  /// Accepts only what `encode` writes. The key may itself hold `_`.
+  /// Splits a flat key into its key, which may itself hold `_`, and its range value. Text that
+  /// `encode` would not write is `InvalidArgument`.
   absl::StatusOr<std::pair<K, R>> decode(std::string_view text) const {
     const std::size_t split = text.rfind('_');
     std::pair<K, R> parts;

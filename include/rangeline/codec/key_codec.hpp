@@ -23,7 +23,7 @@ namespace rangeline {
 /// part of a tuple or struct key. It must be default-constructible.
 template <class T>
 struct KeyCodec {
-  using BuiltIn = T;  ///< A specialisation leaves this out.
+  using BuiltIn = T;  ///< identifies the built-in codec, so a specialisation leaves it out
 
   static std::string name() { return detail::typeName<KeyCodec, T>(); }
   static int version() { return 1; }

@@ -17,7 +17,7 @@ struct ValueAndTimestamp {
 
   friend bool operator==(const ValueAndTimestamp&, const ValueAndTimestamp&) = default;
 
-  /// What `RANGELINE_FIELDS` would declare.
+  /// Lists the fields, as `RANGELINE_FIELDS` does for a struct that is no template.
   friend constexpr auto rangelineFields(std::type_identity<ValueAndTimestamp> /*type*/) {
     return std::tuple{detail::declareField("value", &ValueAndTimestamp::value),
                       detail::declareField("timestamp", &ValueAndTimestamp::timestamp)};

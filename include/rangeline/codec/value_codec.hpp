@@ -22,7 +22,7 @@ namespace rangeline {
 /// The type can then also be a field of a struct. It must be default-constructible.
 template <class T>
 struct ValueCodec {
-  using BuiltIn = T;  ///< A specialisation leaves this out.
+  using BuiltIn = T;  ///< identifies the built-in codec, so a specialisation leaves it out
 
   static std::string name() { return detail::typeName<ValueCodec, T>(); }
   static int version() { return 1; }

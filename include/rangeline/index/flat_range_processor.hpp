@@ -24,17 +24,18 @@ namespace rangeline {
 /// A history in Quick's layout: one entry for each record, under a `FlatKeyCodec` key. That key has
 /// no room for two records of equal range value, so the newer replaces the older.
 ///
-/// It is written on `Processor` alone, as a host's index would be. `RangeIndexProcessor` is faster
+/// It is written on `Processor` alone, as any custom processor is. `RangeIndexProcessor` is faster
 /// and smaller, and follows changes to `V`'s fields, which this does not.
 template <FlatKeyPart K, class V, FlatRangePart R>
 class FlatRangeProcessor final : public Processor<K, V> {
  public:
-  /// Passing `keys` lets all three template arguments be deduced.
+  /// Indexes the member `field`. Passing `keys` lets all three template arguments be deduced.
   FlatRangeProcessor(std::string name, R V::* field, FlatKeyCodec<K, R> keys = FlatKeyCodec<K, R>())
       : name_(std::move(name)), field_(field), keys_(keys) {}
 
   std::string name() const override { return name_; }
-  /// Changes with the field, the width and `V`, so that entries are never misread.
+  /// A hash of the layout. It changes with the field, the width and `V`, so that entries are never
+  /// misread.
   int version() const override {
     const detail::DefaultValueFormat<V> format;
     const std::string layout =

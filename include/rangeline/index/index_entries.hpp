@@ -15,13 +15,14 @@
 
 namespace rangeline {
 
-/// Reads the entries of a host's processor: ordered bytes, in a space of their own, at one moment.
+/// Reads the entries of a custom processor: ordered bytes, in a space of their own, at one moment.
 /// It keeps alive what it reads.
 class IndexReader {
  public:
-  /// Returns whether to go on.
+  /// Receives one entry of a scan, and returns whether to go on.
   using Visit = absl::FunctionRef<bool(std::string_view key, std::string_view value)>;
 
+  /// The value of the entry with that key, if there is one.
   absl::StatusOr<std::optional<std::string>> get(std::string_view key) const {
     return entries_->get(key);
   }
@@ -41,12 +42,15 @@ class IndexReader {
   std::shared_ptr<detail::CustomEntries> entries_;
 };
 
-/// Adds a processor's writes to the batch that is being prepared. Its reads see them at once.
+/// Adds a custom processor's writes to the batch that is being prepared. Its reads see them at
+/// once.
 class IndexWriter : public IndexReader {
  public:
+  /// Sets the entry with that key.
   void put(std::string key, std::string value) {
     entries_->write(std::move(key), std::move(value));
   }
+  /// Deletes the entry with that key, if there is one.
   void erase(std::string key) { entries_->write(std::move(key), std::nullopt); }
 
  private:

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <concepts>
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
+#include "rangeline/base/detail/advice.hpp"
 #include "rangeline/index/detail/field_source.hpp"
 
 namespace rangeline {
@@ -18,21 +18,27 @@ class PointIndexProcessor {
   /// The record with the greatest value of `source`, a member pointer or a callable, wins. Ties go
   /// to the later arrival, and an unset optional is least. Deleting a key also forgets that value.
   /// Each write then reads the key's previous value.
-  template <std::invocable<const V&> Source>
+  template <detail::KeySource<V> Source>
   [[nodiscard]] PointIndexProcessor withLatestBy(Source source) const {
     PointIndexProcessor changed = *this;
     changed.declaration_.source = detail::FieldSource<V>(std::move(source));
     return changed;
   }
 
-  /// The library cannot see that a callable has changed. Raise the version, from 1, when it does.
-  /// The stored mirror is then refused, since its current values were chosen by the old callable:
-  /// replay the stream, or copy the rows, into a mirror of another name.
+  /// Sets the version of the `withLatestBy` callable. The library cannot see that a callable has
+  /// changed. Raise the version, from 1, when it does. The stored mirror is then refused, since its
+  /// current values were chosen by the old callable: replay the stream, or copy the rows, into a
+  /// mirror of another name.
   [[nodiscard]] PointIndexProcessor withVersion(int version) const {
     PointIndexProcessor changed = *this;
     changed.declaration_.spec.version = version;
     return changed;
   }
+
+  RANGELINE_DETAIL_REFUSE(
+      PointIndexProcessor withLatestBy(...) const,
+      "withLatestBy takes a member pointer such as &Price::timestamp, or a callable that takes one "
+      "const V& and returns the value whose greatest wins");
 
  private:
   friend struct detail::Access;

@@ -8,7 +8,7 @@
 
 namespace rangeline {
 
-/// One record, as a processor sees it. The pointers last for the call.
+/// One record, as a custom processor sees it. The pointers last for the call.
 template <class K, class V>
 struct ProcessedRecord {
   const K& key;
@@ -18,21 +18,22 @@ struct ProcessedRecord {
   bool isPurge;       ///< a delete after which the index should hold nothing of the key
 };
 
-/// The base of a host's own index, whose entries commit in the same batch as the mirror's. Pass a
-/// derived object, or a `shared_ptr` to one, to `Mirror::open`; read the entries with
-/// `Snapshot::entriesOf`.
+/// The base of a custom processor: an index of the host's own, whose entries commit in the same
+/// batch as the mirror's. Pass a derived object, or a `shared_ptr` to one, to `Mirror::open`; read
+/// the entries with `Snapshot::entriesOf`.
 template <class K, class V>
 class Processor {
  public:
   virtual ~Processor() = default;
 
-  /// Both are stored, and the mirror opens only with the same two.
+  /// The name of the index. It is stored, and the mirror opens only with the same one.
   virtual std::string name() const = 0;
+  /// The version of the index. It is stored, and the mirror opens only with the same one.
   virtual int version() const { return 1; }
 
-  /// Called for each record in order, before the commit, by one thread at a time, and never during
-  /// recovery. An error or an exception fails the whole batch, so keep all state in `entries`. It
-  /// may read the mirror but not write to it.
+  /// Writes the entries for one record. It is called for each record in order, before the commit,
+  /// by one thread at a time, and never during recovery. An error or an exception fails the whole
+  /// batch, so keep all state in `entries`. It may read the mirror but not write to it.
   virtual absl::Status process(const ProcessedRecord<K, V>& record, IndexWriter& entries) const = 0;
 
  protected:

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <concepts>
 #include <string>
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
+#include "rangeline/base/detail/advice.hpp"
 #include "rangeline/index/detail/field_source.hpp"
 #include "rangeline/query/index_ref.hpp"
 
@@ -22,14 +22,12 @@ namespace rangeline {
 template <class V, class R>
 class RangeIndexProcessor : public RangeIndexRef<V, R> {
  public:
-  /// `source` is a member pointer or a callable, which must not use the mirror. If it gives an
-  /// optional, a record where that is unset is left out of this index.
+  /// Indexes what `source` gives. It is a member pointer or a callable, which must not use the
+  /// mirror. If it gives an optional, a record where that is unset is left out of this index.
   template <detail::SourceOf<V, R> Source>
   RangeIndexProcessor(const std::string& name, Source source)
       : RangeIndexRef<V, R>(name),
-        declaration_{{.kind = detail::IndexKind::kRange, .name = name},
-                     detail::FieldSource<V>(std::move(source)),
-                     {}} {}
+        declaration_(detail::IndexKind::kRange, name, detail::FieldSource<V>(std::move(source))) {}
 
   /// A record replaces the older rows that have its key and range value.
   [[nodiscard]] RangeIndexProcessor withReplacement() const {
@@ -38,7 +36,7 @@ class RangeIndexProcessor : public RangeIndexRef<V, R> {
 
   /// A record replaces only the older row that also has its `id`, a member pointer or a callable.
   /// Finding that row takes time in proportion to the rows of equal key and range value.
-  template <std::invocable<const V&> Id>
+  template <detail::KeySource<V> Id>
   [[nodiscard]] RangeIndexProcessor withReplacement(Id id) const {
     return replacing(detail::Duplicates::kReplaceSameId, detail::FieldSource<V>(std::move(id)));
   }
@@ -50,12 +48,20 @@ class RangeIndexProcessor : public RangeIndexRef<V, R> {
     return changed;
   }
 
-  /// The library cannot see that a callable has changed. Raise the version, from 1, when one does.
+  /// Sets the index's version. The library cannot see that a callable has changed. Raise the
+  /// version, from 1, when one does.
   [[nodiscard]] RangeIndexProcessor withVersion(int version) const {
     RangeIndexProcessor changed = *this;
     changed.declaration_.spec.version = version;
     return changed;
   }
+
+  RANGELINE_DETAIL_REFUSE(explicit RangeIndexProcessor(const std::string&, ...),
+                          "the source of a RangeIndexProcessor<V, R> must take a const V& and give "
+                          "exactly an R, or an optional R; leave out <V, R> to have them deduced");
+  RANGELINE_DETAIL_REFUSE(RangeIndexProcessor withReplacement(...) const,
+                          "withReplacement takes nothing, or a member pointer such as &Trade::id, "
+                          "or a callable that takes a const V& and returns the id");
 
  private:
   friend struct detail::Access;
@@ -72,7 +78,13 @@ class RangeIndexProcessor : public RangeIndexRef<V, R> {
 };
 
 template <class Source>
+  requires detail::KeySource<Source, detail::SubjectOf<Source>>
 RangeIndexProcessor(const std::string&, Source)
     -> RangeIndexProcessor<detail::SubjectOf<Source>, detail::IndexedBy<Source>>;
+
+// Any other source is one compile error, which says what to write.
+template <>
+class RangeIndexProcessor<detail::UnknownSubject, void>;
+RangeIndexProcessor(const std::string&, ...) -> RangeIndexProcessor<detail::UnknownSubject, void>;
 
 }  // namespace rangeline

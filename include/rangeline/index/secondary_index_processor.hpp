@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
+#include "rangeline/base/detail/advice.hpp"
 #include "rangeline/index/detail/field_source.hpp"
 #include "rangeline/query/index_ref.hpp"
 
@@ -18,21 +19,26 @@ namespace rangeline {
 template <class V, class R>
 class SecondaryIndexProcessor : public SecondaryIndexRef<V, R> {
  public:
-  /// `source` is a member pointer or a callable that depends on the stored fields alone. If it
-  /// gives an optional, a value where that is unset is left out of this index.
+  /// Indexes what `source` gives. It is a member pointer or a callable that depends on the stored
+  /// fields alone. If it gives an optional, a value where that is unset is left out of this index.
   template <detail::SourceOf<V, R> Source>
   SecondaryIndexProcessor(const std::string& name, Source source)
       : SecondaryIndexRef<V, R>(name),
-        declaration_{{.kind = detail::IndexKind::kSecondary, .name = name},
-                     detail::FieldSource<V>(std::move(source)),
-                     {}} {}
+        declaration_(detail::IndexKind::kSecondary, name,
+                     detail::FieldSource<V>(std::move(source))) {}
 
-  /// The library cannot see that a callable has changed. Raise the version, from 1, when it does.
+  /// Sets the index's version. The library cannot see that a callable has changed. Raise the
+  /// version, from 1, when it does.
   [[nodiscard]] SecondaryIndexProcessor withVersion(int version) const {
     SecondaryIndexProcessor changed = *this;
     changed.declaration_.spec.version = version;
     return changed;
   }
+
+  RANGELINE_DETAIL_REFUSE(
+      explicit SecondaryIndexProcessor(const std::string&, ...),
+      "the source of a SecondaryIndexProcessor<V, R> must take a const V& and give exactly an R, "
+      "or an optional R; leave out <V, R> to have them deduced");
 
  private:
   friend struct detail::Access;
@@ -42,7 +48,14 @@ class SecondaryIndexProcessor : public SecondaryIndexRef<V, R> {
 };
 
 template <class Source>
+  requires detail::KeySource<Source, detail::SubjectOf<Source>>
 SecondaryIndexProcessor(const std::string&, Source)
     -> SecondaryIndexProcessor<detail::SubjectOf<Source>, detail::IndexedBy<Source>>;
+
+// Any other source is one compile error, which says what to write.
+template <>
+class SecondaryIndexProcessor<detail::UnknownSubject, void>;
+SecondaryIndexProcessor(const std::string&, ...)
+    -> SecondaryIndexProcessor<detail::UnknownSubject, void>;
 
 }  // namespace rangeline

@@ -22,27 +22,30 @@ RANGELINE_DETAIL_BEGIN_MODE
 ///     absl::Status status = batch.commit();
 class Batch {
  public:
+  /// Adds a write of one key, as in `Mirror::put`.
   template <class K, class V>
   Batch& put(const Mirror<K, V>& mirror, const std::type_identity_t<detail::KeyArgument<K>>& key,
              std::type_identity_t<V> value) {
     return write<K, V>(mirror, key, std::move(value));
   }
 
+  /// Adds a delete of one key, as in `Mirror::erase`.
   template <class K, class V>
   Batch& erase(const Mirror<K, V>& mirror,
                const std::type_identity_t<detail::KeyArgument<K>>& key) {
     return write<K, V>(mirror, key, std::nullopt);
   }
 
-  /// As in `Mirror::apply`. Each mirror has its own position.
+  /// Adds a record, as in `Mirror::apply`. Each mirror has its own position.
   template <class K, class V>
   Batch& add(const Mirror<K, V>& mirror, std::type_identity_t<Record<K, V>> record) {
     partFor(detail::Access::internals(mirror)).records.push_back(std::move(record));
     return *this;
   }
 
-  /// Reports any mistake made in adding. On success the batch is empty again; otherwise it is
-  /// unchanged. Once a reader has seen it in one mirror, later reads see it in all.
+  /// Writes all the records, or returns the first error made in adding them. On success the batch
+  /// is empty again; otherwise it is unchanged. Once a reader has seen it in one mirror, later
+  /// reads see it in all.
   absl::Status commit() {
     RANGELINE_DETAIL_TRY(firstError_);
     RANGELINE_DETAIL_TRY(detail::commitTogether(parts_));

@@ -12,8 +12,9 @@ namespace rangeline {
 /// Both limits apply, and may differ from one opening to the next. Once a mirror has a changelog,
 /// it opens without one only by `Migration::dropChangelog`.
 struct Changelog {
-  /// Counted before compression. A batch is kept while any of it is within this.
+  /// The bytes to keep, counted before compression. A batch is kept while any of it is within this.
   std::uint64_t maxBytes = std::uint64_t{64} << 20;
+  /// The number of changes to keep.
   std::uint64_t maxChanges = std::numeric_limits<std::uint64_t>::max();
 };
 

@@ -2,11 +2,9 @@
 
 #include <absl/status/statusor.h>
 
-#include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "rangeline/engine/boundary.hpp"
@@ -15,12 +13,10 @@
 #include "rangeline/query/position.hpp"
 #include "rangeline/store/store.hpp"
 
-// What a store holds, without the mirrors' C++ types. These write nothing, and a mirror may be
-// open.
-
 namespace rangeline {
 
-/// Types have their stored names, such as `int64`. The text on indexes is for people to read.
+/// What a store holds of one mirror. Types have their stored names, such as `int64`. The text on
+/// indexes is for people to read.
 struct MirrorDescription {
   struct Field {
     std::string name;  ///< dotted if nested; empty for a value that is no struct
@@ -31,22 +27,23 @@ struct MirrorDescription {
 
   std::string keyType;
   std::vector<Field> fields = {};  ///< in the order in which they were last declared
-  std::string pointIndex;          ///< which record it keeps
-  std::map<std::string, std::string> indexes =
-      {};  ///< each one's kind, source and options, by its name
+  std::string pointIndex;          ///< which record of a key is current
+  /// Each index's kind, source and options, by its name.
+  std::map<std::string, std::string> indexes = {};
   bool hasChangelog = false;
   Position position;
-  MirrorStats stats = {};  ///< as if it had just been opened
+  MirrorStats stats = {};  ///< as if the mirror had just been opened
 };
 
-/// The names of the store's mirrors, in order.
+/// The names of the store's mirrors, in order. It writes nothing, and mirrors may be open.
 inline absl::StatusOr<std::vector<std::string>> listMirrors(
     const std::shared_ptr<const Store>& store) {
   if (!store) return detail::invalidArgument("the store is null");
   return detail::listTables(*store);
 }
 
-/// One moment of a mirror, or `NotFound`. It replays the journal and visits every key and chunk.
+/// Describes one moment of a mirror without its C++ types, or is `NotFound`. It writes nothing, and
+/// the mirror may be open. It replays the journal and visits every key and chunk.
 inline absl::StatusOr<MirrorDescription> describeMirror(const std::shared_ptr<Store>& store,
                                                         const std::string& name) {
   const auto describe = [&]() -> absl::StatusOr<MirrorDescription> {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 
@@ -20,7 +18,8 @@ namespace rangeline {
 /// A declaration that has nothing left to do is ignored, so it can stay in the code.
 class [[nodiscard]] Migration {
  public:
-  /// A nested field is named `outer.inner`. Naming a struct covers all its fields.
+  /// Renames a stored field. A nested field is named `outer.inner`. Naming a struct covers all its
+  /// fields.
   Migration renameField(const std::string& from, const std::string& to) const {
     return with([&](Plan& plan) { plan.renamedFields[from] = to; });
   }
@@ -47,8 +46,8 @@ class [[nodiscard]] Migration {
     return with([&](Plan& plan) { plan.fills[index] = std::nullopt; });
   }
 
-  /// Fills a new range index or processor with the rows of the stored range index `source`, which
-  /// may be one that this migration drops.
+  /// Fills a new range index or custom processor with the rows of the stored range index `source`,
+  /// which may be one that this migration drops.
   Migration fillFromHistory(const std::string& index, const std::string& source) const {
     return with([&](Plan& plan) { plan.fills[index] = source; });
   }

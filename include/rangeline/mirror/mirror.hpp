@@ -14,6 +14,7 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/base/detail/advice.hpp"
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/mirror/detail/measure_mirror.hpp"
 #include "rangeline/mirror/detail/typed_mirror.hpp"
@@ -52,10 +53,10 @@ class Mirror : public Reader<K, V> {
   template <class... Parts>
   static absl::StatusOr<Mirror> open(std::shared_ptr<Store> store, const std::string& name,
                                      const Parts&... parts) {
-    static_assert(
-        (detail::kIsMirrorPart<Parts, K, V> && ...),
-        "after the name, Mirror<K, V>::open takes processors over V, MirrorOptions, a Changelog, a "
-        "Migration, useKeyCodec() and useValueCodec()");
+    static_assert((detail::kIsMirrorPart<Parts, K, V> && ...),
+                  "after the name, Mirror<K, V>::open takes only indexes and processors over its "
+                  "own V, MirrorOptions, a Changelog, a Migration, and useKeyCodec() or "
+                  "useValueCodec() with a CodecOf K or V");
     const auto mirror = std::make_shared<Typed>(Typed{detail::Definition<K, V>(parts...), nullptr});
     const detail::TableDeclaration& declared = mirror->definition.declared;
     const auto openTable = [&] {
@@ -75,10 +76,12 @@ class Mirror : public Reader<K, V> {
     return Mirror(mirror);
   }
 
+  /// The mirror as it is now, for several reads that must agree.
   Snapshot<K, V> snapshot() const {
     return detail::Access::make<Snapshot<K, V>>(Reader<K, V>::internals());
   }
 
+  /// Writes one record, with no origin, to every index.
   absl::Status put(const detail::KeyArgument<K>& key, const V& value) const {
     return write(key, &value);
   }
@@ -92,6 +95,7 @@ class Mirror : public Reader<K, V> {
     Coder coder = mirror_->coder();
     return table().commit(coder, [&](Builder& batch) { return coder.addAll(records, batch); });
   }
+  /// Applies the listed records in order, as one batch.
   absl::Status apply(std::initializer_list<Record<K, V>> records) const {
     return apply(std::span(records));
   }
@@ -118,6 +122,9 @@ class Mirror : public Reader<K, V> {
     RANGELINE_DETAIL_TRY(table().commit(coder, fill));
     return writes;
   }
+  RANGELINE_DETAIL_REFUSE(absl::StatusOr<bool> update(const detail::KeyArgument<K>&, ...) const,
+                          "the function of update must take std::optional<V>& and return bool: "
+                          "true to write, false to abort");
 
   /// Moves the position past a message that yields no record. It never moves back.
   absl::Status advanceTo(const Origin& origin) const {
@@ -162,6 +169,7 @@ class Mirror : public Reader<K, V> {
     Coder coder = mirror_->coder();
     return detail::purge(table(), coder, encoded);
   }
+  /// Removes the listed keys from every index, and then from the journal and changelog.
   absl::Status purge(std::initializer_list<detail::KeyArgument<K>> keys) const {
     return purge<decltype(keys)&>(keys);
   }
@@ -181,7 +189,7 @@ class Mirror : public Reader<K, V> {
     return detail::verify(table(), coder, onProgress);
   }
 
-  /// Exact counts, so it visits every key and chunk.
+  /// Measures the mirror. The counts are exact, so it visits every key and chunk.
   absl::StatusOr<MirrorStats> stats() const {
     RANGELINE_DETAIL_ASSIGN(MirrorStats measured, detail::measureMirror(*table().reader().view()));
     measured.skippedRecords = detail::countSkippedRecords(table());

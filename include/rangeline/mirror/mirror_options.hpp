@@ -5,10 +5,11 @@
 
 namespace rangeline {
 
-/// Pass one to `Mirror::open`. These may differ from one opening to the next.
+/// A mirror's memory and chunk size. Pass one to `Mirror::open`. They may differ from one opening
+/// to the next.
 struct MirrorOptions {
-  /// What this mirror's tail and cache may take. The batch in flight, what cursors pin and the
-  /// store's own memory come on top.
+  /// The memory that this mirror's tail and cache may take. The batch in flight, what cursors pin
+  /// and the store's own memory come on top.
   std::size_t memoryBytes = std::size_t{256} << 20;
 
   /// The rows in a full chunk of a range index, from 2 to 4,096. Larger chunks scan faster and
@@ -27,11 +28,12 @@ struct ValueCodecChoice {
 };
 }  // namespace detail
 
-/// Pass these to `Mirror::open` to give that mirror alone a codec of its own; see `CodecOf`.
+/// Pass the result to `Mirror::open` to give that mirror alone its own key codec; see `CodecOf`.
 template <class C>
 detail::KeyCodecChoice<C> useKeyCodec(C codec) {
   return {std::move(codec)};
 }
+/// Pass the result to `Mirror::open` to give that mirror alone its own value codec; see `CodecOf`.
 template <class C>
 detail::ValueCodecChoice<C> useValueCodec(C codec) {
   return {std::move(codec)};

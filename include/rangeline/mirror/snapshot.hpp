@@ -2,7 +2,6 @@
 
 #include <absl/status/statusor.h>
 
-#include <memory>
 #include <utility>
 
 #include "rangeline/index/processor.hpp"
@@ -17,7 +16,7 @@ RANGELINE_DETAIL_BEGIN_MODE
 template <class K, class V>
 class [[nodiscard]] Snapshot : public Reader<K, V> {
  public:
-  /// The entries of one of the host's processors.
+  /// The entries of a custom processor.
   absl::StatusOr<IndexReader> entriesOf(const Processor<K, V>& processor) const {
     RANGELINE_DETAIL_ASSIGN(auto entries,
                             detail::openEntries(*this->internals().table, processor.name()));

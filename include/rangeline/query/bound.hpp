@@ -1,7 +1,6 @@
 #pragma once
 
 #include <concepts>
-#include <cstddef>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -66,20 +65,23 @@ class Bound {
  public:
   using Value = T;
 
-  /// Unbounded.
+  /// An open end, which bounds nothing.
   Bound() = default;
 
+  /// A bound from a value, a null, another `Bound`, or `exclusive` of any of them.
   template <detail::BoundOf<T> A>
   Bound(const A& limit) {
     assign(limit);
   }
 
-  /// The leading parts, in braces: `{"acme", 7}`.
+  /// A bound on the leading parts of a tuple or struct, in braces: `{"acme", 7}`.
   template <class... Parts>
     requires(sizeof...(Parts) > 1 && detail::fitsLeadingParts<T, Parts...>())
   Bound(const Parts&... parts) : limit_(detail::fitLeadingParts<T>(parts...)) {}
 
+  /// Whether there is a limit.
   bool isBounded() const { return limit_.has_value(); }
+  /// Whether there is a limit that is itself left out of the range.
   bool isExclusive() const { return limit_ && exclusive_; }
 
   /// The limit, where it is a whole `T`.

@@ -34,7 +34,7 @@ class [[nodiscard]] Cursor {
  public:
   using Iterator = detail::RowIterator<Cursor, Entry<K, V>>;
 
-  /// Starts at the first row not yet read.
+  /// An iterator at the first row not yet read.
   Iterator begin() { return Iterator(*this); }
   std::default_sentinel_t end() const { return {}; }
 
@@ -60,9 +60,10 @@ class [[nodiscard]] Cursor {
   /// row is left, also after an exactly full last page, and for a query that failed to open.
   std::optional<std::string> pageToken() { return stream_.pageToken(unread()); }
 
-  /// The position of the state that it reads.
+  /// The position of the state that the cursor reads.
   Position position() const { return stream_.source() ? stream_.source()->position() : Position(); }
 
+  /// The work that the cursor has done so far.
   CursorStats stats() const { return stream_.stats(unread()); }
 
  private:
@@ -83,7 +84,7 @@ class [[nodiscard]] Cursor {
 
   const Entry<K, V>* advance() { return next_ < filled_ || refill() ? &block_[next_++] : nullptr; }
 
-  /// Of the stream's run.
+  /// How many rows of the stream's current run have not been returned yet.
   std::size_t unread() const { return undecoded_ + (filled_ - next_); }
 
   [[gnu::noinline]] bool refill() {

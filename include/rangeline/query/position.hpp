@@ -27,7 +27,7 @@ class Position {
   /// The position before anything.
   Position() = default;
 
-  /// The last offset applied, so a consumer resumes at one more.
+  /// The last offset applied in a partition, if any was. A consumer resumes at one more.
   std::optional<std::int64_t> offset(std::string_view topic, std::int32_t partition) const {
     return progress_.offsets.find(topic, partition);
   }
@@ -35,8 +35,8 @@ class Position {
   /// Every partition's last offset, in order of topic and partition.
   std::vector<Origin> offsets() const { return progress_.offsets.all(); }
 
-  /// Grows by one for each record applied, with or without an origin, and for each other change to
-  /// the data. In a merged position, the total over its mirrors.
+  /// The count of writes. It grows by one for each record applied, with or without an origin, and
+  /// for each other change to the data. In a merged position, the total over its mirrors.
   std::uint64_t writes() const {
     std::uint64_t total = 0;
     for (const auto& [mirror, count] : progress_.writes) total += count;
@@ -51,7 +51,7 @@ class Position {
     return raised;
   }
 
-  /// The greater of the two in each partition and mirror.
+  /// The position that has the greater of this and `other` in each partition and mirror.
   [[nodiscard]] Position mergedWith(const Position& other) const {
     Position merged = *this;
     merged.progress_.offsets.advance(other.progress_.offsets);
@@ -69,7 +69,8 @@ class Position {
     return detail::encodeToken(detail::Envelope::kPosition, payload);
   }
 
-  /// A missing or blank token is the position before anything. A damaged one is `InvalidArgument`.
+  /// Reads what `token` wrote. A missing or blank token is the position before anything. A damaged
+  /// one is `InvalidArgument`.
   static absl::StatusOr<Position> fromToken(detail::OptionalText token) {
     constexpr std::string_view kWhat = "position token";
     const std::string_view text = detail::trimmed(token.text);

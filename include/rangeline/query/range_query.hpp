@@ -4,15 +4,15 @@
 #include <absl/time/time.h>
 
 #include <concepts>
-#include <cstdint>
-#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <optional>
 #include <ranges>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
+#include "rangeline/base/detail/advice.hpp"
 #include "rangeline/query/bound.hpp"
 #include "rangeline/query/detail/arguments.hpp"
 #include "rangeline/query/detail/query_parts.hpp"
@@ -22,13 +22,21 @@
 
 namespace rangeline {
 
+template <class K, class V>
+class RangeQuery;
+
 namespace detail {
 template <class K, class V>
 class SelectedQuery;
-}
+
+/// A query whose key or value type differs from that of `Query`.
+template <class T, class Query>
+concept OtherQuery =
+    (kIsInstance<T, RangeQuery> || kIsInstance<T, SelectedQuery>) && !std::is_base_of_v<Query, T>;
+}  // namespace detail
 
 /// What to read: some keys and, optionally, an index. An immutable value, so each call returns a
-/// new query, which converts to `RangeQuery<K, V>`. A mistake in it, such as a NaN bound, is
+/// new query, which converts to `RangeQuery<K, V>`. An error in it, such as a NaN bound, is
 /// reported when it runs.
 ///
 ///     RangeQuery<int, Price>::withRange(100, std::nullopt)
@@ -40,19 +48,24 @@ class [[nodiscard]] RangeQuery {
   using BoundOn = std::type_identity_t<Bound<R>>;
 
  public:
-  // A query starts with exactly one of these selectors.
+  // A query starts with exactly one of these key selectors.
 
-  /// The keys from `lower` to `upper`; see `Bound`. With `lower` above `upper` there are none.
+  /// Selects the keys from `lower` to `upper`; see `Bound`. With `lower` above `upper` there are
+  /// none.
   static Query withRange(Bound<K> lower, Bound<K> upper) {
     Query query{RangeQuery()};
     query.parts_.lower = std::move(lower);
     query.parts_.upper = std::move(upper);
     return query;
   }
+  /// Selects the keys from `lower` on.
   static Query withLowerBound(Bound<K> lower) { return withRange(std::move(lower), {}); }
+  /// Selects the keys up to `upper`.
   static Query withUpperBound(Bound<K> upper) { return withRange({}, std::move(upper)); }
+  /// Selects every key.
   static Query withNoBounds() { return withRange({}, {}); }
 
+  /// Selects one key.
   static Query withKey(const detail::KeyArgument<K>& key) {
     const K* exact = detail::exactKey<K>(key);
     if (exact == nullptr) return withKeys({});
@@ -61,10 +74,11 @@ class [[nodiscard]] RangeQuery {
     return query;
   }
 
-  /// Each key is answered once, in key order.
+  /// Selects the listed keys. Each is answered once, in key order.
   static Query withKeys(std::initializer_list<detail::KeyArgument<K>> keys) {
     return withKeys<decltype(keys)&>(keys);
   }
+  /// Selects the keys in a container or other range. Each is answered once, in key order.
   template <std::ranges::input_range Keys>
     requires std::convertible_to<std::ranges::range_reference_t<Keys>, detail::KeyArgument<K>>
   static Query withKeys(Keys&& keys) {
@@ -74,8 +88,8 @@ class [[nodiscard]] RangeQuery {
     return query;
   }
 
-  /// The string or byte keys that start with `prefix`, or the tuple or struct keys whose leading
-  /// parts equal it: tenant `acme` never selects `acme2`.
+  /// Selects the string or byte keys that start with `prefix`, or the tuple or struct keys whose
+  /// leading parts equal it: tenant `acme` never selects `acme2`.
   static Query withPrefix(const detail::PrefixArgument<K>& prefix) {
     const auto both = detail::Access::make<Bound<K>>(std::in_place, detail::Fit<K>(prefix));
     Query query = withRange(both, both);
@@ -83,85 +97,92 @@ class [[nodiscard]] RangeQuery {
     return query;
   }
 
-  /// The bounds on the key, where they are a whole `K`.
+  /// The lower bound on the key, if there is one and it is a whole `K`.
   std::optional<K> getLowerBound() const { return parts_.lower.value(); }
+  /// The upper bound on the key, if there is one and it is a whole `K`.
   std::optional<K> getUpperBound() const { return parts_.upper.value(); }
 
-  // Without one of the next three, a query reads the latest value of each key. Naming the same
-  // index again narrows its bounds; naming another is `InvalidArgument`.
+  // Without `over`, `asOf` or `by`, a query reads the current value of each key.
 
-  /// The keys' history with range values from `from` to `to`, by key and then by range value.
+  /// Reads the keys' history with range values from `from` to `to`, by key and then by range value.
+  /// Naming the same index again narrows its bounds; naming another is `InvalidArgument`.
   template <class R>
   Query over(const RangeIndexRef<V, R>& index, const BoundOn<R>& from, const BoundOn<R>& to) const {
     return with([&](Parts& parts) { parts.useIndex(index, from, to); });
   }
+  /// Reads the keys' whole history, by key and then by range value.
   template <class R>
   Query over(const RangeIndexRef<V, R>& index) const {
     return over(index, {}, {});
   }
 
-  /// For each key, its last row at or before `at`.
+  /// Reads each key's last row at or before `at`.
   template <class R>
   Query asOf(const RangeIndexRef<V, R>& index, const BoundOn<R>& at) const {
     return over(index, {}, at).withLastPerKey(1);
   }
 
-  /// The current values whose indexed value is from `from` to `to`, by that value and then by key.
+  /// Reads the current values whose indexed value is from `from` to `to`, by that value and then by
+  /// key. Naming the same index again narrows its bounds; naming another is `InvalidArgument`.
   template <class R>
   Query by(const SecondaryIndexRef<V, R>& index, const BoundOn<R>& from,
            const BoundOn<R>& to) const {
     return with([&](Parts& parts) { parts.useIndex(index, from, to); }).orderedByRange();
   }
-  /// Those whose indexed value equals `value`, or has it as its leading parts. It is both bounds,
-  /// so a null selects all.
+  /// Reads the current values whose indexed value equals `value`, or has it as its leading parts.
+  /// It is both bounds, so a null selects all.
   template <class R>
   Query by(const SecondaryIndexRef<V, R>& index, const BoundOn<R>& value) const {
     return by(index, value, value);
   }
+  /// Reads all the current values in the index, by indexed value and then by key.
   template <class R>
   Query by(const SecondaryIndexRef<V, R>& index) const {
     return by(index, {}, {});
   }
 
-  /// Of a history, only each key's last `rows` rows within the bounds. `where` applies afterwards.
+  /// Keeps only the last `rows` rows of each key's history within the bounds. `where` applies
+  /// afterwards. A negative count is `InvalidArgument`.
   template <std::integral Count>
   Query withLastPerKey(Count rows) const {
     return with(
         [&](Parts& parts) { parts.shape.lastPerKey = parts.rowCount("withLastPerKey", rows); });
   }
 
-  // Each direction flips its own part of the order alone. Bounds stay (lower, upper).
-
+  /// Returns the least key first, which is the default. The order of range values is unchanged.
   Query withAscendingKeys() const {
     return with([](Parts& parts) { parts.shape.order.descendingKeys = false; });
   }
+  /// Returns the greatest key first. The order of range values is unchanged, and bounds stay
+  /// (lower, upper).
   Query withDescendingKeys() const {
     return with([](Parts& parts) { parts.shape.order.descendingKeys = true; });
   }
-  /// Greatest indexed value first; a key's equal rows come last arrival first.
+  /// Returns the greatest indexed value first, and a key's equal rows last arrival first. The order
+  /// of keys is unchanged, and bounds stay (from, to).
   Query withDescendingRange() const {
     return with([](Parts& parts) { parts.shape.order.descendingRange = true; });
   }
-  /// By range value and then by key. The cursor holds a little for each key.
+  /// Orders the rows by range value and then by key. The cursor holds a little memory for each key.
   Query orderedByRange() const {
     return with([](Parts& parts) { parts.shape.order.byRange = true; });
   }
 
-  /// Only the rows that `keep` accepts, and that any earlier `where` accepts. It runs on the
-  /// reading thread, under no lock, and may see a row that is then not returned.
+  /// Returns only the rows that `keep(key, value)` accepts, and that any earlier `where` accepts.
+  /// `keep` runs on the reading thread, under no lock, and may see a row that is then not returned.
   template <std::predicate<const K&, const V&> Keep>
   Query where(Keep keep) const {
     return with([&](Parts& parts) { parts.addFilter(std::move(keep)); });
   }
 
-  /// A negative count, here or in `withLastPerKey`, is `InvalidArgument`.
+  /// Returns at most `rows` rows. A negative count is `InvalidArgument`.
   template <std::integral Count>
   Query withLimit(Count rows) const {
     return with([&](Parts& parts) { parts.shape.limit = parts.rowCount("withLimit", rows); });
   }
 
-  /// Resumes after the row that `Cursor::pageToken()` marked. The bounds, filter and limit may
-  /// differ from the last page's; the mirror, index and order may not. A missing or blank token
+  /// Resumes after the row at which `Cursor::pageToken()` was taken. The bounds, filter and limit
+  /// may differ from the last page's; the mirror, index and order may not. A missing or blank token
   /// starts at the beginning.
   Query after(detail::OptionalText pageToken) const {
     return with([&](Parts& parts) { parts.pageToken = detail::trimmed(pageToken.text); });
@@ -175,6 +196,26 @@ class [[nodiscard]] RangeQuery {
           detail::PositionBound{std::move(position), wait});
     });
   }
+
+  // Each likely slip is one compile error, which says what to write.
+
+  RANGELINE_DETAIL_REFUSE(
+      Query over(...) const,
+      "write over(index) or over(index, from, to), with a range index of the same value type as "
+      "the query, and std::nullopt for an open end; for a secondary index, write by(index, ...)");
+  RANGELINE_DETAIL_REFUSE(Query asOf(...) const,
+                          "write asOf(index, at), with a range index of the same value type as the "
+                          "query, and a bound of the type that it orders by");
+  RANGELINE_DETAIL_REFUSE(
+      Query by(...) const,
+      "write by(index), by(index, value) or by(index, from, to), with a secondary index of the "
+      "same value type as the query; for a range index, write over(index, ...)");
+  RANGELINE_DETAIL_REFUSE(Query where(...) const,
+                          "where takes a callable of both key and value that returns bool: "
+                          "where([](const K& key, const V& value) { return ...; })");
+  RANGELINE_DETAIL_REFUSE(RangeQuery(const detail::OtherQuery<RangeQuery> auto&),
+                          "this query has another key or value type; build it from RangeQuery<K, "
+                          "V> with the K and V of the mirror that it reads");
 
  private:
   friend struct detail::Access;
@@ -203,14 +244,16 @@ class [[nodiscard]] SelectedQuery : public RangeQuery<K, V> {
   SelectedQuery(const RangeQuery<K, V>& query) : RangeQuery<K, V>(query) {}
   SelectedQuery(RangeQuery<K, V>&& query) : RangeQuery<K, V>(std::move(query)) {}
 
-  // A query has one key selector. Use withRange for two bounds, and where for anything more.
-  static void withRange(auto&&...) = delete;
-  static void withLowerBound(auto&&...) = delete;
-  static void withUpperBound(auto&&...) = delete;
-  static void withNoBounds() = delete;
-  static void withKey(auto&&...) = delete;
-  static void withKeys(auto&&...) = delete;
-  static void withPrefix(auto&&...) = delete;
+#define RANGELINE_DETAIL_ADVICE \
+  "a query has one key selector; write withRange(lower, upper) for two bounds, and where for more"
+  RANGELINE_DETAIL_REFUSE(static SelectedQuery withRange(...), RANGELINE_DETAIL_ADVICE);
+  RANGELINE_DETAIL_REFUSE(static SelectedQuery withLowerBound(...), RANGELINE_DETAIL_ADVICE);
+  RANGELINE_DETAIL_REFUSE(static SelectedQuery withUpperBound(...), RANGELINE_DETAIL_ADVICE);
+  RANGELINE_DETAIL_REFUSE(static SelectedQuery withNoBounds(...), RANGELINE_DETAIL_ADVICE);
+  RANGELINE_DETAIL_REFUSE(static SelectedQuery withKey(...), RANGELINE_DETAIL_ADVICE);
+  RANGELINE_DETAIL_REFUSE(static SelectedQuery withKeys(...), RANGELINE_DETAIL_ADVICE);
+  RANGELINE_DETAIL_REFUSE(static SelectedQuery withPrefix(...), RANGELINE_DETAIL_ADVICE);
+#undef RANGELINE_DETAIL_ADVICE
 };
 
 template <class K, class V>

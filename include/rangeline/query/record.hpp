@@ -26,7 +26,7 @@ struct Record {
   std::optional<Origin> origin = {};
 };
 
-/// What a query answers with.
+/// One row of a query's answer.
 template <class K, class V>
 struct Entry {
   K key;

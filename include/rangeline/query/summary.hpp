@@ -3,28 +3,22 @@
 #include <absl/status/statusor.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
-#include <limits>
 #include <optional>
-#include <string>
 #include <type_traits>
 #include <utility>
 
-#include <algorithm>
-#include <cmath>
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/codec/detail/show.hpp"
+#include "rangeline/codec/detail/value_encoding.hpp"
 #include "rangeline/engine/rows/totals.hpp"
 
 namespace rangeline {
 
 namespace detail {
-template <Number T>
-inline constexpr ColumnKind kKindOf = Real<T>               ? ColumnKind::kReal
-                                      : std::is_signed_v<T> ? ColumnKind::kSigned
-                                                            : ColumnKind::kUnsigned;
-
 /// The 64-bit type that a `T` is held and summed as.
 template <Number T>
 using Widened =
@@ -36,15 +30,17 @@ using Widened =
 template <detail::Number T>
 class Summary {
  public:
-  /// `double`, `std::int64_t` or `std::uint64_t`.
+  /// The type of a sum: `double`, `std::int64_t` or `std::uint64_t`.
   using Sum = detail::Widened<T>;
 
-  /// Of no numbers.
+  /// The summary of no numbers.
   Summary() = default;
 
+  /// How many numbers there are.
   std::uint64_t count() const { return totals_.column.count(); }
 
-  /// Exact for integers. A sum of reals depends, in its last digits, on the order of adding.
+  /// The sum, which is exact for integers. A sum of reals depends, in its last digits, on the order
+  /// of adding.
   Sum sum() const {
     if constexpr (detail::Real<T>) {
       return totals_.column.realSum();
@@ -53,11 +49,12 @@ class Summary {
     }
   }
 
-  // These are empty when there are no numbers.
-
+  /// The least number; empty if there are none.
   std::optional<T> min() const { return valueOf(totals_.column.min()); }
+  /// The greatest number; empty if there are none.
   std::optional<T> max() const { return valueOf(totals_.column.max()); }
-  /// Lies within [`min`, `max`], unless a sum of reals has overflowed.
+  /// The mean; empty if there are no numbers. It lies within [`min`, `max`], unless a sum of reals
+  /// has overflowed.
   std::optional<double> mean() const {
     if (count() == 0) return std::nullopt;
     const double quotient = static_cast<double>(sum()) / static_cast<double>(count());
@@ -66,8 +63,10 @@ class Summary {
     return std::clamp(quotient, static_cast<double>(*min()), static_cast<double>(*max()));
   }
 
-  /// By range value, then key, then arrival, all ascending, whatever the query's order.
+  /// The first number by range value, then key, then arrival, all ascending, whatever the query's
+  /// order; empty if there are none.
   std::optional<T> first() const { return valueOf(totals_.first ? totals_.first->cell : 0); }
+  /// The last number, in the order that `first` uses; empty if there are none.
   std::optional<T> last() const { return valueOf(totals_.last ? totals_.last->cell : 0); }
 
   /// The summary of both sets of numbers, which should come from indexes of the same type.
@@ -83,7 +82,7 @@ class Summary {
 
   explicit Summary(detail::Totals totals) : totals_(std::move(totals)) {}
 
-  /// Moves itself out, if its sum fits.
+  /// Returns this summary by moving it, or `OutOfRange` if its integer sum does not fit `Sum`.
   absl::StatusOr<Summary> internals() {
     if constexpr (detail::Integer<T>) {
       if (const detail::Int128 exact = totals_.column.integerSum(); exact != sum()) {

@@ -33,10 +33,11 @@ class InMemoryStore final : public Store {
     return snapshot_;
   }
 
-  /// Has nothing to do.
+  /// Only checks that the store is open, since nothing in it survives a power loss.
   absl::Status sync() override { return checkOpen(); }
 
-  /// Has nothing to do: an entry is freed with the last snapshot that can see it.
+  /// Only checks that the store is open, since an entry is freed with the last snapshot that can
+  /// see it.
   absl::Status compact(std::string_view /*from*/, std::string_view /*to*/) override {
     return checkOpen();
   }

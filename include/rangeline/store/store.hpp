@@ -47,14 +47,17 @@ class StoreIterator {
   virtual absl::Status seek(std::string_view key) = 0;
   /// Moves to the last entry before `key`.
   virtual absl::Status seekBefore(std::string_view key) = 0;
-  /// These two need `valid()`.
+  /// Moves to the next entry. Needs `valid()`.
   virtual absl::Status next() = 0;
+  /// Moves to the previous entry. Needs `valid()`.
   virtual absl::Status previous() = 0;
 
-  /// Whether it is on an entry.
+  /// Whether the iterator is on an entry.
   virtual bool valid() const = 0;
-  /// These two need `valid()`. The bytes last until the next move, even if the store is closed.
+  /// The entry's key. Needs `valid()`. The bytes last until the next move, even if the store is
+  /// closed.
   virtual std::string_view key() const = 0;
+  /// The entry's value. Needs `valid()`. The bytes last as long as those of `key()`.
   virtual std::string_view value() const = 0;
 };
 
@@ -63,7 +66,9 @@ class StoreSnapshot {
  public:
   virtual ~StoreSnapshot() = default;
 
+  /// The value of `key`, if it has one.
   virtual absl::StatusOr<std::optional<std::string>> get(std::string_view key) const = 0;
+  /// A new iterator, which is on no entry.
   virtual std::unique_ptr<StoreIterator> iterator() const = 0;
 };
 
@@ -80,8 +85,8 @@ class Store {
   Store& operator=(const Store&) = delete;
   virtual ~Store() = default;
 
-  /// A batch that fails or throws may prove wholly present or wholly absent. Every later write then
-  /// fails too, until the store is opened again.
+  /// Applies a batch atomically. A batch that fails or throws may prove wholly present or wholly
+  /// absent. Every later write then fails too, until the store is opened again.
   absl::Status write(StoreBatch batch) {
     const std::lock_guard lock(writeMutex_);
     RANGELINE_DETAIL_TRY(checkOpen());
@@ -95,7 +100,8 @@ class Store {
     return writeError_;
   }
 
-  /// Cheap enough to call for every query. Reads from the snapshot of a closed store fail.
+  /// The store's contents now. It is cheap enough to call for every query. Reads from the snapshot
+  /// of a closed store fail.
   virtual std::shared_ptr<const StoreSnapshot> snapshot() const = 0;
 
   /// Returns once every batch acknowledged so far would survive a power loss.

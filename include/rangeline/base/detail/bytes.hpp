@@ -38,7 +38,7 @@ inline std::uint64_t loadWord(const char* bytes) {
                            at(size - 1, std::uint8_t()));
 }
 
-/// As `a.compare(b)`, and with no call for the usual short keys.
+/// Compares as `a.compare(b)` does, with no function call for the usual short keys.
 inline int compareBytes(std::string_view a, std::string_view b) {
   const std::uint64_t wordA = leadingWord(a);
   const std::uint64_t wordB = leadingWord(b);
@@ -154,7 +154,7 @@ class ByteReader {
 
   std::string_view sized() { return take(varint()); }
 
-  /// A number of items that take a byte or more each, so it is safe to allocate by.
+  /// Reads a count of items that take a byte or more each, so it is safe to allocate by.
   std::size_t count() {
     const std::uint64_t items = varint();
     if (items <= rest_.size()) return items;

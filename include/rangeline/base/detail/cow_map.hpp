@@ -23,13 +23,13 @@ class CowMap {
   std::size_t size() const { return root_ ? size_ : 0; }
   bool empty() const { return !root_; }
 
-  /// Null if `key` is absent.
+  /// The value of `key`, or null if it is absent.
   const T* find(std::string_view key) const {
     if (empty()) return nullptr;
     for (const Node* node = &*root_;;) {
-      const NodeKeys::Rank rank = node->keys.rank(key);
-      if (node->isLeaf) return rank.found ? &node->values[rank.below] : nullptr;
-      node = &*node->children[childFor(rank)];
+      const NodeKeys::Location location = node->keys.locate(key);
+      if (node->isLeaf) return location.found ? &node->values[location.below] : nullptr;
+      node = &*node->children[childFor(location)];
     }
   }
 
@@ -41,7 +41,7 @@ class CowMap {
     for (std::size_t n = 0; n < count; ++n) {
       const Cow<Node>* node = &root_;
       for (std::size_t level = 0; level < height_; ++level)
-        node = &(*node)->children[childFor((*node)->keys.rank(keys[n]))];
+        node = &(*node)->children[childFor((*node)->keys.locate(keys[n]))];
       node->prefetch();
       leaves[n] = node;
     }
@@ -52,14 +52,14 @@ class CowMap {
   T& edit(std::string_view key) {
     if (empty()) size_ = height_ = 0;
     for (Node* node = &root_.edit();;) {
-      const NodeKeys::Rank rank = node->keys.rank(key);
+      const NodeKeys::Location location = node->keys.locate(key);
       if (node->isLeaf)
-        return rank.found ? node->values[rank.below] : insert(key, *node, rank.below);
-      node = &node->children[childFor(rank)].edit();
+        return location.found ? node->values[location.below] : insert(key, *node, location.below);
+      node = &node->children[childFor(location)].edit();
     }
   }
 
-  /// False if `key` was absent. `key` may be a view of the map's own key.
+  /// Erases `key`, and returns false if it was absent. `key` may be a view of the map's own key.
   bool erase(std::string_view key) {
     Iterator place(*this);
     place.seek(key);
@@ -75,8 +75,8 @@ class CowMap {
     Iterator place(*this);
     for (place.seek(first); place.valid() && place.key() <= last; place.seek(first)) {
       const auto [leaf, from] = place.top();
-      const NodeKeys::Rank rank = leaf->keys.rank(last);
-      const std::size_t to = rank.below + (rank.found ? 1 : 0);
+      const NodeKeys::Location location = leaf->keys.locate(last);
+      const std::size_t to = location.below + (location.found ? 1 : 0);
       for (std::size_t at = from; at < to; ++at) visit(leaf->values[at]);
       eraseInLeaf(place, to - from);
     }
@@ -84,13 +84,15 @@ class CowMap {
 
  private:
   static constexpr std::size_t kCapacity = NodeKeys::kCapacity;
-  /// Below the capacity, so that one insert does not undo a merge.
+  /// The most entries in a merged node: below the capacity, so that one insert does not undo a
+  /// merge.
   static constexpr std::size_t kMergedSize = kCapacity * 3 / 4;
-  /// Each level takes at least 8 times as many inserts to reach as the one before.
+  /// A depth that no tree reaches: each level takes at least 8 times as many inserts to reach as
+  /// the one before.
   static constexpr std::size_t kMaxDepth = 20;
 
-  /// Never empty. A branch's `keys[i]` is the least key under `children[i]`. Unused slots hold
-  /// default values.
+  /// A leaf or a branch, which is never empty. A branch's `keys[i]` is the least key under
+  /// `children[i]`. Unused slots hold default values.
   struct Node {
     bool isLeaf = true;
     NodeKeys keys;
@@ -138,8 +140,8 @@ class CowMap {
   };
 
   /// The last child that starts at or before the key, or else the first.
-  static std::size_t childFor(NodeKeys::Rank rank) {
-    return rank.below - static_cast<std::size_t>(!rank.found && rank.below > 0);
+  static std::size_t childFor(NodeKeys::Location location) {
+    return location.below - static_cast<std::size_t>(!location.found && location.below > 0);
   }
 
   /// Adds an absent key that belongs at `place` in `leaf`.
@@ -150,7 +152,7 @@ class CowMap {
     return leaf.values[place];
   }
 
-  /// Full nodes are split on the way down, so a parent always has room.
+  /// Adds an absent key. Full nodes are split on the way down, so a parent always has room.
   T& insertFromRoot(std::string_view key) {
     if (root_->size() == kCapacity) {
       Cow<Node> child = std::move(root_);
@@ -162,7 +164,7 @@ class CowMap {
     }
     Node* node = &root_.edit();
     while (!node->isLeaf) {
-      std::size_t at = childFor(node->keys.rank(key));
+      std::size_t at = childFor(node->keys.locate(key));
       if (node->children[at]->size() == kCapacity) {
         splitChild(*node, at);
         if (key > node->keys[at + 1]) ++at;
@@ -170,7 +172,7 @@ class CowMap {
       if (at == 0 && key < node->keys[0]) node->keys.replace(0, key);
       node = &node->children[at].edit();
     }
-    const std::size_t at = node->keys.rank(key).below;
+    const std::size_t at = node->keys.locate(key).below;
     node->insert(at, key);
     return node->values[at];
   }
@@ -209,7 +211,7 @@ class CowMap {
   }
 
   Cow<Node> root_;
-  // These two are meaningless without a root, as after a move.
+  // The size and height are meaningless without a root, as after a move.
   std::size_t size_ = 0;
   std::size_t height_ = 0;  ///< the levels above the leaves
 };
@@ -245,7 +247,7 @@ class CowMap<T>::Iterator {
 
   bool valid() const { return depth_ > 0; }
 
-  /// These four need `valid()`.
+  // Stepping, and reading the key or value, need `valid()`.
   void next() {
     while (valid() && ++top().index == top().node->size()) --depth_;
     descendToEdge(/*last=*/false);
@@ -257,7 +259,7 @@ class CowMap<T>::Iterator {
   std::string_view key() const { return top().node->keys[top().index]; }
   const T& value() const { return top().node->values[top().index]; }
 
-  /// The value `steps` on, or back if that has wrapped, if it is in the same leaf; or else null.
+  /// The value `steps` entries ahead (behind, for a wrapped negative), or null if in another leaf.
   /// Needs `valid()`.
   const T* peek(std::size_t steps) const {
     const std::size_t at = top().index + steps;
@@ -276,9 +278,9 @@ class CowMap<T>::Iterator {
     if (map_->empty()) return;
     const Node* node = &*map_->root_;
     for (; !node->isLeaf; node = &*node->children[top().index]) {
-      path_[depth_++] = {node, childFor(node->keys.rank(key))};
+      path_[depth_++] = {node, childFor(node->keys.locate(key))};
     }
-    path_[depth_++] = {node, node->keys.rank(key).below};
+    path_[depth_++] = {node, node->keys.locate(key).below};
   }
 
   void descendToEdge(bool last) {

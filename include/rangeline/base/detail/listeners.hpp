@@ -11,7 +11,7 @@ namespace rangeline::detail {
 /// Functions to call when something happens. Thread-safe.
 class Listeners {
  public:
-  /// Its function is called for as long as it is kept.
+  /// A listener's function, which is called for as long as this handle is kept.
   using Registration = std::shared_ptr<const std::function<void()>>;
 
   [[nodiscard]] Registration add(std::function<void()> listener) {
@@ -25,7 +25,7 @@ class Listeners {
     return registration;
   }
 
-  /// Calls them on this thread, under no lock.
+  /// Calls the listeners on this thread, under no lock.
   void notify() const {
     std::unique_lock lock(mutex_);
     const std::vector<Registration::weak_type> listeners = listeners_;

@@ -18,7 +18,7 @@ inline bool isOneLine(std::string_view text) {
   return std::ranges::none_of(text, absl::ascii_iscntrl);
 }
 
-/// A caller's logCorr goes into log lines as it is.
+/// Checks a caller's logCorr, since it goes into log lines unescaped.
 inline absl::Status checkLogCorr(std::string_view logCorr) {
   constexpr std::size_t kMostBytes = 200;
   if (logCorr.size() <= kMostBytes && isOneLine(logCorr)) return absl::OkStatus();
@@ -26,7 +26,8 @@ inline absl::Status checkLogCorr(std::string_view logCorr) {
                          kMostBytes);
 }
 
-/// For a request that has none. Portions carry it to other hosts, so `identity` should be random.
+/// Makes a logCorr for a request that has none. Portions carry it to other processes, so `identity`
+/// should be random.
 inline std::string makeLogCorr(std::uint64_t identity, std::uint64_t number) {
   return fmt::format("{:016x}-{}", identity, number);
 }

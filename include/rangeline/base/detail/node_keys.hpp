@@ -19,7 +19,8 @@ class NodeKeys {
  public:
   static constexpr std::size_t kCapacity = 32;
 
-  struct Rank {
+  /// Where a key is, or would go, among the keys.
+  struct Location {
     std::size_t below;  ///< how many keys are less
     bool found;
   };
@@ -31,7 +32,7 @@ class NodeKeys {
     return {bytes_.data() + offsets_[i], offsets_[i + 1] - offsets_[i]};
   }
 
-  Rank rank(std::string_view key) const {
+  Location locate(std::string_view key) const {
     // A number's 8 bytes are the usual key, and one load serves for its prefix and its word.
     const bool isNumber = key.size() == kWordBytes && prefixBytes_ < kWordBytes;
     const std::uint64_t leading = leadingWord(key);
@@ -61,7 +62,7 @@ class NodeKeys {
 
   void prefetchBytes() const { prefetch(bytes_.data(), std::min(bytes_.size() + 1, kUsualBytes)); }
 
-  /// Needs room, and `key` to belong at `at`.
+  /// Inserts `key`, which must belong at `at`. The node must have room.
   void insert(std::size_t at, std::string_view key) {
     if (size_ == 0) bytes_.reserve(std::min(kCapacity * key.size(), kUsualBytes));
     bytes_.insert(offsets_[at], key);
@@ -93,7 +94,7 @@ class NodeKeys {
 
  private:
   static constexpr std::size_t kUsualBytes = kCapacity * 16;
-  /// Fills unused slots. It is less than no word, so a search need not know the size.
+  /// The word in unused slots. It is less than no word, so a search need not know the size.
   static constexpr std::uint64_t kNoWord = std::numeric_limits<std::uint64_t>::max();
 
   std::uint64_t wordOf(std::string_view key) const {
@@ -108,7 +109,8 @@ class NodeKeys {
     return static_cast<int>(word > prefixWord_) - static_cast<int>(word < prefixWord_);
   }
 
-  /// For a key whose prefix and word are those of key `at`. Short keys need no look at the bytes.
+  /// Compares key `at` with a key of the same prefix and word. Short keys need no look at the
+  /// bytes.
   int compareBeyondWord(std::size_t at, std::string_view key) const {
     const std::string_view held = (*this)[at];
     return held.size() == key.size() && key.size() <= prefixBytes_ + kWordBytes ? 0
@@ -129,7 +131,7 @@ class NodeKeys {
 
   std::size_t size_ = 0;
   std::size_t prefixBytes_ = 0;   ///< the length of the prefix that all keys share
-  std::uint64_t prefixWord_ = 0;  ///< its `leadingWord`
+  std::uint64_t prefixWord_ = 0;  ///< the prefix's `leadingWord`
   std::string bytes_;
   std::array<std::uint64_t, kCapacity> words_{};  ///< each key's `leadingWord` after the prefix
   std::array<std::size_t, kCapacity + 1> offsets_{};

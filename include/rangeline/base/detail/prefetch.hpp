@@ -7,7 +7,7 @@ namespace rangeline::detail {
 
 inline constexpr std::size_t kCacheLineBytes = 64;
 
-/// Starts to load some memory, so that its misses overlap each other and other work. It may be
+/// Starts to load some memory, so that its misses overlap each other and other work. `start` may be
 /// null.
 inline void prefetch(const void* start, std::size_t bytes = 1) {
   const auto first = reinterpret_cast<std::uintptr_t>(start);

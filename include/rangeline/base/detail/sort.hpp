@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-// Each use of `std::sort` is slow to compile, so those that every mirror needs share these.
+// Each use of `std::sort` is slow to compile, so the sorts that every mirror needs share this file.
 
 namespace rangeline::detail {
 

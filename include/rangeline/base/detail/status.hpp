@@ -52,7 +52,7 @@ inline constexpr ErrorMaker<absl::StatusCode::kNotFound> notFound;
 inline constexpr ErrorMaker<absl::StatusCode::kResourceExhausted> resourceExhausted;
 // NOLINTEND(readability-identifier-naming)
 
-/// Older abseil builds have a `string_view` of their own.
+/// Converts text for abseil, whose older builds have a `string_view` of their own.
 inline absl::string_view toAbsl(std::string_view text) { return {text.data(), text.size()}; }
 
 inline std::string_view messageOf(const absl::Status& status) {

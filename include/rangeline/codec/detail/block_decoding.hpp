@@ -3,6 +3,7 @@
 #include <absl/status/status.h>
 
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,7 +19,7 @@ namespace rangeline::detail {
 /// Some rows of a run, and the evenly spaced objects that they are to fill.
 struct RowBlock {
   std::size_t first = 0;
-  std::size_t step = 1;  ///< or -1, wrapped
+  std::size_t step = 1;  ///< from row to row; -1, wrapped, to go backwards
   std::size_t count = 0;
   std::size_t strideBytes = 0;
 
@@ -29,14 +30,15 @@ struct RowBlock {
   }
 };
 
-template <Number T>
+/// Fills a block of numbers from one column.
+template <PlainNumber T>
 void readNumbers(Column column, RowBlock block, T& first) {
   const auto fill = [&](auto convert) {
     for (std::size_t n = 0, row = block.first; n < block.count; ++n, row += block.step) {
       block.target(first, n) = static_cast<T>(convert(column.word(row)));
     }
   };
-  if constexpr (Integer<T>) {
+  if constexpr (std::integral<T>) {
     fill([](std::uint64_t word) { return word; });
   } else if (column.divisor == 0) {
     fill([](std::uint64_t word) { return std::bit_cast<double>(word); });
@@ -47,11 +49,11 @@ void readNumbers(Column column, RowBlock block, T& first) {
   }
 }
 
-/// Moves `columns` past those of `T`.
+/// Fills a block of `T`s, from `first` on, and moves `columns` past the columns of `T`.
 template <class T>
 absl::Status readBlock(const Column*& columns, const RowBlock& block, T& first) {
   absl::Status status;
-  if constexpr (Number<T> && !HostCoded<T, ValueCodec>) {
+  if constexpr (PlainNumber<T>) {
     readNumbers(*columns++, block, first);
   } else if constexpr (Product<T> && !HostCoded<T, ValueCodec>) {
     std::apply(

@@ -16,7 +16,7 @@
 
 namespace rangeline::detail {
 
-/// Stored in the schema.
+/// What the cells of a column hold. These numbers are stored in the schema.
 enum class ColumnKind : std::uint8_t {
   kUnsigned,
   kSigned,
@@ -27,7 +27,7 @@ enum class ColumnKind : std::uint8_t {
 
 using ColumnKinds = std::vector<ColumnKind>;
 
-/// An unpacked bytes cell: the offset above the length.
+/// The low bits of an unpacked bytes cell that hold its length. Its heap offset lies above them.
 inline constexpr unsigned kCellLengthBits = 32;
 
 inline std::uint64_t bytesCell(std::size_t offset, std::size_t length) {
@@ -65,7 +65,7 @@ struct Column {
 
   /// Whether each cell is a whole word, held as it is.
   bool isPlain() const { return ~mask == 0 && base == 0 && step == 1 && divisor == 0; }
-  /// Whether it is known to be 0, or empty, in every row.
+  /// Whether the column is known to be 0, or empty, in every row.
   bool isZero() const { return (mask | base) == 0; }
 
   [[gnu::always_inline]] std::uint64_t word(std::size_t row) const {
@@ -91,7 +91,7 @@ struct Column {
 /// Reads the cells of one row of some columns, left to right.
 class ColumnCells {
  public:
-  /// Scans read these, and a checksum has already covered them.
+  /// Cells are not checked, since scans must be fast and a checksum has already covered them.
   static constexpr bool kChecksCells = false;
 
   ColumnCells(const Column* columns, std::size_t row) : next_(columns), row_(row) {}
@@ -111,7 +111,7 @@ class ColumnCells {
 /// follow their length.
 class EncodedCells {
  public:
-  /// These may be anyone's bytes, so a cell that its type cannot hold has to `fail`.
+  /// Cells are checked, since the bytes are untrusted: one that its type cannot hold calls `fail`.
   static constexpr bool kChecksCells = true;
 
   explicit EncodedCells(ByteReader& in) : in_(&in) {}

@@ -20,13 +20,14 @@
 
 namespace rangeline::detail {
 
+/// Fails to compile, once for each type however often it is used.
 template <class T>
-struct UnsupportedKey {
+void refuseKeyType() {
   static_assert(kNever<T>,
                 "rangeline cannot use this type as a key or an indexed value. For a struct, write "
                 "RANGELINE_FIELDS(Type, member, ...) beside it; for any other type, specialise "
                 "rangeline::KeyCodec<Type> with name(), version(), encode() and decode().");
-};
+}
 
 /// Appends `bytes` with each 00 written as 00 ff, which leaves 00 01 to end a string.
 inline void appendEscaped(std::string& out, std::string_view bytes) {
@@ -76,7 +77,7 @@ inline constexpr std::uint64_t kTopBit = std::uint64_t{1} << (8 * sizeof(T) - 1)
 template <Real T>
 using BitsOf = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
-/// As a count of leading parts: all of them.
+/// The count of leading parts that stands for a whole key.
 inline constexpr std::size_t kWhole = std::numeric_limits<std::size_t>::max();
 
 /// Appends `key`, or only its first `parts` parts. The parts of a string or array are its items.
@@ -115,19 +116,19 @@ absl::Status appendKey(const T& key, std::string& out,
       RANGELINE_DETAIL_TRY(appendKey(key[i], out));
     }
   } else {
-    static_cast<void>(sizeof(UnsupportedKey<T>));
+    refuseKeyType<T>();
   }
   return absl::OkStatus();
 }
 
-/// A byte that is 0 or 1.
+/// Reads a byte that must be 0 or 1.
 inline bool readFlag(ByteReader& in) {
   const std::uint8_t flag = in.byte();
   if (flag > 1) in.fail();
   return flag == 1;
 }
 
-/// Returns a host codec's error. Bytes that do not parse show in `in.ok()`.
+/// Reads a key, and returns any error of a host's codec. Bytes that do not parse show in `in.ok()`.
 template <class T>
 absl::Status readKey(ByteReader& in, T& key) {
   if constexpr (HostCoded<T, KeyCodec>) {
@@ -165,7 +166,7 @@ absl::Status readKey(ByteReader& in, T& key) {
   } else if constexpr (kIsArray<T>) {
     for (auto& item : key) RANGELINE_DETAIL_TRY(readKey(in, item));
   } else {
-    static_cast<void>(sizeof(UnsupportedKey<T>));
+    refuseKeyType<T>();
   }
   return absl::OkStatus();
 }

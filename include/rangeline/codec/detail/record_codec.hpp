@@ -18,12 +18,13 @@
 
 namespace rangeline::detail {
 
+/// Encodes and decodes the keys of one mirror.
 template <class K>
 class KeyFormat {
  public:
   virtual ~KeyFormat() = default;
   virtual std::string typeName() const = 0;
-  /// See `appendKey`.
+  /// Appends `key`, or only its first `parts` parts, as `appendKey` does.
   virtual absl::Status append(const K& key, std::string& out, std::size_t parts) const = 0;
   virtual absl::Status read(std::string_view bytes, K& key) const = 0;
 };
@@ -69,7 +70,7 @@ struct FieldSpec {
   ColumnKinds kinds;
   std::string fallback;  ///< the encoded default, for rows that are older than the field
 
-  /// Whether it is `other`, but perhaps for its default.
+  /// Whether this field equals `other` in all but its default.
   bool isSameField(const FieldSpec& other) const {
     return name == other.name && type == other.type && kinds == other.kinds;
   }
@@ -98,19 +99,22 @@ std::size_t offsetOfMember(Member member) {
   return offsetIn(probe, probe.*member);
 }
 
+/// Encodes and decodes the values of one mirror, and lists their fields.
 template <class V>
 class ValueFormat {
  public:
   virtual ~ValueFormat() = default;
   virtual absl::Status append(const V& value, std::string& out) const = 0;
   virtual absl::Status read(const Column* columns, std::size_t row, V& value) const = 0;
-  /// False if the rows must be read one by one, which also finds the one that has an error.
+  /// Decodes many rows at once. False if the rows must be read one by one, which also finds the one
+  /// that has an error.
   virtual bool readBlock(const Column* /*columns*/, const RowBlock& /*block*/, V& /*first*/) const {
     return false;
   }
 
   const std::vector<FieldSpec>& fields() const { return fields_; }
 
+  /// The kinds of all the value's columns, in order.
   ColumnKinds kinds() const {
     ColumnKinds all;
     for (const FieldSpec& field : fields_)
@@ -118,7 +122,7 @@ class ValueFormat {
     return all;
   }
 
-  /// The member at that place, or null if it is not stored by name.
+  /// The field at that byte offset and size in a `V`, or null if none is stored by name.
   const FieldPlace* findField(std::size_t offset, std::size_t size) const {
     for (const FieldPlace& place : places_) {
       if (place.offset == offset && place.size == size) return &place;

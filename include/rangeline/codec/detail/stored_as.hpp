@@ -25,7 +25,8 @@ struct StoredAs {};
 template <class T>
 concept HasStoredAs = requires { typename StoredAs<T>::Type; };
 
-/// False for what no `T` is stored as, such as the 31st of February. `value` is `stored`, restored.
+/// Whether `value`, which was restored from `stored`, is stored as that again. It is not if
+/// `stored` is no valid `T`, such as the 31st of February.
 template <HasStoredAs T>
 bool isStoredAs([[maybe_unused]] const T& value,
                 [[maybe_unused]] const typename StoredAs<T>::Type& stored) {
@@ -83,8 +84,8 @@ struct StoredAs<std::chrono::year_month_day> {
   }
 };
 
-/// Whole seconds, then 1 + the quarter nanoseconds past them. That leaves the least and greatest
-/// second parts for the two infinities.
+/// A time is stored as whole seconds, then 1 + the quarter nanoseconds past them. That leaves the
+/// least and greatest second parts for the two infinities.
 template <>
 struct StoredAs<absl::Time> {
   using Type = std::pair<std::int64_t, std::uint32_t>;

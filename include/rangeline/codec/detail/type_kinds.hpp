@@ -57,7 +57,7 @@ template <class T>
 concept Tuple =
     (kIsInstance<T, std::tuple> || kIsInstance<T, std::pair>) && std::tuple_size<T>::value > 0;
 
-/// Made of a fixed number of parts.
+/// A type made of a fixed number of parts: a tuple, a pair or a struct with a field list.
 template <class T>
 concept Product = Tuple<T> || HasFields<T>;
 

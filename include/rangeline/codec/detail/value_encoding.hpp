@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -23,26 +22,36 @@
 
 namespace rangeline::detail {
 
+/// Fails to compile, once for each type however often it is used.
 template <class T>
-struct UnsupportedValue {
+void refuseValueType() {
   static_assert(
       kNever<T>,
       "rangeline cannot store this type. For a struct, write RANGELINE_FIELDS(Type, "
       "member, ...) beside it; for any other type, specialise rangeline::ValueCodec<Type> "
       "with name(), version(), encode() and decode().");
-};
+}
 
-/// Keeps a recursive type from overflowing the stack.
+/// How deep containers may nest. It keeps a recursive type from overflowing the stack.
 inline constexpr int kMaxContainerDepth = 100;
+
+/// A number or `bool` that has the built-in encoding, which is one numeric cell.
+template <class T>
+concept PlainNumber = (Number<T> || std::same_as<T, bool>) && !HostCoded<T, ValueCodec>;
+
+/// The kind of column that holds a number or `bool`.
+template <class T>
+inline constexpr ColumnKind kKindOf = Real<T>               ? ColumnKind::kReal
+                                      : std::is_signed_v<T> ? ColumnKind::kSigned
+                                                            : ColumnKind::kUnsigned;
 
 template <class T>
 void appendColumnKinds(ColumnKinds& kinds) {
   // A host's codec comes before every built-in kind.
   if constexpr (HostCoded<T, ValueCodec>) {
     kinds.push_back(ColumnKind::kBytes);
-  } else if constexpr (Number<T> || std::same_as<T, bool>) {
-    constexpr auto kInteger = std::is_signed_v<T> ? ColumnKind::kSigned : ColumnKind::kUnsigned;
-    kinds.push_back(Real<T> ? ColumnKind::kReal : kInteger);
+  } else if constexpr (PlainNumber<T>) {
+    kinds.push_back(kKindOf<T>);
   } else if constexpr (HasStoredAs<T>) {
     appendColumnKinds<typename StoredAs<T>::Type>(kinds);
   } else if constexpr (Optional<T>) {
@@ -87,9 +96,6 @@ absl::Status readHostValue(const C& codec, std::string_view bytes, T& value) {
   return absl::OkStatus();
 }
 
-template <class T>
-concept PlainNumber = (Number<T> || std::same_as<T, bool>) && !HostCoded<T, ValueCodec>;
-
 template <PlainNumber T>
 char* putNumber(char* out, T number) {
   if constexpr (Real<T>) {
@@ -103,7 +109,7 @@ char* putNumber(char* out, T number) {
   }
 }
 
-/// All at once, since each append costs more than encoding a number does.
+/// Appends several numbers at once, since each append costs more than encoding a number does.
 template <PlainNumber... T>
 void appendNumbers(std::string& out, T... numbers) {
   std::array<char, sizeof...(T) * kMaxVarintBytes + 1> bytes{};
@@ -152,7 +158,7 @@ absl::Status appendValue(const T& value, std::string& out, [[maybe_unused]] int 
     }
     insertLength(out, start);
   } else {
-    static_cast<void>(sizeof(UnsupportedValue<T>));
+    refuseValueType<T>();
   }
   return absl::OkStatus();
 }
@@ -220,7 +226,7 @@ inline absl::Status readValue(Cells& in, T& value, [[maybe_unused]] int depth) {
   } else if constexpr (Container<T> || kIsArray<T>) {
     return readItems(in.nextBytes(), value, depth + 1);
   } else {
-    static_cast<void>(sizeof(UnsupportedValue<T>));
+    refuseValueType<T>();
   }
   return absl::OkStatus();
 }

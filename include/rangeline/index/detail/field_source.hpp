@@ -8,22 +8,34 @@
 #include <type_traits>
 #include <utility>
 
+#include "rangeline/base/detail/advice.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/engine/boundary.hpp"
 #include "rangeline/query/detail/byte_range.hpp"
 
 namespace rangeline::detail {
 
-/// The `V` that a member pointer or a non-generic callable reads.
-template <class Source>
-struct Subject : Subject<decltype(std::function(std::declval<Source>()))> {};
 template <class Result, class V>
-struct Subject<std::function<Result(V)>> : std::remove_cvref<V> {};
+std::remove_cvref<V> parameterOf(const std::function<Result(V)>&);
+
+/// The `V` that a member pointer or a non-generic callable reads. Other sources have no `type`.
+template <class Source>
+struct Subject {};
+template <class Source>
+  requires requires { detail::parameterOf(std::function(std::declval<Source>())); }
+struct Subject<Source> : decltype(detail::parameterOf(std::function(std::declval<Source>()))){};
 template <class Member, class V>
 struct Subject<Member V::*> : std::type_identity<V> {};
 
 template <class Source>
 using SubjectOf = typename Subject<Source>::type;
+
+/// The `V` that is deduced for an index whose source does not reveal one. Such an index is left an
+/// incomplete type, since compilers then say nothing more about the variable's later uses.
+using UnknownSubject =
+    Advice<AdviceText{"an index takes a member pointer such as &Price::timestamp, or a callable "
+                      "with one parameter, whose type is written out and not auto, that returns "
+                      "what to index: [](const Price& p) { return p.timestamp; }"}>;
 
 /// What a source gives, without an optional around it.
 template <class Source, class V = SubjectOf<Source>>
@@ -35,17 +47,22 @@ template <class Source, class V = SubjectOf<Source>>
 using IndexedBy = std::conditional_t<std::same_as<ResultOf<Source, V>, std::string_view>,
                                      std::string, ResultOf<Source, V>>;
 
+/// A member pointer or a callable that gives something for a `V`, to be encoded as a key.
+template <class Source, class V>
+concept KeySource = !std::is_void_v<ResultOf<Source, V>>;
+
+/// A source for an index of `V`s that is ordered by `R`.
 template <class Source, class V, class R>
-concept SourceOf = std::invocable<const Source&, const V&> && std::same_as<IndexedBy<Source, V>, R>;
+concept SourceOf = KeySource<Source, V> && std::same_as<IndexedBy<Source, V>, R>;
 
 /// Takes an indexed value from a `V`, and encodes it as a key.
 template <class V>
 class FieldSource {
  public:
-  /// No source.
+  /// An absent source, which encodes every value as no bytes.
   FieldSource() = default;
 
-  template <std::invocable<const V&> Source>
+  template <KeySource<V> Source>
   explicit FieldSource(Source source) : type_(typeName<KeyCodec, IndexedBy<Source, V>>()) {
     if constexpr (std::is_member_object_pointer_v<Source>) {
       offset_ = offsetOfMember<V>(source);
@@ -58,7 +75,7 @@ class FieldSource {
 
   explicit operator bool() const { return !type_.empty(); }
 
-  /// Sets `out`, which is left empty for an unset optional or no source.
+  /// Sets `out` to the encoded indexed value, or empties it for an unset optional or no source.
   absl::Status encode(const V& value, std::string& out) const {
     out.clear();
     if (!encode_) return absl::OkStatus();
@@ -71,7 +88,8 @@ class FieldSource {
     return {field == nullptr ? "" : field->name, type_};
   }
 
-  /// Whether it is a member that the field list leaves out. What a host's codec stores is unknown.
+  /// Whether the source is a member that the field list leaves out. False under a host's codec,
+  /// since what that stores is unknown.
   bool isUnstoredMember(const ValueFormat<V>& format) const {
     return size_ != 0 && !format.fields().front().name.empty() &&
            format.findField(offset_, size_) == nullptr;
@@ -101,13 +119,17 @@ class FieldSource {
   std::function<absl::Status(const V&, std::string&)> encode_;
   std::string type_;
   std::size_t offset_ = 0;
-  std::size_t size_ = 0;  ///< 0 for a callable
+  std::size_t size_ = 0;  ///< the size of the member, or 0 for a callable
 };
 
 /// A built-in processor, as the host declared it.
 template <class V>
 struct IndexDeclaration {
-  IndexSpec spec;  ///< but for the sources, which need the mirror's value format
+  IndexDeclaration() = default;
+  IndexDeclaration(IndexKind kind, const std::string& name, FieldSource<V> indexed)
+      : spec{.kind = kind, .name = name}, source(std::move(indexed)) {}
+
+  IndexSpec spec;  ///< lacks the sources, whose descriptions need the mirror's value format
   FieldSource<V> source;
   FieldSource<V> id;
 

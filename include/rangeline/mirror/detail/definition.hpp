@@ -2,10 +2,6 @@
 
 #include <concepts>
 #include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "rangeline/codec/detail/record_codec.hpp"
@@ -20,6 +16,7 @@
 
 namespace rangeline::detail {
 
+/// Whether `Mirror<K, V>::open` takes a `Part` after the name.
 template <class Part, class K, class V>
 inline constexpr bool kIsMirrorPart =
     std::same_as<Part, MirrorOptions> || std::same_as<Part, Migration> ||
@@ -46,9 +43,9 @@ std::shared_ptr<const RecordCodec<K, V>> makeRecordCodec(const Parts&... parts) 
   if constexpr (kKeyCodecs == 0) codec->key = std::make_unique<DefaultKeyFormat<K>>();
   if constexpr (kValueCodecs == 0) codec->value = std::make_unique<DefaultValueFormat<V>>();
   [[maybe_unused]] const auto take = [&]<class Part>([[maybe_unused]] const Part& part) {
-    if constexpr (kIsInstance<Part, KeyCodecChoice>) {
+    if constexpr (kIsInstance<Part, KeyCodecChoice> && kIsMirrorPart<Part, K, V>) {
       codec->key = std::make_unique<HostKeyFormat<K, decltype(Part::codec)>>(part.codec);
-    } else if constexpr (kIsInstance<Part, ValueCodecChoice>) {
+    } else if constexpr (kIsInstance<Part, ValueCodecChoice> && kIsMirrorPart<Part, K, V>) {
       codec->value = std::make_unique<HostValueFormat<V, decltype(Part::codec)>>(part.codec);
     }
   };
@@ -124,10 +121,11 @@ struct Definition {
   void add(const Derived& given) {
     add(std::shared_ptr<const Processor<K, V>>(std::make_shared<Derived>(given)));
   }
-  template <class C>
-  void add(const KeyCodecChoice<C>& /*taken*/) {}
-  template <class C>
-  void add(const ValueCodecChoice<C>& /*taken*/) {}
+  /// `makeRecordCodec` has taken the codecs, and `Mirror::open` has reported any wrong part.
+  template <class Part>
+    requires(kIsInstance<Part, KeyCodecChoice> || kIsInstance<Part, ValueCodecChoice> ||
+             !kIsMirrorPart<Part, K, V>)
+  void add(const Part& /*ignored*/) {}
 
   void addIndex(const IndexDeclaration<V>& index) {
     declared.spec.indexes.push_back(index.describe(*codec->value));

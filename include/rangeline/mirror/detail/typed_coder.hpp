@@ -20,7 +20,7 @@ namespace rangeline::detail {
 template <class K, class V>
 class TypedCoder final : public RecordCoder {
  public:
-  /// `definition` must outlive it.
+  /// `definition` must outlive the coder.
   explicit TypedCoder(const Definition<K, V>& definition) : definition_(&definition) {}
   TypedCoder(const TypedCoder&) = delete;
   TypedCoder& operator=(const TypedCoder&) = delete;
@@ -93,7 +93,7 @@ class TypedCoder final : public RecordCoder {
     V previous{};
   };
 
-  /// Made on first use, since most writes decode nothing.
+  /// The objects to decode into. They are made on first use, since most writes decode nothing.
   Decoded& decoded() {
     if (!decoded_) decoded_ = std::make_unique<Decoded>();
     return *decoded_;

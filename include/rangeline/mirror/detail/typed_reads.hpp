@@ -19,7 +19,7 @@ struct TypedReads {
   std::shared_ptr<const RecordCodec<K, V>> codec;
   std::shared_ptr<const TableReader> table;
 
-  /// A null `key` is one that no `K` equals.
+  /// The current value of `key`. A null `key` is one that no `K` equals.
   absl::StatusOr<std::optional<V>> get(const K* key) const {
     RANGELINE_DETAIL_TRY(table->info().store->checkOpen());
     std::optional<V> value;

@@ -10,12 +10,14 @@
 #include <type_traits>
 #include <vector>
 
+#include "rangeline/base/detail/advice.hpp"
 #include "rangeline/query/detail/fit.hpp"
 
 // Parameter types. Callers never name them; they pass whatever converts.
 
 namespace rangeline::detail {
 
+/// A key argument of a type whose own conversions may narrow.
 template <class K>
 struct CheckedKey : Fit<K> {
   template <FitsWhole<K> A>
@@ -24,6 +26,10 @@ struct CheckedKey : Fit<K> {
   template <class... Args>
     requires(sizeof...(Args) > 1 && FitsWhole<std::tuple<const Args&...>, K>)
   CheckedKey(const Args&... parts) : Fit<K>(fitLeadingParts<K>(parts...)) {}
+
+  RANGELINE_DETAIL_REFUSE(CheckedKey(...),
+                          "this is not a whole key of type K, or converting it could change it; "
+                          "pass a K, or all its parts in braces");
 };
 
 /// One whole key, never silently narrowed.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -36,10 +35,11 @@ struct ByteRange {
   void endBefore(std::string bytes) {
     if (!to || bytes < *to) to = std::move(bytes);
   }
-  /// These two treat all extensions of `bytes` as equal to it.
+  /// Narrows the range to what lies after `bytes` and all its extensions.
   void startAfter(std::string bytes) {
     skipExtensions(bytes) ? startAt(std::move(bytes)) : endBefore("");
   }
+  /// Narrows the range to end with the last extension of `bytes`.
   void endAt(std::string bytes) {
     if (skipExtensions(bytes)) endBefore(std::move(bytes));
   }
@@ -47,8 +47,8 @@ struct ByteRange {
   friend bool operator==(const ByteRange&, const ByteRange&) = default;
 };
 
-/// Trailing zeros move no edge past a value. Without them, edges with no value between are equal,
-/// so that a span up to 255 meets one from 256.
+/// Drops the trailing zeros of an edge, which move it past no value. Edges with no value between
+/// are then equal, so that a span up to 255 meets one from 256.
 inline std::string canonicalEdge(std::string edge) {
   edge.erase(edge.find_last_not_of('\0') + 1);
   return edge;

@@ -25,7 +25,7 @@ struct DurationUnit {
   std::int64_t multiple = 1;
 };
 
-/// Months and years are left out, since their lengths vary.
+/// The units of a duration. Months and years are left out, since their lengths vary.
 inline constexpr std::array<DurationUnit, 8> kDurationUnits = {{
     {" w wk week weeks ", "h", 168},
     {" d day days ", "h", 24},

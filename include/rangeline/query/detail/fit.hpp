@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <limits>
@@ -177,7 +176,8 @@ Fit<T> fitPart(const A& argument) {
   }
 }
 
-/// Stops at the first part that does not fit exactly, since that part alone decides the order.
+/// Converts the leading parts of a `T`. It stops at the first part that does not fit exactly, since
+/// that part alone decides the order.
 template <Product T, class... Args>
 Fit<T> fitLeadingParts(const Args&... arguments) {
   Fit<T> result{.parts = 0};

@@ -52,7 +52,7 @@ class GivenRange {
  public:
   virtual ~GivenRange() = default;
 
-  /// One call for each pair of bounds. `opening` is the text up to the index's name.
+  /// The bounds as text, one call for each pair. `opening` is the text up to the index's name.
   virtual std::string calls(std::string_view opening) const = 0;
   virtual ShowEdge edgePrinter() const = 0;
 };

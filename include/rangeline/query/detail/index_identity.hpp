@@ -10,7 +10,7 @@
 
 namespace rangeline::detail {
 
-/// Stored in the schema.
+/// The kinds of index. These numbers are stored in the schema.
 enum class IndexKind : std::uint8_t { kRange, kSecondary, kCustom };
 
 inline std::string_view nameOf(IndexKind kind) {
@@ -27,8 +27,10 @@ struct IndexIdentity {
   friend bool operator==(const IndexIdentity&, const IndexIdentity&) = default;
 };
 
+/// The base of `RangeIndexRef` and `SecondaryIndexRef`.
 class IndexRef {
  public:
+  /// The name that the index is stored under.
   const std::string& name() const { return identity_->name; }
 
  protected:

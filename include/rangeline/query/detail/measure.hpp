@@ -34,7 +34,7 @@ class Measure {
 struct NumericColumn {
   ColumnKind kind = ColumnKind::kSigned;
   std::size_t index = 0;    ///< among the value's columns
-  bool isOptional = false;  ///< then the column before it says which rows have it
+  bool isOptional = false;  ///< if so, the column before says which rows have a number
 };
 
 /// Reads one column and decodes no value. A whole chunk answers from its stored totals.
@@ -59,7 +59,8 @@ class ColumnMeasure final : public Measure {
   }
 
  private:
-  /// Most runs lie between the edges so far, and their rows need no look.
+  /// Offers the run's first and last numbers to `totals`. Most runs lie between the first and last
+  /// so far, and their rows need no look.
   static void offerEdges(const Run& run, const Column& cells, const Column* present,
                          Totals& totals) {
     const auto counts = [&](std::size_t row) {
@@ -96,12 +97,13 @@ using Measured = typename WithoutOptional<
 template <class Source, class V>
 concept NumberSource = std::invocable<const Source&, const V&> && Number<Measured<Source, V>>;
 
+/// Decodes each value, and calls a source for its number.
 template <class V, class Source>
 class CallableMeasure final : public Measure {
   using T = Measured<Source, V>;
 
  public:
-  /// `format` must outlive it.
+  /// `format` must outlive the measure.
   CallableMeasure(const ValueFormat<V>& format, Source source)
       : Measure(kKindOf<T>), format_(&format), source_(std::move(source)) {}
 
@@ -130,7 +132,7 @@ class CallableMeasure final : public Measure {
   V value_{};
 };
 
-/// The column that `source` reads, if it is just that.
+/// The column that `source` reads, if it reads one stored numeric column and no more.
 template <class V, NumberSource<V> Source>
 std::optional<NumericColumn> findColumn([[maybe_unused]] const ValueFormat<V>& format,
                                         [[maybe_unused]] const Source& source) {

@@ -13,7 +13,7 @@
 
 namespace rangeline::detail {
 
-/// Further from zero than any 64-bit integer.
+/// A magnitude further from zero than any 64-bit integer.
 inline constexpr Int128 kBeyondIntegers = Int128{1} << 100;
 
 /// The number that `digits` spell, or `kBeyondIntegers` if that is less.

@@ -9,7 +9,7 @@
 
 namespace rangeline::detail {
 
-/// What a page token belongs to.
+/// A hash of the mirror, index and order that a page token belongs to.
 inline std::uint64_t pageOwner(std::string_view mirror, const QueryShape& shape) {
   std::string owner;
   appendSized(owner, mirror);
@@ -18,7 +18,7 @@ inline std::uint64_t pageOwner(std::string_view mirror, const QueryShape& shape)
   return checksum(owner);
 }
 
-/// With no mark, the token starts at the beginning.
+/// The token that resumes after `mark`, or at the beginning if there is no mark.
 inline std::string encodePageToken(std::uint64_t owner, const std::optional<Mark>& mark) {
   std::string payload;
   appendLittleEndian(payload, owner);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -75,7 +74,8 @@ struct QueryParts {
     filter = std::make_shared<const Filter>(std::move(keep));
   }
 
-  /// A negative count is a mistake, since it would wrap round to no limit at all.
+  /// Converts a count of rows. A negative one is an error, since it would wrap round to no limit at
+  /// all.
   template <std::integral Count>
   std::uint64_t rowCount(std::string_view call, Count rows) {
     if (std::cmp_greater_equal(rows, 0)) return static_cast<std::uint64_t>(rows);

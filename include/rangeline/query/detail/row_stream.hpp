@@ -23,9 +23,9 @@ class RowSource : public RunSource {
   virtual Position position() const = 0;
   virtual std::uint64_t chunksRead() const = 0;
 
-  /// Row `n` of `run`, which is part of the last run, has reached the reader.
+  /// Notes that row `n` of `run`, which is part of the last run, has reached the reader.
   virtual void noteDelivered(const Run& /*run*/, std::size_t /*n*/) {}
-  /// Resumes after the last row `delivered`, or else where the scan did.
+  /// The token that resumes after the last row `delivered`, or else where the scan started.
   virtual std::string pageToken(const std::optional<Mark>& delivered) const {
     return encodePageToken(pageOwner(mirrorName(), scan()), delivered ? delivered : scan().after);
   }
@@ -57,7 +57,7 @@ class RowStream {
   /// The last run that `next` gave. An empty one is the end.
   const Run& run() const { return run_; }
   const absl::Status& error() const { return error_; }
-  /// Null if the query failed to open.
+  /// The source of the rows, or null if the query failed to open.
   const RowSource* source() const { return source_.get(); }
 
   /// Moves to the next run. After an error it gives that error again.
@@ -79,7 +79,7 @@ class RowStream {
       while (next().ok() && !run_.empty()) RANGELINE_DETAIL_TRY(visit(run_));
       return error_;
     }
-    // Such a scan has no limit and no place to keep.
+    // An unordered scan has no limit and no place to keep.
     for (Run run;;) {
       RANGELINE_DETAIL_TRY(source_->next(run));
       if (run.empty()) return absl::OkStatus();

@@ -50,7 +50,8 @@ struct Scan : QueryShape {
   /// chunks.
   bool isUnordered = false;
 
-  /// For a reader that only adds rows up. It has no effect where the order chooses the rows.
+  /// Lets rows come in any order, for a reader that only adds them up. It has no effect where the
+  /// order chooses the rows.
   void waiveOrder() {
     if (limit != kUnlimited || lastPerKey != kUnlimited || after || !isHistory()) return;
     order = {};

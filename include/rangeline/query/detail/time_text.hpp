@@ -22,7 +22,7 @@ namespace rangeline::detail {
 inline constexpr std::array kDateFormats = {"%E4Y-%m-%d",    "%E4Y/%m/%d",   "%E4Y.%m.%d",
                                             "%d_%b_%E4Y",    "%d-%b-%E4Y",   "%b_%d_%E4Y",
                                             "%a_%d_%b_%E4Y", "%a_%b_%d_%E4Y"};
-/// What may follow any date.
+/// The formats of the time of day, which may follow any date.
 inline constexpr std::array kClockFormats = {"", "_%H:%M:%E*S%Ez", "_%H:%M%Ez", "_%I:%M:%E*S_%p%Ez",
                                              "_%I:%M_%p%Ez"};
 /// The formats of date(1), git and web servers' logs, which are not a date and then a clock.
@@ -31,8 +31,8 @@ inline constexpr std::array kWholeFormats = {"%a_%b_%d_%H:%M:%S%Ez_%E4Y",
 
 inline constexpr std::string_view kCapitals = "ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-/// Whether `text` has the shape of an RFC 3339 time or date, in upper case and with its `T`.
-inline bool isShapedAsTime(std::string_view text) {
+/// Whether `text` has the form of an RFC 3339 time or date, in upper case and with its `T`.
+inline bool looksLikeRfc3339(std::string_view text) {
   if (!takeShape(text, "9999-99-99")) return false;
   if (text.empty()) return true;
   if (!takeShape(text, "T99:99:99")) return false;
@@ -65,11 +65,11 @@ inline bool endsInSpan(std::string_view text) {
   const std::string_view start = text.substr(minus - 6, 6);
   const std::string_view end = text.substr(minus + 1, 5);
   // After a space, UTC or GMT, or in ISO 8601's form with a T, the minus starts an offset.
-  const bool isMarked = start.find_last_of(" CTct") == 5 || start.find_first_of("Tt") == 0;
-  if (!startsWithShape(end, "99")) return !isMarked;
+  const bool startsOffset = start.find_last_of(" CTct") == 5 || start.find_first_of("Tt") == 0;
+  if (!startsWithShape(end, "99")) return !startsOffset;
   const bool mayFollowStart = end > start.substr(1) || start.find_last_of("Mm") == 5;
   // No zone is more than 12 hours behind UTC.
-  return end > "12:00" || (!isMarked && startsWithShape(end, "99:99") && mayFollowStart);
+  return end > "12:00" || (!startsOffset && startsWithShape(end, "99:99") && mayFollowStart);
 }
 
 /// Respells `given` in upper case, with one `_` between its words, and with its offset or `Z`
@@ -108,7 +108,7 @@ inline std::optional<absl::Time> parseTimeAs(std::string_view format, std::strin
 inline std::optional<absl::Time> parseTime(std::string_view given) {
   constexpr std::size_t kDateBytes = 10;
   // Most text is RFC 3339, which needs no respelling and no search for its format.
-  if (isShapedAsTime(given)) {
+  if (looksLikeRfc3339(given)) {
     return parseTimeAs(given.size() == kDateBytes ? kDateFormats[0] : absl::RFC3339_full, given);
   }
   if (endsInSpan(given)) return std::nullopt;
@@ -129,7 +129,7 @@ inline std::optional<absl::Time> parseTime(std::string_view given) {
 /// Why `parseTime` refused `given`, or nothing if it is not close to a time.
 [[gnu::cold]] inline std::string_view whyNotTime(std::string_view given) {
   given = trimmed(given);
-  if (isShapedAsTime(given)) return "there is no such day or time of day";
+  if (looksLikeRfc3339(given)) return "there is no such day or time of day";
   if (given.find_first_not_of("0123456789.") == given.npos && std::ranges::count(given, '.') < 2) {
     return "a number may count seconds, milliseconds or days";
   }

@@ -25,14 +25,14 @@ enum class Envelope : std::uint8_t {
   kStatus = 9,
 };
 
-/// FNV-1a. It finds accidents; it is no defence against forgery.
+/// The FNV-1a hash. It finds accidents; it is no defence against forgery.
 inline std::uint64_t checksum(std::string_view bytes) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
   return hash;
 }
 
-/// `payload` between its kind and a checksum.
+/// Returns `payload` between its kind and a checksum.
 inline std::string wrap(Envelope kind, std::string_view payload) {
   std::string bytes(1, static_cast<char>(kind));
   bytes.append(payload);

@@ -49,7 +49,7 @@ class TypedFilter final : public RowFilter {
   bool nextFails_ = false;
 };
 
-/// Null if the query has no filter.
+/// The filter for a query's `where`, or null if the query has no filter.
 template <class K, class V>
 std::unique_ptr<RowFilter> makeFilter(const std::shared_ptr<const RecordCodec<K, V>>& codec,
                                       const QueryParts<K, V>& query) {
