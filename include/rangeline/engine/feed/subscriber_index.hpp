@@ -1,13 +1,12 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/string_map.hpp"
 #include "rangeline/engine/feed/subscriber_queue.hpp"
 
 namespace rangeline::detail {
@@ -39,7 +38,7 @@ class SubscriberIndex {
       if (queue->wanted.keys.contains(key)) visit(*queue);
     }
     if (listed_.empty()) return;
-    if (const auto found = listed_.find(toAbsl(key)); found != listed_.end()) {
+    if (const auto found = listed_.find(key); found != listed_.end()) {
       for (SubscriberQueue* queue : found->second) visit(*queue);
     }
   }
@@ -48,7 +47,7 @@ class SubscriberIndex {
   std::vector<std::shared_ptr<SubscriberQueue>> all_;
   std::vector<SubscriberQueue*> everyKey_;
   std::vector<SubscriberQueue*> ranged_;
-  absl::flat_hash_map<std::string, std::vector<SubscriberQueue*>> listed_;
+  StringMap<std::vector<SubscriberQueue*>> listed_;
   bool everyKeyNeedsPrevious_ = false;
 };
 

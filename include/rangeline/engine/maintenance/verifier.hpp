@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_set.h>
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
@@ -11,6 +10,7 @@
 #include <string>
 #include <string_view>
 
+#include <set>
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
 #include "rangeline/engine/format/secondary_entry.hpp"
@@ -268,7 +268,7 @@ class Verifier {
   std::string buffer_;
   LatestRow latest_;
   std::optional<Place> lastPlace_;
-  absl::flat_hash_set<std::string> ids_;
+  std::set<std::string> ids_;
   std::size_t idBytes_ = 0;
 };
 

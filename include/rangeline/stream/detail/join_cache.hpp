@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -11,6 +9,7 @@
 
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/base/detail/status.hpp"
+#include "rangeline/base/detail/string_map.hpp"
 
 namespace rangeline::detail {
 
@@ -72,7 +71,7 @@ class JoinCache {
   std::size_t mostBytes_;
   std::size_t bytes_ = 0;
   Entries recent_;
-  absl::flat_hash_map<std::string, Entries::iterator> places_;
+  StringMap<Entries::iterator> places_;
   std::string name_;
 };
 
