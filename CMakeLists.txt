@@ -84,10 +84,27 @@ if(NOT TARGET rangeline::compiled)
   target_link_libraries(rangeline_compiled PUBLIC rangeline::rangeline)
   set_target_properties(rangeline_compiled PROPERTIES
     POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON EXPORT_COMPILE_COMMANDS OFF)
+
+  # The LevelDB store is an object of its own, which only a host that uses it links. A shared
+  # LevelDB is left to rangeline::leveldb, so that no other host comes to need it at run time.
+  if(TARGET "${_rangeline_leveldb}")
+    cmake_path(REPLACE_FILENAME _rangeline_compiled_source compiled_leveldb.cpp)
+    target_sources(rangeline_compiled PRIVATE "${_rangeline_compiled_source}")
+    target_compile_definitions(rangeline_compiled PUBLIC RANGELINE_DETAIL_COMPILED_LEVELDB)
+    get_target_property(_rangeline_type ${_rangeline_leveldb} TYPE)
+    if(_rangeline_type STREQUAL "SHARED_LIBRARY")
+      target_include_directories(rangeline_compiled SYSTEM PRIVATE
+        "$<TARGET_PROPERTY:${_rangeline_leveldb},INTERFACE_INCLUDE_DIRECTORIES>")
+    else()
+      target_link_libraries(rangeline_compiled PRIVATE ${_rangeline_leveldb})
+    endif()
+  endif()
 endif()
 ]])
+file(CONFIGURE OUTPUT compiled.cpp CONTENT "#include <rangeline/compiled.hpp>\n" @ONLY)
+file(CONFIGURE OUTPUT compiled_leveldb.cpp
+  CONTENT "#include <rangeline/store/detail/leveldb_definitions.hpp>\n" @ONLY)
 set(_rangeline_compiled_source "${PROJECT_BINARY_DIR}/compiled.cpp")
-file(CONFIGURE OUTPUT "${_rangeline_compiled_source}" CONTENT "#include <rangeline/compiled.hpp>\n" @ONLY)
 cmake_language(EVAL CODE "${add_compiled_target}")
 
 foreach(part leveldb sqlite)
@@ -150,7 +167,8 @@ set(_rangeline_compiled_source "${CMAKE_CURRENT_LIST_DIR}/../../rangeline/compil
     "${PROJECT_BINARY_DIR}/rangelineConfigVersion.cmake"
     DESTINATION "${package_dir}")
   install(DIRECTORY include/rangeline TYPE INCLUDE)
-  install(FILES "${_rangeline_compiled_source}" DESTINATION "${CMAKE_INSTALL_DATADIR}/rangeline")
+  install(FILES "${PROJECT_BINARY_DIR}/compiled.cpp" "${PROJECT_BINARY_DIR}/compiled_leveldb.cpp"
+    DESTINATION "${CMAKE_INSTALL_DATADIR}/rangeline")
   install(FILES LICENSE TYPE DOC)
 
   # The files find the headers from their own folder, so the prefix can move. They name no -std,

@@ -11,7 +11,8 @@ here=$(cd "$(dirname "$0")" && pwd)
 root=$(cd "$here/../.." && pwd)
 work=$root/build/compare
 release=2b67cf4
-separate=-DRANGELINE_SEPARATE_COMPILATION
+# What the CMake target rangeline::compiled defines.
+separate=(-DRANGELINE_SEPARATE_COMPILATION -DRANGELINE_DETAIL_COMPILED_LEVELDB)
 cxx=("${CXX:-c++}" -std=c++20 -O2 -DNDEBUG)
 old=(-I "$work/release/include")
 new=(-I "$root/include")
@@ -52,7 +53,7 @@ compare_compile() {
     for source in readme.cpp "$here/one_query.cpp"; do
       cpu_seconds "${source##*/}" 1.0.0 "${cxx[@]}" "${old[@]}" -c "$source"
       cpu_seconds "${source##*/}" header-only "${cxx[@]}" "${new[@]}" -c "$source"
-      cpu_seconds "${source##*/}" separate "${cxx[@]}" "${new[@]}" $separate -c "$source"
+      cpu_seconds "${source##*/}" separate "${cxx[@]}" "${new[@]}" "${separate[@]}" -c "$source"
     done
   done | tabulate 'CPU seconds'
 }
@@ -61,11 +62,11 @@ compare_speed() {
   local round program libraries
   read -ra libraries < <(pkg-config --libs absl_flat_hash_map absl_statusor absl_time fmt)
   libraries+=(-lleveldb -pthread)
-  echo '#include <rangeline/compiled.hpp>' >compiled.cpp
+  printf '#include <rangeline/%s.hpp>\n' compiled store/detail/leveldb_definitions >compiled.cpp
   "${cxx[@]}" "${old[@]}" "$here/speed.cpp" -o 1.0.0 "${libraries[@]}" &
   "${cxx[@]}" "${new[@]}" "$here/speed.cpp" -o header-only "${libraries[@]}"
   wait $!
-  "${cxx[@]}" "${new[@]}" $separate "$here/speed.cpp" compiled.cpp -o separate "${libraries[@]}"
+  "${cxx[@]}" "${new[@]}" "${separate[@]}" "$here/speed.cpp" compiled.cpp -o separate "${libraries[@]}"
   for ((round = 0; round < ${ROUNDS:-9}; round++)); do
     for program in 1.0.0 header-only separate; do
       rm -rf store

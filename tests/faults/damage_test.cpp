@@ -13,6 +13,7 @@
 #include "faults/effort.hpp"
 #include "faults/files.hpp"
 #include "faults/oracle.hpp"
+#include "rangeline/store/detail/leveldb_log.hpp"
 #include "support/stores.hpp"
 
 namespace rangeline::testing::faults::damage_test {

@@ -76,6 +76,7 @@ case $scenario in
     if nm -C "$(find host -name 'mirror_host.cpp.o')" | grep -F 'detail::Engine::'; then
       fail "the host's own file compiles the engine"
     fi
+    if nm -C host/host | grep -F leveldb::; then fail "a host that uses no LevelDB links it"; fi
 
     export PKG_CONFIG_PATH=$PWD/prefix/share/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
     # shellcheck disable=SC2162
@@ -105,8 +106,9 @@ case $scenario in
     cp -R "$root"/{CMakeLists.txt,LICENSE,benchmarks,examples,include,tests} origin
     git -C origin add .
     git -C origin -c user.name=test -c user.email=test@example.invalid commit --quiet -m Snapshot
-    configure_host fetch_content -DHOST_USES_COMPILED=ON "-DHOST_RANGELINE_URL=file://$PWD/origin"
-    run_host 'latest 123 14.99' 'history 123 19.99'
+    configure_host fetch_content -DHOST_USES_LEVELDB=ON -DHOST_USES_COMPILED=ON \
+      "-DHOST_RANGELINE_URL=file://$PWD/origin"
+    run_host T-Shirt
     ;;
   without_options)
     options+=(-DCMAKE_DISABLE_FIND_PACKAGE_leveldb=ON -DCMAKE_DISABLE_FIND_PACKAGE_SQLite3=ON)

@@ -12,6 +12,7 @@
 #include <random>
 #include <string>
 
+#include "rangeline/store/detail/leveldb_recovery.hpp"
 #include "rangeline/store/leveldb_store.hpp"
 #include "store/contents.hpp"
 #include "support/noise.hpp"

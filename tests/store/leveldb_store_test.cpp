@@ -23,6 +23,8 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/store/detail/leveldb_tables.hpp"
+#include "rangeline/store/detail/store_folder.hpp"
 #include "store/contents.hpp"
 #include "support/status.hpp"
 #include "support/stores.hpp"

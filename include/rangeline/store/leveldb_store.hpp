@@ -12,15 +12,13 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/base/detail/status.hpp"
-#include "rangeline/store/detail/leveldb_compaction.hpp"
-#include "rangeline/store/detail/leveldb_database.hpp"
-#include "rangeline/store/detail/leveldb_writer.hpp"
+#include "rangeline/store/detail/leveldb_sizes.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline {
 
 namespace detail {
+class LevelDbWriter;
 struct LevelDbStoreTesting;
 }  // namespace detail
 
@@ -46,59 +44,47 @@ class LevelDbStore final : public Store {
   ///  - `DataLoss`: the RANGELINE file is damaged, or the CURRENT file or the log is missing.
   static absl::StatusOr<std::shared_ptr<LevelDbStore>> open(const std::filesystem::path& path,
                                                             LevelDbOptions options = {}) {
+    // Naming LevelDB here keeps it in a link that has the library before the compiled store.
+    if (options.env == nullptr) options.env = leveldb::Env::Default();
     return openWithSizes(path, options, {});
   }
 
-  std::shared_ptr<const StoreSnapshot> snapshot() const override { return writer_.snapshot(); }
+  std::shared_ptr<const StoreSnapshot> snapshot() const override;
 
-  absl::Status sync() override {
-    RANGELINE_DETAIL_TRY(checkOpen());
-    return detail::LevelDbCompaction(writer_, "", "").flush();
-  }
+  /// Moves the latest writes to a table file, which LevelDB syncs.
+  absl::Status sync() override;
 
   /// Rewrites every file that overlaps the range, so that none holds its dead entries. An older
   /// snapshot or iterator that is still alive may hold some back, until a later call. The last step
   /// reopens LevelDB, to clear their keys from its MANIFEST: reads and writes wait for that, and it
   /// is left out while the store has any iterator, older snapshot or other compaction.
   /// `close()`, `sync()` and other compactions wait for the pass over the range that is under way.
-  absl::Status compact(std::string_view from, std::string_view to) override {
-    RANGELINE_DETAIL_TRY(checkOpen());
-    if (from >= to) return absl::OkStatus();
-    absl::Status status = detail::LevelDbCompaction(writer_, from, to).run();
-    RANGELINE_DETAIL_TRY(checkOpen());
-    return status;
-  }
+  absl::Status compact(std::string_view from, std::string_view to) override;
 
   /// The compressed bytes that the range takes in table files. The latest writes, up to 32 MiB, are
   /// not yet in any.
   absl::StatusOr<std::uint64_t> approximateBytes(std::string_view from,
-                                                 std::string_view to) const override {
-    const leveldb::Range range(detail::toSlice(from), detail::toSlice(to));
-    std::uint64_t bytes = 0;
-    RANGELINE_DETAIL_TRY(writer_.database().use([&](leveldb::DB& db) {
-      db.GetApproximateSizes(&range, 1, &bytes);
-      return leveldb::Status::OK();
-    }));
-    return bytes;
-  }
+                                                 std::string_view to) const override;
 
  private:
   friend struct detail::LevelDbStoreTesting;
 
   static absl::StatusOr<std::shared_ptr<LevelDbStore>> openWithSizes(
-      const std::filesystem::path& path, LevelDbOptions options, detail::LevelDbSizes sizes) {
-    auto database = std::make_shared<detail::LevelDbDatabase>(path);
-    RANGELINE_DETAIL_TRY(database->open(options.blockCacheBytes, options.env, sizes));
-    return std::shared_ptr<LevelDbStore>(new LevelDbStore(std::move(database), options.sync));
-  }
+      const std::filesystem::path& path, LevelDbOptions options, detail::LevelDbSizes sizes);
 
-  LevelDbStore(std::shared_ptr<detail::LevelDbDatabase> database, bool sync)
-      : writer_(std::move(database), sync) {}
+  explicit LevelDbStore(std::shared_ptr<detail::LevelDbWriter> writer)
+      : writer_(std::move(writer)) {}
 
-  absl::Status commit(StoreBatch batch) override { return writer_.write(batch); }
-  void release() override { writer_.database().close(); }
+  absl::Status commit(StoreBatch batch) override;
+  void release() override;
 
-  detail::LevelDbWriter writer_;
+  std::shared_ptr<detail::LevelDbWriter> writer_;
 };
 
 }  // namespace rangeline
+
+// The CMake target rangeline::compiled has the definitions if it has found LevelDB.
+#ifndef RANGELINE_DETAIL_COMPILED_LEVELDB
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the members above
+#include "rangeline/store/detail/leveldb_definitions.hpp"
+#endif

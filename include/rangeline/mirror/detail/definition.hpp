@@ -70,7 +70,8 @@ struct Definition {
   absl::Status firstError;
 
   template <class... Parts>
-  explicit Definition(const Parts&... parts) : codec(makeRecordCodec<K, V>(parts...)), indexes(1) {
+  [[gnu::cold]] explicit Definition(const Parts&... parts)
+      : codec(makeRecordCodec<K, V>(parts...)), indexes(1) {
     static_assert(kCountOf<MirrorOptions, Parts...> <= 1 && kCountOf<Changelog, Parts...> <= 1 &&
                       kCountOf<Migration, Parts...> <= 1 &&
                       kCountOf<PointIndexProcessor<V>, Parts...> <= 1,
@@ -127,7 +128,7 @@ struct Definition {
              !kIsMirrorPart<Part, K, V>)
   void add(const Part& /*ignored*/) {}
 
-  void addIndex(const IndexDeclaration<V>& index) {
+  [[gnu::cold]] void addIndex(const IndexDeclaration<V>& index) {
     declared.spec.indexes.push_back(index.describe(*codec->value));
     indexes.push_back({index.source, index.id, nullptr});
   }

@@ -27,6 +27,7 @@
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/leveldb_manifest.hpp"
 #include "rangeline/store/detail/leveldb_recovery.hpp"
+#include "rangeline/store/detail/leveldb_sizes.hpp"
 #include "rangeline/store/detail/leveldb_split_keys.hpp"
 #include "rangeline/store/detail/store_folder.hpp"
 #include "rangeline/store/store.hpp"
@@ -34,13 +35,6 @@
 namespace rangeline::detail {
 
 inline leveldb::Slice toSlice(std::string_view bytes) { return {bytes.data(), bytes.size()}; }
-
-/// The sizes of LevelDB's memtable and of its table files. Tests lower them, to reach its deeper
-/// levels with little data.
-struct LevelDbSizes {
-  std::size_t writeBufferBytes = std::size_t{16} << 20;
-  std::size_t tableBytes = std::size_t{32} << 20;
-};
 
 /// An open LevelDB, shared by a store and its readers. Every member may be called from any thread.
 ///

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+#include <leveldb/db.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "rangeline/base/detail/status.hpp"
+#include "rangeline/store/detail/leveldb_compaction.hpp"
+#include "rangeline/store/detail/leveldb_database.hpp"
+#include "rangeline/store/detail/leveldb_writer.hpp"
+#include "rangeline/store/leveldb_store.hpp"  // NOLINT(misc-header-include-cycle): it declares these
+
+// The members of `LevelDbStore`. They are no part of compiled.hpp, which must link without LevelDB.
+
+#ifdef RANGELINE_DETAIL_COMPILED_LEVELDB
+#define RANGELINE_DETAIL_LEVELDB_LINKAGE
+#else
+#define RANGELINE_DETAIL_LEVELDB_LINKAGE inline
+#endif
+
+namespace rangeline {
+
+// NOLINTBEGIN(misc-definitions-in-headers): they are inline, or else in one source file
+
+RANGELINE_DETAIL_LEVELDB_LINKAGE absl::StatusOr<std::shared_ptr<LevelDbStore>>
+LevelDbStore::openWithSizes(const std::filesystem::path& path, LevelDbOptions options,
+                            detail::LevelDbSizes sizes) {
+  auto database = std::make_shared<detail::LevelDbDatabase>(path);
+  RANGELINE_DETAIL_TRY(database->open(options.blockCacheBytes, options.env, sizes));
+  return std::shared_ptr<LevelDbStore>(
+      new LevelDbStore(std::make_shared<detail::LevelDbWriter>(std::move(database), options.sync)));
+}
+
+RANGELINE_DETAIL_LEVELDB_LINKAGE std::shared_ptr<const StoreSnapshot> LevelDbStore::snapshot()
+    const {
+  return writer_->snapshot();
+}
+
+RANGELINE_DETAIL_LEVELDB_LINKAGE absl::Status LevelDbStore::sync() {
+  RANGELINE_DETAIL_TRY(checkOpen());
+  return detail::LevelDbCompaction(*writer_, "", "").flush();
+}
+
+RANGELINE_DETAIL_LEVELDB_LINKAGE absl::Status LevelDbStore::compact(std::string_view from,
+                                                                    std::string_view to) {
+  RANGELINE_DETAIL_TRY(checkOpen());
+  if (from >= to) return absl::OkStatus();
+  absl::Status status = detail::LevelDbCompaction(*writer_, from, to).run();
+  RANGELINE_DETAIL_TRY(checkOpen());
+  return status;
+}
+
+RANGELINE_DETAIL_LEVELDB_LINKAGE absl::StatusOr<std::uint64_t> LevelDbStore::approximateBytes(
+    std::string_view from, std::string_view to) const {
+  const leveldb::Range range(detail::toSlice(from), detail::toSlice(to));
+  std::uint64_t bytes = 0;
+  RANGELINE_DETAIL_TRY(writer_->database().use([&](leveldb::DB& db) {
+    db.GetApproximateSizes(&range, 1, &bytes);
+    return leveldb::Status::OK();
+  }));
+  return bytes;
+}
+
+RANGELINE_DETAIL_LEVELDB_LINKAGE absl::Status LevelDbStore::commit(StoreBatch batch) {
+  return writer_->write(batch);
+}
+
+RANGELINE_DETAIL_LEVELDB_LINKAGE void LevelDbStore::release() { writer_->database().close(); }
+
+// NOLINTEND(misc-definitions-in-headers)
+
+}  // namespace rangeline
