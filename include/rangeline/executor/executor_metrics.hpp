@@ -14,8 +14,8 @@
 
 namespace rangeline {
 
-/// From admission to ending, of all the queries that have ended. A percentile is never too low, and
-/// is too high by at most an eighth or a microsecond. With no queries, all are zero.
+/// The times from admission to ending of all the queries that have ended. A percentile is never too
+/// low, and is too high by at most an eighth or a microsecond. With no queries, all are zero.
 struct Latencies {
   std::uint64_t count = 0;
   absl::Duration sum;
@@ -25,12 +25,13 @@ struct Latencies {
   absl::Duration max;
 };
 
+/// The counts for one kind of query.
 struct QueryMetrics {
-  std::uint64_t requests = 0;  ///< whatever became of them
-  std::uint64_t refusals = 0;  ///< by a switch or a limiter
+  std::uint64_t requests = 0;  ///< queries asked for, whatever became of them
+  std::uint64_t refusals = 0;  ///< queries that a switch or a limiter refused
   std::uint64_t errors = 0;    ///< bad requests, failures and overflows
-  std::uint64_t rows = 0;      ///< delivered
-  std::uint64_t bytes = 0;     ///< of those rows' encoded keys and values
+  std::uint64_t rows = 0;      ///< rows delivered
+  std::uint64_t bytes = 0;     ///< the size of the delivered rows' encoded keys and values
   std::uint64_t running = 0;
   Latencies latency;
 };
@@ -41,7 +42,8 @@ struct ExecutorMetrics {
 
   const QueryMetrics& of(QueryKind kind) const { return byKind[static_cast<std::size_t>(kind)]; }
 
-  /// In Prometheus' text format. Names start with `rangeline_query_`, and have the label `kind`.
+  /// The metrics in Prometheus' text format. Names start with `rangeline_query_`, and have the
+  /// label `kind`.
   std::string toPrometheus() const {
     using M = QueryMetrics;
     return family("requests_total", "counter", "Queries asked for.", &M::requests) +

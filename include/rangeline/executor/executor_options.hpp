@@ -12,26 +12,28 @@
 
 namespace rangeline {
 
-/// Rows are charged at their encoded size as they are delivered. While the last `window` holds more
-/// than `bytes`, new queries are refused; those that are running go on.
+/// A limit on the bytes delivered in a sliding window. Rows are charged at their encoded size as
+/// they are delivered. While the last `window` holds more than `bytes`, new queries are refused;
+/// those that are running go on.
 struct BandwidthLimit {
   std::uint64_t bytes = 0;
   absl::Duration window = absl::Hours(1);
 };
 
-/// What a `QueryExecutor` allows.
+/// What a `QueryExecutor` allows. A query that a switch forbids is `FailedPrecondition`. One that a
+/// limiter refuses is `ResourceExhausted` at once, and uses up no other limit.
 struct ExecutorOptions {
-  // A query that a switch forbids is `FailedPrecondition`.
-
+  /// The switch for table pulls, stream pulls and totals.
   bool pullQueries = true;
-  /// Covers table pulls, totals, and any query that starts with the current rows.
+  /// The switch for table scans, in table pulls, totals and any query that starts with the current
+  /// rows.
   bool tableScans = true;
-  /// When off, every push query is transient, and so needs a `Changelog`.
+  /// The switch for scalable push. When it is off, every push query is transient, and so needs a
+  /// `Changelog`.
   bool scalablePush = true;
 
-  // A query that a limiter refuses is `ResourceExhausted` at once, and uses up no other limit.
-
-  /// For all kinds together. A second's worth, and at least one, may come at once.
+  /// The rate limit for all kinds of query together. A second's worth, and at least one, may come
+  /// at once.
   std::optional<double> maxQueriesPerSecond = {};
   std::size_t maxConcurrentPullQueries = 10'000;
   std::size_t maxLivePushQueries = 1'000;
@@ -41,9 +43,9 @@ struct ExecutorOptions {
   /// What may wait for the reader of each scalable push query; see `SubscribeOptions`.
   std::size_t pushQueueBytes = SubscribeOptions::kDefaultQueueBytes;
 
-  /// For limiters and latencies. Timeouts and waits are always in real time.
+  /// The clock for limiters and latencies. Timeouts and waits are always in real time.
   TimeSource clock = steadyNow;
-  /// Hears of each query's start and end, and of each refusal.
+  /// Receives a line for each query's start and end, and for each refusal.
   LogHook log = {};
 };
 

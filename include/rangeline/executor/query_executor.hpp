@@ -26,9 +26,11 @@ namespace rangeline {
 class QueryExecutor {
   template <class Source>
   using Result = QueryResult<detail::SourceKey<Source>, detail::SourceValue<Source>>;
+  template <class Source, class Field>
+  using SummaryOf = Summary<detail::Measured<Field, detail::SourceValue<Source>>>;
 
  public:
-  /// `InvalidArgument` names an option that is wrong.
+  /// Makes an executor. `InvalidArgument` names an option that is wrong.
   static absl::StatusOr<QueryExecutor> create(ExecutorOptions options = {}) {
     RANGELINE_DETAIL_TRY(detail::checkExecutorOptions(options));
     return QueryExecutor(std::make_shared<detail::Supervisor>(std::move(options)));
@@ -43,67 +45,68 @@ class QueryExecutor {
   absl::StatusOr<Result<Source>> execute(const Source& source,
                                          const detail::SourceQuery<Source>& query,
                                          const QueryOptions& options = {}) const {
-    RANGELINE_DETAIL_ASSIGN(auto permit, admit(describe(source, query, options)));
+    RANGELINE_DETAIL_ASSIGN(auto permit,
+                            detail::Permit::take(supervisor_, describe(source, query, options)));
     auto reader = open(source, detail::bounded(query, permit->request()), options, *permit);
     if (!reader.ok()) return permit->fail(reader.status());
     return detail::Access::make<Result<Source>>(std::move(permit), *std::move(reader),
                                                 detail::partsOfQuery(query).shape.limit);
   }
 
-  // The source's totals, each guarded as a table pull that delivers one row of no bytes.
-
+  /// The source's `count`, guarded as a table pull that delivers one row of no bytes.
   template <detail::QuerySource Source>
   absl::StatusOr<std::uint64_t> count(const Source& source,
                                       const detail::SourceQuery<Source>& query,
                                       const QueryOptions& options = {}) const {
-    RANGELINE_DETAIL_ASSIGN(const auto permit, admitTotal(describe(source, query, options)));
-    const detail::QueryRequest& request = permit->request();
-    return permit->finishWith(detail::SourceAdapter<Source>::count(
-        source, detail::bounded(query, request), detail::routingFor(request, options)));
+    return total<std::uint64_t>(source, query, options, [&](const auto&... arguments) {
+      return source.count(arguments...);
+    });
   }
 
+  /// The source's `aggregate`, guarded as a table pull that delivers one row of no bytes.
   template <detail::QuerySource Source,
             detail::NumberSource<detail::SourceValue<Source>> Field = std::identity>
-  absl::StatusOr<Summary<detail::Measured<Field, detail::SourceValue<Source>>>> aggregate(
-      const Source& source, const detail::SourceQuery<Source>& query, Field field = {},
-      const QueryOptions& options = {}) const {
-    RANGELINE_DETAIL_ASSIGN(const auto permit, admitTotal(describe(source, query, options)));
-    const detail::QueryRequest& request = permit->request();
-    return permit->finishWith(detail::SourceAdapter<Source>::aggregate(
-        source, detail::bounded(query, request), std::move(field),
-        detail::routingFor(request, options)));
+  absl::StatusOr<SummaryOf<Source, Field>> aggregate(const Source& source,
+                                                     const detail::SourceQuery<Source>& query,
+                                                     Field field = {},
+                                                     const QueryOptions& options = {}) const {
+    return total<SummaryOf<Source, Field>>(
+        source, query, options, [&](const auto& asked, const auto&... routing) {
+          return source.aggregate(asked, std::move(field), routing...);
+        });
   }
 
-  /// In order of id.
+  /// The queries that have been admitted and have not ended, in order of id.
   std::vector<RunningQuery> running() const { return supervisor_->running(); }
 
-  /// As `QueryResult::cancel`. False if no such query is running.
+  /// Cancels the query with that id, as `QueryResult::cancel` does. False if no such query is
+  /// running.
   bool cancel(std::uint64_t id) const { return supervisor_->end(id, Ending::kCancelled); }
 
+  /// What the executor has done since it was made.
   ExecutorMetrics metrics() const { return supervisor_->metrics(); }
 
  private:
-  using Admitted = absl::StatusOr<std::unique_ptr<detail::Permit>>;
-
   explicit QueryExecutor(std::shared_ptr<detail::Supervisor> supervisor)
       : supervisor_(std::move(supervisor)) {}
 
   template <class Source>
   detail::QueryRequest describe(const Source& source, const detail::SourceQuery<Source>& query,
                                 const QueryOptions& options) const {
-    return detail::makeRequest(detail::SourceAdapter<Source>::name(source), query, options,
-                               supervisor_->options());
+    return detail::makeRequest(source.name(), query, options, supervisor_->options());
   }
 
-  Admitted admit(detail::QueryRequest request) const {
-    return detail::Permit::take(supervisor_, std::move(request));
-  }
-
-  Admitted admitTotal(detail::QueryRequest request) const {
-    if (request.kind != QueryKind::kTablePull)
-      request.firstError.Update(
-          detail::invalidArgument("totals are over rows; leave emit at kRows"));
-    return admit(std::move(request));
+  /// Runs a count or an aggregate as a table pull; see `SourceAdapter::total` for `read`.
+  template <class T, class Source>
+  absl::StatusOr<T> total(const Source& source, const detail::SourceQuery<Source>& query,
+                          const QueryOptions& options, const auto& read) const {
+    detail::QueryRequest asked = describe(source, query, options);
+    if (asked.kind != QueryKind::kTablePull)
+      asked.firstError.Update(detail::invalidArgument("totals are over rows; leave emit at kRows"));
+    RANGELINE_DETAIL_ASSIGN(const auto permit, detail::Permit::take(supervisor_, std::move(asked)));
+    const detail::QueryRequest& request = permit->request();
+    return permit->finishWith(detail::SourceAdapter<Source>::total(
+        read, detail::bounded(query, request), detail::routingFor(request, options)));
   }
 
   template <class Source, class K, class V>

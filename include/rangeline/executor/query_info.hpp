@@ -12,6 +12,7 @@
 
 namespace rangeline {
 
+/// What a query reads, as the executor classifies it.
 enum class QueryKind {
   kTablePull,      ///< the present state
   kStreamPull,     ///< the changelog, up to its end at the moment of opening
@@ -34,7 +35,7 @@ struct RunningQuery {
   std::uint64_t id = 0;  ///< never used twice by one executor
   QueryKind kind = QueryKind::kTablePull;
   QueryPlan plan = QueryPlan::kKeyLookup;
-  std::string source;  ///< its name
+  std::string source;  ///< the name of the mirror or gateway
   std::string text;    ///< the query, as it prints
   std::string logCorr;
   absl::Duration age;
@@ -42,18 +43,19 @@ struct RunningQuery {
   std::uint64_t bytes = 0;
 };
 
-// The names that logs and metrics use.
-
+/// The kind's name in logs and metrics.
 inline std::string_view nameOf(QueryKind kind) {
   constexpr std::array kNames{"table_pull", "stream_pull", "scalable_push", "transient_push"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 
+/// The plan's name in logs.
 inline std::string_view nameOf(QueryPlan plan) {
   constexpr std::array kNames{"key_lookup", "range_scan", "table_scan"};
   return kNames[static_cast<std::size_t>(plan)];
 }
 
+/// The ending's name in logs.
 inline std::string_view nameOf(Ending ending) {
   constexpr std::array kNames{"complete", "limit", "cancelled", "overflow", "error"};
   return kNames[static_cast<std::size_t>(ending)];

@@ -12,6 +12,7 @@
 
 namespace rangeline {
 
+/// What a query's result delivers.
 enum class Emit {
   kRows,         ///< what the query returns now
   kKeptChanges,  ///< the changelog, up to its end at the moment of opening
@@ -22,7 +23,8 @@ enum class Emit {
 struct QueryOptions {
   Emit emit = Emit::kRows;
 
-  /// Only for changes. By default `kKeptChanges` starts at the oldest, and `kChanges` now.
+  /// Where a query for changes starts; a query for rows can have no start. By default
+  /// `kKeptChanges` starts at the oldest, and `kChanges` now.
   std::optional<Start> start = {};
 
   /// Leaves out each `kRemove`, which then does not count towards the query's limit.
@@ -31,24 +33,25 @@ struct QueryOptions {
   /// Demands a state at or past an earlier result's `consistencyToken()`, for monotonic reads, or a
   /// writer's `position().token()`, to read its writes. A blank one demands nothing.
   std::string consistencyToken = {};
-  /// A source that is still behind the token after this long answers `Unavailable`.
+  /// How long to wait for the source to reach `consistencyToken`, before it answers `Unavailable`.
   absl::Duration consistencyWait = absl::ZeroDuration();
 
-  /// As in `SubscribeOptions`. A table pull never has to wait, and never calls it.
+  /// As `SubscribeOptions::onReady`. A table pull never has to wait, and never calls it.
   std::function<void()> onReady = {};
 
-  /// Marks the query's log lines: one line of at most 200 bytes. Without it, one is generated.
-  /// A gateway's lines about the query carry it too.
+  /// The correlation id on the query's log lines: one line of at most 200 bytes. Without it, one is
+  /// generated. A gateway's lines about the query carry it too.
   std::string logCorr = {};
 
-  /// As in `RequestOptions`. It has no `allowPartial`, since a result cannot flag a partial answer.
+  /// The routing members of `RequestOptions`, without `allowPartial`, since a result cannot flag a
+  /// partial answer.
   struct Routing {
     decltype(RequestOptions::labels) labels = {};
     bool allowStandby = RequestOptions().allowStandby;
     std::uint64_t maxLag = RequestOptions().maxLag;
     absl::Duration timeout = RequestOptions().timeout;
   };
-  /// For a `Gateway`; a mirror has no use for it.
+  /// How a `Gateway` routes the query; a mirror has no use for it.
   Routing routing = {};
 };
 

@@ -50,27 +50,28 @@ class QueryResult {
     }
   }
 
-  /// As in `QueryExecutor::running`.
+  /// The query's id in `QueryExecutor::running` and `QueryExecutor::cancel`.
   std::uint64_t id() const { return permit_->id(); }
   QueryKind kind() const { return permit_->request().kind; }
   QueryPlan plan() const { return permit_->request().plan; }
   const std::string& logCorr() const { return permit_->request().logCorr; }
 
-  /// Nothing while more rows may come. It is `kLimit` as soon as the limit's last row is read.
+  /// Why the result has ended, or nothing while more rows may come. It is `kLimit` as soon as the
+  /// limit's last row is read.
   std::optional<Ending> ending() const { return permit_->ending(); }
 
-  /// Resumes after the last row read, however the result has ended. A table pull's is for
-  /// `RangeQuery::after`, and is empty once no row is left. Any other's is for `Start::after`.
+  /// A token that resumes after the last row read, however the result has ended. A table pull's is
+  /// for `RangeQuery::after`, and is empty once no row is left. Any other's is for `Start::after`.
   std::optional<std::string> token() { return reader_->token(); }
 
-  /// For `QueryOptions`: a query that is given it sees no older state than this one has seen, or
-  /// was told to demand.
+  /// A token for `QueryOptions::consistencyToken`. A query that is given it sees no older state
+  /// than this one has seen, or was told to demand.
   std::string consistencyToken() const {
     const auto& demanded = permit_->request().bound;
     return reader_->position().mergedWith(demanded ? demanded->position : Position()).token();
   }
 
-  /// Ends it unless it has ended, and wakes a `poll` that is waiting.
+  /// Ends the query unless it has ended, and wakes a `poll` that is waiting.
   void cancel() const { permit_->end(Ending::kCancelled); }
 
  private:

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/gateway/detail/gather/router.hpp"
+#include "rangeline/gateway/detail/router.hpp"
 #include "rangeline/gateway/gateway_cursor.hpp"
 #include "rangeline/gateway/gateway_options.hpp"
 #include "rangeline/gateway/local_replica.hpp"
@@ -21,6 +21,7 @@
 #include "rangeline/gateway/purview.hpp"
 #include "rangeline/gateway/request_options.hpp"
 #include "rangeline/gateway/response.hpp"
+#include "rangeline/query/detail/aggregates.hpp"
 
 namespace rangeline {
 
@@ -54,6 +55,7 @@ class Gateway {
     return Gateway(*std::move(router));
   }
 
+  /// The name that was given to `create`.
   const std::string& name() const { return router_.routing().name; }
 
   /// Adds a data access processor, or changes the one of that name. Requests that are running
@@ -67,15 +69,17 @@ class Gateway {
         "cannot attach processor " + detail::quote(processor));
   }
 
+  /// Removes a data access processor. `NotFound` if none has that name.
   absl::Status detach(const std::string& processor) const {
     return detail::annotate(router_.routing().registry.detach(processor),
                             "cannot detach processor " + detail::quote(processor));
   }
 
-  /// Visits one partition. `InvalidArgument` if several of the label sets asked have the key.
+  /// The key's current value, read from its partition alone. `InvalidArgument` if several of the
+  /// label sets asked have the key.
   Response<std::optional<V>> get(const detail::KeyArgument<K>& key,
                                  const RequestOptions& options = {}) const {
-    return router_.template respond<std::optional<V>>(
+    return router_.respond(
         "get", options, [&](const detail::Call& call) -> absl::StatusOr<std::optional<V>> {
           call.request->endBy(call.startTimer());
           RANGELINE_DETAIL_ASSIGN(auto rows,
@@ -87,7 +91,7 @@ class Gateway {
         });
   }
 
-  /// Returns once every portion has given its first page.
+  /// As `Reader::query`. It returns once every portion has given its first page.
   GatewayCursor<K, V> query(const Query& query, const RequestOptions& options = {}) const {
     const detail::Call call = router_.begin(options);
     Cursor<K, V> rows = cursorOf(call, query);
@@ -95,57 +99,46 @@ class Gateway {
     return detail::Access::make<GatewayCursor<K, V>>(std::move(rows), call.request);
   }
 
-  // Each portion is reduced where it lies. With a limit, or with last rows to choose among tiers,
-  // the rows come to the gateway instead.
-
+  /// As `Reader::count`. Each replica counts its own portion. With a limit, or with last rows to
+  /// choose among tiers, the rows come to the gateway instead.
   Response<std::uint64_t> count(const Query& query, const RequestOptions& options = {}) const {
-    return router_.template respond<std::uint64_t>(
-        "count", options, [&](const detail::Call& call) -> absl::StatusOr<std::uint64_t> {
-          detail::CountReduction rows;
-          RANGELINE_DETAIL_TRY(router_.reduce(call, query, rows));
-          return rows.count;
-        });
+    return router_.respond("count", options,
+                           [&](const detail::Call& call) -> absl::StatusOr<std::uint64_t> {
+                             detail::CountReduction rows;
+                             RANGELINE_DETAIL_TRY(router_.reduce(call, query, rows));
+                             return rows.count;
+                           });
   }
 
+  /// As `Reader::aggregate`. The rows are reduced where `count` would count them.
   template <detail::NumberSource<V> Source = std::identity>
   Response<SummaryOf<Source>> aggregate(const Query& query, Source source = {},
                                         const RequestOptions& options = {}) const {
-    return router_.template respond<SummaryOf<Source>>(
-        "aggregate", options, [&](const detail::Call& call) -> absl::StatusOr<SummaryOf<Source>> {
-          RANGELINE_DETAIL_ASSIGN(detail::Groups groups, router_.fold(call, query, source, {}));
-          return detail::summariseWhole<detail::Measured<Source, V>>(std::move(groups));
-        });
+    return router_.respond("aggregate", options, [&](const detail::Call& call) {
+      return detail::aggregateWhole<detail::Measured<Source, V>>(router_.foldOf(call, source),
+                                                                 query);
+    });
   }
 
+  /// As `Reader::aggregateByKey`. The rows are reduced where `count` would count them.
   template <detail::NumberSource<V> Source = std::identity>
   Response<std::vector<Entry<K, SummaryOf<Source>>>> aggregateByKey(
       const Query& query, Source source = {}, const RequestOptions& options = {}) const {
-    using Summaries = std::vector<Entry<K, SummaryOf<Source>>>;
-    return router_.template respond<Summaries>(
-        "aggregateByKey", options, [&](const detail::Call& call) -> absl::StatusOr<Summaries> {
-          RANGELINE_DETAIL_ASSIGN(detail::Groups groups,
-                                  router_.fold(call, query, source, {.byKey = true}));
-          return detail::summariseEach<detail::Measured<Source, V>>(
-              std::move(groups), *router_.codec()->key,
-              detail::partsOfQuery(query).shape.order.descendingKeys);
-        });
+    return router_.respond("aggregateByKey", options, [&](const detail::Call& call) {
+      return detail::aggregateByKey<detail::Measured<Source, V>>(router_.foldOf(call, source),
+                                                                 query, *router_.codec()->key);
+    });
   }
 
+  /// As `Reader::aggregateByBucket`. The rows are reduced where `count` would count them.
   template <detail::NumberSource<V> Source, class R>
   Response<std::vector<Entry<R, SummaryOf<Source>>>> aggregateByBucket(
       const Query& query, Source source, const RangeIndexRef<V, R>& index,
       detail::BucketWidth<R> width, const RequestOptions& options = {}) const {
-    using Summaries = std::vector<Entry<R, SummaryOf<Source>>>;
-    return router_.template respond<Summaries>(
-        "aggregateByBucket", options, [&](const detail::Call& call) -> absl::StatusOr<Summaries> {
-          RANGELINE_DETAIL_ASSIGN(const detail::Buckets buckets, detail::Buckets::of<R>(width));
-          RANGELINE_DETAIL_ASSIGN(
-              detail::Groups groups,
-              router_.fold(call, query.over(index), source, {.buckets = buckets}));
-          return detail::summariseEach<detail::Measured<Source, V>>(
-              std::move(groups), detail::DefaultKeyFormat<R>(),
-              detail::partsOfQuery(query).shape.order.descendingRange);
-        });
+    return router_.respond("aggregateByBucket", options, [&](const detail::Call& call) {
+      return detail::aggregateByBucket<detail::Measured<Source, V>>(router_.foldOf(call, source),
+                                                                    query, index, width);
+    });
   }
 
   /// Maps each portion of the query's rows with the host's own API, and reduces the results.
@@ -155,6 +148,7 @@ class Gateway {
     return router_.callApi(api, query, detail::NoArguments(), options);
   }
 
+  /// Calls an API whose map function takes `arguments` after each portion's rows.
   template <class Result, class Arguments>
     requires(!std::is_void_v<Arguments>)
   Response<Result> call(const MapReduce<K, V, Result, Arguments>& api, const Query& query,
@@ -176,14 +170,14 @@ class Gateway {
   detail::Router<K, V> router_;
 };
 
-/// As on a mirror, fanned in from the label sets and partitions that are covered now. Each key's
-/// changes stay in order, one token spans them all, and the filter runs in `poll`.
+/// As `subscribe` on a mirror, fanned in from the label sets and partitions that are covered now.
+/// Each key's changes stay in order, one token spans them all, and the filter runs in `poll`.
 ///
-/// When a replica is lost, or `routing` comes to rule it out, it goes on from another that the same
-/// topic partition feeds and that keeps a `Changelog`. A replica in another process needs one in
-/// any case. It is asked from `poll`, every `GatewayOptions::pollInterval`, and cannot call
-/// `onReady`. That is called for a local replica's changes, when its store closes, and after each
-/// `attach` and `detach`.
+/// When a replica is lost, or `routing` comes to rule it out, the subscription goes on from another
+/// that the same topic partition feeds and that keeps a `Changelog`. A replica in another process
+/// needs one in any case. It is asked from `poll`, every `GatewayOptions::pollInterval`, and cannot
+/// call `onReady`. That is called for a local replica's changes, when its store closes, and after
+/// each `attach` and `detach`.
 template <class K, class V>
 Response<Subscription<K, V>> subscribe(const Gateway<K, V>& gateway,
                                        const std::type_identity_t<RangeQuery<K, V>>& query,

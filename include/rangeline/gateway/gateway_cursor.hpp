@@ -18,7 +18,7 @@ namespace rangeline {
 template <class K, class V>
 class [[nodiscard]] GatewayCursor : public Cursor<K, V> {
  public:
-  /// As of the rows read so far.
+  /// The response's header, as of the rows read so far.
   ResponseHeader header() const { return request_->header(this->status()); }
 
  private:

@@ -10,18 +10,19 @@
 
 namespace rangeline {
 
-/// Which of the processors with equal purviews is asked first. It is only the gateway's order of
-/// asking: the host feeds both kinds, and changes a role by calling `Gateway::attach` again.
+/// Which of the data access processors with equal purviews is asked first. It is only the gateway's
+/// order of asking: the host feeds both kinds, and changes a role by calling `Gateway::attach`
+/// again.
 enum class Role {
-  /// Is asked first. Several share the load.
+  /// An active replica is asked first. Several share the load.
   kActive,
-  /// Serves when no active replica can: each is down, fails, is slow to answer, lags too far or has
-  /// not reached the position bound. Its answers may be older than an active replica's, which
-  /// `RequestOptions::maxLag` limits and `RequestOptions::allowStandby` can rule out.
+  /// A standby serves when no active replica can: each is down, fails, is slow to answer, lags too
+  /// far or has not reached the position bound. Its answers may be older than an active replica's,
+  /// which `RequestOptions::maxLag` limits and `RequestOptions::allowStandby` can rule out.
   kStandby,
 };
 
-/// Pass one to `Gateway::create`.
+/// A gateway's threads, limits and log. Pass one to `Gateway::create`.
 struct GatewayOptions {
   /// Runs a portion, soon and on any thread. Without it the gateway has a pool of its own. To keep
   /// a deadline, it must not run the portion on the calling thread.
@@ -38,7 +39,8 @@ struct GatewayOptions {
   /// How often a subscription asks a replica in another process, while there are no changes.
   absl::Duration pollInterval = absl::Milliseconds(50);
 
-  /// A portion that outlives its request may still call it, so it should own what it uses.
+  /// Receives each request's outcome and retries. A portion that outlives its request may still
+  /// call the hook, so it should own what it uses.
   LogHook log = {};
 };
 

@@ -30,9 +30,9 @@ std::shared_ptr<Replica> localReplica(const Mirror<K, V>& mirror,
   return detail::makeLocalReplica(mirror, nullptr, apis...);
 }
 
-/// The same over a pair of tiers. Its purview is cut in two at their boundary, and so both parts
-/// move with each roll-over. Each part is answered from one moment of both mirrors, late rows
-/// included.
+/// A replica over a pair of tiers in this process. Its purview is cut in two at their boundary, and
+/// so both parts move with each roll-over. Each part is answered from one moment of both mirrors,
+/// late rows included.
 template <class K, class V, class R, class... Results, class... Arguments>
 std::shared_ptr<Replica> localReplica(const Tiers<K, V, R>& tiers,
                                       const MapReduce<K, V, Results, Arguments>&... apis) {

@@ -31,9 +31,9 @@ class MapReduce {
   using MapOf = detail::MapOf<K, V, Result, Arguments>;
 
  public:
-  /// `absl::StatusOr<Result>(Cursor<K, V>& rows)`, with a `const Arguments&` after the rows if
-  /// there are any. Runs on several threads at once, and may still be running after the request's
-  /// deadline.
+  /// The map function: `absl::StatusOr<Result>(Cursor<K, V>& rows)`, with a `const Arguments&`
+  /// after the rows if there are any. It runs on several threads at once, and may still be running
+  /// after the request's deadline.
   using Map = typename MapOf::Function;
   /// Adds `part` to `total`, which starts as the first part. Parts come in any order. With no
   /// portions, the answer is `Result()`.
@@ -50,7 +50,7 @@ class MapReduce {
   struct Internals {
     const MapReduce& api;
 
-    /// With its types, so that a replica which has another API of that name refuses it.
+    /// The API's name and types, so that a replica which has another API of that name refuses it.
     std::string signature() const {
       return fmt::format("{} of {} giving {}", detail::quote(api.name_), MapOf::describe(),
                          detail::typeName<ValueCodec, Result>());
@@ -72,7 +72,7 @@ class MapReduce {
       };
     }
 
-    /// Says how many bytes the total then takes.
+    /// Adds an encoded part to `total`, and says how many bytes the total then takes.
     absl::StatusOr<std::size_t> reduce(std::optional<Result>& total, std::string_view bytes) const {
       RANGELINE_DETAIL_ASSIGN(Result part, ValueCodec<Result>{}.decode(bytes));
       if (!total) {

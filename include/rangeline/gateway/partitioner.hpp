@@ -23,7 +23,7 @@ concept KeySerde = std::convertible_to<std::invoke_result_t<const Serde&, const 
 template <class K>
 class Partitioner {
  public:
-  /// Nothing for a key that may be in any partition. Any thread may call it.
+  /// Gives a key's partition, or nothing if the key may be in any. Any thread may call it.
   using Choose = std::function<std::optional<std::int32_t>(const K&)>;
 
   /// The host's own rule, which gives a partition from 0 to `count` - 1.
@@ -46,7 +46,9 @@ class Partitioner {
             }};
   }
 
+  /// The number of partitions.
   std::int32_t count() const { return count_; }
+  /// The key's partition, or nothing if it may be in any.
   std::optional<std::int32_t> partitionOf(const K& key) const {
     return choose_ ? choose_(key) : std::nullopt;
   }

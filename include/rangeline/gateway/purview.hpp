@@ -30,8 +30,8 @@ struct PurviewParts {
 };
 }  // namespace detail
 
-/// What a processor holds: some labels, a partition, and a span of one range index. Processors with
-/// equal purviews are replicas. An immutable value.
+/// What a data access processor holds: some labels, a partition, and a span of one range index.
+/// Those with equal purviews are replicas. An immutable value.
 ///
 ///     Purview().withLabel("region", "eu").withPartition(3).over(byTime, 100, exclusive(200))
 class [[nodiscard]] Purview {
@@ -48,8 +48,9 @@ class [[nodiscard]] Purview {
     return changed;
   }
 
-  /// Only the history from `from` to `to`. Current values and other indexes are asked of the
-  /// processors whose span has no upper bound, so those must hold them for all time.
+  /// This purview, with only the history from `from` to `to`. Current values and other indexes are
+  /// asked of the data access processors whose span has no upper bound, so those must hold them for
+  /// all time.
   template <class V, class R>
   Purview over(const RangeIndexRef<V, R>& index, const std::type_identity_t<Bound<R>>& from,
                const std::type_identity_t<Bound<R>>& to) const {

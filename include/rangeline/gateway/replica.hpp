@@ -16,28 +16,27 @@ namespace rangeline {
 /// What a gateway asks of one replica. A host needs only to carry it.
 class PortionRequest {
  public:
+  /// The request's correlation id, for the transport's own log lines.
   const std::string& logCorr() const { return task_.logCorr; }
   /// How long the gateway will still wait. A transport should give up by then.
   absl::Duration timeout() const { return task_.timeout; }
 
-  /// Versioned bytes. `InvalidArgument` if it has a `where`, or aggregates a callable.
+  /// The request as versioned bytes. `InvalidArgument` if it has a `where`, or aggregates a
+  /// callable.
   absl::StatusOr<std::string> encode() const {
     if (!task_.canLeaveProcess()) {
       return detail::invalidArgument(
           "a where filter or an aggregated callable cannot leave this process; use a member "
           "pointer, or a MapReduce that the replica has too");
     }
-    std::string payload;
-    detail::appendWire(payload, task_);
-    return detail::wrap(detail::Envelope::kTask, payload);
+    return detail::encodeMessage(detail::Envelope::kTask, task_);
   }
 
-  /// `DataLoss` for damaged bytes.
+  /// The request that `encode` wrote. `DataLoss` for damaged bytes.
   static absl::StatusOr<PortionRequest> decode(std::string_view bytes) {
-    detail::ByteReader in = detail::unwrap(detail::Envelope::kTask, bytes);
     detail::Task task;
-    detail::readWire(in, task);
-    if (!in.finished() || !detail::isCoherent(task)) return detail::badMessage("request");
+    if (!detail::decodeMessage(detail::Envelope::kTask, bytes, task) || !detail::isCoherent(task))
+      return detail::badMessage("request");
     return PortionRequest(std::move(task));
   }
 
@@ -77,32 +76,26 @@ class PartialResult {
 /// What a replica's heartbeat carries.
 struct ReplicaStatus {
   bool isAlive = true;
-  /// Of one that is not alive: what errors say of it, in place of "it is down".
+  /// What errors say of a replica that is not alive, in place of "it is down".
   std::string whyDown = {};
-  /// The last that is known, also of a replica that is down: lag is measured from the greatest.
+  /// The replica's last known position, also while it is down: lag is measured from the greatest.
   Position position = {};
-  /// Opaque. Where the two purviews of a `Tiers` meet; without it they are asked as one.
+  /// Opaque bytes that say where the two purviews of a `Tiers` meet. Without them the two are asked
+  /// as one.
   std::string tierBoundary = {};
 
-  /// Versioned bytes.
+  /// The status as versioned bytes.
   std::string encode() const {
-    std::string payload;
-    detail::appendWire(payload, isAlive);
-    detail::appendWire(payload, whyDown);
-    detail::appendWire(payload, position);
-    detail::appendWire(payload, tierBoundary);
-    return detail::wrap(detail::Envelope::kStatus, payload);
+    return detail::encodeMessage(detail::Envelope::kStatus, isAlive, whyDown, position,
+                                 tierBoundary);
   }
 
-  /// `DataLoss` for damaged bytes.
+  /// The status that `encode` wrote. `DataLoss` for damaged bytes.
   static absl::StatusOr<ReplicaStatus> decode(std::string_view bytes) {
-    detail::ByteReader in = detail::unwrap(detail::Envelope::kStatus, bytes);
     ReplicaStatus status;
-    detail::readWire(in, status.isAlive);
-    detail::readWire(in, status.whyDown);
-    detail::readWire(in, status.position);
-    detail::readWire(in, status.tierBoundary);
-    if (!in.finished()) return detail::badMessage("replica status");
+    if (!detail::decodeMessage(detail::Envelope::kStatus, bytes, status.isAlive, status.whyDown,
+                               status.position, status.tierBoundary))
+      return detail::badMessage("replica status");
     return status;
   }
 
@@ -118,12 +111,13 @@ class Replica {
  public:
   virtual ~Replica() = default;
 
-  /// Called for each portion, and again while one is slow, so it must not wait.
+  /// The replica's last known state. The gateway calls this for each portion, and again while one
+  /// is slow, so it must not wait.
   virtual ReplicaStatus status() const = 0;
 
-  /// After an error the gateway tries the next replica, unless the error came from a filter or a
-  /// map function, or is `InvalidArgument` for a request that can be encoded. A transport's own
-  /// failure should be `Unavailable`: only then does a subscription keep trying.
+  /// Answers one portion. After an error the gateway tries the next replica, unless the error came
+  /// from a filter or a map function, or is `InvalidArgument` for a request that can be encoded. A
+  /// transport's own failure should be `Unavailable`: only then does a subscription keep trying.
   virtual absl::StatusOr<PartialResult> execute(const PortionRequest& request) = 0;
 };
 

@@ -19,14 +19,17 @@ struct RequestOptions {
   /// error.
   bool allowPartial = false;
 
+  /// Whether a replica with `Role::kStandby` may answer.
   bool allowStandby = true;
-  /// The most offsets that a replica may be behind the most advanced of its equals.
+  /// The most offsets that a replica may be behind the most advanced replica of its portion.
   std::uint64_t maxLag = std::numeric_limits<std::uint64_t>::max();
 
-  /// For the whole request; for a cursor or a subscription, for each wait on the replicas. After it
-  /// a filter or a map function may still be running, so those should own what they use.
+  /// The time allowed for the whole request or, for a cursor or a subscription, for each wait on
+  /// the replicas. After it a filter or a map function may still be running, so those should own
+  /// what they use.
   absl::Duration timeout = absl::Seconds(30);
-  /// One line of at most 200 bytes. Without it, one is generated.
+  /// The correlation id on the request's log lines: one line of at most 200 bytes. Without it, one
+  /// is generated.
   std::string logCorr = {};
 };
 

@@ -18,27 +18,27 @@ namespace rangeline {
 /// One portion of a request.
 struct Portion {
   std::string purview;   ///< as `region="eu" partition 3 [50, 100)`
-  std::string servedBy;  ///< the last processor to answer for it, or empty
+  std::string servedBy;  ///< the last data access processor to answer for it, or empty
 
   friend bool operator==(const Portion&, const Portion&) = default;
 };
 
 /// What every answer of a gateway carries.
 struct ResponseHeader {
-  std::string logCorr;  ///< the caller's, or generated; on every log line of the request
-  /// kdb Insights' return and application codes: 0 and 0 on success; 58 and 20 with no processors
-  /// yet; 5 and 23 for labels or time that nobody covers; 56 and 27 for a table, index or API that
-  /// a processor lacks; 6 and its own code when host code failed; otherwise 10 and 10.
+  std::string logCorr;  ///< the correlation id, given or generated, on each of the request's logs
+  /// kdb Insights' return and application codes: 0 and 0 on success; 58 and 20 with no data access
+  /// processors yet; 5 and 23 for labels or time that nobody covers; 56 and 27 for a table, index
+  /// or API that one of them lacks; 6 and its own code when host code failed; otherwise 10 and 10.
   int rc = 0;
-  int ac = 0;
-  std::string ai;  ///< the error's message or, for a partial answer, what it lacks
-  bool isPartial = false;
+  int ac = 0;              ///< the application code; see `rc`
+  std::string ai;          ///< the error's message or, for a partial answer, what it lacks
+  bool isPartial = false;  ///< whether `RequestOptions::allowPartial` let it leave something out
   std::vector<Portion> portions;
   std::uint64_t retries = 0;
   absl::Duration elapsed;
   Position position;  ///< of all that was read, to pass to a later `withPositionBound`
 
-  /// Versioned bytes, for the host's transport.
+  /// The header as versioned bytes, for the host's transport.
   std::string encode() const {
     std::string out;
     for (const std::string& text : {logCorr, ai, position.token()}) detail::appendSized(out, text);
@@ -55,7 +55,7 @@ struct ResponseHeader {
     return detail::wrap(detail::Envelope::kHeader, out);
   }
 
-  /// `DataLoss` for damaged bytes.
+  /// The header that `encode` wrote. `DataLoss` for damaged bytes.
   static absl::StatusOr<ResponseHeader> decode(std::string_view bytes) {
     detail::ByteReader in = detail::unwrap(detail::Envelope::kHeader, bytes);
     ResponseHeader header;
@@ -77,13 +77,14 @@ struct ResponseHeader {
   friend bool operator==(const ResponseHeader&, const ResponseHeader&) = default;
 };
 
+/// A gateway's answer: the result or the error, and a header in either case.
 template <class T>
 struct [[nodiscard]] Response {
   ResponseHeader header;
   absl::StatusOr<T> result;
 };
 
-/// For a map or reduce function to return. The response then has `rc` 6 and this `ac`.
+/// An error for a map or reduce function to return. The response then has `rc` 6 and this `ac`.
 inline absl::Status applicationError(int ac, std::string_view message) {
   return detail::withCodes(absl::UnknownError(detail::toAbsl(message)),
                            {detail::kHostFailedRc, ac});

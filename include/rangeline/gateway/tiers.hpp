@@ -4,13 +4,13 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <initializer_list>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <utility>
 
-#include <initializer_list>
-#include <ranges>
 #include "rangeline/engine/boundary.hpp"
 #include "rangeline/mirror/mirror.hpp"
 
@@ -28,8 +28,8 @@ namespace rangeline {
 template <class K, class V, class R>
 class Tiers {
  public:
-  /// Both mirrors have `index`, with the same options. The first time, `historical` must be empty;
-  /// from then on the two open only as this pair.
+  /// Pairs two mirrors, which must both have `index` with the same options. The first time,
+  /// `historical` must be empty; from then on the two open only as this pair.
   static absl::StatusOr<Tiers> open(const Mirror<K, V>& realTime, const Mirror<K, V>& historical,
                                     const RangeIndexRef<V, R>& index) {
     auto pair = detail::openTiers(detail::tableOf(realTime), detail::tableOf(historical),
@@ -40,8 +40,9 @@ class Tiers {
                                                        detail::quote(historical.name())));
   }
 
+  /// The real-time mirror, which takes all writes.
   const Mirror<K, V>& realTime() const { return realTime_; }
-  /// For reading, backing up and compacting. Do not put to it.
+  /// The historical mirror, for reading, backing up and compacting. Do not put to it.
   const Mirror<K, V>& historical() const { return historical_; }
 
   /// Where the historical purview ends and the real-time one starts; nothing before the first

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -13,7 +12,7 @@
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/mirror/detail/typed_reads.hpp"
 #include "rangeline/query/cursor.hpp"
-#include "rangeline/query/detail/fold.hpp"
+#include "rangeline/query/detail/aggregates.hpp"
 #include "rangeline/query/range_query.hpp"
 #include "rangeline/query/summary.hpp"
 
@@ -29,6 +28,7 @@ class Reader {
   using SummaryOf = Summary<detail::Measured<Source, V>>;
 
  public:
+  /// The mirror's name.
   const std::string& name() const { return reads_.table->info().name; }
 
   /// How far the data has got.
@@ -39,17 +39,19 @@ class Reader {
     return reads_.get(detail::exactKey<K>(key));
   }
 
-  /// A query that is wrong, or that cannot be opened, gives a cursor that has failed.
+  /// The rows that `query` selects. A query that is wrong, or that cannot be opened, gives a cursor
+  /// that has failed.
   Cursor<K, V> query(const RangeQuery<K, V>& query) const {
     return detail::Access::make<Cursor<K, V>>(reads_.open(query), reads_.codec);
   }
 
-  // Totals are over exactly the rows that the query returns, limit included.
-
+  /// The number of rows that the query returns, limit included.
   absl::StatusOr<std::uint64_t> count(const RangeQuery<K, V>& query) const {
     return detail::countRows(reads_.open(query, true));
   }
 
+  /// A summary of a number over exactly the rows that the query returns, limit included.
+  ///
   /// `source` is a member pointer or a callable that gives a number, or an optional one; leave it
   /// out when the value is itself the number. A member pointer is the fast form: it decodes no
   /// value, and whole chunks answer from their stored totals. `OutOfRange` if an integer sum does
@@ -57,18 +59,16 @@ class Reader {
   template <detail::NumberSource<V> Source = std::identity>
   absl::StatusOr<SummaryOf<Source>> aggregate(const RangeQuery<K, V>& query,
                                               Source source = {}) const {
-    RANGELINE_DETAIL_ASSIGN(detail::Groups groups, fold(query, std::move(source), {}));
-    return detail::summariseWhole<detail::Measured<Source, V>>(std::move(groups));
+    return detail::aggregateWhole<detail::Measured<Source, V>>(foldOf(source), query);
   }
 
-  /// A summary for each key that has a number, in the query's direction of keys.
+  /// A summary for each key that has a number, in the query's direction of keys. The rows and
+  /// `source` are as in `aggregate`.
   template <detail::NumberSource<V> Source = std::identity>
   absl::StatusOr<std::vector<Entry<K, SummaryOf<Source>>>> aggregateByKey(
       const RangeQuery<K, V>& query, Source source = {}) const {
-    RANGELINE_DETAIL_ASSIGN(detail::Groups groups, fold(query, std::move(source), {.byKey = true}));
-    return detail::summariseEach<detail::Measured<Source, V>>(
-        std::move(groups), *reads_.codec->key,
-        detail::partsOfQuery(query).shape.order.descendingKeys);
+    return detail::aggregateByKey<detail::Measured<Source, V>>(foldOf(source), query,
+                                                               *reads_.codec->key);
   }
 
   /// A summary for each bucket of `index` that has a number, under the bucket's start, in the
@@ -80,12 +80,8 @@ class Reader {
   absl::StatusOr<std::vector<Entry<R, SummaryOf<Source>>>> aggregateByBucket(
       const RangeQuery<K, V>& query, Source source, const RangeIndexRef<V, R>& index,
       detail::BucketWidth<R> width) const {
-    RANGELINE_DETAIL_ASSIGN(const detail::Buckets buckets, detail::Buckets::of<R>(width));
-    RANGELINE_DETAIL_ASSIGN(detail::Groups groups,
-                            fold(query.over(index), std::move(source), {.buckets = buckets}));
-    return detail::summariseEach<detail::Measured<Source, V>>(
-        std::move(groups), detail::DefaultKeyFormat<R>(),
-        detail::partsOfQuery(query).shape.order.descendingRange);
+    return detail::aggregateByBucket<detail::Measured<Source, V>>(foldOf(source), query, index,
+                                                                  width);
   }
 
  protected:
@@ -95,12 +91,14 @@ class Reader {
  private:
   friend struct detail::Access;
 
+  /// The `fold` that an aggregate calls, once. It moves from `source`.
   template <class Source>
-  absl::StatusOr<detail::Groups> fold(const RangeQuery<K, V>& query, Source source,
-                                      const detail::Grouping& grouping) const {
-    return detail::foldRows(reads_.open(query, true),
-                            *detail::makeMeasure(*reads_.codec->value, std::move(source)),
-                            grouping);
+  auto foldOf(Source& source) const {
+    return [this, &source](const RangeQuery<K, V>& query, const detail::Grouping& grouping) {
+      return detail::foldRows(reads_.open(query, true),
+                              *detail::makeMeasure(*reads_.codec->value, std::move(source)),
+                              grouping);
+    };
   }
 
   detail::TypedReads<K, V> reads_;

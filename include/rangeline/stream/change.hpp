@@ -8,6 +8,7 @@
 
 namespace rangeline {
 
+/// What a change did to its key.
 enum class ChangeKind {
   kSet,     ///< the key's current value is now this one
   kRemove,  ///< the key was deleted, or its value no longer passes the filter
@@ -20,7 +21,8 @@ struct Change {
   ChangeKind kind = ChangeKind::kSet;
   K key{};
   std::optional<V> value;  ///< none for `kRemove`
-  /// The record's, if it had one. None for the current rows that a subscription starts with.
+  /// The record's origin, if it had one. The current rows that a subscription starts with have
+  /// none.
   std::optional<Origin> origin = {};
 
   friend bool operator==(const Change&, const Change&) = default;

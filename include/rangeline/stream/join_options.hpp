@@ -8,21 +8,25 @@
 
 namespace rangeline {
 
+/// The options of `multiSubscribe`.
 struct JoinOptions {
-  // These three are as in `SubscribeOptions`. Each side has its own queue.
+  /// Where every side starts.
   Start start = Start::now();
+  /// As `SubscribeOptions::queueBytes`. Each side has its own queue.
   std::size_t queueBytes = SubscribeOptions::kDefaultQueueBytes;
+  /// As `SubscribeOptions::onReady`.
   std::function<void()> onReady = {};
 
-  /// The bounds of the cache, which all sides share. An entry is one side's value for one key.
+  /// The most entries in the cache that all sides share. An entry is one side's value for one key.
   std::size_t cacheEntries = 5000;
+  /// The most bytes of keys and values in the cache.
   std::size_t cacheBytes = std::size_t{64} << 20;
 };
 
 /// Where the other sides of the events have come from.
 struct JoinStats {
   std::uint64_t cacheHits = 0;
-  std::uint64_t lookups = 0;  ///< in a mirror
+  std::uint64_t lookups = 0;  ///< reads of a mirror, where the cache could not answer
 };
 
 }  // namespace rangeline

@@ -58,7 +58,7 @@ template <class K, class... Values>
 struct JoinEvent {
   K key{};
   std::tuple<Values...> values;
-  std::size_t side = 0;  ///< which of them changed, from 0
+  std::size_t side = 0;  ///< which side changed, from 0
 };
 
 /// Joins mirrors that share a key type; see `multiSubscribe`. It keeps them open. One thread at a
@@ -83,9 +83,11 @@ class MultiSubscription {
     return event;
   }
 
-  // These three are as in `Subscription`. The token fits only a join of the same sides.
+  /// As `Subscription::ending`.
   std::optional<Ending> ending() const { return poller_.ending(); }
+  /// As `Subscription::token`. The token fits only a join of the same sides.
   std::string token() const { return join_.token(); }
+  /// As `Subscription::cancel`.
   void cancel() const { poller_.wakeup()->cancel(); }
 
   JoinStats stats() const { return join_.stats(); }
@@ -119,7 +121,7 @@ class MultiSubscription {
     return *isEvent ? Found::kItem : Found::kUnwanted;
   }
 
-  /// Whether side `I` has a value.
+  /// Puts side `I`'s value into `event`, and says whether the side has one.
   template <std::size_t I>
   absl::StatusOr<bool> fill(const detail::Join::Event& next, Event& event) {
     using Side = std::tuple_element_t<I, std::tuple<Sides...>>;

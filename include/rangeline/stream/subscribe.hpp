@@ -13,7 +13,7 @@
 namespace rangeline {
 
 namespace detail {
-/// With `stopsAtEnd`, it is complete at the changelog's present end.
+/// Opens a subscription. With `stopsAtEnd`, it is complete at the changelog's present end.
 template <class K, class V>
 absl::StatusOr<Subscription<K, V>> subscribeTo(const Mirror<K, V>& mirror,
                                                const RangeQuery<K, V>& query,

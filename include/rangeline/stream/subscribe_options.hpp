@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -17,16 +16,16 @@ namespace rangeline {
 /// Where a subscription starts.
 class Start {
  public:
-  /// With the next change.
+  /// Starts with the next change.
   static Start now() { return Start({Kind::kNow, {}}); }
-  /// With the oldest change that the changelog keeps.
+  /// Starts with the oldest change that the changelog keeps.
   static Start oldest() { return Start({Kind::kOldest, {}}); }
-  /// With a `kSet` for each current row, in key order, and then the changes since: no gap, no
-  /// repeat.
+  /// Starts with a `kSet` for each current row, in key order, and then gives the changes since: no
+  /// gap, no repeat.
   static Start currentRows() { return Start({Kind::kCurrentRows, {}}); }
 
-  /// After the change that a subscription's `token()` marked. A missing or blank token starts at
-  /// `otherwise`.
+  /// Starts after the change at which a subscription's `token()` was taken. A missing or blank
+  /// token starts at `otherwise`.
   static Start after(detail::OptionalText token, const Start& otherwise = now()) {
     const std::string_view text = detail::trimmed(token.text);
     return text.empty() ? otherwise : Start({Kind::kNow, std::string(text)});
@@ -42,6 +41,7 @@ class Start {
   detail::StartPoint point_;
 };
 
+/// The options of `subscribe`.
 struct SubscribeOptions {
   static constexpr std::size_t kDefaultQueueBytes = std::size_t{8} << 20;
 
@@ -50,15 +50,15 @@ struct SubscribeOptions {
   /// Whether to report, as `kLate`, the records that lose the point index and pass the filter.
   bool includeLate = false;
 
-  /// What may wait for the reader; an empty queue takes one batch of any size. Beyond it, the
-  /// reader catches up from the changelog, or else ends in overflow. With 0 it reads the changelog
-  /// alone.
+  /// The most bytes that may wait for the reader; an empty queue takes one batch of any size.
+  /// Beyond that, the reader catches up from the changelog, or else ends in overflow. With 0 it
+  /// reads the changelog alone.
   std::size_t queueBytes = kDefaultQueueBytes;
 
-  /// For an event loop. Poll until nothing comes, also straight after subscribing; this is then
-  /// called, once, when there may be more. It runs under no lock, on the thread that writes,
-  /// cancels, polls, closes the mirror or its store, or attaches or detaches a gateway's processor,
-  /// so it should only signal the loop. It must not throw, and one call may still be under way when
+  /// A callback for an event loop. Poll until nothing comes, also straight after subscribing; it is
+  /// then called, once, when there may be more. It runs under no lock, on the thread that writes,
+  /// cancels, polls, closes the mirror or its store, or calls a gateway's `attach` or `detach`, so
+  /// it should only signal the loop. It must not throw, and one call may still be under way when
   /// the subscription is dropped.
   std::function<void()> onReady = {};
 };

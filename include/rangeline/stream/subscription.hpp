@@ -37,14 +37,14 @@ class Subscription {
     return change;
   }
 
-  /// Nothing while more changes may come.
+  /// Why the subscription has ended, or nothing while more changes may come.
   std::optional<Ending> ending() const { return poller_.ending(); }
 
   /// URL-safe text for `Start::after`, which resumes after the last change that `poll` gave, also
   /// after an ending or a reopen.
   std::string token() const { return source_->token(); }
 
-  /// Ends it, and wakes a `poll` that is waiting.
+  /// Ends the subscription, and wakes a `poll` that is waiting.
   void cancel() const { poller_.wakeup()->cancel(); }
 
  private:
@@ -78,7 +78,8 @@ class Subscription {
 
 namespace detail {
 
-/// `open` makes a `ChangeSource` from a `ChangeRequest`.
+/// Builds a subscription over the source that `open` gives: it makes a `ChangeSource` from a
+/// `ChangeRequest`.
 template <class K, class V, class Open>
 absl::StatusOr<Subscription<K, V>> openSubscription(std::string_view name,
                                                     std::shared_ptr<const RecordCodec<K, V>> codec,

@@ -89,7 +89,7 @@ struct CatalogHeader {
           format, kFormatVersion);
     }
     header.nextMirror = in.varint();
-    readStored(in, header.dropped);
+    SchemaSerializer::read(in, header.dropped);
     if (!in.finished() || format == 0 || header.nextMirror == 0)
       return damaged("the store's catalog");
     return header;
@@ -99,7 +99,7 @@ struct CatalogHeader {
     std::string bytes;
     appendVarint(bytes, kFormatVersion);
     appendVarint(bytes, nextMirror);
-    appendStored(bytes, dropped);
+    SchemaSerializer::append(bytes, dropped);
     catalogSpace().create(batch);
     batch.push_back({catalogSpace().prefix(), std::move(bytes)});
   }

@@ -4,7 +4,6 @@
 #include <absl/time/time.h>
 
 #include <cmath>
-#include <cstdint>
 #include <optional>
 
 #include "rangeline/executor/detail/bandwidth_limiter.hpp"
@@ -47,13 +46,13 @@ class Admission {
     RANGELINE_DETAIL_TRY(checkSwitches(request));
     RANGELINE_DETAIL_TRY(checkRoom(request.kind, running));
     RANGELINE_DETAIL_TRY(checkBandwidth(request.kind, now));
-    // This comes last, because it alone takes something.
+    // The rate limiter comes last, because it alone uses something up when it admits a query.
     if (!rate_ || rate_->tryTake(now)) return absl::OkStatus();
     return resourceExhausted("rate limiter: maxQueriesPerSecond is {}; try again later",
                              *options_->maxQueriesPerSecond);
   }
 
-  /// Null if that kind has none. Any thread may ask.
+  /// The bandwidth limiter for that kind of query, or null. Any thread may call this.
   BandwidthLimiter* bandwidthOf(QueryKind kind) {
     std::optional<BandwidthLimiter>& limiter = isPull(kind) ? pullBytes_ : pushBytes_;
     return limiter ? &*limiter : nullptr;

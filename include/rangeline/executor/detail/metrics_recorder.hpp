@@ -16,7 +16,8 @@ inline bool isFailure(Ending ending) {
   return ending == Ending::kError || ending == Ending::kOverflow;
 }
 
-/// Every request is counted once, by one of the first three. Only `delivered` is thread-safe.
+/// Keeps an executor's metrics. Every request is counted once, as rejected, refused or admitted.
+/// Only `delivered` is thread-safe.
 class MetricsRecorder {
  public:
   void rejected(QueryKind kind) { ++request(kind).errors; }
@@ -47,7 +48,7 @@ class MetricsRecorder {
 
  private:
   struct Kind {
-    QueryMetrics counts;  ///< but for those that follow
+    QueryMetrics counts;  ///< its rows, bytes and latency are kept in the members below
     std::atomic<std::uint64_t> rows = 0;
     std::atomic<std::uint64_t> bytes = 0;
     LatencyHistogram latency;

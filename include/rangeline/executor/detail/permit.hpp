@@ -30,7 +30,7 @@ class Permit {
     end(Ending::kCancelled);
   }
 
-  // These are for any thread.
+  // Any thread may call `id`, `request`, `ending` and `end`.
 
   std::uint64_t id() const { return query_->id; }
   const QueryRequest& request() const { return query_->request; }
@@ -39,13 +39,13 @@ class Permit {
     if (!ending()) supervisor_->end(id(), why);
   }
 
-  // The rest is for the reader.
+  // Only the reader may call the members below.
 
   void watch(const std::shared_ptr<Wakeup>& wakeup) { supervisor_->watch(*query_, wakeup); }
   void deliver(std::uint64_t bytes) { supervisor_->deliver(*query_, bytes); }
   std::uint64_t rows() const { return query_->rows; }
 
-  /// Returns `status()`, since a cancellation may have come first.
+  /// Ends the query with `error`. It returns `status()`, since a cancellation may have come first.
   absl::Status fail(const absl::Status& error, Ending why = Ending::kError) {
     if (supervisor_->end(id(), why, error)) error_ = error;
     return status();

@@ -20,7 +20,7 @@ namespace rangeline::detail {
 
 /// What a query's reader shares with the executor.
 struct QueryState {
-  // These are fixed on admission.
+  // The id, the request and the time are fixed on admission.
   std::uint64_t id = 0;
   QueryRequest request;
   absl::Time admitted;
@@ -43,7 +43,7 @@ class QueryRegistry {
     if (isPull(query->request.kind)) ++pulls_;
   }
 
-  /// Null if no such query is running.
+  /// Removes and returns a query. Null if no such query is running.
   std::shared_ptr<QueryState> remove(std::uint64_t id) {
     auto entry = queries_.extract(id);
     if (entry.empty()) return nullptr;

@@ -14,7 +14,7 @@ class RateLimiter {
       : interval_(absl::Seconds(1) / perSecond),
         burst_(std::max(absl::Seconds(1) - interval_, absl::ZeroDuration())) {}
 
-  /// A refusal takes nothing.
+  /// Takes a token if there is one. A refusal takes nothing.
   bool tryTake(absl::Time now) {
     latest_ = std::max(latest_, now);
     if (fullAt_ > latest_ + burst_) return false;
@@ -26,7 +26,7 @@ class RateLimiter {
   absl::Duration interval_;
   absl::Duration burst_;
   absl::Time fullAt_ = absl::InfinitePast();
-  absl::Time latest_ = absl::InfinitePast();  ///< threads arrive in another order than their times
+  absl::Time latest_ = absl::InfinitePast();  ///< the greatest `now`: calls come out of order
 };
 
 }  // namespace rangeline::detail

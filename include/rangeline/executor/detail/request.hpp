@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <memory>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "rangeline/base/detail/log_corr.hpp"
@@ -22,7 +21,7 @@ namespace rangeline::detail {
 struct QueryRequest {
   QueryKind kind = QueryKind::kTablePull;
   QueryPlan plan = QueryPlan::kKeyLookup;
-  bool readsTable = true;  ///< and not only changes
+  bool readsTable = true;  ///< whether it reads current rows, and not only changes
   std::string source;
   std::string text;
   std::string logCorr = {};
@@ -119,7 +118,7 @@ inline RequestOptions routingFor(const QueryRequest& request, const QueryOptions
           .logCorr = request.logCorr};
 }
 
-/// For any kind but a table pull.
+/// The options of the subscription behind a query of any kind but a table pull.
 inline SubscribeOptions subscribeOptionsFor(QueryKind kind, const QueryOptions& options,
                                             const ExecutorOptions& executor) {
   return {.start = options.start.value_or(isPull(kind) ? Start::oldest() : Start::now()),

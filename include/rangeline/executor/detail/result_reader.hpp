@@ -33,7 +33,8 @@ class ResultReader {
   /// Stops taking changes from the writer. Only `token` and `position` may follow.
   virtual void close() {}
 
-  /// A row that a host's codec can read but no longer write is still delivered, at what it wrote.
+  /// The bytes that a row is charged. One that a host's codec can read but no longer write is still
+  /// delivered, and is charged what the codec wrote before it failed.
   std::uint64_t encodedSize(const Change<K, V>& change) {
     encoded_.clear();
     codec_->key->append(change.key, encoded_, kWhole).IgnoreError();

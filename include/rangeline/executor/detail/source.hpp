@@ -2,10 +2,6 @@
 
 #include <absl/status/statusor.h>
 
-#include <cstdint>
-#include <string>
-#include <utility>
-
 #include "rangeline/gateway/request_options.hpp"
 #include "rangeline/mirror/mirror.hpp"
 #include "rangeline/stream/subscribe.hpp"
@@ -18,75 +14,48 @@ class Gateway;
 
 namespace rangeline::detail {
 
-/// All that the executor knows of what it queries. Each kind of source specialises it.
+/// All that the executor knows of what it queries. Only a `Mirror` and a `Gateway` have one.
 template <class Source>
 struct SourceAdapter;
 
-template <class K, class V>
-struct SourceAdapter<Mirror<K, V>> {
-  using Source = Mirror<K, V>;
+template <template <class, class> class Table, class K, class V>
+  requires kIsInstance<Table<K, V>, Mirror> || kIsInstance<Table<K, V>, Gateway>
+struct SourceAdapter<Table<K, V>> {
+  using Source = Table<K, V>;
   using Key = K;
   using Value = V;
   using Query = RangeQuery<K, V>;
 
-  static std::string name(const Source& mirror) { return mirror.name(); }
+  /// A gateway's reads take the routing as a last argument, and answer with a `Response`.
+  static constexpr bool kIsGateway = kIsInstance<Source, Gateway>;
 
-  static Cursor<K, V> query(const Source& mirror, const Query& asked,
-                            const RequestOptions& /*routing*/) {
-    return mirror.query(asked);
-  }
-
-  static absl::StatusOr<Subscription<K, V>> subscribe(const Source& mirror, const Query& asked,
-                                                      const SubscribeOptions& options,
-                                                      bool stopsAtEnd,
-                                                      const RequestOptions& /*routing*/) {
-    return subscribeTo(mirror, asked, options, stopsAtEnd);
-  }
-
-  static absl::StatusOr<std::uint64_t> count(const Source& mirror, const Query& asked,
-                                             const RequestOptions& /*routing*/) {
-    return mirror.count(asked);
-  }
-
-  template <class Field>
-  static absl::StatusOr<Summary<Measured<Field, V>>> aggregate(const Source& mirror,
-                                                               const Query& asked, Field field,
-                                                               const RequestOptions& /*routing*/) {
-    return mirror.aggregate(asked, std::move(field));
-  }
-};
-
-template <class K, class V>
-struct SourceAdapter<Gateway<K, V>> {
-  using Source = Gateway<K, V>;
-  using Key = K;
-  using Value = V;
-  using Query = RangeQuery<K, V>;
-
-  static std::string name(const Source& gateway) { return gateway.name(); }
-
-  static Cursor<K, V> query(const Source& gateway, const Query& asked,
+  static Cursor<K, V> query(const Source& source, const Query& asked,
                             const RequestOptions& routing) {
-    return gateway.query(asked, routing);
+    if constexpr (kIsGateway) {
+      return source.query(asked, routing);
+    } else {
+      return source.query(asked);
+    }
   }
 
-  static absl::StatusOr<Subscription<K, V>> subscribe(const Source& gateway, const Query& asked,
+  static absl::StatusOr<Subscription<K, V>> subscribe(const Source& source, const Query& asked,
                                                       const SubscribeOptions& options,
                                                       bool stopsAtEnd,
                                                       const RequestOptions& routing) {
-    return Access::internals(gateway).subscribe(asked, options, routing, stopsAtEnd).result;
+    if constexpr (kIsGateway) {
+      return Access::internals(source).subscribe(asked, options, routing, stopsAtEnd).result;
+    } else {
+      return subscribeTo(source, asked, options, stopsAtEnd);
+    }
   }
 
-  static absl::StatusOr<std::uint64_t> count(const Source& gateway, const Query& asked,
-                                             const RequestOptions& routing) {
-    return gateway.count(asked, routing).result;
-  }
-
-  template <class Field>
-  static absl::StatusOr<Summary<Measured<Field, V>>> aggregate(const Source& gateway,
-                                                               const Query& asked, Field field,
-                                                               const RequestOptions& routing) {
-    return gateway.aggregate(asked, std::move(field), routing).result;
+  /// The `StatusOr` of a count or an aggregate, which `read(query, routing...)` asks of the source.
+  static auto total(const auto& read, const Query& asked, const RequestOptions& routing) {
+    if constexpr (kIsGateway) {
+      return read(asked, routing).result;
+    } else {
+      return read(asked);
+    }
   }
 };
 

@@ -27,7 +27,7 @@ class Supervisor {
 
   const ExecutorOptions& options() const { return options_; }
 
-  /// The caller must see that the query is ended.
+  /// Admits a query, or says why not. The caller must see that an admitted query is ended.
   absl::StatusOr<std::shared_ptr<QueryState>> admit(QueryRequest request) {
     auto query = std::make_shared<QueryState>();
     query->id = ++lastId_;
@@ -59,7 +59,7 @@ class Supervisor {
     }
   }
 
-  /// False if no such query is running: the first ending is the one that counts.
+  /// Ends a query. False if no such query is running: the first ending is the one that counts.
   bool end(std::uint64_t id, Ending ending, const absl::Status& error = {}) {
     const absl::Time now = options_.clock();
     std::unique_lock lock(mutex_);

@@ -8,10 +8,9 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 #include "rangeline/query/detail/buckets.hpp"
 #include "rangeline/query/detail/measure.hpp"
@@ -31,23 +30,23 @@ inline absl::StatusOr<std::uint64_t> countRows(RowStream rows) {
   return count;
 }
 
-/// With neither set, all rows are one group, whose name is empty.
+/// How rows are grouped. With neither member set, all rows are one group, whose name is empty.
 struct Grouping {
   bool byKey = false;
   std::optional<Buckets> buckets = {};
 };
 
-/// By encoded key, or encoded start of bucket. None is empty.
+/// Each group's totals, under its encoded key or the encoded start of its bucket. No group is
+/// empty.
 using Groups = std::map<std::string, Totals, std::less<>>;
 
 /// Removes the rows of the first bucket from the ascending `run`, and returns them.
 inline Run takeBucket(Run& run, const Buckets& buckets, std::string_view start) {
-  std::size_t inside = 1;
-  for (std::size_t outside = run.size() + 1, probe = run.size(); inside + 1 < outside;
-       probe = (inside + outside) / 2) {
-    (buckets.startOf(run.place(probe - 1)) == start ? inside : outside) = probe;
-  }
-  return run.take(inside);
+  const auto isInside = [&](std::size_t row) { return buckets.startOf(run.place(row)) == start; };
+  // Most runs lie in one bucket, so the last row is tried before any search.
+  if (run.size() == 1 || isInside(run.size() - 1)) return run.take(run.size());
+  const auto rows = std::views::iota(std::size_t{0}, run.size());
+  return run.take(*std::ranges::partition_point(rows.begin() + 1, rows.end() - 1, isInside));
 }
 
 [[gnu::cold]] inline absl::Status overMemoryCap(std::size_t capBytes) {
@@ -81,26 +80,6 @@ inline absl::StatusOr<Groups> foldRows(RowStream rows, Measure& measure, const G
   RANGELINE_DETAIL_TRY(rows.forEachRun(addByGroup));
   std::erase_if(groups, [](const auto& named) { return named.second.column.count() == 0; });
   return groups;
-}
-
-template <Number T>
-absl::StatusOr<Summary<T>> summariseWhole(Groups groups) {
-  return groups.empty() ? Summary<T>() : summarise<T>(std::move(groups.begin()->second));
-}
-
-/// `names` decodes the groups' names.
-template <Number T, class Name>
-absl::StatusOr<std::vector<Entry<Name, Summary<T>>>> summariseEach(Groups groups,
-                                                                   const KeyFormat<Name>& names,
-                                                                   bool descending) {
-  std::vector<Entry<Name, Summary<T>>> summaries(groups.size());
-  auto entry = summaries.begin();
-  for (auto& [name, totals] : groups) {
-    RANGELINE_DETAIL_TRY(names.read(name, entry->key));
-    RANGELINE_DETAIL_ASSIGN(entry++->value, summarise<T>(std::move(totals)));
-  }
-  if (descending) std::reverse(summaries.begin(), summaries.end());
-  return summaries;
 }
 
 }  // namespace rangeline::detail

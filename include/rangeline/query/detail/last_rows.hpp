@@ -62,15 +62,15 @@ class LastRows final : public RunSource {
     return absl::OkStatus();
   }
 
-  /// Of the last run that `next` gave.
+  /// Who gave the last run that `next` gave.
   const std::shared_ptr<const PageSource>& source() const {
     return sources_[rows_[next_ - 1].runNumber];
   }
 
  private:
   struct Row {
-    Run run;                ///< of this row alone
-    std::size_t runNumber;  ///< in the page
+    Run run;                ///< a run of this row alone
+    std::size_t runNumber;  ///< which of the page's runs it came from
   };
 
   absl::StatusOr<std::string> choose() {
@@ -118,7 +118,8 @@ class LastRows final : public RunSource {
     return order_.precedes(after_->key, mark, row.key, row.place(0));
   }
 
-  /// Equal rows may have come from replicas that number them differently, but came last first.
+  /// The row's place, with its order of arrival for a sequence number. Equal rows may have come
+  /// from replicas that number them differently, but always came last first.
   PlaceView placeByArrival(const Row& row) const {
     const Run& whole = page_.runs()[row.runNumber];
     PlaceView place = row.run.place(0);
@@ -136,10 +137,10 @@ class LastRows final : public RunSource {
 
   Run ahead_;
   std::optional<std::string> key_;
-  std::uint64_t wanted_ = 0;  ///< of that key
+  std::uint64_t wanted_ = 0;  ///< how many more rows of `key_` to choose
   bool ended_ = false;
   RowPage page_;
-  std::vector<std::shared_ptr<const PageSource>> sources_;  ///< of each run of the page
+  std::vector<std::shared_ptr<const PageSource>> sources_;  ///< who gave each run of the page
   std::vector<Row> rows_;
   std::size_t next_ = 0;
 };

@@ -20,7 +20,8 @@ struct RowIdentity {
   std::uint64_t timeline = 0;     ///< of the mirror whose sequence number the mark has
   std::uint64_t stamp = 0;        ///< of that mirror's state; see `stampOf`
   std::uint64_t fingerprint = 0;  ///< of the row's value
-  /// If set, another mirror must be fed by this partition alone. With no topic, none will do.
+  /// If set, only a mirror that this partition alone feeds may look for the row. With an empty
+  /// topic, no other mirror may.
   std::optional<Origin> feed;
 };
 
@@ -39,14 +40,15 @@ struct PageSource {
   std::optional<std::uint64_t> soughtSequence;  ///< if the task had a `SoughtRow`
 };
 
-/// Replicas that have taken as many records to reach the same offsets have the same.
+/// A hash of a mirror's state, equal on replicas that took as many records to reach the same
+/// offsets.
 inline std::uint64_t stampOf(const Offsets& offsets, std::uint64_t lastSequence) {
   std::string bytes;
   offsets.appendTo(bytes);
   return checksum(bytes) + lastSequence;
 }
 
-/// `kinds` are those of a whole row.
+/// A hash of a row's value. `kinds` are the column kinds of a whole row.
 inline std::uint64_t fingerprintOf(const Run& run, std::size_t row,
                                    std::span<const ColumnKind> kinds) {
   std::uint64_t hash = 0;
@@ -60,21 +62,22 @@ inline std::uint64_t fingerprintOf(const Run& run, std::size_t row,
   return hash;
 }
 
-/// Is shown rows, and picks the one that a mark stands for. All that it is given must outlive it.
+/// Finds, among the rows that it examines, the one that a mark stands for. All that it is given
+/// must outlive it.
 class MarkFinder {
  public:
   MarkFinder(const Mark& mark, std::uint64_t fingerprint, std::span<const ColumnKind> kinds)
       : mark_(&mark), fingerprint_(fingerprint), kinds_(kinds) {}
 
-  void show(const Run& run) {
+  void examine(const Run& run) {
     for (std::size_t row = run.begin; row < run.end && run.key == mark_->key; ++row) {
       const PlaceView place = placeOf(run.columns, row);
       if (std::is_neq(compareRanges(place, mark_->place))) continue;
       ++equals_;
       if (fingerprintOf(run, row, kinds_) != fingerprint_) continue;
-      ++twins_;
-      twin_ = place.sequence;
-      hasTwinAtMark_ |= place.sequence == mark_->place.sequence;
+      ++matches_;
+      match_ = place.sequence;
+      hasMatchAtMark_ |= place.sequence == mark_->place.sequence;
     }
   }
 
@@ -82,8 +85,8 @@ class MarkFinder {
   /// which. Only their numbers tell identical rows apart, and a number that merely exists here may
   /// be a neighbour's, so that takes mirrors that number their records alike.
   std::optional<std::uint64_t> sequence(bool numbersAreAlike) const {
-    if (equals_ == 0 || (numbersAreAlike && hasTwinAtMark_)) return mark_->place.sequence;
-    return twins_ == 1 ? std::optional(twin_) : std::nullopt;
+    if (equals_ == 0 || (numbersAreAlike && hasMatchAtMark_)) return mark_->place.sequence;
+    return matches_ == 1 ? std::optional(match_) : std::nullopt;
   }
 
  private:
@@ -91,9 +94,9 @@ class MarkFinder {
   std::uint64_t fingerprint_;
   std::span<const ColumnKind> kinds_;
   std::uint64_t equals_ = 0;
-  std::uint64_t twins_ = 0;
-  std::uint64_t twin_ = 0;
-  bool hasTwinAtMark_ = false;
+  std::uint64_t matches_ = 0;
+  std::uint64_t match_ = 0;
+  bool hasMatchAtMark_ = false;
 };
 
 }  // namespace rangeline::detail

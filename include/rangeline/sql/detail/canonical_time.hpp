@@ -22,11 +22,11 @@
 
 namespace rangeline::detail::sql {
 
-inline constexpr std::string_view kCanonicalShape = "9999-99-99 99:99:99.999999999";
+inline constexpr std::string_view kCanonicalPattern = "9999-99-99 99:99:99.999999999";
 
-/// Whether `text` has the usual shape of a canonical text.
-inline bool hasCanonicalShape(std::string_view text) {
-  return takeShape(text, kCanonicalShape) && text.empty();
+/// Whether `text` has the usual pattern of a canonical text.
+inline bool hasCanonicalPattern(std::string_view text) {
+  return takeShape(text, kCanonicalPattern) && text.empty();
 }
 
 inline std::string canonicalTime(absl::Time time) {
@@ -60,9 +60,9 @@ inline std::optional<std::string> completeTime(std::string_view given) {
   if (text.size() > kDateBytes && text[kDateBytes] == 'T') text[kDateBytes] = ' ';
   std::string_view rest = text;
   if (!takeShape(rest, "9999")) return std::nullopt;
-  for (const auto& [shape, greatest] : kFields) {
+  for (const auto& [pattern, greatest] : kFields) {
     if (rest.empty()) break;
-    if (rest.substr(0, shape.size()) > greatest || !takeShape(rest, shape)) return std::nullopt;
+    if (rest.substr(0, pattern.size()) > greatest || !takeShape(rest, pattern)) return std::nullopt;
   }
   for (bool more = takeShape(rest, ".9"); more;) more = takeShape(rest, "9");
   if (!rest.empty()) return std::nullopt;

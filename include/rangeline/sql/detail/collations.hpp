@@ -69,7 +69,7 @@ class Collations {
     return std::exchange(error_, absl::OkStatus());
   }
 
-  /// The same, for a cursor that is about to open. While none is open, any error is that of a
+  /// As `takeError`, for a cursor that is about to open. While none is open, any error is that of a
   /// statement which has ended, and is dropped.
   absl::Status takeErrorOfOpenCursors() {
     const absl::Status error = takeError();
@@ -78,7 +78,8 @@ class Collations {
 
   void cursorOpened() { ++cursors_; }
 
-  /// A statement that closes a cursor is ending, so its error must not fail another statement.
+  /// Drops the kept error: a statement that closes a cursor is ending, and its error must not fail
+  /// another statement.
   void cursorClosed() {
     --cursors_;
     takeError().IgnoreError();
@@ -95,7 +96,7 @@ class Collations {
     const Collation& collation = *static_cast<const Collation*>(data);
     const std::string_view a(static_cast<const char*>(bytesA), static_cast<std::size_t>(sizeA));
     const std::string_view b(static_cast<const char*>(bytesB), static_cast<std::size_t>(sizeB));
-    if (hasCanonicalShape(a) && hasCanonicalShape(b)) return a.compare(b);
+    if (hasCanonicalPattern(a) && hasCanonicalPattern(b)) return a.compare(b);
 #ifdef __cpp_exceptions
     try {
 #endif

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <compare>
 #include <cstddef>
 #include <optional>
@@ -16,27 +15,27 @@
 
 namespace rangeline::detail::sql {
 
-/// Some encodings of one part, or of a key's leading parts.
-struct Stretch {
+/// A range of the encodings of one part, or of a key's leading parts.
+struct SeekRange {
   ByteRange range;
   bool isPoint = false;  ///< only `range.from`, and what later parts add to it
 
-  static Stretch nothing() { return {{"", ""}}; }
-  static Stretch at(const std::string& bytes) {
-    Stretch point{{bytes, {}}, true};
+  static SeekRange nothing() { return {{"", ""}}; }
+  static SeekRange at(const std::string& bytes) {
+    SeekRange point{{bytes, {}}, true};
     point.range.endAt(bytes);
     return point;
   }
 
-  /// The same, after the bytes of some earlier parts.
-  Stretch after(const std::string& prefix) const {
+  /// This range, after the bytes of some earlier parts.
+  SeekRange after(const std::string& prefix) const {
     if (isPoint) return at(prefix + range.from);
-    Stretch moved{{prefix + range.from, {}}};
+    SeekRange moved{{prefix + range.from, {}}};
     range.to ? moved.range.endBefore(prefix + *range.to) : moved.range.endAt(prefix);
     return moved;
   }
 
-  void intersect(const Stretch& other) {
+  void intersect(const SeekRange& other) {
     if (other.isPoint) {
       *this = range.contains(other.range.from) ? other : nothing();
     } else if (isPoint) {
@@ -48,13 +47,13 @@ struct Stretch {
   }
 };
 
-/// Where a value falls among a scalar's encodings. Nothing stands for the end.
+/// Where a value falls among a scalar's encodings. An empty optional stands for the end.
 struct Cut {
   std::optional<std::string> atLeast;  ///< the first that is not below the value
   std::optional<std::string> above;
   bool isPoint = false;  ///< of the encodings, only `atLeast` equals it
 
-  static Cut at(const std::string& bytes) { return {bytes, Stretch::at(bytes).range.to, true}; }
+  static Cut at(const std::string& bytes) { return {bytes, SeekRange::at(bytes).range.to, true}; }
 };
 
 inline std::string encodeOrdinal(const Scalar& scalar, Ordinal ordinal) {
@@ -64,6 +63,7 @@ inline std::string encodeOrdinal(const Scalar& scalar, Ordinal ordinal) {
 }
 
 /// The first ordinal from `low` on whose value is above `value` or, with `orEqual`, equals it.
+/// Ordinals span 128 bits, which is too many for an iterator of the standard searches.
 inline std::optional<Ordinal> bisect(const Scalar& scalar, Ordinal low, const SqlValue& value,
                                      bool isChecked, bool orEqual) {
   const auto passes = [&](Ordinal ordinal) {
@@ -119,9 +119,10 @@ inline Cut cutOf(const Scalar& scalar, const SqlValue& value, bool isChecked) {
   return {edge, edge};
 }
 
-/// `value` is an operand of `condition`, and is not null.
-inline Stretch compareWith(const Scalar& scalar, const Condition& condition,
-                           const SqlValue& value) {
+/// The encodings of `scalar` that can satisfy `condition` with its operand `value`, which is not
+/// null.
+inline SeekRange compareWith(const Scalar& scalar, const Condition& condition,
+                             const SqlValue& value) {
   const Op op = condition.term().op;
   const bool isUpper = op == Op::kBelow || op == Op::kAtMost;
   const bool isLower = op == Op::kAbove || op == Op::kAtLeast;
@@ -136,7 +137,7 @@ inline Stretch compareWith(const Scalar& scalar, const Condition& condition,
                              ? value.isNumber()
                              : value.type == (scalar.isText() ? SQLITE_TEXT : SQLITE_BLOB);
     // Such bounds also stand in for GLOB and LIKE, which do convert.
-    if (!isAlike) return isLower || isUpper ? Stretch() : Stretch::nothing();
+    if (!isAlike) return isLower || isUpper ? SeekRange() : SeekRange::nothing();
     // Against a numeric column, a string that looks like a number is one, and so is below any text.
     // All such strings sort before a colon.
     if (isUpper && !condition.isConstant() && scalar.meaning == Meaning::kString &&
@@ -148,20 +149,21 @@ inline Stretch compareWith(const Scalar& scalar, const Condition& condition,
   Cut cut = cutOf(scalar, value, condition.term().isChecked);
   if (isUpper) return {{"", std::move(op == Op::kBelow ? cut.atLeast : cut.above)}};
   const std::optional<std::string>& from = op == Op::kAbove ? cut.above : cut.atLeast;
-  if (!from) return Stretch::nothing();
-  return isLower ? Stretch{{*from, {}}} : Stretch{{*from, cut.above}, cut.isPoint};
+  if (!from) return SeekRange::nothing();
+  return isLower ? SeekRange{{*from, {}}} : SeekRange{{*from, cut.above}, cut.isPoint};
 }
 
 /// The encodings of `part` that can satisfy `condition` with its operand `value`.
-inline Stretch stretchOf(const KeyPart& part, const Condition& condition, const SqlValue& value) {
+inline SeekRange seekRangeOf(const KeyPart& part, const Condition& condition,
+                             const SqlValue& value) {
   const Op op = condition.term().op;
   const bool isOptional = !part.optionals.empty();
   if (value.type == SQLITE_NULL) {
     const bool wantsNull = op == Op::kIs || op == Op::kIsNull;
-    return wantsNull && isOptional ? Stretch::at(std::string(1, '\0')) : Stretch::nothing();
+    return wantsNull && isOptional ? SeekRange::at(std::string(1, '\0')) : SeekRange::nothing();
   }
-  const Stretch stretch = compareWith(part.scalar, condition, value);
-  return isOptional ? stretch.after("\1") : stretch;
+  const SeekRange seekRange = compareWith(part.scalar, condition, value);
+  return isOptional ? seekRange.after("\1") : seekRange;
 }
 
 }  // namespace rangeline::detail::sql

@@ -19,7 +19,7 @@ namespace rangeline::detail::sql {
 /// Shows a stored container as JSON, which SQLite's `json_each` and `->>` can take apart.
 class JsonWriter {
  public:
-  /// `bytes` is the cell of a container or array of type `list`.
+  /// The JSON text of `bytes`, which is the cell of a container or array of type `list`.
   static absl::StatusOr<SqlValue> show(const StoredType& list, std::string_view bytes) {
     JsonWriter writer;
     if (!writer.writeItems(list, bytes)) return damaged("a stored container");
@@ -105,19 +105,19 @@ class JsonWriter {
 
   void writeString(std::string_view text) {
     out_ += '"';
-    for (const char letter : text) {
-      if (static_cast<unsigned char>(letter) < 0x20) {
-        out_ += fmt::format("\\u{:04x}", int{letter});
+    for (const char character : text) {
+      if (static_cast<unsigned char>(character) < 0x20) {
+        out_ += fmt::format("\\u{:04x}", int{character});
         continue;
       }
-      if (letter == '"' || letter == '\\') out_ += '\\';
-      out_ += letter;
+      if (character == '"' || character == '\\') out_ += '\\';
+      out_ += character;
     }
     out_ += '"';
   }
 
   std::string out_;
-  std::vector<const StoredType*> structs_;  ///< those being written, outermost first
+  std::vector<const StoredType*> structs_;  ///< the structs being written, outermost first
   int depth_ = 0;
 };
 

@@ -25,7 +25,8 @@ struct KeyPart {
   std::vector<std::size_t> optionals = {};
   std::size_t column = 0;
 
-  /// False in nested optionals and optional products, whose NULLs differ in their bytes.
+  /// Whether the part's bytes sort as SQL sorts its values. They do not in nested optionals and
+  /// optional products, whose NULLs differ in their bytes.
   bool sortsAsSqlDoes() const {
     return optionals.empty() || (optionals.size() == 1 && optionals.front() == 1);
   }

@@ -24,7 +24,7 @@ enum class Op : std::uint8_t {
   kAtLeast,
   kBelow,
   kAtMost,
-  // Those above can seek.
+  // The operators above can narrow a scan; those below cannot.
   kNotEqual,
   kIsNot,
   kLimit,  ///< a LIMIT or an OFFSET

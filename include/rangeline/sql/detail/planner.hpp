@@ -4,7 +4,6 @@
 #include <sqlite3.h>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -52,20 +51,23 @@ class Planner {
   }
 
  private:
-  // Guesses. They only have to rank the orders in which SQLite could join.
+  // Guessed sizes and costs. They only have to let SQLite compare the orders in which it could
+  // join.
   static constexpr double kKeys = 10'000;
   static constexpr double kRowsPerKey = 100;
   static constexpr double kListLength = 10;
-  /// A plan that checks more must cost less, or SQLite would not choose it.
+  /// The cost factor for a check. A plan that checks more must cost less, or SQLite would not
+  /// choose it.
   static constexpr double kCheckWeight = 0.75;
-  /// This outweighs any ordinary table on the other side of a join.
+  /// The cost factor for a missed check, which outweighs any ordinary table on the other side of a
+  /// join.
   static constexpr double kMissedCheckWeight = 1e9;
 
   /// SQLite tells an IN from an equality for this many constraints only.
   static constexpr int kMaxConstraints = 32;
 
   struct Narrowing {
-    double share = 1;  ///< of the values, those that are left
+    double share = 1;  ///< the fraction of the values that the constraints leave
     bool hasList = false;
   };
 

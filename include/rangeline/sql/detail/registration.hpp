@@ -28,7 +28,7 @@ inline absl::StatusOr<bool> hasRow(sqlite3* db, const std::string& query,
   return failedPrecondition("SQLite says: {}", sqlite3_errmsg(db));
 }
 
-/// Adds the name to `added` as soon as the connection has it.
+/// Adds one table to the connection, and its name to `added` as soon as the connection has it.
 inline absl::Status addTable(sqlite3* db, TableSource source, std::vector<std::string>& added) {
   const std::string name = source.name;
   if (name.find('\0') != name.npos) return invalidArgument("a name in SQL cannot hold a zero byte");
@@ -74,13 +74,13 @@ inline absl::Status addTables(sqlite3* db, std::string_view name,
   }
 
   RANGELINE_DETAIL_ASSIGN(const std::shared_ptr<Collations> collations, Collations::of(db));
-  const auto moment = std::make_shared<SharedMoment>(views);
+  const auto sharedView = std::make_shared<SharedView>(views);
   std::vector<std::string> added;
   for (const IndexSpec* index : indexes) {
     const std::string table = index ? fmt::format("{}_{}", name, index->name) : std::string(name);
     absl::StatusOr<TableLayout> layout = TableLayout::of(keyType, fields, index);
     const absl::Status status =
-        layout.ok() ? addTable(db, {table, *std::move(layout), moment, collations}, added)
+        layout.ok() ? addTable(db, {table, *std::move(layout), sharedView, collations}, added)
                     : layout.status();
     if (status.ok()) continue;
     for (const std::string& other : added)

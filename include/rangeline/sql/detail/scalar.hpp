@@ -32,7 +32,7 @@ enum class Meaning : std::uint8_t {
   kTime,
   kCivilDay,
   kYearMonthDay,
-  // Those above have ordinals.
+  // The meanings above have ordinals; those below do not.
   kString,
   kBytes,
   kFixedBytes,
@@ -50,7 +50,7 @@ struct Period {
   friend bool operator==(const Period&, const Period&) = default;
 };
 
-/// The name of every collation of ours starts with the first, and those for times with the second.
+/// The start of the name of every collation that the library declares, and of those for times.
 inline constexpr std::string_view kCollationPrefix = "rangeline_";
 inline constexpr std::string_view kTimeCollation = "rangeline_time";
 
@@ -93,6 +93,8 @@ struct Scalar {
     return isNumeric() && (meaning != Meaning::kInteger || !hasCollation());
   }
 
+  /// The column's declared type.
+  ///
   /// SQLite calls a collation for two texts only. So an integer column that has one is declared as
   /// TEXT, which turns both sides of a comparison into text and leaves the column's values alone.
   /// From 3.54 on, IN takes the values of a TEXT column to be text already, and would miss them.
@@ -103,7 +105,7 @@ struct Scalar {
     return fmt::format("{} COLLATE {}", isDeclaredText ? "TEXT" : "INTEGER", collation());
   }
 
-  /// Its cells in a stored value.
+  /// The kinds of the scalar's cells in a stored value.
   ColumnKinds kinds() const {
     if (!hasOrdinal()) return {ColumnKind::kBytes};
     if (meaning == Meaning::kReal) return {ColumnKind::kReal};
@@ -116,7 +118,7 @@ struct Scalar {
   Ordinal allBits() const { return topBit() - 1 + topBit(); }
   /// The ordinal of the integer 0.
   Ordinal zero() const { return isSigned ? topBit() : 0; }
-  /// Above infinity there are only NaNs, which no key holds.
+  /// The greatest ordinal of a key. Above infinity there are only NaNs, which no key holds.
   Ordinal greatest() const {
     if (meaning != Meaning::kReal) return allBits();
     return width == 4 ? 0xff80'0000 : 0xfff0'0000'0000'0000;
@@ -178,7 +180,7 @@ inline SqlValue durationAt(const Scalar& scalar, Ordinal ordinal) {
   return SqlValue::ofReal(static_cast<double>(ticks) / Instant::kTicksPerSecond);
 }
 
-/// For a year that has no four digits: text that still sorts in its place.
+/// The text of a date whose year does not have four digits: text that still sorts in its place.
 inline SqlValue farDate(const Scalar& scalar, Ordinal ordinal) {
   return SqlValue::ofText(fmt::format("{} {:0{}x}", ordinal < scalar.zero() ? "-past" : "future",
                                       ordinal, 2 * scalar.width));
@@ -187,8 +189,8 @@ inline SqlValue farDate(const Scalar& scalar, Ordinal ordinal) {
 inline constexpr std::int64_t kYear0Seconds = -62'167'219'200;
 inline constexpr std::int64_t kYear10000Seconds = 253'402'300'800;
 
-/// Every time has nine digits of fraction, since some readers take a column's format from its first
-/// row. Only a part of a nanosecond adds more.
+/// The text of a time. Every time has nine digits of fraction, since some readers take a column's
+/// format from its first row. Only a part of a nanosecond adds more.
 inline SqlValue timeAt(const Scalar& scalar, Ordinal ordinal) {
   if (ordinal == 0) return SqlValue::ofText("-infinity");
   if (ordinal == scalar.greatest()) return SqlValue::ofText("infinity");
@@ -220,9 +222,9 @@ inline SqlValue dateAt(const Scalar& scalar, Ordinal ordinal, unsigned dayBits) 
                                       twoDigits(rest & ((1U << dayBits) - 1), 31)));
 }
 
-/// Never decreases as `ordinal` grows, over every ordinal up to the greatest, also those that
-/// encode nothing. So a bound is found by bisection. Unless the scalar is rounded, only the last of
-/// a run of equal values can be a stored key.
+/// The SQL value at `ordinal`. It never decreases as `ordinal` grows, over every ordinal up to the
+/// greatest, also those that encode nothing. So a bound is found by bisection. Unless the scalar is
+/// rounded, only the last of a run of equal values can be a stored key.
 inline SqlValue valueAt(const Scalar& scalar, Ordinal ordinal) {
   switch (scalar.meaning) {
     case Meaning::kReal:

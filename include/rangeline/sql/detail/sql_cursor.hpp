@@ -27,16 +27,16 @@ class SqlCursor {
   SqlCursor(sqlite3* db, const TableLayout& layout, std::shared_ptr<const TableReader> view)
       : db_(db), layout_(&layout), view_(std::move(view)) {}
 
-  /// Moves to the first row. The side that leads the order is read stretch by stretch, and the
-  /// other from its first stretch to its last.
+  /// Moves to the first row. The side that leads the order is read one seek range at a time, and
+  /// the other from its first seek range to its last.
   absl::Status start(const Plan& plan, sqlite3_value** operands) {
     run_ = {};
     source_.reset();
     pending_.clear();
     RANGELINE_DETAIL_TRY(view_->info().store->checkOpen());
     RANGELINE_DETAIL_TRY(readTerms(plan, operands));
-    Stretches keys = stretchesOf(layout_->key(), conditions_);
-    Stretches indexed = stretchesOf(layout_->indexed(), conditions_);
+    SeekRanges keys = seekRangesOf(layout_->key(), conditions_);
+    SeekRanges indexed = seekRangesOf(layout_->indexed(), conditions_);
     if (keys.empty() || indexed.empty()) return absl::OkStatus();
 
     scan_ = {};
@@ -45,8 +45,8 @@ class SqlCursor {
     scan_.range = hullOf(indexed);
     if (arePoints(keys)) {
       scan_.keyList.emplace();
-      for (Stretch& key : keys) scan_.keyList->push_back(std::move(key.range.from));
-      keys = Stretches(1);
+      for (SeekRange& key : keys) scan_.keyList->push_back(std::move(key.range.from));
+      keys = SeekRanges(1);
     }
     scan_.keys = hullOf(keys);
     pending_ = std::move(plan.order.byRange ? indexed : keys);
@@ -102,8 +102,8 @@ class SqlCursor {
     return readValuePart(column.type.scalar, cells);
   }
 
-  static ByteRange hullOf(const Stretches& stretches) {
-    return {stretches.front().range.from, stretches.back().range.to};
+  static ByteRange hullOf(const SeekRanges& seekRanges) {
+    return {seekRanges.front().range.from, seekRanges.back().range.to};
   }
 
   absl::Status readTerms(const Plan& plan, sqlite3_value** operands) {
@@ -164,20 +164,21 @@ class SqlCursor {
     return true;
   }
 
-  /// SQLite offers a LIMIT even where it goes on to drop rows by conditions that it has not
-  /// offered. So if it wants more rows than that, a scan with no limit resumes after the last one.
+  /// Reads the next run. SQLite offers a LIMIT even where it goes on to drop rows by conditions
+  /// that it has not offered. So if it wants more rows than that, a scan with no limit resumes
+  /// after the last one.
   absl::Status nextRun() {
     keyValues_.clear();
     if (allowed_ == 0) {
       allowed_ = kUnlimited;
-      RANGELINE_DETAIL_TRY(openStretch(last_));
+      RANGELINE_DETAIL_TRY(openSeekRange(last_));
     }
     while (true) {
       if (source_) RANGELINE_DETAIL_TRY(source_->next(run_));
       if (!run_.empty() || pending_.empty()) break;
       (scan_.order.byRange ? scan_.range : scan_.keys) = std::move(pending_.back().range);
       pending_.pop_back();
-      RANGELINE_DETAIL_TRY(openStretch(std::nullopt));
+      RANGELINE_DETAIL_TRY(openSeekRange(std::nullopt));
     }
     if (allowed_ == kUnlimited) return absl::OkStatus();
     run_ = run_.take(std::min<std::uint64_t>(run_.size(), allowed_));
@@ -186,7 +187,7 @@ class SqlCursor {
     return absl::OkStatus();
   }
 
-  absl::Status openStretch(std::optional<Mark> after) {
+  absl::Status openSeekRange(std::optional<Mark> after) {
     Scan scan = scan_;
     scan.limit = allowed_;
     scan.after = std::move(after);
@@ -199,10 +200,10 @@ class SqlCursor {
   std::shared_ptr<const TableReader> view_;
   std::optional<bool> mayCollate_;
   Conditions conditions_;
-  Scan scan_;                           ///< of the current stretch
+  Scan scan_;                           ///< reads the current seek range
   std::uint64_t allowed_ = kUnlimited;  ///< how many more rows the LIMIT and OFFSET ask for
-  Mark last_;                           ///< the last row that they asked for
-  Stretches pending_;                   ///< the next one last
+  Mark last_;                           ///< the last row within the LIMIT
+  SeekRanges pending_;                  ///< the ranges still to read, the next one last
   std::unique_ptr<RowSource> source_;
   Run run_;                          ///< starts with the current row
   std::vector<SqlValue> keyValues_;  ///< of the run's key, once one is asked for

@@ -25,7 +25,7 @@ struct SqlValue {
   static SqlValue ofInteger(std::int64_t number) {
     return {.type = SQLITE_INTEGER, .integer = number};
   }
-  /// SQLite has no NaN, and stores it as NULL.
+  /// A REAL. SQLite has no NaN, and stores it as NULL.
   static SqlValue ofReal(double number) {
     return {.type = std::isnan(number) ? SQLITE_NULL : SQLITE_FLOAT, .real = number};
   }
@@ -39,14 +39,14 @@ struct SqlValue {
   bool isNumber() const { return type == SQLITE_INTEGER || type == SQLITE_FLOAT; }
 };
 
-/// Exact, also where a double cannot hold the integer.
+/// Compares an integer with a double exactly, also where a double cannot hold the integer.
 inline std::partial_ordering compareExactly(std::int64_t integer, double real) {
   const auto rounded = static_cast<double>(integer);
   if (rounded != real) return rounded <=> real;
   return real >= 0x1p63 ? std::partial_ordering::less : integer <=> static_cast<std::int64_t>(real);
 }
 
-/// Two numbers, two texts or two blobs, as SQLite orders them under the collation BINARY.
+/// Compares two numbers, two texts or two blobs, as SQLite does under the collation BINARY.
 inline std::partial_ordering compareValues(const SqlValue& a, const SqlValue& b) {
   if (!a.isNumber()) return a.bytes <=> b.bytes;
   if (a.type == SQLITE_INTEGER) {

@@ -27,7 +27,7 @@ inline std::string quoteName(std::string_view name) {
 struct SqlColumn {
   enum class From : std::uint8_t { kKey, kIndexed, kValue };
 
-  std::string path;  ///< dotted
+  std::string path;  ///< the column's field names, joined by dots
   From from = From::kValue;
   std::size_t place = 0;  ///< which part of the key or indexed value, or the value's first cell
   StoredType type;        ///< a scalar, array or container
@@ -65,11 +65,11 @@ class TableLayout {
   const std::vector<SqlColumn>& columns() const { return columns_; }
   const KeyParts& key() const { return key_; }
   const KeyParts& indexed() const { return indexed_; }
-  /// Null for the current values.
+  /// The index whose rows the table shows, or null for the current values.
   const std::shared_ptr<const IndexIdentity>& index() const { return index_; }
   bool isSecondary() const { return index_ && index_->kind == IndexKind::kSecondary; }
 
-  /// For `sqlite3_declare_vtab`.
+  /// The CREATE TABLE statement for `sqlite3_declare_vtab`.
   std::string declaration() const {
     std::vector<std::string> names;
     std::string list;

@@ -22,9 +22,9 @@ namespace rangeline::detail::sql {
 
 /// Gives all of a connection's open cursors on one mirror the same view. A statement keeps its
 /// cursors until it ends, so its joins and subqueries agree.
-class SharedMoment {
+class SharedView {
  public:
-  explicit SharedMoment(std::shared_ptr<const TableReader> views) : views_(std::move(views)) {}
+  explicit SharedView(std::shared_ptr<const TableReader> views) : views_(std::move(views)) {}
 
   std::shared_ptr<const TableReader> view() {
     std::shared_ptr<const TableReader> held = current_.lock();
@@ -41,13 +41,14 @@ class SharedMoment {
 struct TableSource {
   std::string name;
   TableLayout layout;
-  std::shared_ptr<SharedMoment> moment;
+  std::shared_ptr<SharedView> sharedView;
   std::shared_ptr<Collations> collations;
 };
 
 class VirtualTable : public sqlite3_vtab {
  public:
-  /// Its client data is a `TableSource`. With no `xCreate`, the module's name is the table.
+  /// The SQLite module, whose client data is a `TableSource`. With no `xCreate`, the module's name
+  /// is the table.
   static const sqlite3_module* module() {
     static constexpr sqlite3_module kModule = [] {
       sqlite3_module calls{};
@@ -152,7 +153,7 @@ class VirtualTable : public sqlite3_vtab {
     return guard(table, [&] {
       const TableSource& source = *of(table).source_;
       RANGELINE_DETAIL_TRY(source.collations->takeErrorOfOpenCursors());
-      *cursor = new Handle{{}, SqlCursor(of(table).db_, source.layout, source.moment->view())};
+      *cursor = new Handle{{}, SqlCursor(of(table).db_, source.layout, source.sharedView->view())};
       source.collations->cursorOpened();
       return absl::OkStatus();
     });

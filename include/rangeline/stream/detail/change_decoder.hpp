@@ -3,7 +3,6 @@
 #include <absl/status/statusor.h>
 
 #include <memory>
-#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -51,7 +50,7 @@ class ChangeDecoder {
   const std::shared_ptr<const RecordCodec<K, V>>& codec() const { return codec_; }
   bool passes(const K& key, const V& value) const { return !filter_ || (*filter_)(key, value); }
 
-  /// False if the change is not to be reported.
+  /// Decodes `raw` into `change`. False if the change is not to be reported.
   absl::StatusOr<bool> decode(const RawChange& raw, Change<K, V>& change) {
     if (!raw.isLatest && !includeLate_) return false;
     RANGELINE_DETAIL_TRY(codec_->key->read(raw.key, change.key));

@@ -25,7 +25,7 @@ class JoinCache {
   JoinCache(std::size_t mostEntries, std::size_t mostBytes)
       : mostEntries_(mostEntries), mostBytes_(mostBytes) {}
 
-  /// Null on a miss. It lasts until the next `put`.
+  /// The cached row, or null on a miss. The pointer lasts until the next `put`.
   const Known* find(std::size_t side, std::string_view key) {
     const auto found = places_.find(nameOf(side, key));
     if (found == places_.end()) return nullptr;
@@ -33,7 +33,7 @@ class JoinCache {
     return &found->second->second;
   }
 
-  /// Keeps a row that is known as of a later record.
+  /// Caches `row`, unless the cache has the key's row as of a later record.
   void put(std::size_t side, std::string_view key, std::string_view row, std::uint64_t sequence) {
     if (find(side, key) == nullptr) {
       recent_.emplace_front(name_, Known());

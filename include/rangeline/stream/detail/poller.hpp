@@ -5,7 +5,6 @@
 #include <absl/time/time.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -49,7 +48,7 @@ class Poller {
                             absl::FunctionRef<absl::StatusOr<Found>()> look) {
     // A flood of unwanted changes must not keep the reader past its time.
     constexpr std::uint64_t kLooksBetweenClocks = 65'536;
-    // It starts when first asked, so that a poll which finds something reads no clock.
+    // The timer starts on first use, so that a poll which finds something reads no clock.
     std::optional<Timer> timer;
     const auto timeLeft = [&] { return (timer ? *timer : timer.emplace(timeout)).left(); };
     for (std::uint64_t looks = 1; !ending_; ++looks) {

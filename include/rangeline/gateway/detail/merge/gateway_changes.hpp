@@ -16,7 +16,8 @@
 
 namespace rangeline::detail {
 
-/// Fans in the changes of the shards that a request covers when it opens. Each key's stay in order.
+/// Fans in the changes of the shards that a request covers when it opens. Each key's changes stay
+/// in order.
 class GatewayChanges final : public ChangeSource {
  public:
   static absl::StatusOr<std::unique_ptr<GatewayChanges>> open(const Call& call,
@@ -31,7 +32,7 @@ class GatewayChanges final : public ChangeSource {
     for (const PlannedPortion& portion : portions) {
       Task task{.kind = Task::Kind::kChanges,
                 .scan = portion.narrowed(request.scan),
-                .pageBytes = pageBytes(call, portions.size()),
+                .pageBytes = call.request->pageBytes(2 * portions.size()),
                 .start = request.start,
                 .needsPrevious = request.needsPrevious,
                 .wakeup = request.wakeup,
@@ -75,8 +76,7 @@ class GatewayChanges final : public ChangeSource {
   }
 
   bool isComplete() const override {
-    return stopsAtEnd_ && std::all_of(shards_.begin(), shards_.end(),
-                                      [](const auto& shard) { return shard->isComplete(); });
+    return stopsAtEnd_ && std::ranges::all_of(shards_, &ShardChanges::isComplete);
   }
 
   absl::Duration pollTimeout() const override {
@@ -98,11 +98,6 @@ class GatewayChanges final : public ChangeSource {
 
  private:
   GatewayChanges(Call call, bool stopsAtEnd) : call_(std::move(call)), stopsAtEnd_(stopsAtEnd) {}
-
-  static std::size_t pageBytes(const Call& call, std::size_t shards) {
-    constexpr std::size_t kMostPageBytes = std::size_t{1} << 20;
-    return std::min(kMostPageBytes, call.request->capBytes() / shards / 2);
-  }
 
   static absl::StatusOr<std::map<std::string, std::string>> tokensByShard(
       const std::string& token) {

@@ -32,26 +32,22 @@ class GatewayRows final : public RowSource {
       filter = std::exchange(query.makeFilter, nullptr)();
     std::unique_ptr<GatewayRows> rows(new GatewayRows(call, std::move(query)));
     rows->isFilteredHere_ = filter != nullptr;
-    absl::Status opened = rows->start();
-    for (int replans = 0; absl::IsAborted(opened) && replans < kMostReplans; ++replans)
-      opened = rows->start();
+    absl::Status opened = replanWhileMoved(rows->start(), [&] { return rows->start(); });
     if (!opened.ok()) return RowStream(std::move(opened));
     return {std::unique_ptr<RowSource>(std::move(rows)), std::move(filter)};
   }
 
   absl::Status next(Run& run) override {
     if (!given_.empty()) markRow(given_, given_.size() - 1, query_.after);
-    absl::Status read = merged_->next(given_);
-    for (int replans = 0; absl::IsAborted(read) && replans < kMostReplans; ++replans) {
+    absl::Status read = replanWhileMoved(merged_->next(given_), [&] {
       if (query_.after) query_.after->identity.feed.reset();
       const Position reached = position();
-      query_.scan.bound =
-          PortionRows::raisedTo(query_.scan.bound.get(), Access::internals(reached).offsets);
-      read = start();
-      if (read.ok() && writesMoveKeys(scan()) && position().offsets() != reached.offsets())
-        read = momentLost("");
-      if (read.ok()) read = merged_->next(given_);
-    }
+      query_.scan.bound = raisedTo(query_.scan.bound.get(), reached);
+      RANGELINE_DETAIL_TRY(start());
+      if (writesMoveKeys(scan()) && position().offsets() != reached.offsets())
+        return momentLost("");
+      return merged_->next(given_);
+    });
     if (!read.ok()) {
       given_ = {};
       call_.request->logOutcome("reading rows", read);
@@ -68,16 +64,14 @@ class GatewayRows final : public RowSource {
   void noteDelivered(const Run& run, std::size_t n) override { markRow(run, n, delivered_); }
 
   std::string pageToken(const std::optional<Mark>& /*delivered*/) const override {
-    const Position reached = position();
-    return GlobalPage{pageOwner(mirrorName(), scan()), delivered_,
-                      Access::make<Position>(Progress{Access::internals(reached).offsets, {}})}
-        .token();
+    return GlobalPage{pageOwner(mirrorName(), scan()), delivered_, offsetsOnly(position())}.token();
   }
 
  private:
-  struct Lane {
+  /// One input of the merge: a portion, or the last rows chosen among one shard's tiers.
+  struct MergeInput {
     std::string shard;
-    const PortionRows* portion = nullptr;  ///< one of these two is set
+    const PortionRows* portion = nullptr;  ///< null if `choice` is set
     const LastRows* choice = nullptr;
 
     const PageSource& source() const {
@@ -90,14 +84,14 @@ class GatewayRows final : public RowSource {
 
   const ColumnKinds& kinds() const { return call_.request->routing().kinds; }
 
-  /// `run` is part of the last that `next` gave.
+  /// Sets `target` to the mark of row `n` of `run`, which is part of the last run that `next` gave.
   void markRow(const Run& run, std::size_t n, std::optional<GlobalMark>& target) const {
     if (!target) target = GlobalMark();
-    const Lane& lane = lanes_[merged_->current()];
+    const MergeInput& input = inputs_[merged_->current()];
     target->mark.assign(run.key, run.place(n));
-    target->shard = lane.shard;
-    target->servedBy = lane.source().servedBy;
-    target->identity = lane.source().identity;
+    target->shard = input.shard;
+    target->servedBy = input.source().servedBy;
+    target->identity = input.source().identity;
     if (scan().isHistory()) target->identity.fingerprint = fingerprintOf(run, run.row(n), kinds());
   }
 
@@ -105,10 +99,10 @@ class GatewayRows final : public RowSource {
     RANGELINE_DETAIL_ASSIGN(const std::vector<PlannedPortion> portions,
                             call_.request->plan(scan(), query_.showRange));
     merged_ = std::make_unique<MergedRuns>(scan().order);
-    lanes_.clear();
+    inputs_.clear();
     portions_.clear();
     heldBytes_ = 0;
-    addLanes(portions);
+    addInputs(portions);
 
     std::vector<Job> jobs;
     jobs.reserve(portions_.size());
@@ -119,29 +113,29 @@ class GatewayRows final : public RowSource {
                          });
   }
 
-  void addLanes(const std::vector<PlannedPortion>& portions) {
+  void addInputs(const std::vector<PlannedPortion>& portions) {
     const bool amongTiers = choosesAmongTiers(scan(), portions);
-    std::map<std::string, std::size_t> ranks;
-    for (const PlannedPortion& portion : portions) ranks[portion.shard.name()];
-    for (std::size_t rank = 0; auto& named : ranks) named.second = rank++;
+    std::map<std::string, std::size_t> tieBreaks;
+    for (const PlannedPortion& portion : portions) tieBreaks[portion.shard.name()];
+    for (std::size_t tieBreak = 0; auto& named : tieBreaks) named.second = tieBreak++;
     MergedRuns* tiers = nullptr;
     for (const PlannedPortion& portion : portions) {
       const std::string shard = portion.shard.name();
       Job job = makeJob(portion, portions_.size(), query_, {});
-      if (amongTiers && (lanes_.empty() || lanes_.back().shard != shard))
-        tiers = addChoice(job.task.scan, shard, ranks[shard]);
+      if (amongTiers && (inputs_.empty() || inputs_.back().shard != shard))
+        tiers = addChoice(job.task.scan, shard, tieBreaks[shard]);
       if (amongTiers) job.task = taskOfTier(std::move(job.task));
       if (writesMoveKeys(job.task.scan)) job.task.start = nameRead(job.task.scan);
       sizePages(job.task, portions.size());
       auto rows = std::make_unique<PortionRows>(call_, std::move(job), heldBytes_);
       portions_.push_back(rows.get());
-      if (!amongTiers) lanes_.push_back({.shard = shard, .portion = rows.get()});
-      (amongTiers ? *tiers : *merged_).add(std::move(rows), ranks[shard]);
+      if (!amongTiers) inputs_.push_back({.shard = shard, .portion = rows.get()});
+      (amongTiers ? *tiers : *merged_).add(std::move(rows), tieBreaks[shard]);
     }
   }
 
   /// Returns the merge to which the portions that follow, the shard's tiers, are to be added.
-  MergedRuns* addChoice(const Scan& wanted, const std::string& shard, std::size_t rank) {
+  MergedRuns* addChoice(const Scan& wanted, const std::string& shard, std::size_t tieBreak) {
     auto tiers = std::make_unique<MergedRuns>(LastRows::scanOfTiers(wanted).order);
     MergedRuns* added = tiers.get();
     const auto sourceOfRun = [this, added, first = portions_.size()] {
@@ -149,12 +143,13 @@ class GatewayRows final : public RowSource {
     };
     auto choice = std::make_unique<LastRows>(std::move(tiers), wanted, sourceOfRun, kinds(),
                                              call_.request->capBytes());
-    lanes_.push_back({.shard = shard, .choice = choice.get()});
-    merged_->add(std::move(choice), rank);
+    inputs_.push_back({.shard = shard, .choice = choice.get()});
+    merged_->add(std::move(choice), tieBreak);
     return added;
   }
 
-  /// The choice needs the rows on both sides of the mark, so a tier only says where that is.
+  /// The task for one tier. Choosing last rows needs those on both sides of the mark, so the tier
+  /// does not resume at the mark, and only reports the marked row's sequence number.
   static Task taskOfTier(Task whole) {
     Task task;
     if (whole.afterIdentity) task.sought = {*whole.scan.after, *whole.afterIdentity};
@@ -173,19 +168,18 @@ class GatewayRows final : public RowSource {
   void sizePages(Task& task, std::size_t portions) const {
     // A parsed page takes up to this many times its bytes.
     constexpr std::size_t kGrowth = 32;
-    constexpr std::size_t kMostPageBytes = std::size_t{1} << 20;
-    task.pageBytes = std::min(kMostPageBytes, call_.request->capBytes() / portions / kGrowth);
+    task.pageBytes = call_.request->pageBytes(portions * kGrowth);
     // One row past the limit tells whether there is another page.
     task.scan.limit = std::min(task.scan.limit, call_.request->routing().options.pageRows - 1) + 1;
   }
 
   Call call_;
-  GlobalScan query_;  ///< it resumes after the last run that was left
+  GlobalScan query_;  ///< its `after` is the end of the last run that the reader has finished
   std::optional<GlobalMark> delivered_;
   bool isFilteredHere_ = false;
   std::size_t heldBytes_ = 0;
   std::unique_ptr<MergedRuns> merged_;
-  std::vector<Lane> lanes_;
+  std::vector<MergeInput> inputs_;
   std::vector<PortionRows*> portions_;
   Run given_;
 };

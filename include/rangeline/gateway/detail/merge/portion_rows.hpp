@@ -11,7 +11,7 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/gateway/detail/route/scatter.hpp"
+#include "rangeline/gateway/detail/gather/scatter.hpp"
 
 namespace rangeline::detail {
 
@@ -27,6 +27,19 @@ inline absl::Status momentLost(std::string_view portion) {
       portion.empty() ? "the table" : portion);
 }
 
+/// `position` without its counts of writes, which hold only on the replica that made them.
+inline Position offsetsOnly(const Position& position) {
+  return Access::make<Position>(Progress{Access::internals(position).offsets, {}});
+}
+
+/// `bound`, which may be null, raised to the offsets of `reached`.
+inline std::shared_ptr<const PositionBound> raisedTo(const PositionBound* bound,
+                                                     const Position& reached) {
+  PositionBound raised = bound != nullptr ? *bound : PositionBound();
+  raised.position = raised.position.mergedWith(offsetsOnly(reached));
+  return std::make_shared<const PositionBound>(std::move(raised));
+}
+
 /// One portion's rows, fetched a page at a time. Each page resumes after the last, on whichever
 /// replica can serve it, and demands the offsets that the last had reached.
 class PortionRows final : public RunSource {
@@ -37,7 +50,7 @@ class PortionRows final : public RunSource {
 
   const Job& job() const { return job_; }
 
-  /// Of the page that is being read.
+  /// Who gave the page that is being read.
   const std::shared_ptr<const PageSource>& source() const { return source_; }
 
   /// Takes the reply to `job()`, and says how many bytes the request then holds.
@@ -71,7 +84,7 @@ class PortionRows final : public RunSource {
     identity.fingerprint = fingerprintOf(last, last.row(last.size() - 1), kinds());
     task.afterIdentity = std::move(identity);
     task.scan.after = Mark{std::string(last.key), last.place(last.size() - 1)};
-    task.scan.bound = raisedTo(task.scan.bound.get(), offsets);
+    task.scan.bound = raisedTo(task.scan.bound.get(), reply.position);
     return *heldBytes_;
   }
 
@@ -83,14 +96,6 @@ class PortionRows final : public RunSource {
     }
     run = next_ < page_.runs().size() ? page_.runs()[next_++] : Run();
     return absl::OkStatus();
-  }
-
-  /// `bound`, which may be null, raised to `offsets`.
-  static std::shared_ptr<const PositionBound> raisedTo(const PositionBound* bound,
-                                                       const Offsets& offsets) {
-    PositionBound raised = bound != nullptr ? *bound : PositionBound();
-    raised.position = raised.position.mergedWith(Access::make<Position>(Progress{offsets, {}}));
-    return std::make_shared<const PositionBound>(std::move(raised));
   }
 
  private:
@@ -105,8 +110,9 @@ class PortionRows final : public RunSource {
            (!now.offsets.all().empty() && source_->servedBy != servedBy);
   }
 
-  /// Each page chooses a key's last rows afresh, so a write between two pages that share a key
-  /// would give it too many or too few. Only a key that fills a page is left shared.
+  /// Cuts the page back to the end of a key. Each page chooses a key's last rows afresh, so a write
+  /// between two pages that share a key would give it too many or too few. Only a key that fills a
+  /// page is left shared.
   void endAtWholeKey() {
     Scan& scan = job_.task.scan;
     const std::vector<Run>& runs = page_.runs();
@@ -123,7 +129,8 @@ class PortionRows final : public RunSource {
     scan.narrowKeys(ahead);
   }
 
-  /// Makes the sought row this replica's, or forgets it once its equals are all read.
+  /// Gives the sought row this replica's sequence number, or forgets the row once all that have its
+  /// key and range value are read.
   void renumberSought(RowIdentity identity, const Run& last) {
     std::optional<SoughtRow>& sought = job_.task.sought;
     Mark& mark = sought->mark;
@@ -140,7 +147,7 @@ class PortionRows final : public RunSource {
   RowPage page_;
   std::size_t next_ = 0;
   bool hasMore_ = false;
-  Position moment_;  ///< of the last page, if all must be of one moment
+  Position moment_;  ///< the last page's position, if all pages must be of one moment
   std::shared_ptr<const PageSource> source_;
 };
 

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "rangeline/engine/boundary.hpp"
-#include "rangeline/gateway/detail/route/scatter.hpp"
+#include "rangeline/gateway/detail/gather/scatter.hpp"
 
 namespace rangeline::detail {
 
@@ -23,7 +23,6 @@ class ShardChanges {
   ShardChanges(Call call, Job job) : call_(std::move(call)), job_(std::move(job)) {}
 
   const Job& job() const { return job_; }
-  bool isLive() const { return live_ != nullptr; }
   bool isComplete() const {
     return live_ ? live_->isComplete() : job_.task.stopsAtEnd && !hasMore_;
   }
@@ -33,9 +32,9 @@ class ShardChanges {
   /// Takes the reply to `job()`.
   void load(Request::Served served) {
     Reply& reply = served.reply;
-    if (!by_ || reply.timeline != timeline_) endSequence_ = reply.sequence;
-    by_ = std::move(served.by);
-    job_.preferred = by_->name;
+    if (!servedBy_ || reply.timeline != timeline_) endSequence_ = reply.sequence;
+    servedBy_ = std::move(served.by);
+    job_.preferred = servedBy_->name;
     job_.task.scan.bound.reset();
     job_.task.scan.limit = call_.request->routing().options.pageRows;
     timeline_ = reply.timeline;
@@ -46,7 +45,7 @@ class ShardChanges {
     endToken_ = std::move(reply.token);
     hasMore_ = reply.hasMore;
     failing_.reset();
-    rest_ = Timer(call_.request->routing().options.pollInterval);
+    pause_ = Timer(call_.request->routing().options.pollInterval);
     if (page_.empty()) job_.task.start.token = endToken_;
   }
 
@@ -63,7 +62,7 @@ class ShardChanges {
       }
       if (!change_ && !in_.rest().empty()) RANGELINE_DETAIL_TRY(readChangeOfPage());
       if (change_) return &*change_;
-      const bool isDue = failing_ || !hasMore_ ? rest_.left() <= absl::ZeroDuration() : true;
+      const bool isDue = failing_ || !hasMore_ ? pause_.left() <= absl::ZeroDuration() : true;
       if (isComplete() || !isDue) return nullptr;
       RANGELINE_DETAIL_TRY(fetch());
     }
@@ -84,14 +83,15 @@ class ShardChanges {
     return !absl::IsResourceExhausted(change.status()) && !(failedBefore && isServing());
   }
 
-  /// Each page of current rows is of a later state, and all of them are owed.
+  /// Whether `change` lies past the end at which the read stops. A current row never does: each
+  /// page of those is of a later state, and all of them are owed.
   bool isPastEnd(const RawChange& change) const {
     if (!job_.task.stopsAtEnd || change.sequence <= endSequence_) return false;
     const absl::StatusOr<ResumePlace> place = ResumePlace::fromToken(token());
     return !place.ok() || !place->knownThrough;
   }
 
-  bool isServing() const { return call_.request->mayServe(*by_, job_.portion); }
+  bool isServing() const { return call_.request->mayServe(*servedBy_, job_.portion); }
 
   absl::Status readChangeOfPage() {
     change_ = readChange(in_);
@@ -105,7 +105,8 @@ class ShardChanges {
     return absl::OkStatus();
   }
 
-  /// While replicas are down or catching up it keeps trying, until the request's timeout.
+  /// Asks for the next page. Replicas that are down or catching up are no error until the request's
+  /// timeout has passed.
   absl::Status fetch() {
     absl::Status fetched = call_.scatter({job_}, call_.startTimer(),
                                          [&](std::size_t /*number*/, Request::Served served) {
@@ -115,13 +116,13 @@ class ShardChanges {
     if (absl::IsOutOfRange(fetched)) return resourceExhausted("overflow: {}", messageOf(fetched));
     if (!absl::IsUnavailable(fetched) && !absl::IsAborted(fetched)) return fetched;
     if (!failing_) failing_ = call_.startTimer();
-    rest_ = Timer(call_.request->routing().options.pollInterval);
+    pause_ = Timer(call_.request->routing().options.pollInterval);
     return failing_->left() > absl::ZeroDuration() ? absl::OkStatus() : fetched;
   }
 
   Call call_;
   Job job_;
-  std::shared_ptr<const Attached> by_;
+  std::shared_ptr<const Member> servedBy_;
   std::shared_ptr<ChangeSource> live_;
   bool hasJustFailed_ = false;
   std::uint64_t timeline_ = 0;
@@ -135,7 +136,7 @@ class ShardChanges {
   std::string endToken_;
   bool hasMore_ = false;
 
-  Timer rest_{absl::ZeroDuration()};
+  Timer pause_{absl::ZeroDuration()};
   std::optional<Timer> failing_;
 };
 

@@ -6,18 +6,15 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/gateway/detail/gather/scatter.hpp"
 #include "rangeline/gateway/detail/protocol/global_mark.hpp"
-#include "rangeline/gateway/detail/route/scatter.hpp"
 
 namespace rangeline::detail {
 
 /// Whether some key's last rows must be chosen among several portions.
 inline bool choosesAmongTiers(const Scan& scan, const std::vector<PlannedPortion>& portions) {
-  const auto isSameShard = [](const PlannedPortion& a, const PlannedPortion& b) {
-    return !(a.shard < b.shard) && !(b.shard < a.shard);
-  };
   return scan.lastPerKey != kUnlimited &&
-         std::adjacent_find(portions.begin(), portions.end(), isSameShard) != portions.end();
+         std::ranges::adjacent_find(portions, {}, &PlannedPortion::shard) != portions.end();
 }
 
 /// The job that asks `portion` for its part of `query`, and for what `like` asks of those rows.

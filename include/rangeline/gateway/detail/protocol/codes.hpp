@@ -23,7 +23,7 @@ struct Codes {
   int ac = 0;
 };
 
-// kdb Insights' pairs.
+// The pairs of rc and ac that kdb Insights uses.
 inline constexpr Codes kNoProcessors{58, 20};
 inline constexpr Codes kBadRouting{5, 23};
 inline constexpr Codes kUnknownTable{56, 27};
@@ -53,7 +53,7 @@ inline Codes codesOf(const absl::Status& status) {
              : kOtherFailure;
 }
 
-/// An error of the host's own function. Unless it has an ac, that is the number of its status code.
+/// `status` as an error of the host's own code. If it has no ac, its status code becomes the ac.
 inline absl::Status asHostFailure(absl::Status status) {
   if (status.ok() || codesOf(status).rc == kHostFailedRc) return status;
   const auto code = static_cast<int>(status.code());

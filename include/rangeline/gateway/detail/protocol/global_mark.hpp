@@ -46,7 +46,7 @@ struct GlobalPage {
 
   std::string token() const {
     std::string payload;
-    appendWire(payload, *this);
+    WireSerializer::append(payload, *this);
     return encodeToken(Envelope::kGatewayPage, payload);
   }
 
@@ -56,7 +56,7 @@ struct GlobalPage {
                             decodeToken(Envelope::kGatewayPage, token, kWhat));
     ByteReader in(payload);
     GlobalPage page;
-    readWire(in, page);
+    WireSerializer::read(in, page);
     if (!in.finished()) return badToken(kWhat);
     if (page.owner != owner)
       return invalidArgument(
@@ -67,7 +67,7 @@ struct GlobalPage {
 
 /// A query as the gateway's untyped parts see it.
 struct GlobalScan {
-  Scan scan = {};  ///< without its mark
+  Scan scan = {};  ///< its own `after` is unset
   std::optional<GlobalMark> after = {};
   std::function<std::unique_ptr<RowFilter>()> makeFilter = {};
   ShowEdge showRange = nullptr;

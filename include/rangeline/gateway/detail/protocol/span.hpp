@@ -30,13 +30,13 @@ inline std::string encodeTierBoundary(std::string_view index, std::string_view b
   return bytes.append(boundary);
 }
 
-/// The edge at which such a boundary cuts `index`. An empty one cuts nothing.
+/// The edge at which an encoded tier boundary cuts `index`. An empty edge cuts nothing.
 inline std::string tierEdgeIn(std::string_view index, std::string_view tierBoundary) {
   ByteReader in(tierBoundary);
   return in.sized() == index ? canonicalEdge(std::string(in.rest())) : "";
 }
 
-/// As `[50, 100)`.
+/// A span as text, such as `[50, 100)`.
 inline std::string showSpan(const ByteRange& span, ShowEdge showOne) {
   return fmt::format("[{}, {})", span.from.empty() ? "null" : showOne(span.from),
                      span.to ? showOne(*span.to) : "null");

@@ -37,7 +37,7 @@ struct Task {
   enum class Kind : std::uint8_t { kRows, kCount, kTotals, kApi, kChanges };
 
   Kind kind = Kind::kRows;
-  std::uint64_t shape = 0;  ///< see `schemaHash`
+  std::uint64_t schemaHash = 0;  ///< of the gateway's key type and fields
   std::string logCorr = {};
   absl::Duration timeout = {};
   std::uint64_t capBytes = 0;
@@ -55,12 +55,12 @@ struct Task {
   StartPoint start = {};
   bool needsPrevious = false;
 
-  // The rest stays in this process. A task that has one of the first two cannot leave it.
+  // The members below are not encoded. A task with a filter or a measure cannot leave the process.
   std::function<std::unique_ptr<RowFilter>()> makeFilter = {};
   std::function<std::unique_ptr<Measure>()> makeMeasure = {};
   MapRows map = {};
   std::shared_ptr<TaskFlags> flags = {};
-  std::shared_ptr<const HeldView> view = {};  ///< that of the last page
+  std::shared_ptr<const HeldView> view = {};  ///< the view that the last page was read from
   /// If set, a replica in this process answers with a live source of changes.
   std::shared_ptr<Wakeup> wakeup = {};
   std::size_t queueBytes = 0;
@@ -74,7 +74,7 @@ struct Task {
 /// What a `PartialResult` holds.
 struct Reply {
   std::uint64_t timeline = 0;  ///< see `Timelines`
-  std::uint64_t sequence = 0;  ///< of the mirror's last record
+  std::uint64_t sequence = 0;  ///< the sequence number of the mirror's last record
   Position position = {};
   bool hasMore = false;
   std::optional<std::uint64_t> soughtSequence = {};

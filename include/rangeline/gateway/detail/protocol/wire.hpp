@@ -8,108 +8,90 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
-#include <utility>
 
+#include "rangeline/base/detail/member_serializer.hpp"
 #include "rangeline/gateway/detail/protocol/codes.hpp"
 #include "rangeline/gateway/detail/protocol/task.hpp"
 #include "rangeline/query/detail/query_parts.hpp"
 
-// The bytes of tasks and replies. One function lists each struct's members for writing and reading
-// alike.
+// The bytes of the tasks and replies that pass between a gateway and a replica.
 
 namespace rangeline::detail {
 
-template <class T>
-auto wireMembers(T& item) {
-  using Plain = std::remove_const_t<T>;
-  if constexpr (std::same_as<Plain, Task>) {
-    return std::tie(item.kind, item.shape, item.logCorr, item.timeout, item.capBytes, item.scan,
-                    item.afterIdentity, item.sought, item.pageBytes, item.column.kind,
-                    item.column.index, item.column.isOptional, item.grouping.byKey,
-                    item.grouping.buckets, item.api, item.arguments, item.start.kind,
-                    item.start.token, item.needsPrevious);
-  } else if constexpr (std::same_as<Plain, Scan>) {
-    return std::tie(item.index, item.range.from, item.range.to, item.order.descendingKeys,
-                    item.order.descendingRange, item.order.byRange, item.lastPerKey, item.limit,
-                    item.bound, item.keys.from, item.keys.to, item.keyList, item.after);
-  } else if constexpr (std::same_as<Plain, IndexIdentity>) {
-    return std::tie(item.kind, item.name, item.type);
-  } else if constexpr (std::same_as<Plain, PositionBound>) {
-    return std::tie(item.position, item.wait);
-  } else if constexpr (std::same_as<Plain, Mark>) {
-    return std::tie(item.key, item.place.head, item.place.rest, item.place.sequence);
-  } else if constexpr (std::same_as<Plain, RowIdentity>) {
-    return std::tie(item.timeline, item.stamp, item.fingerprint, item.feed);
-  } else if constexpr (std::same_as<Plain, Origin>) {
-    return std::tie(item.topic, item.partition, item.offset);
-  } else if constexpr (std::same_as<Plain, Buckets>) {
-    return std::tie(item.form, item.bytes, item.width);
-  } else if constexpr (std::same_as<Plain, Totals::Edge>) {
-    return std::tie(item.mark, item.cell);
-  } else if constexpr (std::same_as<Plain, Reply>) {
-    return std::tie(item.timeline, item.sequence, item.position, item.hasMore, item.soughtSequence,
-                    item.count, item.body, item.token);
-  } else {
-    return Plain::members(item);
-  }
-}
-
-template <class T>
-concept Nullable = Optional<T> || kIsInstance<T, std::shared_ptr>;
-
-template <class T>
-void appendWire(std::string& out, const T& item) {
-  if constexpr (std::is_scalar_v<T>) {
-    appendVarint(out, static_cast<std::uint64_t>(item));
-  } else if constexpr (std::same_as<T, std::string>) {
-    appendSized(out, item);
-  } else if constexpr (std::same_as<T, absl::Duration>) {
-    appendWire(out, absl::ToInt64Nanoseconds(item));
-  } else if constexpr (std::same_as<T, Position>) {
-    Access::internals(item).appendTo(out);
-  } else if constexpr (Nullable<T>) {
-    appendByte(out, item ? 1 : 0);
-    if (item) appendWire(out, *item);
-  } else if constexpr (std::same_as<T, Scan::KeyList>) {
-    appendVarint(out, item.size());
-    for (const std::string& key : item) appendSized(out, key);
-  } else {
-    std::apply([&](const auto&... member) { (appendWire(out, member), ...); }, wireMembers(item));
-  }
-}
-
-template <class T>
-void readWire(ByteReader& in, T& item) {
-  if constexpr (std::is_scalar_v<T>) {
-    item = static_cast<T>(in.varint());
-  } else if constexpr (std::same_as<T, std::string>) {
-    item = in.sized();
-  } else if constexpr (std::same_as<T, absl::Duration>) {
-    const auto count = static_cast<std::int64_t>(in.varint());
-    item = count == std::numeric_limits<std::int64_t>::max() ? absl::InfiniteDuration()
-                                                             : absl::Nanoseconds(count);
-  } else if constexpr (std::same_as<T, Position>) {
-    item = Access::make<Position>(Progress::read(in));
-  } else if constexpr (Nullable<T>) {
-    if (in.byte() == 0) return;
-    std::remove_cvref_t<decltype(*item)> held{};
-    readWire(in, held);
-    if constexpr (Optional<T>) {
-      item = std::move(held);
+/// The members of each struct that crosses the wire, in the order of their bytes.
+struct WireLayout {
+  template <class T>
+  static auto members(T& item) {
+    using Plain = std::remove_const_t<T>;
+    if constexpr (std::same_as<Plain, Task>) {
+      return std::tie(item.kind, item.schemaHash, item.logCorr, item.timeout, item.capBytes,
+                      item.scan, item.afterIdentity, item.sought, item.pageBytes, item.column.kind,
+                      item.column.index, item.column.isOptional, item.grouping.byKey,
+                      item.grouping.buckets, item.api, item.arguments, item.start.kind,
+                      item.start.token, item.needsPrevious);
+    } else if constexpr (std::same_as<Plain, Scan>) {
+      return std::tie(item.index, item.range.from, item.range.to, item.order.descendingKeys,
+                      item.order.descendingRange, item.order.byRange, item.lastPerKey, item.limit,
+                      item.bound, item.keys.from, item.keys.to, item.keyList, item.after);
+    } else if constexpr (std::same_as<Plain, IndexIdentity>) {
+      return std::tie(item.kind, item.name, item.type);
+    } else if constexpr (std::same_as<Plain, PositionBound>) {
+      return std::tie(item.position, item.wait);
+    } else if constexpr (std::same_as<Plain, Mark>) {
+      return std::tie(item.key, item.place.head, item.place.rest, item.place.sequence);
+    } else if constexpr (std::same_as<Plain, RowIdentity>) {
+      return std::tie(item.timeline, item.stamp, item.fingerprint, item.feed);
+    } else if constexpr (std::same_as<Plain, Origin>) {
+      return std::tie(item.topic, item.partition, item.offset);
+    } else if constexpr (std::same_as<Plain, Buckets>) {
+      return std::tie(item.form, item.bytes, item.width);
+    } else if constexpr (std::same_as<Plain, Totals::Edge>) {
+      return std::tie(item.mark, item.cell);
+    } else if constexpr (std::same_as<Plain, Reply>) {
+      return std::tie(item.timeline, item.sequence, item.position, item.hasMore,
+                      item.soughtSequence, item.count, item.body, item.token);
     } else {
-      item = std::make_shared<decltype(held)>(std::move(held));
+      return Plain::members(item);
     }
-  } else if constexpr (std::same_as<T, Scan::KeyList>) {
-    for (std::size_t left = in.count(); left > 0 && in.ok(); --left) item.emplace_back(in.sized());
-  } else {
-    std::apply([&](auto&... member) { (readWire(in, member), ...); }, wireMembers(item));
   }
+
+  static void append(std::string& out, absl::Duration duration) {
+    appendVarint(out, static_cast<std::uint64_t>(absl::ToInt64Nanoseconds(duration)));
+  }
+  static void read(ByteReader& in, absl::Duration& duration) {
+    const auto count = static_cast<std::int64_t>(in.varint());
+    duration = count == std::numeric_limits<std::int64_t>::max() ? absl::InfiniteDuration()
+                                                                 : absl::Nanoseconds(count);
+  }
+
+  static void append(std::string& out, const Position& position) {
+    Access::internals(position).appendTo(out);
+  }
+  static void read(ByteReader& in, Position& position) {
+    position = Access::make<Position>(Progress::read(in));
+  }
+};
+
+using WireSerializer = MemberSerializer<WireLayout>;
+
+/// The bytes of `items`, in an envelope of that kind.
+std::string encodeMessage(Envelope kind, const auto&... items) {
+  std::string payload;
+  WireSerializer::append(payload, items...);
+  return wrap(kind, payload);
+}
+
+/// Reads what `encodeMessage` wrote into `items`. False if the bytes are damaged.
+bool decodeMessage(Envelope kind, std::string_view bytes, auto&... items) {
+  ByteReader in = unwrap(kind, bytes);
+  WireSerializer::read(in, items...);
+  return in.finished();
 }
 
 /// Whether a task that was read is one that a gateway could have written.
@@ -126,32 +108,26 @@ inline bool isCoherent(const Task& task) {
 }
 
 inline std::string encodeReply(const Reply& reply) {
-  std::string out(1, '\0');
-  appendWire(out, reply);
-  return wrap(Envelope::kReply, out);
+  return encodeMessage(Envelope::kReply, absl::StatusCode::kOk, reply);
 }
 
 inline std::string encodeFailure(const absl::Status& status) {
-  std::string out;
-  appendByte(out, static_cast<unsigned>(status.code()));
-  appendWire(out, codesOf(status).rc);
-  appendWire(out, codesOf(status).ac);
-  appendSized(out, messageOf(status));
-  return wrap(Envelope::kReply, out);
+  const Codes codes = codesOf(status);
+  return encodeMessage(Envelope::kReply, status.code(), codes.rc, codes.ac,
+                       std::string(messageOf(status)));
 }
 
-/// Reads what either of those wrote.
+/// Reads what `encodeReply` or `encodeFailure` wrote.
 inline absl::StatusOr<Reply> decodeReply(std::string_view bytes) {
   ByteReader in = unwrap(Envelope::kReply, bytes);
   if (const auto code = static_cast<absl::StatusCode>(in.byte()); code != absl::StatusCode::kOk) {
     Codes codes;
-    readWire(in, codes.rc);
-    readWire(in, codes.ac);
+    WireSerializer::read(in, codes.rc, codes.ac);
     const absl::Status failure(code, toAbsl(in.sized()));
     if (in.finished()) return withCodes(failure, codes);
   } else {
     Reply reply;
-    readWire(in, reply);
+    WireSerializer::read(in, reply);
     if (in.finished()) return reply;
   }
   return badMessage("partial result");
@@ -162,8 +138,7 @@ inline std::string encodeGroups(const Groups& groups) {
   for (const auto& [name, totals] : groups) {
     appendSized(out, name);
     totals.column.appendTo(out);
-    appendWire(out, totals.first);
-    appendWire(out, totals.last);
+    WireSerializer::append(out, totals.first, totals.last);
   }
   return out;
 }
@@ -178,8 +153,7 @@ inline absl::StatusOr<std::size_t> mergeGroups(std::string_view bytes, ColumnKin
     const std::string_view name = in.sized();
     Totals totals(kind);
     totals.column = ColumnTotals::read(kind, in);
-    readWire(in, totals.first);
-    readWire(in, totals.last);
+    WireSerializer::read(in, totals.first, totals.last);
     if (!in.ok()) return badMessage("partial result");
     const auto [group, isNew] = groups.try_emplace(std::string(name), kind);
     group->second.merge(totals);

@@ -35,7 +35,7 @@ class LocalReplica final : public Replica {
         info_(&table_->info()),
         tiers_(std::move(tiers)),
         apis_(std::move(apis)),
-        shape_(schemaHash(info_->spec.keyType, info_->spec.fields)) {}
+        schemaHash_(schemaHash(info_->spec.keyType, info_->spec.fields)) {}
 
   ReplicaStatus status() const override {
     heldViews_.dropUnused();
@@ -46,7 +46,7 @@ class LocalReplica final : public Replica {
 
   absl::StatusOr<PartialResult> execute(const PortionRequest& request) override {
     const Task& task = Access::internals(request);
-    if (task.shape != shape_) {
+    if (task.schemaHash != schemaHash_) {
       return withCodes(
           failedPrecondition("mirror {} has another key type or other fields than the gateway",
                              quote(info_->name)),
@@ -153,8 +153,7 @@ class LocalReplica final : public Replica {
       return absl::OkStatus();
     return failedPrecondition(
         "the page token is another replica's, or is of writes that this one has lost; a token "
-        "moves "
-        "only between mirrors that one and the same topic partition feeds");
+        "moves only between mirrors that one and the same topic partition feeds");
   }
 
   /// This mirror's sequence number for a marked row.
@@ -181,7 +180,7 @@ class LocalReplica final : public Replica {
     Run run;
     do {
       RANGELINE_DETAIL_TRY(rows->next(run));
-      finder.show(run);
+      finder.examine(run);
     } while (!run.empty());
     // Equal stamps prove nothing if this mirror has a record that the other may have elsewhere.
     const bool numbersAreAlike =
@@ -254,7 +253,7 @@ class LocalReplica final : public Replica {
   const TableInfo* info_;
   std::shared_ptr<const TierPair> tiers_;
   Apis apis_;
-  std::uint64_t shape_;
+  std::uint64_t schemaHash_;
   std::uint64_t id_ = randomWord();
   mutable HeldViews heldViews_;
 };

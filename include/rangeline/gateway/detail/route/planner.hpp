@@ -25,16 +25,17 @@ namespace rangeline::detail {
 /// One portion of a request.
 struct PlannedPortion {
   Shard shard;
-  /// Of the spanned index. None for current values and other indexes, which the newest tier holds.
+  /// The portion's range of the index that purviews span. None for current values and other
+  /// indexes, which the newest tier holds.
   std::optional<ByteRange> span;
   std::optional<Scan::KeyList> keys;  ///< those of the query's list that its partition can hold
   std::string text;
 
-  bool isCoveredBy(const Attached& processor) const {
-    return span ? encloses(processor.purview.span, *span) : !processor.purview.span.to;
+  bool isCoveredBy(const Member& member) const {
+    return span ? encloses(member.purview.span, *span) : !member.purview.span.to;
   }
 
-  /// Its part of `scan`.
+  /// The part of `scan` that falls in this portion.
   Scan narrowed(Scan scan) const {
     if (span) scan.range = *span;
     if (keys) scan.keyList = keys;
@@ -43,7 +44,7 @@ struct PlannedPortion {
 };
 
 struct Plan {
-  std::vector<PlannedPortion> portions;  ///< a shard's are together, earliest first
+  std::vector<PlannedPortion> portions;  ///< each shard's are adjacent, earliest first
   std::vector<std::string> gaps;
 };
 
@@ -94,7 +95,7 @@ class Planner {
     }
     std::vector<const Labels*> chosen;
     std::set<Labels> covered;
-    for (const auto& [shard, processors] : topology_->shards) {
+    for (const auto& [shard, members] : topology_->shards) {
       Labels matched;
       for (const auto& [label, value] : shard.labels) {
         if (const auto values = asked.find(label);
@@ -110,7 +111,8 @@ class Planner {
     return chosen;
   }
 
-  /// Counts through the combinations as an odometer does, and stops once it has enough to show.
+  /// Notes as gaps the combinations of labels that nobody covers. It counts through them as an
+  /// odometer does, and stops once it has enough to show.
   void findUncovered(const std::map<std::string, std::set<std::string>>& asked,
                      const std::set<Labels>& covered) {
     Labels combination;
@@ -148,37 +150,35 @@ class Planner {
     return wanted;
   }
 
-  /// Cuts at every edge of every purview, so that each portion has all the replicas that it can.
+  /// Cuts a shard at every edge of every purview, so that each portion has all the replicas it can.
   void cut(PlannedPortion portion) {
-    const auto found = topology_->shards.find(portion.shard);
-    const Processors none;
-    const Processors& processors = found == topology_->shards.end() ? none : found->second;
+    const Members& members = topology_->membersOf(portion.shard);
     const auto& spanIndex = topology_->spanIndex;
     if (!scan_->isHistory() || (spanIndex && *spanIndex != *scan_->index))
-      return add(std::move(portion), processors);
+      return add(std::move(portion), members);
 
     const ByteRange asked = canonicalSpan(scan_->range);
     std::set<std::string> edges{asked.from};
-    for (const auto& processor : processors) {
-      edges.insert({processor->purview.span.from, processor->purview.span.to.value_or("")});
-      edges.insert(tierEdgeIn(scan_->index->name, processor->status().tierBoundary));
+    for (const auto& member : members) {
+      edges.insert({member->purview.span.from, member->purview.span.to.value_or("")});
+      edges.insert(tierEdgeIn(scan_->index->name, member->status().tierBoundary));
     }
     std::erase_if(edges, [&](const std::string& edge) { return !asked.contains(edge); });
     for (auto edge = edges.begin(); edge != edges.end();) {
       portion.span = {*edge, asked.to};
       if (++edge != edges.end()) portion.span->to = *edge;
-      add(portion, processors);
+      add(portion, members);
     }
   }
 
-  void add(PlannedPortion portion, const Processors& processors) {
+  void add(PlannedPortion portion, const Members& members) {
     portion.text = portion.shard.name();
     if (portion.span && !portion.span->isEverything())
       portion.text += (portion.text.empty() ? "" : " ") + showSpan(*portion.span, showRange_);
-    if (std::any_of(processors.begin(), processors.end(),
-                    [&](const auto& processor) { return portion.isCoveredBy(*processor); })) {
+    if (std::ranges::any_of(members,
+                            [&](const auto& member) { return portion.isCoveredBy(*member); })) {
       plan_.portions.push_back(std::move(portion));
-    } else if (portion.span || processors.empty()) {
+    } else if (portion.span || members.empty()) {
       plan_.gaps.push_back(std::move(portion.text));
     } else {
       plan_.gaps.push_back(

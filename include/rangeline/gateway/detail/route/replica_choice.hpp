@@ -16,7 +16,7 @@
 
 namespace rangeline::detail {
 
-/// The replicas of one portion, in the order to try them, and why the others are not to be.
+/// The replicas of one portion, in the order to try them, and why the others are left out.
 class ReplicaChoice {
  public:
   /// `turn` spreads the load across equals. The replica named `preferred` comes first if it may
@@ -24,32 +24,31 @@ class ReplicaChoice {
   ReplicaChoice(const Topology& topology, const PlannedPortion& portion,
                 const RequestOptions& options, const PositionBound* bound, std::uint64_t turn,
                 std::string_view preferred) {
-    gather(topology, portion);
+    addCandidates(topology, portion);
     if (bound != nullptr)
       bound_ = std::make_shared<PositionBound>(
           PositionBound{relevantPart(bound->position, topology, portion), bound->wait});
     for (Candidate& candidate : candidates_) {
       const std::string reason = objection(candidate, options);
       if (!reason.empty())
-        refusals_.push_back(fmt::format("{}: {}", quote(candidate.processor->name), reason));
+        refusals_.push_back(fmt::format("{}: {}", quote(candidate.member->name), reason));
       candidate.isRefused = !reason.empty();
     }
     std::erase_if(candidates_, [](const Candidate& candidate) { return candidate.isRefused; });
     takeTurns(turn);
     // A status may be stale, so one that seems to be behind the bound is still asked, last.
-    const auto rank = [&](const Candidate& candidate) {
+    const auto preference = [&](const Candidate& candidate) {
       return std::tuple(candidate.isOverdue, !hasReachedBound(candidate),
-                        candidate.processor->name != preferred, candidate.processor->role,
+                        candidate.member->name != preferred, candidate.member->role,
                         candidate.turn);
     };
-    std::sort(candidates_.begin(), candidates_.end(),
-              [&](const Candidate& a, const Candidate& b) { return rank(a) < rank(b); });
+    std::ranges::sort(candidates_, {}, preference);
   }
 
-  Processors order() const {
-    Processors processors;
-    for (const Candidate& candidate : candidates_) processors.push_back(candidate.processor);
-    return processors;
+  Members order() const {
+    Members members;
+    for (const Candidate& candidate : candidates_) members.push_back(candidate.member);
+    return members;
   }
 
   const std::vector<std::string>& refusals() const { return refusals_; }
@@ -58,7 +57,7 @@ class ReplicaChoice {
 
  private:
   struct Candidate {
-    std::shared_ptr<const Attached> processor;
+    std::shared_ptr<const Member> member;
     ReplicaStatus status;
     bool isOverdue = false;
     bool isRefused = false;
@@ -67,34 +66,32 @@ class ReplicaChoice {
     const Progress& progress() const { return Access::internals(status.position); }
   };
 
-  void gather(const Topology& topology, const PlannedPortion& portion) {
-    const auto shard = topology.shards.find(portion.shard);
-    if (shard == topology.shards.end()) return;
-    for (const auto& processor : shard->second) {
-      if (!portion.isCoveredBy(*processor)) continue;
-      const Candidate& candidate = candidates_.emplace_back(
-          Candidate{processor, processor->status(), *processor->overdueCalls > 0});
+  void addCandidates(const Topology& topology, const PlannedPortion& portion) {
+    for (const auto& member : topology.membersOf(portion.shard)) {
+      if (!portion.isCoveredBy(*member)) continue;
+      const Candidate& candidate =
+          candidates_.emplace_back(Candidate{member, member->status(), *member->overdueCalls > 0});
       newest_.advance(candidate.progress().offsets);
-      isNewestTier_ |= !processor->purview.span.to;
+      isNewestTier_ |= !member->purview.span.to;
     }
   }
 
-  /// Each role takes turns among its own.
+  /// Rotates the candidates of each role by `turn`, so that they share the load.
   void takeTurns(std::uint64_t turn) {
     for (const Role role : {Role::kActive, Role::kStandby}) {
       const auto hasRole = [&](const Candidate& candidate) {
-        return candidate.processor->role == role;
+        return candidate.member->role == role;
       };
-      const auto equals = static_cast<std::uint64_t>(
-          std::count_if(candidates_.begin(), candidates_.end(), hasRole));
+      const auto equals = static_cast<std::uint64_t>(std::ranges::count_if(candidates_, hasRole));
       for (Candidate& candidate : candidates_) {
         if (hasRole(candidate)) candidate.turn = turn++ % equals;
       }
     }
   }
 
-  /// An offset binds the replicas that its partition feeds. If it feeds none yet, it binds all that
-  /// it may come to. A tier that has ended need have no more than the best of its replicas.
+  /// The part of `bound` that the portion's replicas must reach. An offset binds the replicas that
+  /// its partition feeds. If it feeds none yet, it binds all that it may come to. A tier that has
+  /// ended need have no more than the best of its replicas.
   Position relevantPart(const Position& bound, const Topology& topology,
                         const PlannedPortion& portion) const {
     Progress relevant{{}, Access::internals(bound).writes};
@@ -112,10 +109,10 @@ class ReplicaChoice {
   }
 
   static bool feedsAny(const Topology& topology, const Origin& origin) {
-    for (const auto& [shard, processors] : topology.shards) {
+    for (const auto& [shard, members] : topology.shards) {
       if (shard.partition.value_or(origin.partition) != origin.partition) continue;
-      for (const auto& processor : processors) {
-        if (processor->status().position.offset(origin.topic, origin.partition)) return true;
+      for (const auto& member : members) {
+        if (member->status().position.offset(origin.topic, origin.partition)) return true;
       }
     }
     return false;
@@ -124,7 +121,7 @@ class ReplicaChoice {
   std::string objection(const Candidate& candidate, const RequestOptions& options) const {
     if (!candidate.status.isAlive)
       return candidate.status.whyDown.empty() ? "it is down" : candidate.status.whyDown;
-    if (candidate.processor->role == Role::kStandby && !options.allowStandby)
+    if (candidate.member->role == Role::kStandby && !options.allowStandby)
       return "it is a standby, and standby reads are off";
     if (const std::uint64_t lag = lagOf(candidate); lag > options.maxLag)
       return fmt::format("its lag is {}, and the greatest allowed is {}", lag, options.maxLag);
@@ -134,7 +131,7 @@ class ReplicaChoice {
       return bound_ && progress.offsets.all().empty() && !progress.writes.empty() &&
              Access::internals(bound_->position).writes.contains(progress.writes.begin()->first);
     };
-    if (!isNamed(candidate) && std::any_of(candidates_.begin(), candidates_.end(), isNamed))
+    if (!isNamed(candidate) && std::ranges::any_of(candidates_, isNamed))
       return "the position bound is of another replica's own writes";
     return {};
   }

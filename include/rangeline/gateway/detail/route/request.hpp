@@ -31,13 +31,13 @@ namespace rangeline::detail {
 struct Routing {
   std::string name;
   GatewayOptions options;
-  std::uint64_t shape = 0;
-  ColumnKinds kinds;  ///< of a whole row
+  std::uint64_t schemaHash = 0;
+  ColumnKinds kinds;  ///< the column kinds of a whole row
   PartitionOf partitionOf;
   Registry registry;
   std::uint64_t identity = randomWord();
   std::atomic<std::uint64_t> requests = 0;
-  std::atomic<std::size_t> overdueCalls = 0;  ///< of all its processors, detached ones too
+  std::atomic<std::size_t> overdueCalls = 0;  ///< of all its members, detached ones too
 };
 
 /// The error for a portion whose purviews have moved, so that it must be planned again.
@@ -46,12 +46,22 @@ inline absl::Status purviewsMoved(const PlannedPortion& portion) {
       "the purviews of portion {} changed under the request; try again", quote(portion.text)));
 }
 
+/// Calls `replan` while `outcome`, or that of its last call, says that purviews have moved. It
+/// gives up after a few calls, since they may never stop moving.
+inline absl::Status replanWhileMoved(absl::Status outcome,
+                                     absl::FunctionRef<absl::Status()> replan) {
+  constexpr int kMostReplans = 8;
+  for (int replans = 0; needsNewPlan(outcome) && replans < kMostReplans; ++replans)
+    outcome = replan();
+  return outcome;
+}
+
 /// One request from its plan to its header. Thread-safe.
 class Request {
  public:
   struct Served {
     Reply reply;
-    std::shared_ptr<const Attached> by;
+    std::shared_ptr<const Member> by;
   };
 
   Request(std::shared_ptr<Routing> routing, RequestOptions options)
@@ -67,14 +77,20 @@ class Request {
   const RequestOptions& options() const { return options_; }
   std::size_t capBytes() const { return routing_->options.memoryBytes; }
 
-  /// A name that no other call gives, on any gateway. For the calling thread.
+  /// The size of a page, if the memory cap is to hold `pages` of them.
+  std::size_t pageBytes(std::size_t pages) const {
+    constexpr std::size_t kMostPageBytes = std::size_t{1} << 20;
+    return std::min(kMostPageBytes, capBytes() / pages);
+  }
+
+  /// A name that no other call gives, on any gateway. Only the request's own thread may call it.
   std::string uniqueName() {
     return fmt::format("{:x}-{:x}-{:x}", routing_->identity, number_, ++names_);
   }
 
-  /// The timer of one wait on the replicas. These two are for the calling thread.
+  /// The timer of one wait on the replicas. Only the request's own thread may call it.
   Timer startTimer() const { return shared_.value_or(Timer(options_.timeout)); }
-  /// Makes all later waits share one timer.
+  /// Makes all later waits share one timer. Only the request's own thread may call it.
   void endBy(const Timer& timer) { shared_ = timer; }
 
   absl::StatusOr<std::vector<PlannedPortion>> plan(const Scan& scan, ShowEdge showRange) {
@@ -93,7 +109,7 @@ class Request {
     return std::move(made.portions);
   }
 
-  using OnAsk = absl::FunctionRef<void(const std::shared_ptr<const Attached>&)>;
+  using OnAsk = absl::FunctionRef<void(const std::shared_ptr<const Member>&)>;
 
   /// Tries the portion's replicas in turn. `number` is its place in the plan.
   absl::StatusOr<Served> serve(const PlannedPortion& portion, std::size_t number, Task task,
@@ -102,13 +118,13 @@ class Request {
                                task.scan.bound.get(), turn_ + number, preferred);
     const PositionBound* bound = choice.bound().get();
     const Timer catchUp(bound != nullptr ? bound->wait : absl::ZeroDuration());
-    task.shape = routing_->shape;
+    task.schemaHash = routing_->schemaHash;
     task.logCorr = options_.logCorr;
     task.capBytes = capBytes();
     std::vector<std::string> reasons = choice.refusals();
     absl::Status last;
     bool hasMoved = choice.order().empty() && reasons.empty();
-    for (const std::shared_ptr<const Attached>& processor : choice.order()) {
+    for (const std::shared_ptr<const Member>& member : choice.order()) {
       task.timeout = timer.left();
       if (task.timeout <= absl::ZeroDuration() || task.isAbandoned()) return timedOut();
       if (!last.ok()) noteRetry(portion, reasons.back());
@@ -117,12 +133,12 @@ class Request {
         task.scan.bound = std::make_shared<const PositionBound>(
             PositionBound{bound->position, std::max(catchUp.left(), absl::ZeroDuration())});
       }
-      onAsk(processor);
-      absl::StatusOr<Reply> reply = ask(*processor, portion, task);
-      if (reply.ok()) return Served{*std::move(reply), processor};
+      onAsk(member);
+      absl::StatusOr<Reply> reply = ask(*member, portion, task);
+      if (reply.ok()) return Served{*std::move(reply), member};
       if (isFinal(reply.status(), task)) return reply.status();
       hasMoved |= needsNewPlan(reply.status());
-      reasons.push_back(fmt::format("{}: {}", quote(processor->name), messageOf(reply.status())));
+      reasons.push_back(fmt::format("{}: {}", quote(member->name), messageOf(reply.status())));
       last = last.ok() || last.code() == reply.status().code() ? reply.status()
                                                                : absl::UnavailableError("");
     }
@@ -137,25 +153,23 @@ class Request {
                      : withCodes({last.code(), message}, codesOf(last));
   }
 
-  /// Whether a processor of that name and replica covers the portion now.
-  bool stillCovers(const Attached& processor, const PlannedPortion& portion) const {
+  /// Whether a member of that name and replica covers the portion now.
+  bool stillCovers(const Member& member, const PlannedPortion& portion) const {
     const std::shared_ptr<const Topology> topology = routing_->registry.current();
-    const auto shard = topology->shards.find(portion.shard);
-    return shard != topology->shards.end() &&
-           std::any_of(shard->second.begin(), shard->second.end(), [&](const auto& now) {
-             return now->replica == processor.replica && portion.isCoveredBy(*now);
-           });
+    return std::ranges::any_of(topology->membersOf(portion.shard), [&](const auto& now) {
+      return now->replica == member.replica && portion.isCoveredBy(*now);
+    });
   }
 
-  /// The processors that the request's options let serve the portion now.
-  Processors eligibleFor(const PlannedPortion& portion) const {
+  /// The members that the request's options let serve the portion now.
+  Members eligibleFor(const PlannedPortion& portion) const {
     return ReplicaChoice(*routing_->registry.current(), portion, options_, nullptr, 0, {}).order();
   }
 
-  /// Whether the processor's replica is among those.
-  bool mayServe(const Attached& processor, const PlannedPortion& portion) const {
+  /// Whether the request's options let the member's replica serve the portion now.
+  bool mayServe(const Member& member, const PlannedPortion& portion) const {
     return std::ranges::any_of(eligibleFor(portion),
-                               [&](const auto& now) { return now->replica == processor.replica; });
+                               [&](const auto& now) { return now->replica == member.replica; });
   }
 
   /// Whether every replica would fail alike. One in another process refuses a task that cannot
@@ -186,7 +200,7 @@ class Request {
     });
   }
 
-  /// Ends the elapsed time here, for now.
+  /// Brings the header's elapsed time up to now.
   void noteProgress() {
     const std::lock_guard lock(mutex_);
     header_.elapsed = started_.elapsed();
@@ -218,13 +232,13 @@ class Request {
   }
 
  private:
-  absl::StatusOr<Reply> ask(const Attached& processor, const PlannedPortion& portion,
+  absl::StatusOr<Reply> ask(const Member& member, const PlannedPortion& portion,
                             const Task& task) const {
     Reply reply;
     absl::Status answered;
     const absl::Status thrown = guarded([&] {
       absl::StatusOr<PartialResult> result =
-          processor.replica->execute(Access::make<PortionRequest>(task));
+          member.replica->execute(Access::make<PortionRequest>(task));
       answered = result.status();
       if (result.ok()) reply = std::move(Access::internals(*result));
       return absl::OkStatus();
@@ -234,18 +248,14 @@ class Request {
     if (needsNewPlan(answered)) return absl::UnavailableError(answered.message());
     RANGELINE_DETAIL_TRY(answered);
     // A host gives up a purview before it erases the rows, so this shows that they were all there.
-    if (!stillCovers(processor, portion)) return purviewsMoved(portion);
+    if (!stillCovers(member, portion)) return purviewsMoved(portion);
     return reply;
   }
 
   bool hasChangedSincePlan(const Shard& shard) const {
-    const auto processorsIn = [&](const Topology& topology) {
-      const auto found = topology.shards.find(shard);
-      return found == topology.shards.end() ? Processors() : found->second;
-    };
-    const Processors now = processorsIn(*routing_->registry.current());
+    const std::shared_ptr<const Topology> now = routing_->registry.current();
     const std::lock_guard lock(mutex_);
-    return now != processorsIn(*planned_);
+    return now->membersOf(shard) != planned_->membersOf(shard);
   }
 
   void log(LogLevel level, absl::FunctionRef<std::string()> message) const {

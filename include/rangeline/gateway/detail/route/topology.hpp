@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -12,7 +13,6 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -23,7 +23,8 @@
 
 namespace rangeline::detail {
 
-struct Attached {
+/// A data access processor as `Gateway::attach` added it: a named replica, and what it holds.
+struct Member {
   std::string name;
   PurviewParts purview;
   Role role = Role::kActive;
@@ -32,7 +33,7 @@ struct Attached {
   std::shared_ptr<std::atomic<std::size_t>> overdueCalls =
       std::make_shared<std::atomic<std::size_t>>(0);
 
-  /// A replica that throws counts as down.
+  /// The replica's status. A replica that throws counts as down.
   ReplicaStatus status() const {
     ReplicaStatus reported{.isAlive = false};
     guarded([&] {
@@ -43,18 +44,16 @@ struct Attached {
   }
 };
 
-using Processors = std::vector<std::shared_ptr<const Attached>>;
+using Members = std::vector<std::shared_ptr<const Member>>;
 
 /// One partition of one label set: a table of its own, cut further only by time.
 struct Shard {
   Labels labels;
   std::optional<std::int32_t> partition;
 
-  friend bool operator<(const Shard& a, const Shard& b) {
-    return std::tie(a.labels, a.partition) < std::tie(b.labels, b.partition);
-  }
+  friend auto operator<=>(const Shard&, const Shard&) = default;
 
-  /// No two shards have the same.
+  /// The labels and the partition as text, which differs for any two shards.
   std::string name() const {
     std::vector<std::string> parts;
     for (const auto& [label, value] : labels)
@@ -65,34 +64,41 @@ struct Shard {
   }
 };
 
-/// A gateway's processors at one moment.
+/// A gateway's members at one moment.
 struct Topology {
-  std::map<Shard, Processors> shards;
+  std::map<Shard, Members> shards;
   std::shared_ptr<const IndexIdentity> spanIndex;  ///< none if no purview has a span
+
+  /// The members of `shard`, which are none if it is unknown.
+  const Members& membersOf(const Shard& shard) const {
+    static const Members kNone;
+    const auto found = shards.find(shard);
+    return found == shards.end() ? kNone : found->second;
+  }
 };
 
-/// Keeps the topology as processors come and go. Thread-safe.
+/// Keeps the topology as members come and go. Thread-safe.
 class Registry {
  public:
-  /// With 0, the gateway has no partitions.
+  /// `partitions` is 0 for a gateway with no partitioner.
   explicit Registry(std::int32_t partitions) : partitions_(partitions) {}
 
   std::int32_t partitions() const { return partitions_; }
 
-  /// They are called after each `attach` and `detach`.
+  /// The listeners that are called after each `attach` and `detach`.
   Listeners& listeners() const { return listeners_; }
 
-  /// The topology is copied when it is first asked for after a change, so that attaching many
-  /// processors in a row copies nothing.
+  /// The present topology. It is copied when it is first asked for after a change, so that
+  /// attaching many members in a row copies nothing.
   std::shared_ptr<const Topology> current() const {
     const std::lock_guard lock(mutex_);
     if (!snapshot_) snapshot_ = std::make_shared<const Topology>(topology_);
     return snapshot_;
   }
 
-  absl::Status attach(Attached processor) {
-    RANGELINE_DETAIL_TRY(check(processor));
-    const auto added = std::make_shared<const Attached>(std::move(processor));
+  absl::Status attach(Member member) {
+    RANGELINE_DETAIL_TRY(check(member));
+    const auto added = std::make_shared<const Member>(std::move(member));
     RANGELINE_DETAIL_TRY(replace(added->name, added));
     listeners_.notify();
     return absl::OkStatus();
@@ -105,10 +111,10 @@ class Registry {
   }
 
  private:
-  absl::Status check(const Attached& processor) const {
-    const PurviewParts& purview = processor.purview;
+  absl::Status check(const Member& member) const {
+    const PurviewParts& purview = member.purview;
     RANGELINE_DETAIL_TRY(purview.firstError);
-    if (processor.name.empty() || !processor.replica)
+    if (member.name.empty() || !member.replica)
       return invalidArgument("a processor needs a name and a replica");
     if (purview.span.isEmpty()) return invalidArgument("its span is empty");
     if (partitions_ == 0 && purview.partition)
@@ -120,9 +126,9 @@ class Registry {
     return absl::OkStatus();
   }
 
-  absl::Status replace(const std::string& name, const std::shared_ptr<const Attached>& added) {
-    // A replica is the host's, so these two are dropped outside the lock.
-    std::shared_ptr<const Attached> former;
+  absl::Status replace(const std::string& name, const std::shared_ptr<const Member>& added) {
+    // Dropping a replica runs the host's code, so `former` and its snapshot outlive the lock.
+    std::shared_ptr<const Member> former;
     std::shared_ptr<const Topology> formerSnapshot;
     const std::lock_guard lock(mutex_);
     if (const auto found = byName_.find(name); found != byName_.end()) former = found->second;
@@ -139,27 +145,27 @@ class Registry {
     return absl::OkStatus();
   }
 
-  void add(const std::shared_ptr<const Attached>& processor) {
-    const PurviewParts& purview = processor->purview;
+  void add(const std::shared_ptr<const Member>& member) {
+    const PurviewParts& purview = member->purview;
     if (purview.index && spans_++ == 0) topology_.spanIndex = purview.index;
-    topology_.shards[{purview.labels, purview.partition}].push_back(processor);
-    byName_[processor->name] = processor;
+    topology_.shards[{purview.labels, purview.partition}].push_back(member);
+    byName_[member->name] = member;
   }
 
-  void remove(const std::shared_ptr<const Attached>& processor) {
-    const PurviewParts& purview = processor->purview;
+  void remove(const std::shared_ptr<const Member>& member) {
+    const PurviewParts& purview = member->purview;
     if (purview.index && --spans_ == 0) topology_.spanIndex.reset();
     const auto shard = topology_.shards.find({purview.labels, purview.partition});
-    std::erase(shard->second, processor);
+    std::erase(shard->second, member);
     if (shard->second.empty()) topology_.shards.erase(shard);
-    byName_.erase(processor->name);
+    byName_.erase(member->name);
   }
 
   std::int32_t partitions_;
   mutable Listeners listeners_;
   mutable std::mutex mutex_;
   Topology topology_;
-  std::map<std::string, std::shared_ptr<const Attached>> byName_;
+  std::map<std::string, std::shared_ptr<const Member>> byName_;
   std::size_t spans_ = 0;                             ///< how many purviews have a span
   mutable std::shared_ptr<const Topology> snapshot_;  ///< null after a change
 };

@@ -15,8 +15,8 @@
 
 namespace rangeline::detail {
 
-/// Reduces a query's rows to one answer: where the rows are, if each portion knows which of its own
-/// count.
+/// Reduces a query's rows to one answer. Each replica reduces its own portion, unless a limit or a
+/// choice of last rows spans portions; then the rows come to the gateway.
 class Reduction {
  public:
   virtual ~Reduction() = default;
@@ -25,17 +25,15 @@ class Reduction {
   virtual Task task() const = 0;
   /// Forgets all that was merged.
   virtual void reset() = 0;
-  /// Says how many bytes the answer then takes.
+  /// Adds one portion's reply, and says how many bytes the answer then takes.
   virtual absl::StatusOr<std::size_t> merge(const Reply& reply) = 0;
-  /// Reduces all the rows here.
+  /// Reduces all the rows in the gateway.
   virtual absl::Status reduceHere(RowStream rows, const Routing& routing) = 0;
 
   absl::Status run(const Call& call, const GlobalScan& query) {
     const Timer timer = call.startTimer();
-    absl::Status outcome = attempt(call, query, timer);
-    for (int replans = 0; needsNewPlan(outcome) && replans < kMostReplans; ++replans)
-      outcome = attempt(call, query, timer);
-    return outcome;
+    const auto planAndReduce = [&] { return attempt(call, query, timer); };
+    return replanWhileMoved(planAndReduce(), planAndReduce);
   }
 
  private:
@@ -78,7 +76,7 @@ class CountReduction final : public Reduction {
 /// differently may have given some each.
 class InArrivalOrder final : public Measure {
  public:
-  /// `width` is of a whole row, and `lastFirst` says that equal rows come in reverse.
+  /// `width` counts a whole row's columns, and `lastFirst` says that equal rows come in reverse.
   InArrivalOrder(std::unique_ptr<Measure> inner, std::size_t width, bool lastFirst)
       : Measure(inner->kind()), inner_(std::move(inner)), width_(width), lastFirst_(lastFirst) {}
 
@@ -136,7 +134,7 @@ class TotalsReduction final : public Reduction {
   std::size_t bytes_ = 0;
 };
 
-/// `Api` is the internals of a `MapReduce`.
+/// Runs a host's API. `Api` is the internals of a `MapReduce`.
 template <class Result, class Api>
 class ApiReduction final : public Reduction {
  public:

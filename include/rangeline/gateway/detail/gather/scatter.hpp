@@ -18,8 +18,8 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/gateway/detail/gather/thread_pool.hpp"
 #include "rangeline/gateway/detail/route/request.hpp"
-#include "rangeline/gateway/detail/route/thread_pool.hpp"
 #include "rangeline/query/detail/fold.hpp"
 
 namespace rangeline::detail {
@@ -27,9 +27,9 @@ namespace rangeline::detail {
 /// One portion's task.
 struct Job {
   PlannedPortion portion;
-  std::size_t number = 0;  ///< of the portion in its plan
+  std::size_t number = 0;  ///< the portion's place in its plan
   Task task;
-  std::string preferred;
+  std::string preferred;  ///< the name of the member to ask first, if any
 };
 
 /// A job that has been started, as its thread and the waiting caller share it. Thread-safe.
@@ -40,23 +40,22 @@ class Attempt {
   const Job job;
   TaskFlags flags;
 
-  /// The processor whose answer it waits for, if any.
-  std::shared_ptr<const Attached> asked() const {
+  /// The member whose answer the attempt waits for, if any.
+  std::shared_ptr<const Member> asked() const {
     const std::lock_guard lock(mutex_);
     return asked_;
   }
 
-  /// Ends the last call to a replica. Unless `processor` is null it starts another, which is
-  /// overdue after `allowed`.
-  void noteAsked(std::shared_ptr<const Attached> processor, absl::Duration allowed,
-                 Routing& routing) {
+  /// Ends the last call to a replica. Unless `member` is null it starts another, which is overdue
+  /// after `allowed`.
+  void noteAsked(std::shared_ptr<const Member> member, absl::Duration allowed, Routing& routing) {
     flags.runsHostCode = false;
     const std::lock_guard lock(mutex_);
     if (std::exchange(isOverdue_, false)) {
       --*asked_->overdueCalls;
       --routing.overdueCalls;
     }
-    asked_.swap(processor);
+    asked_.swap(member);
     due_ = Timer(allowed);
   }
 
@@ -71,7 +70,7 @@ class Attempt {
 
  private:
   mutable std::mutex mutex_;
-  std::shared_ptr<const Attached> asked_;
+  std::shared_ptr<const Member> asked_;
   Timer due_{absl::InfiniteDuration()};
   bool isOverdue_ = false;
 };
@@ -85,17 +84,18 @@ class Scatter {
   Scatter(std::shared_ptr<Request> request, ThreadPool& pool, const Timer& timer)
       : request_(std::move(request)), pool_(&pool), timer_(timer) {}
 
-  /// After a failure it still waits for the other jobs, until the deadline, since they may be
-  /// running the caller's filter.
+  /// Runs `jobs` and merges each reply. After a failure it still waits for the other jobs, until
+  /// the deadline, since they may be running the caller's filter.
   absl::Status run(std::vector<Job> jobs, Merge merge) && {
-    const absl::Duration betweenLooks = std::min(absl::Milliseconds(50), timer_.left() / 16);
+    const absl::Duration checkInterval = std::min(absl::Milliseconds(50), timer_.left() / 16);
     for (Job& job : jobs) start(std::move(job));
     while (!running_.empty()) {
-      if (std::optional<Letter> letter =
-              mailbox_->take(Timer(std::min(timer_.left(), betweenLooks)))) {
-        receive(*std::move(letter), merge);
+      if (std::optional<Message> message =
+              mailbox_->take(Timer(std::min(timer_.left(), checkInterval)))) {
+        receive(*std::move(message), merge);
       } else if (timer_.left() > absl::ZeroDuration()) {
-        for (const std::shared_ptr<Attempt>& attempt : Attempts(running_)) lookAfter(attempt);
+        for (const std::shared_ptr<Attempt>& attempt : Attempts(running_))
+          restartIfStalled(attempt);
       } else {
         note(request_->timedOut());
         break;
@@ -108,36 +108,37 @@ class Scatter {
  private:
   using Attempts = std::set<std::shared_ptr<Attempt>>;
 
-  struct Letter {
+  struct Message {
     std::shared_ptr<Attempt> from;
     absl::StatusOr<Request::Served> served;
 
     std::size_t bytes() const { return served.ok() ? served->reply.body.size() : 0; }
   };
 
+  /// Carries replies from the jobs' threads to the caller, within the request's memory cap.
   class Mailbox {
    public:
-    void post(Letter letter, std::size_t capBytes) {
+    void post(Message message, std::size_t capBytes) {
       const std::lock_guard lock(mutex_);
-      if (heldBytes_ + waitingBytes_ + letter.bytes() > capBytes)
-        letter.served = overMemoryCap(capBytes);
-      waitingBytes_ += letter.bytes();
-      letters_.push_back(std::move(letter));
+      if (heldBytes_ + waitingBytes_ + message.bytes() > capBytes)
+        message.served = overMemoryCap(capBytes);
+      waitingBytes_ += message.bytes();
+      messages_.push_back(std::move(message));
       posted_.notify_one();
     }
 
-    /// Nothing at the deadline.
-    std::optional<Letter> take(const Timer& timer) {
+    /// The next message, or nothing once `timer` has run out.
+    std::optional<Message> take(const Timer& timer) {
       std::unique_lock lock(mutex_);
-      while (letters_.empty()) {
+      while (messages_.empty()) {
         const absl::Duration left = timer.left();
         if (left <= absl::ZeroDuration()) return std::nullopt;
         posted_.wait_for(lock, absl::ToChronoNanoseconds(left));
       }
-      Letter letter = std::move(letters_.front());
-      letters_.pop_front();
-      waitingBytes_ -= letter.bytes();
-      return letter;
+      Message message = std::move(messages_.front());
+      messages_.pop_front();
+      waitingBytes_ -= message.bytes();
+      return message;
     }
 
     absl::Status hold(const absl::StatusOr<std::size_t>& bytes, std::size_t capBytes) {
@@ -150,7 +151,7 @@ class Scatter {
    private:
     std::mutex mutex_;
     std::condition_variable posted_;
-    std::deque<Letter> letters_;
+    std::deque<Message> messages_;
     std::size_t waitingBytes_ = 0;
     std::size_t heldBytes_ = 0;
   };
@@ -181,8 +182,8 @@ class Scatter {
     Task task = job.task;
     task.flags = {attempt, &attempt->flags};
     // A call may take half of the time that is left, which leaves the rest for another replica.
-    const auto onAsk = [&](const std::shared_ptr<const Attached>& processor) {
-      attempt->noteAsked(processor, timer.left() / 2, request.routing());
+    const auto onAsk = [&](const std::shared_ptr<const Member>& member) {
+      attempt->noteAsked(member, timer.left() / 2, request.routing());
     };
     absl::StatusOr<Request::Served> served = guardedResult([&] {
       return request.serve(job.portion, job.number, std::move(task), job.preferred, timer, onAsk);
@@ -191,35 +192,35 @@ class Scatter {
     return served;
   }
 
-  void receive(Letter letter, Merge merge) {
-    if (running_.erase(letter.from) == 0) return;
-    if (outcome_.ok() && letter.from->flags.isAbandoned) return;
-    const Attempts rivals = rivalsOf(*letter.from);
-    if (const absl::Status& failure = letter.served.status(); !failure.ok()) {
-      const bool mayYetSucceed = !rivals.empty() && !needsNewPlan(failure) &&
-                                 !Request::isFinal(failure, letter.from->job.task);
+  void receive(Message message, Merge merge) {
+    if (running_.erase(message.from) == 0) return;
+    if (outcome_.ok() && message.from->flags.isAbandoned) return;
+    const Attempts others = otherAttemptsAt(*message.from);
+    if (const absl::Status& failure = message.served.status(); !failure.ok()) {
+      const bool mayYetSucceed = !others.empty() && !needsNewPlan(failure) &&
+                                 !Request::isFinal(failure, message.from->job.task);
       if (mayYetSucceed) return;
-      for (const std::shared_ptr<Attempt>& rival : rivals) abandon(rival);
+      for (const std::shared_ptr<Attempt>& other : others) abandon(other);
       return note(failure);
     }
-    for (const std::shared_ptr<Attempt>& rival : rivals) abandon(rival);
-    const std::size_t number = letter.from->job.number;
-    request_->noteServed(number, *letter.served);
+    for (const std::shared_ptr<Attempt>& other : others) abandon(other);
+    const std::size_t number = message.from->job.number;
+    request_->noteServed(number, *message.served);
     if (!outcome_.ok()) return;
-    note(mailbox_->hold(guardedResult([&] { return merge(number, *std::move(letter.served)); }),
+    note(mailbox_->hold(guardedResult([&] { return merge(number, *std::move(message.served)); }),
                         request_->capBytes()));
   }
 
   /// The other attempts at the same job whose answers are still wanted.
-  Attempts rivalsOf(const Attempt& attempt) const {
-    Attempts rivals;
-    if (!hasRivals_) return rivals;
+  Attempts otherAttemptsAt(const Attempt& attempt) const {
+    Attempts others;
+    if (!hasRestarted_) return others;
     for (const std::shared_ptr<Attempt>& other : running_) {
       if (other.get() != &attempt && other->job.number == attempt.job.number &&
           !other->flags.isAbandoned)
-        rivals.insert(other);
+        others.insert(other);
     }
-    return rivals;
+    return others;
   }
 
   /// Stops an attempt. One that is running the caller's code is still waited for.
@@ -228,29 +229,30 @@ class Scatter {
     if (!attempt->flags.runsHostCode) running_.erase(attempt);
   }
 
-  /// A host that vanishes or hangs sends no error, so a job that waited for one would use up the
-  /// time that its other replicas need. A replica that is overdue may only be slow, so its attempt
-  /// goes on beside the new one, and the first answer counts.
-  void lookAfter(const std::shared_ptr<Attempt>& attempt) {
+  /// Starts a job again if its replica has gone or is overdue. A machine that vanishes or hangs
+  /// sends no error, so a job that waited for one would use up the time that its other replicas
+  /// need. A replica that is overdue may only be slow, so its attempt goes on beside the new one,
+  /// and the first answer counts.
+  void restartIfStalled(const std::shared_ptr<Attempt>& attempt) {
     const Job& job = attempt->job;
-    const std::shared_ptr<const Attached> asked = attempt->asked();
+    const std::shared_ptr<const Member> asked = attempt->asked();
     if (!asked || attempt->flags.runsHostCode) return;
     const bool hasGone = !request_->stillCovers(*asked, job.portion) || !asked->status().isAlive;
     if (!attempt->becomesOverdue(request_->routing()) && !hasGone) return;
     const bool isWanted = !attempt->flags.isAbandoned;
     if (hasGone || !isWanted) abandon(attempt);
-    const auto isPrompt = [](const auto& processor) { return *processor->overdueCalls == 0; };
+    const auto isPrompt = [](const auto& member) { return *member->overdueCalls == 0; };
     const bool needsAnother =
-        hasGone ? rivalsOf(*attempt).empty()
+        hasGone ? otherAttemptsAt(*attempt).empty()
                 : std::ranges::any_of(request_->eligibleFor(job.portion), isPrompt);
     if (!isWanted || !needsAnother) return;
     request_->noteRetry(job.portion,
                         quote(asked->name) + (hasGone ? ": it has gone" : ": it is overdue"));
-    hasRivals_ = true;
+    hasRestarted_ = true;
     start(job);
   }
 
-  /// The first failure is the outcome, and stops all jobs.
+  /// Keeps the first failure as the outcome, and stops all jobs.
   void note(const absl::Status& status) {
     if (status.ok() || !outcome_.ok()) return;
     outcome_ = status;
@@ -262,7 +264,7 @@ class Scatter {
   Timer timer_;
   std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
   Attempts running_;
-  bool hasRivals_ = false;  ///< whether any job has been started twice
+  bool hasRestarted_ = false;  ///< whether any job has been started twice
   absl::Status outcome_;
 };
 
@@ -277,8 +279,5 @@ struct Call {
     return Scatter(request, *pool, timer).run(std::move(jobs), merge);
   }
 };
-
-/// How often a request is planned again before it fails.
-inline constexpr int kMostReplans = 8;
 
 }  // namespace rangeline::detail

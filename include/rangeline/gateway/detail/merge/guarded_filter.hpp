@@ -12,8 +12,8 @@
 
 namespace rangeline::detail {
 
-/// For a filter that runs in the caller's cursor: its exception fails the request, as it does when
-/// the filter runs in a portion.
+/// Wraps a filter that runs in the caller's cursor, so that its exception fails the request, as it
+/// does when the filter runs in a portion.
 class GuardedFilter final : public RowFilter {
  public:
   explicit GuardedFilter(std::unique_ptr<RowFilter> filter) : filter_(std::move(filter)) {}

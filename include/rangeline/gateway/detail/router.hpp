@@ -11,11 +11,12 @@
 #include <string>
 #include <string_view>
 #include <thread>
+#include <type_traits>
 #include <utility>
 
-#include "rangeline/gateway/detail/gather/reduction.hpp"
 #include "rangeline/gateway/detail/merge/gateway_changes.hpp"
-#include "rangeline/gateway/detail/replica/guarded_filter.hpp"
+#include "rangeline/gateway/detail/merge/guarded_filter.hpp"
+#include "rangeline/gateway/detail/merge/reduction.hpp"
 #include "rangeline/gateway/map_reduce.hpp"
 #include "rangeline/gateway/partitioner.hpp"
 #include "rangeline/mirror/detail/definition.hpp"
@@ -78,12 +79,13 @@ class Router {
     return {std::make_shared<Request>(routing_, options), pool_};
   }
 
-  /// Answers with what `work(call)` returns.
-  template <class T, class Work>
+  /// Runs one request, and answers with the `StatusOr` that `work(call)` returns. `what` names the
+  /// request in the log.
+  template <class Work, class T = typename std::invoke_result_t<Work, const Call&>::value_type>
   Response<T> respond(std::string_view what, const RequestOptions& options,
                       const Work& work) const {
     const Call call = begin(options);
-    absl::StatusOr<T> result = guardedResult([&]() -> absl::StatusOr<T> { return work(call); });
+    absl::StatusOr<T> result = guardedResult([&] { return work(call); });
     call.request->logOutcome(what, result.status());
     return {call.request->header(result.status()), std::move(result)};
   }
@@ -103,17 +105,20 @@ class Router {
     return reduction.run(call, scan);
   }
 
+  /// The `fold` that an aggregate calls. `call` and `source` must outlive it.
   template <class Source>
-  absl::StatusOr<Groups> fold(const Call& call, const RangeQuery<K, V>& query, const Source& source,
-                              const Grouping& grouping) const {
-    const std::optional<NumericColumn> column = findColumn(*codec_->value, source);
-    Task task{.column = column.value_or(NumericColumn{kKindOf<Measured<Source, V>>}),
-              .grouping = grouping};
-    if (!column)
-      task.makeMeasure = [codec = codec_, source] { return makeMeasure(*codec->value, source); };
-    TotalsReduction totals(std::move(task));
-    RANGELINE_DETAIL_TRY(reduce(call, query, totals));
-    return std::move(totals.groups);
+  auto foldOf(const Call& call, const Source& source) const {
+    return [this, &call, &source](const RangeQuery<K, V>& query,
+                                  const Grouping& grouping) -> absl::StatusOr<Groups> {
+      const std::optional<NumericColumn> column = findColumn(*codec_->value, source);
+      Task task{.column = column.value_or(NumericColumn{kKindOf<Measured<Source, V>>}),
+                .grouping = grouping};
+      if (!column)
+        task.makeMeasure = [codec = codec_, source] { return makeMeasure(*codec->value, source); };
+      TotalsReduction totals(std::move(task));
+      RANGELINE_DETAIL_TRY(reduce(call, query, totals));
+      return std::move(totals.groups);
+    };
   }
 
   template <class Result, class Arguments>
@@ -121,23 +126,22 @@ class Router {
                            const RangeQuery<K, V>& query,
                            const typename MapOf<K, V, Result, Arguments>::Given& arguments,
                            const RequestOptions& options) const {
-    return respond<Result>(
-        quote(api.name()), options, [&](const Call& call) -> absl::StatusOr<Result> {
-          RANGELINE_DETAIL_ASSIGN(std::string encoded,
-                                  MapOf<K, V, Result, Arguments>::encode(arguments));
-          const auto functions = Access::internals(api);
-          ApiReduction<Result, decltype(functions)> reduction(functions, functions.bind(codec_),
-                                                              std::move(encoded));
-          RANGELINE_DETAIL_TRY(reduce(call, query, reduction));
-          return std::move(reduction.total).value_or(Result());
-        });
+    return respond(quote(api.name()), options, [&](const Call& call) -> absl::StatusOr<Result> {
+      RANGELINE_DETAIL_ASSIGN(std::string encoded,
+                              MapOf<K, V, Result, Arguments>::encode(arguments));
+      const auto functions = Access::internals(api);
+      ApiReduction<Result, decltype(functions)> reduction(functions, functions.bind(codec_),
+                                                          std::move(encoded));
+      RANGELINE_DETAIL_TRY(reduce(call, query, reduction));
+      return std::move(reduction.total).value_or(Result());
+    });
   }
 
-  /// With `stopsAtEnd`, it is complete at the changelogs' present ends.
+  /// Opens a subscription. With `stopsAtEnd`, it is complete at the changelogs' present ends.
   Response<Subscription<K, V>> subscribe(const RangeQuery<K, V>& query,
                                          const SubscribeOptions& subscribing,
                                          const RequestOptions& options, bool stopsAtEnd) const {
-    return respond<Subscription<K, V>>("subscribe", options, [&](const Call& call) {
+    return respond("subscribe", options, [&](const Call& call) {
       return openSubscription<K, V>(
           routing_->name, codec_, query, subscribing, stopsAtEnd,
           [&](const ChangeRequest& request) { return GatewayChanges::open(call, request); });
@@ -173,8 +177,7 @@ class Router {
     RANGELINE_DETAIL_ASSIGN(GlobalPage page,
                             GlobalPage::fromToken(pageOwner(routing_->name, global.scan), token));
     global.after = std::move(page.after);
-    global.scan.bound =
-        PortionRows::raisedTo(global.scan.bound.get(), Access::internals(page.position).offsets);
+    global.scan.bound = raisedTo(global.scan.bound.get(), page.position);
     return global;
   }
 
