@@ -42,8 +42,7 @@ struct ExecutorMetrics {
 
   const QueryMetrics& of(QueryKind kind) const { return byKind[static_cast<std::size_t>(kind)]; }
 
-  /// The metrics in Prometheus' text format. Names start with `rangeline_query_`, and have the
-  /// label `kind`.
+  /// The metrics as Prometheus text. Names start with `rangeline_query_`, with the label `kind`.
   std::string toPrometheus() const {
     using M = QueryMetrics;
     return family("requests_total", "counter", "Queries asked for.", &M::requests) +

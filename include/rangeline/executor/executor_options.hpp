@@ -25,15 +25,12 @@ struct BandwidthLimit {
 struct ExecutorOptions {
   /// The switch for table pulls, stream pulls and totals.
   bool pullQueries = true;
-  /// The switch for table scans, in table pulls, totals and any query that starts with the current
-  /// rows.
+  /// Whether table pulls, totals and queries that start with the current rows may scan a table.
   bool tableScans = true;
-  /// The switch for scalable push. When it is off, every push query is transient, and so needs a
-  /// `Changelog`.
+  /// Whether push queries may be scalable. If not, each is transient, and so needs a `Changelog`.
   bool scalablePush = true;
 
-  /// The rate limit for all kinds of query together. A second's worth, and at least one, may come
-  /// at once.
+  /// The rate limit of all kinds together. A second's worth, and at least one, may come at once.
   std::optional<double> maxQueriesPerSecond = {};
   std::size_t maxConcurrentPullQueries = 10'000;
   std::size_t maxLivePushQueries = 1'000;

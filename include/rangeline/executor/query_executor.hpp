@@ -79,8 +79,7 @@ class QueryExecutor {
   /// The queries that have been admitted and have not ended, in order of id.
   std::vector<RunningQuery> running() const { return supervisor_->running(); }
 
-  /// Cancels the query with that id, as `QueryResult::cancel` does. False if no such query is
-  /// running.
+  /// Cancels a query by its id, as `QueryResult::cancel` does. False if it is not running.
   bool cancel(std::uint64_t id) const { return supervisor_->end(id, Ending::kCancelled); }
 
   /// What the executor has done since it was made.

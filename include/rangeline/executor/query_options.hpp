@@ -43,8 +43,7 @@ struct QueryOptions {
   /// generated. A gateway's lines about the query carry it too.
   std::string logCorr = {};
 
-  /// The routing members of `RequestOptions`, without `allowPartial`, since a result cannot flag a
-  /// partial answer.
+  /// The routing of `RequestOptions`, less `allowPartial`: a result cannot flag a partial answer.
   struct Routing {
     decltype(RequestOptions::labels) labels = {};
     bool allowStandby = RequestOptions().allowStandby;

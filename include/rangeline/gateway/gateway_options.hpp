@@ -10,9 +10,8 @@
 
 namespace rangeline {
 
-/// Which of the data access processors with equal purviews is asked first. It is only the gateway's
-/// order of asking: the host feeds both kinds, and changes a role by calling `Gateway::attach`
-/// again.
+/// Which of the replicas with equal purviews is asked first. It is only the gateway's order of
+/// asking: the host feeds both kinds, and changes a role by calling `Gateway::attach` again.
 enum class Role {
   /// An active replica is asked first. Several share the load.
   kActive,

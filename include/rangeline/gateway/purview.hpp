@@ -49,8 +49,7 @@ class [[nodiscard]] Purview {
   }
 
   /// This purview, with only the history from `from` to `to`. Current values and other indexes are
-  /// asked of the data access processors whose span has no upper bound, so those must hold them for
-  /// all time.
+  /// asked of the replicas whose span has no upper bound, so those must hold them for all time.
   template <class V, class R>
   Purview over(const RangeIndexRef<V, R>& index, const std::type_identity_t<Bound<R>>& from,
                const std::type_identity_t<Bound<R>>& to) const {

@@ -21,8 +21,7 @@ class PortionRequest {
   /// How long the gateway will still wait. A transport should give up by then.
   absl::Duration timeout() const { return task_.timeout; }
 
-  /// The request as versioned bytes. `InvalidArgument` if it has a `where`, or aggregates a
-  /// callable.
+  /// The request as versioned bytes. `InvalidArgument` for a `where` or an aggregated callable.
   absl::StatusOr<std::string> encode() const {
     if (!task_.canLeaveProcess()) {
       return detail::invalidArgument(
@@ -80,8 +79,7 @@ struct ReplicaStatus {
   std::string whyDown = {};
   /// The replica's last known position, also while it is down: lag is measured from the greatest.
   Position position = {};
-  /// Opaque bytes that say where the two purviews of a `Tiers` meet. Without them the two are asked
-  /// as one.
+  /// Where the two purviews of a `Tiers` meet, as opaque bytes. If empty, they are asked as one.
   std::string tierBoundary = {};
 
   /// The status as versioned bytes.

@@ -28,8 +28,7 @@ struct RequestOptions {
   /// the replicas. After it a filter or a map function may still be running, so those should own
   /// what they use.
   absl::Duration timeout = absl::Seconds(30);
-  /// The correlation id on the request's log lines: one line of at most 200 bytes. Without it, one
-  /// is generated.
+  /// The request's id in the log: one line of at most 200 bytes. Without it, one is generated.
   std::string logCorr = {};
 };
 

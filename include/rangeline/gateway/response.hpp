@@ -9,8 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rangeline/gateway/detail/protocol/codes.hpp"
-#include "rangeline/query/detail/token.hpp"
+#include "rangeline/gateway/detail/protocol/wire.hpp"
 #include "rangeline/query/position.hpp"
 
 namespace rangeline {
@@ -41,17 +40,11 @@ struct ResponseHeader {
   /// The header as versioned bytes, for the host's transport.
   std::string encode() const {
     std::string out;
-    for (const std::string& text : {logCorr, ai, position.token()}) detail::appendSized(out, text);
-    for (const std::int64_t number :
-         {std::int64_t{rc}, std::int64_t{ac}, absl::ToInt64Nanoseconds(elapsed)}) {
-      detail::appendVarint(out, detail::zigzag(number));
-    }
-    detail::appendByte(out, isPartial ? 1 : 0);
-    detail::appendVarint(out, retries);
-    for (const Portion& portion : portions) {
-      detail::appendSized(out, portion.purview);
-      detail::appendSized(out, portion.servedBy);
-    }
+    detail::WireSerializer::append(
+        out, logCorr, ai, position.token(), detail::zigzag(rc), detail::zigzag(ac),
+        detail::zigzag(absl::ToInt64Nanoseconds(elapsed)), isPartial, retries);
+    for (const Portion& portion : portions)
+      detail::WireSerializer::append(out, portion.purview, portion.servedBy);
     return detail::wrap(detail::Envelope::kHeader, out);
   }
 
@@ -59,8 +52,7 @@ struct ResponseHeader {
   static absl::StatusOr<ResponseHeader> decode(std::string_view bytes) {
     detail::ByteReader in = detail::unwrap(detail::Envelope::kHeader, bytes);
     ResponseHeader header;
-    header.logCorr = in.sized();
-    header.ai = in.sized();
+    detail::WireSerializer::read(in, header.logCorr, header.ai);
     const absl::StatusOr<Position> position = Position::fromToken(in.sized());
     header.rc = static_cast<int>(detail::unzigzag(in.varint()));
     header.ac = static_cast<int>(detail::unzigzag(in.varint()));

@@ -39,8 +39,7 @@ class Reader {
     return reads_.get(detail::exactKey<K>(key));
   }
 
-  /// The rows that `query` selects. A query that is wrong, or that cannot be opened, gives a cursor
-  /// that has failed.
+  /// The rows that `query` selects. If it is wrong or cannot be opened, the cursor has failed.
   Cursor<K, V> query(const RangeQuery<K, V>& query) const {
     return detail::Access::make<Cursor<K, V>>(reads_.open(query), reads_.codec);
   }

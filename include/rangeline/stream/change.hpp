@@ -21,8 +21,7 @@ struct Change {
   ChangeKind kind = ChangeKind::kSet;
   K key{};
   std::optional<V> value;  ///< none for `kRemove`
-  /// The record's origin, if it had one. The current rows that a subscription starts with have
-  /// none.
+  /// The record's origin, if it had one. None for the current rows that start a subscription.
   std::optional<Origin> origin = {};
 
   friend bool operator==(const Change&, const Change&) = default;

@@ -20,8 +20,7 @@ class Start {
   static Start now() { return Start({Kind::kNow, {}}); }
   /// Starts with the oldest change that the changelog keeps.
   static Start oldest() { return Start({Kind::kOldest, {}}); }
-  /// Starts with a `kSet` for each current row, in key order, and then gives the changes since: no
-  /// gap, no repeat.
+  /// Starts with a `kSet` for each current row, in key order, then later changes: no gap or repeat.
   static Start currentRows() { return Start({Kind::kCurrentRows, {}}); }
 
   /// Starts after the change at which a subscription's `token()` was taken. A missing or blank

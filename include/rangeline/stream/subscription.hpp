@@ -78,8 +78,7 @@ class Subscription {
 
 namespace detail {
 
-/// Builds a subscription over the source that `open` gives: it makes a `ChangeSource` from a
-/// `ChangeRequest`.
+/// Builds a subscription on the `ChangeSource` that `open` makes from a `ChangeRequest`.
 template <class K, class V, class Open>
 absl::StatusOr<Subscription<K, V>> openSubscription(std::string_view name,
                                                     std::shared_ptr<const RecordCodec<K, V>> codec,

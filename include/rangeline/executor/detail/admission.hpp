@@ -4,6 +4,7 @@
 #include <absl/time/time.h>
 
 #include <cmath>
+#include <cstddef>
 #include <optional>
 
 #include "rangeline/executor/detail/bandwidth_limiter.hpp"
@@ -71,17 +72,14 @@ class Admission {
   }
 
   absl::Status checkRoom(QueryKind kind, const QueryRegistry& running) const {
-    if (isPull(kind) && running.pulls() >= options_->maxConcurrentPullQueries) {
-      return resourceExhausted(
-          "concurrency limiter: maxConcurrentPullQueries is {}; try again when one has ended",
-          options_->maxConcurrentPullQueries);
-    }
-    if (!isPull(kind) && running.pushes() >= options_->maxLivePushQueries) {
-      return resourceExhausted(
-          "live push limiter: maxLivePushQueries is {}; try again when one has ended",
-          options_->maxLivePushQueries);
-    }
-    return absl::OkStatus();
+    const bool pulls = isPull(kind);
+    const std::size_t most =
+        pulls ? options_->maxConcurrentPullQueries : options_->maxLivePushQueries;
+    if ((pulls ? running.pulls() : running.pushes()) < most) return absl::OkStatus();
+    return resourceExhausted("{} is {}; try again when one has ended",
+                             pulls ? "concurrency limiter: maxConcurrentPullQueries"
+                                   : "live push limiter: maxLivePushQueries",
+                             most);
   }
 
   absl::Status checkBandwidth(QueryKind kind, absl::Time now) {

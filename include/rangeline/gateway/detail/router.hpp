@@ -15,7 +15,6 @@
 #include <utility>
 
 #include "rangeline/gateway/detail/merge/gateway_changes.hpp"
-#include "rangeline/gateway/detail/merge/guarded_filter.hpp"
 #include "rangeline/gateway/detail/merge/reduction.hpp"
 #include "rangeline/gateway/map_reduce.hpp"
 #include "rangeline/gateway/partitioner.hpp"
@@ -79,8 +78,7 @@ class Router {
     return {std::make_shared<Request>(routing_, options), pool_};
   }
 
-  /// Runs one request, and answers with the `StatusOr` that `work(call)` returns. `what` names the
-  /// request in the log.
+  /// Runs the request that the log calls `what`, and answers with what `work(call)` returns.
   template <class Work, class T = typename std::invoke_result_t<Work, const Call&>::value_type>
   Response<T> respond(std::string_view what, const RequestOptions& options,
                       const Work& work) const {
@@ -111,7 +109,8 @@ class Router {
     return [this, &call, &source](const RangeQuery<K, V>& query,
                                   const Grouping& grouping) -> absl::StatusOr<Groups> {
       const std::optional<NumericColumn> column = findColumn(*codec_->value, source);
-      Task task{.column = column.value_or(NumericColumn{kKindOf<Measured<Source, V>>}),
+      Task task{.kind = Task::Kind::kTotals,
+                .column = column.value_or(NumericColumn{kKindOf<Measured<Source, V>>}),
                 .grouping = grouping};
       if (!column)
         task.makeMeasure = [codec = codec_, source] { return makeMeasure(*codec->value, source); };
@@ -166,11 +165,8 @@ class Router {
     GlobalScan global{.showRange = parts.givenRange ? parts.givenRange->edgePrinter() : nullptr};
     RANGELINE_DETAIL_TRY(parts.encode(routing_->name, *codec_->key, global.scan));
     if (parts.filter) {
-      // Portions guard their own filters, but last rows may be chosen and filtered in the cursor.
-      const bool needsGuard = global.scan.lastPerKey != kUnlimited;
-      global.makeFilter = [codec = codec_, keep = parts.filter, needsGuard] {
-        std::unique_ptr<RowFilter> filter = std::make_unique<TypedFilter<K, V>>(codec, keep);
-        return needsGuard ? std::make_unique<GuardedFilter>(std::move(filter)) : std::move(filter);
+      global.makeFilter = [codec = codec_, keep = parts.filter] {
+        return std::make_unique<TypedFilter<K, V>>(codec, keep);
       };
     }
     if (token.empty()) return global;

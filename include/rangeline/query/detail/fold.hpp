@@ -36,8 +36,7 @@ struct Grouping {
   std::optional<Buckets> buckets = {};
 };
 
-/// Each group's totals, under its encoded key or the encoded start of its bucket. No group is
-/// empty.
+/// The totals of each group that is not empty, under its encoded key or start of bucket.
 using Groups = std::map<std::string, Totals, std::less<>>;
 
 /// Removes the rows of the first bucket from the ascending `run`, and returns them.

@@ -40,8 +40,7 @@ struct PageSource {
   std::optional<std::uint64_t> soughtSequence;  ///< if the task had a `SoughtRow`
 };
 
-/// A hash of a mirror's state, equal on replicas that took as many records to reach the same
-/// offsets.
+/// A hash of a mirror's state, equal on replicas that took as many records to the same offsets.
 inline std::uint64_t stampOf(const Offsets& offsets, std::uint64_t lastSequence) {
   std::string bytes;
   offsets.appendTo(bytes);
@@ -62,8 +61,7 @@ inline std::uint64_t fingerprintOf(const Run& run, std::size_t row,
   return hash;
 }
 
-/// Finds, among the rows that it examines, the one that a mark stands for. All that it is given
-/// must outlive it.
+/// Examines rows, and finds the one that a mark stands for. All that it is given must outlive it.
 class MarkFinder {
  public:
   MarkFinder(const Mark& mark, std::uint64_t fingerprint, std::span<const ColumnKind> kinds)

@@ -119,8 +119,7 @@ inline Cut cutOf(const Scalar& scalar, const SqlValue& value, bool isChecked) {
   return {edge, edge};
 }
 
-/// The encodings of `scalar` that can satisfy `condition` with its operand `value`, which is not
-/// null.
+/// The encodings of `scalar` that can satisfy `condition` with its non-null operand `value`.
 inline SeekRange compareWith(const Scalar& scalar, const Condition& condition,
                              const SqlValue& value) {
   const Op op = condition.term().op;

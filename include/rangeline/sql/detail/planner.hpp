@@ -51,16 +51,13 @@ class Planner {
   }
 
  private:
-  // Guessed sizes and costs. They only have to let SQLite compare the orders in which it could
-  // join.
+  // These sizes and costs are guesses, which only have to let SQLite compare orders of joining.
   static constexpr double kKeys = 10'000;
   static constexpr double kRowsPerKey = 100;
   static constexpr double kListLength = 10;
-  /// The cost factor for a check. A plan that checks more must cost less, or SQLite would not
-  /// choose it.
+  /// The cost factor of a check: a plan that checks more must cost less, for SQLite to choose it.
   static constexpr double kCheckWeight = 0.75;
-  /// The cost factor for a missed check, which outweighs any ordinary table on the other side of a
-  /// join.
+  /// The cost factor of a missed check. It outweighs any ordinary table on a join's other side.
   static constexpr double kMissedCheckWeight = 1e9;
 
   /// SQLite tells an IN from an equality for this many constraints only.

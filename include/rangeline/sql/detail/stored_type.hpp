@@ -31,8 +31,7 @@ struct StoredType {
 
 class TypeParser {
  public:
-  /// The type that `name` stands for. Any text is some type, since a host's codec may have any
-  /// name.
+  /// The type of that name. Any text is some type, since a host's codec may have any name.
   static StoredType parse(std::string_view name) {
     TypeParser parser(name);
     std::optional<StoredType> type = parser.type();

@@ -47,8 +47,7 @@ struct TableSource {
 
 class VirtualTable : public sqlite3_vtab {
  public:
-  /// The SQLite module, whose client data is a `TableSource`. With no `xCreate`, the module's name
-  /// is the table.
+  /// The module, whose client data is a `TableSource`. With no `xCreate`, its name is the table.
   static const sqlite3_module* module() {
     static constexpr sqlite3_module kModule = [] {
       sqlite3_module calls{};

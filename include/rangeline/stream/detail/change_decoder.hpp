@@ -48,7 +48,6 @@ class ChangeDecoder {
         includeLate_(includeLate) {}
 
   const std::shared_ptr<const RecordCodec<K, V>>& codec() const { return codec_; }
-  bool passes(const K& key, const V& value) const { return !filter_ || (*filter_)(key, value); }
 
   /// Decodes `raw` into `change`. False if the change is not to be reported.
   absl::StatusOr<bool> decode(const RawChange& raw, Change<K, V>& change) {
@@ -77,7 +76,7 @@ class ChangeDecoder {
     if (!in.finished()) return damaged("a change");
     if (!change.value) change.value.emplace();
     RANGELINE_DETAIL_TRY(codec_->value->read(columns_.data(), 0, *change.value));
-    return passes(change.key, *change.value);
+    return !filter_ || (*filter_)(change.key, *change.value);
   }
 
   std::shared_ptr<const RecordCodec<K, V>> codec_;

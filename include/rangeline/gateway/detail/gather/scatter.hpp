@@ -196,14 +196,12 @@ class Scatter {
     if (running_.erase(message.from) == 0) return;
     if (outcome_.ok() && message.from->flags.isAbandoned) return;
     const Attempts others = otherAttemptsAt(*message.from);
-    if (const absl::Status& failure = message.served.status(); !failure.ok()) {
-      const bool mayYetSucceed = !others.empty() && !needsNewPlan(failure) &&
-                                 !Request::isFinal(failure, message.from->job.task);
-      if (mayYetSucceed) return;
-      for (const std::shared_ptr<Attempt>& other : others) abandon(other);
-      return note(failure);
-    }
+    const absl::Status& status = message.served.status();
+    const bool anotherMaySucceed = !status.ok() && !others.empty() && !needsNewPlan(status) &&
+                                   !Request::isFinal(status, message.from->job.task);
+    if (anotherMaySucceed) return;
     for (const std::shared_ptr<Attempt>& other : others) abandon(other);
+    if (!status.ok()) return note(status);
     const std::size_t number = message.from->job.number;
     request_->noteServed(number, *message.served);
     if (!outcome_.ok()) return;

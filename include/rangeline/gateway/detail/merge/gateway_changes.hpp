@@ -16,8 +16,7 @@
 
 namespace rangeline::detail {
 
-/// Fans in the changes of the shards that a request covers when it opens. Each key's changes stay
-/// in order.
+/// Fans in the changes of the shards that a request covers when it opens, in order for each key.
 class GatewayChanges final : public ChangeSource {
  public:
   static absl::StatusOr<std::unique_ptr<GatewayChanges>> open(const Call& call,
@@ -53,8 +52,7 @@ class GatewayChanges final : public ChangeSource {
       changes->shards_.push_back(std::make_unique<ShardChanges>(call, jobs.back()));
     }
     const auto load = [&](std::size_t number, Request::Served served) {
-      changes->shards_[number]->load(std::move(served));
-      return std::size_t{0};
+      return changes->shards_[number]->load(std::move(served));
     };
     RANGELINE_DETAIL_TRY(call.scatter(std::move(jobs), call.startTimer(), load));
     return changes;

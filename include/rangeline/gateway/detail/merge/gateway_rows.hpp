@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -20,6 +21,20 @@
 
 namespace rangeline::detail {
 
+/// Wraps a filter that runs in the caller's cursor, so that its exception fails the request, as it
+/// does when the filter runs in a portion.
+class GuardedFilter final : public RowFilter {
+ public:
+  explicit GuardedFilter(std::unique_ptr<RowFilter> filter) : filter_(std::move(filter)) {}
+
+  absl::StatusOr<std::size_t> seek(Run& run, std::size_t most, std::uint64_t& examined) override {
+    return guardedResult([&] { return filter_->seek(run, most, examined); });
+  }
+
+ private:
+  std::unique_ptr<RowFilter> filter_;
+};
+
 /// The rows of all portions in one order. If purviews move under it, it plans again from the last
 /// row.
 class GatewayRows final : public RowSource {
@@ -29,7 +44,7 @@ class GatewayRows final : public RowSource {
     // The filter applies after last rows are chosen, and any new plan may choose them here.
     std::unique_ptr<RowFilter> filter;
     if (query.makeFilter && query.scan.lastPerKey != kUnlimited)
-      filter = std::exchange(query.makeFilter, nullptr)();
+      filter = std::make_unique<GuardedFilter>(std::exchange(query.makeFilter, nullptr)());
     std::unique_ptr<GatewayRows> rows(new GatewayRows(call, std::move(query)));
     rows->isFilteredHere_ = filter != nullptr;
     absl::Status opened = replanWhileMoved(rows->start(), [&] { return rows->start(); });

@@ -105,9 +105,7 @@ class TotalsReduction final : public Reduction {
   Groups groups;
 
   /// `asked` has the grouping, and the column's kind with its place or else `makeMeasure`.
-  explicit TotalsReduction(Task asked) : task_(std::move(asked)) {
-    task_.kind = Task::Kind::kTotals;
-  }
+  explicit TotalsReduction(Task asked) : task_(std::move(asked)) {}
 
   Task task() const override { return task_; }
   void reset() override {

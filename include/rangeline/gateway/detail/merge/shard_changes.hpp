@@ -29,8 +29,8 @@ class ShardChanges {
   std::string token() const { return live_ ? live_->token() : job_.task.start.token; }
   Position position() const { return live_ ? live_->position() : position_; }
 
-  /// Takes the reply to `job()`.
-  void load(Request::Served served) {
+  /// Takes the reply to `job()`. It returns 0 bytes held, as the page's size is already bounded.
+  std::size_t load(Request::Served served) {
     Reply& reply = served.reply;
     if (!servedBy_ || reply.timeline != timeline_) endSequence_ = reply.sequence;
     servedBy_ = std::move(served.by);
@@ -47,6 +47,7 @@ class ShardChanges {
     failing_.reset();
     pause_ = Timer(call_.request->routing().options.pollInterval);
     if (page_.empty()) job_.task.start.token = endToken_;
+    return 0;
   }
 
   absl::StatusOr<const RawChange*> peek() {
@@ -105,14 +106,11 @@ class ShardChanges {
     return absl::OkStatus();
   }
 
-  /// Asks for the next page. Replicas that are down or catching up are no error until the request's
-  /// timeout has passed.
+  /// Asks for the next page. Replicas that are down or behind are no error until the timeout.
   absl::Status fetch() {
-    absl::Status fetched = call_.scatter({job_}, call_.startTimer(),
-                                         [&](std::size_t /*number*/, Request::Served served) {
-                                           load(std::move(served));
-                                           return std::size_t{0};
-                                         });
+    absl::Status fetched = call_.scatter(
+        {job_}, call_.startTimer(),
+        [&](std::size_t /*number*/, Request::Served served) { return load(std::move(served)); });
     if (absl::IsOutOfRange(fetched)) return resourceExhausted("overflow: {}", messageOf(fetched));
     if (!absl::IsUnavailable(fetched) && !absl::IsAborted(fetched)) return fetched;
     if (!failing_) failing_ = call_.startTimer();

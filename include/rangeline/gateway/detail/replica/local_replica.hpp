@@ -71,9 +71,7 @@ class LocalReplica final : public Replica {
     if (task.kind == Task::Kind::kRows) {
       RANGELINE_DETAIL_TRY(fillPage(task, rows, reply));
       holdView(task, rows, reply);
-      return absl::OkStatus();
-    }
-    if (task.kind == Task::Kind::kCount) {
+    } else if (task.kind == Task::Kind::kCount) {
       RANGELINE_DETAIL_ASSIGN(reply.count, countRows(std::move(rows)));
     } else if (task.kind == Task::Kind::kTotals) {
       RANGELINE_DETAIL_ASSIGN(const std::unique_ptr<Measure> measure, measureFor(task));

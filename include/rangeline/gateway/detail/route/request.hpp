@@ -74,7 +74,6 @@ class Request {
   }
 
   Routing& routing() const { return *routing_; }
-  const RequestOptions& options() const { return options_; }
   std::size_t capBytes() const { return routing_->options.memoryBytes; }
 
   /// The size of a page, if the memory cap is to hold `pages` of them.
