@@ -4,7 +4,7 @@
 #include <absl/time/time.h>
 
 #include <cmath>
-#include <cstdint>
+#include <cstddef>
 #include <optional>
 
 #include "rangeline/executor/detail/bandwidth_limiter.hpp"
@@ -47,13 +47,13 @@ class Admission {
     RANGELINE_DETAIL_TRY(checkSwitches(request));
     RANGELINE_DETAIL_TRY(checkRoom(request.kind, running));
     RANGELINE_DETAIL_TRY(checkBandwidth(request.kind, now));
-    // This comes last, because it alone takes something.
+    // The rate limiter comes last, because it alone uses something up when it admits a query.
     if (!rate_ || rate_->tryTake(now)) return absl::OkStatus();
     return resourceExhausted("rate limiter: maxQueriesPerSecond is {}; try again later",
                              *options_->maxQueriesPerSecond);
   }
 
-  /// Null if that kind has none. Any thread may ask.
+  /// The bandwidth limiter for that kind of query, or null. Any thread may call this.
   BandwidthLimiter* bandwidthOf(QueryKind kind) {
     std::optional<BandwidthLimiter>& limiter = isPull(kind) ? pullBytes_ : pushBytes_;
     return limiter ? &*limiter : nullptr;
@@ -72,17 +72,14 @@ class Admission {
   }
 
   absl::Status checkRoom(QueryKind kind, const QueryRegistry& running) const {
-    if (isPull(kind) && running.pulls() >= options_->maxConcurrentPullQueries) {
-      return resourceExhausted(
-          "concurrency limiter: maxConcurrentPullQueries is {}; try again when one has ended",
-          options_->maxConcurrentPullQueries);
-    }
-    if (!isPull(kind) && running.pushes() >= options_->maxLivePushQueries) {
-      return resourceExhausted(
-          "live push limiter: maxLivePushQueries is {}; try again when one has ended",
-          options_->maxLivePushQueries);
-    }
-    return absl::OkStatus();
+    const bool pulls = isPull(kind);
+    const std::size_t most =
+        pulls ? options_->maxConcurrentPullQueries : options_->maxLivePushQueries;
+    if ((pulls ? running.pulls() : running.pushes()) < most) return absl::OkStatus();
+    return resourceExhausted("{} is {}; try again when one has ended",
+                             pulls ? "concurrency limiter: maxConcurrentPullQueries"
+                                   : "live push limiter: maxLivePushQueries",
+                             most);
   }
 
   absl::Status checkBandwidth(QueryKind kind, absl::Time now) {

@@ -3,7 +3,6 @@
 #include <absl/status/statusor.h>
 
 #include <memory>
-#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -49,9 +48,8 @@ class ChangeDecoder {
         includeLate_(includeLate) {}
 
   const std::shared_ptr<const RecordCodec<K, V>>& codec() const { return codec_; }
-  bool passes(const K& key, const V& value) const { return !filter_ || (*filter_)(key, value); }
 
-  /// False if the change is not to be reported.
+  /// Decodes `raw` into `change`. False if the change is not to be reported.
   absl::StatusOr<bool> decode(const RawChange& raw, Change<K, V>& change) {
     if (!raw.isLatest && !includeLate_) return false;
     RANGELINE_DETAIL_TRY(codec_->key->read(raw.key, change.key));
@@ -78,7 +76,7 @@ class ChangeDecoder {
     if (!in.finished()) return damaged("a change");
     if (!change.value) change.value.emplace();
     RANGELINE_DETAIL_TRY(codec_->value->read(columns_.data(), 0, *change.value));
-    return passes(change.key, *change.value);
+    return !filter_ || (*filter_)(change.key, *change.value);
   }
 
   std::shared_ptr<const RecordCodec<K, V>> codec_;

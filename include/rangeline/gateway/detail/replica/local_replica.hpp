@@ -35,7 +35,7 @@ class LocalReplica final : public Replica {
         info_(&table_->info()),
         tiers_(std::move(tiers)),
         apis_(std::move(apis)),
-        shape_(schemaHash(info_->spec.keyType, info_->spec.fields)) {}
+        schemaHash_(schemaHash(info_->spec.keyType, info_->spec.fields)) {}
 
   ReplicaStatus status() const override {
     heldViews_.dropUnused();
@@ -46,7 +46,7 @@ class LocalReplica final : public Replica {
 
   absl::StatusOr<PartialResult> execute(const PortionRequest& request) override {
     const Task& task = Access::internals(request);
-    if (task.shape != shape_) {
+    if (task.schemaHash != schemaHash_) {
       return withCodes(
           failedPrecondition("mirror {} has another key type or other fields than the gateway",
                              quote(info_->name)),
@@ -71,9 +71,7 @@ class LocalReplica final : public Replica {
     if (task.kind == Task::Kind::kRows) {
       RANGELINE_DETAIL_TRY(fillPage(task, rows, reply));
       holdView(task, rows, reply);
-      return absl::OkStatus();
-    }
-    if (task.kind == Task::Kind::kCount) {
+    } else if (task.kind == Task::Kind::kCount) {
       RANGELINE_DETAIL_ASSIGN(reply.count, countRows(std::move(rows)));
     } else if (task.kind == Task::Kind::kTotals) {
       RANGELINE_DETAIL_ASSIGN(const std::unique_ptr<Measure> measure, measureFor(task));
@@ -153,8 +151,7 @@ class LocalReplica final : public Replica {
       return absl::OkStatus();
     return failedPrecondition(
         "the page token is another replica's, or is of writes that this one has lost; a token "
-        "moves "
-        "only between mirrors that one and the same topic partition feeds");
+        "moves only between mirrors that one and the same topic partition feeds");
   }
 
   /// This mirror's sequence number for a marked row.
@@ -181,7 +178,7 @@ class LocalReplica final : public Replica {
     Run run;
     do {
       RANGELINE_DETAIL_TRY(rows->next(run));
-      finder.show(run);
+      finder.examine(run);
     } while (!run.empty());
     // Equal stamps prove nothing if this mirror has a record that the other may have elsewhere.
     const bool numbersAreAlike =
@@ -254,7 +251,7 @@ class LocalReplica final : public Replica {
   const TableInfo* info_;
   std::shared_ptr<const TierPair> tiers_;
   Apis apis_;
-  std::uint64_t shape_;
+  std::uint64_t schemaHash_;
   std::uint64_t id_ = randomWord();
   mutable HeldViews heldViews_;
 };
