@@ -25,14 +25,14 @@ target_link_libraries(test_support PUBLIC doctest::doctest)
 target_compile_definitions(test_support PUBLIC
   DOCTEST_CONFIG_SUPER_FAST_ASSERTS DOCTEST_CONFIG_USE_STD_HEADERS)
 
-# Only other projects' headers belong here, so that editing ours does not rebuild it.
+# Lint compiles each test without these, and so finds a missing include.
 target_precompile_headers(test_support PRIVATE
   <algorithm> <array> <atomic> <chrono> <filesystem> <fstream> <functional> <map> <memory> <mutex>
   <optional> <random> <ranges> <set> <shared_mutex> <span> <sstream> <string> <thread> <tuple>
   <variant> <vector>
-  <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h>
   <absl/container/inlined_vector.h> <absl/functional/function_ref.h> <absl/numeric/int128.h>
-  <absl/status/statusor.h> <absl/time/time.h> <doctest/doctest.h> <fmt/format.h>)
+  <absl/status/statusor.h> <absl/time/time.h> <doctest/doctest.h> <fmt/format.h>
+  <rangeline/rangeline.hpp> <rangeline/store/leveldb_store.hpp>)
 # main.cpp has to be the first to include doctest, and CMake precompiles only for a target that has
 # a source which uses the result.
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -4,7 +4,6 @@
 #include <absl/status/status.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
