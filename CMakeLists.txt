@@ -77,13 +77,13 @@ cmake_language(EVAL CODE "${find_optional_parts}")
 # Defines rangeline::compiled: the engine as a static library, which is built in the host's own
 # build and so with its flags. The installed package runs the same lines.
 set(add_compiled_target [[
-if(NOT TARGET rangeline::compiled)
+if(NOT TARGET rangeline::compiled AND CMAKE_CXX_COMPILER_LOADED)
   add_library(rangeline_compiled STATIC EXCLUDE_FROM_ALL "${_rangeline_compiled_source}")
   add_library(rangeline::compiled ALIAS rangeline_compiled)
   target_compile_definitions(rangeline_compiled PUBLIC RANGELINE_SEPARATE_COMPILATION)
   target_link_libraries(rangeline_compiled PUBLIC rangeline::rangeline)
-  set_target_properties(rangeline_compiled PROPERTIES
-    POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON EXPORT_COMPILE_COMMANDS OFF)
+  set_target_properties(rangeline_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON
+    VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
 
   # The LevelDB store is an object of its own, which only a host that uses it links. A shared
   # LevelDB is left to rangeline::leveldb, so that no other host comes to need it at run time.
@@ -156,7 +156,7 @@ if(NOT TARGET rangeline::rangeline)
   target_link_libraries(rangeline::sqlite INTERFACE "${_rangeline_sqlite}")
 endif()
 
-set(_rangeline_compiled_source "${CMAKE_CURRENT_LIST_DIR}/../../rangeline/compiled.cpp")
+set(_rangeline_compiled_source "${CMAKE_CURRENT_LIST_DIR}/compiled.cpp")
 @add_compiled_target@]])
 
   set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/rangeline")
@@ -165,10 +165,10 @@ set(_rangeline_compiled_source "${CMAKE_CURRENT_LIST_DIR}/../../rangeline/compil
   install(FILES
     "${PROJECT_BINARY_DIR}/rangelineConfig.cmake"
     "${PROJECT_BINARY_DIR}/rangelineConfigVersion.cmake"
+    "${PROJECT_BINARY_DIR}/compiled.cpp"
+    "${PROJECT_BINARY_DIR}/compiled_leveldb.cpp"
     DESTINATION "${package_dir}")
   install(DIRECTORY include/rangeline TYPE INCLUDE)
-  install(FILES "${PROJECT_BINARY_DIR}/compiled.cpp" "${PROJECT_BINARY_DIR}/compiled_leveldb.cpp"
-    DESTINATION "${CMAKE_INSTALL_DATADIR}/rangeline")
   install(FILES LICENSE TYPE DOC)
 
   # The files find the headers from their own folder, so the prefix can move. They name no -std,
@@ -195,7 +195,7 @@ Libs: @libs@
   rangeline_install_pkg_config(rangeline "${PROJECT_DESCRIPTION}" "absl_${absl_modules}, fmt" -pthread)
   rangeline_install_pkg_config(rangeline-compiled
     "rangeline with separate compilation; compile the file in the variable source once" "${core}" ""
-    CFLAGS -DRANGELINE_SEPARATE_COMPILATION VARIABLE "source=\${pcfiledir}/../rangeline/compiled.cpp")
+    CFLAGS -DRANGELINE_SEPARATE_COMPILATION VARIABLE "source=\${pcfiledir}/../cmake/rangeline/compiled.cpp")
   # LevelDB installs no pkg-config file.
   rangeline_install_pkg_config(rangeline-leveldb "rangeline's LevelDB store" "${core}" -lleveldb)
   rangeline_install_pkg_config(rangeline-sqlite "rangeline's SQL tables" "${core}, sqlite3 >= 3.38" "")

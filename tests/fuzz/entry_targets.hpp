@@ -8,6 +8,10 @@
 #include <string_view>
 
 #include "fuzz/sample.hpp"
+#include "rangeline/engine/format/chunk_encoder.hpp"
+#include "rangeline/engine/journal/redaction.hpp"
+#include "rangeline/engine/maintenance/journal_check.hpp"
+#include "rangeline/engine/table/commit.hpp"
 
 // Single entries of a store, each given to its decoder alone.
 

@@ -16,6 +16,7 @@
 #include "fuzz/target.hpp"
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/store/detail/leveldb_recovery.hpp"
+#include "rangeline/store/detail/store_folder.hpp"
 #include "rangeline/store/leveldb_store.hpp"
 
 // The files of a LevelDB folder that rangeline itself reads.

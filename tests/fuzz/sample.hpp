@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "fuzz/target.hpp"
+#include "rangeline/engine/catalog/catalog.hpp"
 #include "rangeline/gateway/tiers.hpp"
 #include "rangeline/rangeline.hpp"
 

@@ -4,6 +4,7 @@ foreach(scenario installed compiled subdirectory fetch_content without_options p
       "VERSION=${PROJECT_VERSION}" "CXX=${CMAKE_CXX_COMPILER}"
     bash "${CMAKE_CURRENT_SOURCE_DIR}/check.sh" ${scenario}
       "-Dabsl_DIR=${absl_DIR}" "-Dfmt_DIR=${fmt_DIR}" "-Dleveldb_DIR=${leveldb_DIR}")
-  # It runs what it builds, which /dev/shm may forbid.
-  set_tests_properties(package/${scenario} PROPERTIES ENVIRONMENT "TMPDIR=${CMAKE_CURRENT_BINARY_DIR}")
+  # It runs what it builds, which /dev/shm may forbid. These take the longest, so they start first.
+  set_tests_properties(package/${scenario} PROPERTIES
+    ENVIRONMENT "TMPDIR=${CMAKE_CURRENT_BINARY_DIR}" COST 100)
 endforeach()

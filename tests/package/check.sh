@@ -73,10 +73,14 @@ case $scenario in
     install_rangeline
     configure_host installed -DHOST_USES_COMPILED=ON -DHOST_COMPONENTS=compiled
     run_host 'latest 123 14.99' 'history 123 19.99'
-    if nm -C "$(find host -name 'mirror_host.cpp.o')" | grep -F 'detail::Engine::'; then
-      fail "the host's own file compiles the engine"
-    fi
+    nm -C "$(find host -name mirror_host.cpp.o)" >symbols
+    if grep -F detail::Engine:: symbols; then fail "the host's own file compiles the engine"; fi
+    grep -qF separate_compilation::Mirror symbols || fail "a Mirror has one linker name in both modes"
     if nm -C host/host | grep -F leveldb::; then fail "a host that uses no LevelDB links it"; fi
+
+    # The same build folder, so that the engine is not compiled again.
+    "$cmake" -B host -S "$here/installed" -DHOST_USES_LEVELDB=ON
+    run_host T-Shirt
 
     export PKG_CONFIG_PATH=$PWD/prefix/share/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
     # shellcheck disable=SC2162
@@ -85,14 +89,6 @@ case $scenario in
     # shellcheck disable=SC2162
     read -a flags < <(pkg-config --cflags --libs rangeline-compiled)
     [[ ${flags[*]} == *-DRANGELINE_SEPARATE_COMPILATION* ]] || fail "rangeline-compiled.pc sets no mode"
-
-    # A function that takes a mirror has another name in each mode, so the two do not link.
-    for mode in D U; do
-      "${CXX:-c++}" -std=c++20 -c "$here/takes_a_mirror.cpp" -o $mode.o "${flags[@]}" \
-        "-${mode}RANGELINE_SEPARATE_COMPILATION"
-    done
-    names() { nm -g --defined-only "$1" | grep -o '_Z8keepOpen.*'; }
-    [[ $(names D.o) && $(names U.o) && $(names D.o) != "$(names U.o)" ]] || fail "the modes can be mixed"
     ;;
   subdirectory)
     configure_host subdirectory -DHOST_USES_LEVELDB=ON
@@ -106,8 +102,9 @@ case $scenario in
     cp -R "$root"/{CMakeLists.txt,LICENSE,benchmarks,examples,include,tests} origin
     git -C origin add .
     git -C origin -c user.name=test -c user.email=test@example.invalid commit --quiet -m Snapshot
-    configure_host fetch_content -DHOST_USES_LEVELDB=ON -DHOST_USES_COMPILED=ON \
-      "-DHOST_RANGELINE_URL=file://$PWD/origin"
+    # Configuring shows that the target is there. The project's own tests build the same one.
+    configure_host fetch_content -DHOST_USES_COMPILED=ON "-DHOST_RANGELINE_URL=file://$PWD/origin"
+    configure_host fetch_content -DHOST_USES_LEVELDB=ON "-DHOST_RANGELINE_URL=file://$PWD/origin"
     run_host T-Shirt
     ;;
   without_options)

@@ -37,7 +37,7 @@ struct ExecutorOptions {
   std::optional<BandwidthLimit> pullBandwidth = {};
   std::optional<BandwidthLimit> pushBandwidth = {};
 
-  /// What may wait for the reader of each scalable push query; see `SubscribeOptions`.
+  /// The most bytes queued for the reader of each scalable push query; see `SubscribeOptions`.
   std::size_t pushQueueBytes = SubscribeOptions::kDefaultQueueBytes;
 
   /// The clock for limiters and latencies. Timeouts and waits are always in real time.

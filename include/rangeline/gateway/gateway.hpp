@@ -41,9 +41,9 @@ class Gateway {
   using SummaryOf = Summary<detail::Measured<Source, V>>;
 
  public:
-  /// `parts` are at most one each of `Partitioner<K>`, `GatewayOptions`, and the `useKeyCodec` and
-  /// `useValueCodec` that the mirrors have. Page tokens belong to `name`, so they move between
-  /// gateways that share it.
+  /// Creates a gateway. `parts` are at most one each of `Partitioner<K>`, `GatewayOptions`, and the
+  /// `useKeyCodec` and `useValueCodec` that the mirrors have. Page tokens belong to `name`, so they
+  /// move between gateways that share it.
   template <class... Parts>
   static absl::StatusOr<Gateway> create(const std::string& name, const Parts&... parts) {
     static_assert((detail::kIsGatewayPart<Parts, K, V> && ...),

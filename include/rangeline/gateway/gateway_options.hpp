@@ -31,7 +31,7 @@ struct GatewayOptions {
   /// for the portions that are running there.
   std::size_t threads = 0;
 
-  /// What one request may hold of partial results, pages and their merge.
+  /// The most bytes that one request may hold in partial results, pages and their merge.
   std::size_t memoryBytes = std::size_t{256} << 20;
   /// The most rows, or changes, that a replica sends at a time.
   std::uint64_t pageRows = 4096;

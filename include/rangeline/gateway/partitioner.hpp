@@ -37,7 +37,8 @@ class Partitioner {
             }};
   }
 
-  /// librdkafka's default, `consistent_random`, which sends an empty key to any partition.
+  /// Partitions as librdkafka's default, `consistent_random`, which sends an empty key to any
+  /// partition.
   template <KeySerde<K> Serde = detail::KafkaSerde>
   static Partitioner crc32(std::int32_t count, Serde serde = {}) {
     return {count, [count, serde = std::move(serde)](const K& key) {

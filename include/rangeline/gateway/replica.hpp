@@ -51,7 +51,7 @@ class PortionRequest {
 /// What a replica answers.
 class PartialResult {
  public:
-  /// Versioned bytes of a result or of an error.
+  /// Encodes a result or an error as versioned bytes.
   static std::string encode(const absl::StatusOr<PartialResult>& answer) {
     return answer.ok() ? detail::encodeReply(answer->reply_)
                        : detail::encodeFailure(answer.status());

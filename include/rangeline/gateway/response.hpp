@@ -16,7 +16,7 @@ namespace rangeline {
 
 /// One portion of a request.
 struct Portion {
-  std::string purview;   ///< as `region="eu" partition 3 [50, 100)`
+  std::string purview;   ///< its purview, as text such as `region="eu" partition 3 [50, 100)`
   std::string servedBy;  ///< the last data access processor to answer for it, or empty
 
   friend bool operator==(const Portion&, const Portion&) = default;

@@ -43,7 +43,7 @@ class IndexReader {
 };
 
 /// Adds a custom processor's writes to the batch that is being prepared. Its reads see them at
-/// once.
+/// once, and so do those of any copy of it.
 class IndexWriter : public IndexReader {
  public:
   /// Sets the entry with that key.

@@ -11,7 +11,7 @@ namespace rangeline {
 /// One record, as a custom processor sees it. The pointers last for the call.
 template <class K, class V>
 struct ProcessedRecord {
-  const K& key;
+  const K& key;       ///< in `eraseAll`, `purge` and `clear`, as its codec decodes it
   const V* value;     ///< null for a delete
   const V* previous;  ///< the key's current value before this record, or null
   bool isLatest;      ///< false if the point index keeps `previous`, because the record is late

@@ -5,9 +5,9 @@
 
 namespace rangeline {
 
-/// Pass one to `Mirror::open` to keep the mirror's latest changes, for subscriptions that start in
-/// the past, resume or fall behind. Each write then also reads and stores the key's previous value,
-/// which counts towards the limit on a batch.
+/// The limits of a mirror's changelog. Pass one to `Mirror::open` to keep the mirror's latest
+/// changes, for subscriptions that start in the past, resume or fall behind. Each write then also
+/// reads and stores the key's previous value, which counts towards the limit on a batch.
 ///
 /// Both limits apply, and may differ from one opening to the next. Once a mirror has a changelog,
 /// it opens without one only by `Migration::dropChangelog`.

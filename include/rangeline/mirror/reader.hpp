@@ -32,7 +32,7 @@ class Reader {
   /// The mirror's name.
   const std::string& name() const { return reads_.table->info().name; }
 
-  /// How far the data has got.
+  /// The mirror's position: the offsets and writes that it has applied.
   Position position() const { return reads_.table->position(); }
 
   /// The key's current value.

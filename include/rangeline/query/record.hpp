@@ -17,8 +17,8 @@ struct Origin {
   friend bool operator==(const Origin&, const Origin&) = default;
 };
 
-/// What a mirror is fed. No value means that the key is deleted. A record with an origin is applied
-/// once, however often it is replayed.
+/// One input record of a mirror. No value means that the key is deleted. A record with an origin is
+/// applied once, however often it is replayed.
 template <class K, class V>
 struct Record {
   K key;

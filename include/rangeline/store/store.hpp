@@ -127,7 +127,7 @@ class Store {
     closeListeners_.notify();
   }
 
-  /// `FailedPrecondition` once the store is closed.
+  /// Returns OK, or `FailedPrecondition` once the store is closed.
   absl::Status checkOpen() const { return closed_ ? detail::storeClosed() : absl::OkStatus(); }
 
  protected:

@@ -12,7 +12,7 @@ namespace rangeline {
 enum class ChangeKind {
   kSet,     ///< the key's current value is now this one
   kRemove,  ///< the key was deleted, or its value no longer passes the filter
-  kLate,    ///< a record that lost the point index, and so changed no current value
+  kLate,    ///< a record that ranks below the current value under `withLatestBy`
 };
 
 /// What a subscription reports.

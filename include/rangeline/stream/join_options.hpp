@@ -23,7 +23,7 @@ struct JoinOptions {
   std::size_t cacheBytes = std::size_t{64} << 20;
 };
 
-/// Where the other sides of the events have come from.
+/// Counts how often a join found another side's value in its cache, and how often in the mirror.
 struct JoinStats {
   std::uint64_t cacheHits = 0;
   std::uint64_t lookups = 0;  ///< reads of a mirror, where the cache could not answer

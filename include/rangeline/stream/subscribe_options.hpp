@@ -46,7 +46,8 @@ struct SubscribeOptions {
 
   Start start = Start::now();
 
-  /// Whether to report, as `kLate`, the records that lose the point index and pass the filter.
+  /// Whether to report, as `kLate`, the records that pass the filter but rank below the current
+  /// value under `withLatestBy`.
   bool includeLate = false;
 
   /// The most bytes that may wait for the reader; an empty queue takes one batch of any size.

@@ -16,6 +16,7 @@ struct Advice;
 
 }  // namespace rangeline::detail
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot be parenthesised.
 // RANGELINE_DETAIL_REFUSE(declaration, text) declares a deleted overload, whose use is one error
 // that holds `text`. With `...` for parameters, it is chosen only when no other overload fits. Give
 // it the result type of those overloads, or `auto`, since clang goes on to check how the result is
@@ -33,3 +34,4 @@ struct Advice;
   template <::rangeline::detail::AdviceText kAdvice = ::rangeline::detail::AdviceText{text}> \
   declaration = delete
 #endif
+// NOLINTEND(bugprone-macro-parentheses)

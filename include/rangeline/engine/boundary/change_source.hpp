@@ -30,7 +30,7 @@ struct RawChange {
   std::string_view origin = {};    ///< a `RecordOrigin`, or empty
   bool isLatest = true;
   std::uint64_t sequence = 0;
-  std::uint64_t ticket = 0;  ///< see `Segment`; 0 if it is not known
+  std::uint64_t commitOrder = 0;  ///< see `Segment`; 0 if it is not known
 };
 
 /// What a `ChangeSource` is to give.

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <optional>
 #include "rangeline/engine/format/schema.hpp"
 
 // The rules by which a stored schema may become a declared one. Nothing here touches the store.

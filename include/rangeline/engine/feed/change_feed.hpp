@@ -80,7 +80,7 @@ class ChangeFeed {
 
   // The members from here on need the write lock.
 
-  static std::uint64_t takeTicket() {
+  static std::uint64_t nextCommitOrder() {
     static std::atomic<std::uint64_t> last = 0;
     return ++last;
   }
@@ -109,10 +109,10 @@ class ChangeFeed {
 
   /// Queues a commit's records. `entry` is null if none of them is watched. `commitPoint` and
   /// `extent` are those after the commit.
-  void endCommit(const JournalEntry* entry, std::uint64_t ticket, const CommitPoint& commitPoint,
-                 const JournalExtent& extent) noexcept {
+  void endCommit(const JournalEntry* entry, std::uint64_t commitOrder,
+                 const CommitPoint& commitPoint, const JournalExtent& extent) noexcept {
     std::vector<std::pair<SubscriberQueue*, Segment>> deliveries;
-    if (entry != nullptr) deliveries = makeSegments(*entry, ticket);
+    if (entry != nullptr) deliveries = makeSegments(*entry, commitOrder);
     SubscriberIndex former;
     const std::lock_guard lock(mutex_);
     for (auto& [queue, segment] : deliveries) {
@@ -140,7 +140,7 @@ class ChangeFeed {
 
  private:
   std::vector<std::pair<SubscriberQueue*, Segment>> makeSegments(const JournalEntry& entry,
-                                                                 std::uint64_t ticket) const {
+                                                                 std::uint64_t commitOrder) const {
     std::vector<std::pair<SubscriberQueue*, Segment>> deliveries;
     std::string all;
     entry.forEachRecord([&](std::uint64_t sequence, const JournalRecord& record) {
@@ -152,8 +152,8 @@ class ChangeFeed {
       });
     });
     for (auto& [queue, segment] : deliveries)
-      segment = {std::make_shared<std::string>(std::exchange(queue->pending, {})), ticket};
-    const Segment shared{std::make_shared<std::string>(std::move(all)), ticket};
+      segment = {std::make_shared<std::string>(std::exchange(queue->pending, {})), commitOrder};
+    const Segment shared{std::make_shared<std::string>(std::move(all)), commitOrder};
     for (SubscriberQueue* queue : subscribers_.ofEveryKey()) deliveries.emplace_back(queue, shared);
     return deliveries;
   }

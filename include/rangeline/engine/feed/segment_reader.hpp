@@ -33,8 +33,9 @@ class SegmentReader {
     const std::uint64_t layout = in_.varint();
     const JournalRecord record = JournalRecord::read(in_);
     if (!in_.ok()) return damaged("the changelog");
-    change = {record.key, record.row,     {}, record.origin, record.has(JournalRecord::kIsLatest),
-              sequence,   segment_.ticket};
+    change = {
+        record.key, record.row,          {}, record.origin, record.has(JournalRecord::kIsLatest),
+        sequence,   segment_.commitOrder};
     if ((layout != layouts_->current() || layouts_->hasDormantFields()) && !record.row.empty()) {
       std::string entry;
       LatestEntry{layout, sequence, record.row}.assignTo(entry);

@@ -26,7 +26,7 @@ inline void appendToSegment(std::string& out, std::uint64_t sequence, std::uint6
 /// The records of one commit that a reader wants. Readers of all keys share them.
 struct Segment {
   std::shared_ptr<const std::string> records;
-  std::uint64_t ticket = 0;  ///< orders the commits of all mirrors in this process
+  std::uint64_t commitOrder = 0;  ///< orders the commits of all mirrors in this process
 };
 
 /// One reader's bounded queue. Once it is full it takes nothing, and says from where, until the

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <span>
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/engine/boundary/table_spec.hpp"
 #include "rangeline/engine/format/key_space.hpp"

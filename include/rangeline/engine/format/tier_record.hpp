@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+
 #include "rangeline/engine/format/schema.hpp"
 #include "rangeline/store/store.hpp"
 

@@ -111,7 +111,7 @@ class IndexFiller {
   std::size_t bytes_ = 0;
   ProgressReport report_;
 
-  std::string key_;
+  std::optional<std::string> key_;
   std::uint64_t latestSequence_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -9,7 +10,6 @@
 #include <utility>
 #include <vector>
 
-#include <functional>
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/engine/catalog/garbage.hpp"
 #include "rangeline/engine/catalog/schema_change.hpp"

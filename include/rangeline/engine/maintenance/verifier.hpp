@@ -7,10 +7,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
-#include <set>
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
 #include "rangeline/engine/format/secondary_entry.hpp"

@@ -168,12 +168,12 @@ class PendingCommit {
   bool hasSubscribers() const { return !isEmpty_ && engine_->feed()->hasSubscribers(); }
 
   static void announce(std::span<PendingCommit* const> commits) {
-    std::uint64_t ticket = 0;
+    std::uint64_t commitOrder = 0;
     for (const PendingCommit* commit : commits) {
       if (!commit->hasSubscribers()) continue;
-      if (ticket == 0) ticket = ChangeFeed::takeTicket();
+      if (commitOrder == 0) commitOrder = ChangeFeed::nextCommitOrder();
       Engine& engine = *commit->engine_;
-      engine.feed()->endCommit(commit->isWatched_ ? &commit->entry_ : nullptr, ticket,
+      engine.feed()->endCommit(commit->isWatched_ ? &commit->entry_ : nullptr, commitOrder,
                                engine.live().state().commitPoint, engine.extent());
     }
   }

@@ -19,8 +19,8 @@
 namespace rangeline::detail {
 
 /// One mirror's changes. It reads in turn what it has missed, from the changelog; the current rows,
-/// if it owes any; and its queue, going back to the changelog whenever that has overflowed. It does
-/// not keep the mirror open.
+/// if any are still to be delivered; and its queue, going back to the changelog whenever that has
+/// overflowed. It does not keep the mirror open.
 class TableChanges final : public LocalChanges {
  public:
   static absl::StatusOr<std::unique_ptr<TableChanges>> open(Engine& engine, ChangeRequest request) {

@@ -39,7 +39,7 @@ inline bool startsAt(const QueryOptions& options, StartPoint::Kind kind) {
 }
 
 /// Whether a resume token, or any that it joins, was taken partway through the current rows.
-inline bool owesRows(const std::string& token) {
+inline bool hasRowsToDeliver(const std::string& token) {
   const auto parts = splitToken(token).value_or(std::vector{token});
   return std::ranges::any_of(parts, [](const std::string& part) {
     const absl::StatusOr<ResumePlace> place = ResumePlace::fromToken(part);
@@ -49,7 +49,7 @@ inline bool owesRows(const std::string& token) {
 
 inline bool readsTable(const QueryOptions& options) {
   return options.emit == Emit::kRows || startsAt(options, StartPoint::Kind::kCurrentRows) ||
-         (options.start && owesRows(Access::internals(*options.start).token));
+         (options.start && hasRowsToDeliver(Access::internals(*options.start).token));
 }
 
 inline QueryKind classify(const QueryOptions& options, const ExecutorOptions& executor) {

@@ -8,10 +8,10 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <ranges>
 #include <string>
 #include <string_view>
 
+#include "rangeline/engine/rows/partition_point.hpp"
 #include "rangeline/query/detail/buckets.hpp"
 #include "rangeline/query/detail/measure.hpp"
 #include "rangeline/query/detail/row_stream.hpp"
@@ -44,8 +44,7 @@ inline Run takeBucket(Run& run, const Buckets& buckets, std::string_view start) 
   const auto isInside = [&](std::size_t row) { return buckets.startOf(run.place(row)) == start; };
   // Most runs lie in one bucket, so the last row is tried before any search.
   if (run.size() == 1 || isInside(run.size() - 1)) return run.take(run.size());
-  const auto rows = std::views::iota(std::size_t{0}, run.size());
-  return run.take(*std::ranges::partition_point(rows.begin() + 1, rows.end() - 1, isInside));
+  return run.take(partitionPoint<std::size_t>(1, run.size() - 1, isInside));
 }
 
 [[gnu::cold]] inline absl::Status overMemoryCap(std::size_t capBytes) {

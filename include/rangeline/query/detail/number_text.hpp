@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "rangeline/codec/detail/stored_as.hpp"
 #include "rangeline/codec/detail/type_kinds.hpp"
 #include "rangeline/query/detail/text_scanning.hpp"
 

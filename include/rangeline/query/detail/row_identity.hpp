@@ -7,6 +7,7 @@
 #include <string>
 #include <tuple>
 
+#include "rangeline/engine/rows/order.hpp"
 #include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/detail/progress.hpp"
 #include "rangeline/query/detail/token.hpp"

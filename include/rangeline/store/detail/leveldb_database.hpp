@@ -7,6 +7,7 @@
 #include <leveldb/db.h>
 #include <leveldb/env.h>
 #include <leveldb/filter_policy.h>
+#include <leveldb/write_batch.h>
 
 #include <atomic>
 #include <cerrno>
@@ -16,14 +17,13 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <system_error>
 #include <utility>
 
-#include <leveldb/write_batch.h>
-#include <set>
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/leveldb_manifest.hpp"
 #include "rangeline/store/detail/leveldb_recovery.hpp"

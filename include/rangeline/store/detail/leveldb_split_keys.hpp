@@ -3,6 +3,7 @@
 #include <leveldb/env.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -12,7 +13,6 @@
 #include <string_view>
 #include <utility>
 
-#include <atomic>
 #include "rangeline/base/detail/bytes.hpp"
 
 namespace rangeline::detail {

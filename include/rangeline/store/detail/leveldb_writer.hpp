@@ -4,13 +4,13 @@
 #include <leveldb/db.h>
 #include <leveldb/write_batch.h>
 
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <set>
 #include <string>
 #include <utility>
 
-#include <cstdint>
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/leveldb_database.hpp"
 #include "rangeline/store/detail/leveldb_snapshot.hpp"

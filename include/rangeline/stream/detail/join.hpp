@@ -88,7 +88,7 @@ class Join {
     const RawChange& change = *event.change;
     if (side == event.side) return change.row;
     if (!sources_[side]->wanted().selects(change.key)) return std::string_view();
-    RANGELINE_DETAIL_ASSIGN(const bool isCurrent, hasReadUpTo(side, change.ticket));
+    RANGELINE_DETAIL_ASSIGN(const bool isCurrent, hasReadUpTo(side, change.commitOrder));
     if (const JoinCache::Known* known = isCurrent ? cache_.find(side, change.key) : nullptr) {
       ++stats_.cacheHits;
       return std::string_view(known->row);
@@ -111,17 +111,17 @@ class Join {
     std::optional<Event> earliest;
     for (std::size_t side = 0; side < sources_.size(); ++side) {
       RANGELINE_DETAIL_ASSIGN(const RawChange* change, peek(side));
-      if (change != nullptr && (!earliest || change->ticket < earliest->change->ticket))
+      if (change != nullptr && (!earliest || change->commitOrder < earliest->change->commitOrder))
         earliest = Event{side, change};
     }
     return earliest;
   }
 
   /// Whether every change to `side` up to that commit has been through the cache.
-  absl::StatusOr<bool> hasReadUpTo(std::size_t side, std::uint64_t ticket) {
+  absl::StatusOr<bool> hasReadUpTo(std::size_t side, std::uint64_t commitOrder) {
     const bool isMidCommit = sources_[side]->isMidCommit();
     RANGELINE_DETAIL_ASSIGN(const RawChange* next, peek(side));
-    return next == nullptr ? !isMidCommit : ticket != 0 && next->ticket > ticket;
+    return next == nullptr ? !isMidCommit : commitOrder != 0 && next->commitOrder > commitOrder;
   }
 
   absl::StatusOr<std::string_view> lookUp(std::size_t side, std::string_view key) {
