@@ -21,7 +21,8 @@ class Tripwire {
   bool isArmed() const { return left_ > 0; }
   std::uint64_t thrown() const { return thrown_; }
   void cross() {
-    if (left_ == 0 || --left_ > 0) return;
+    if (left_ == 0) return;
+    if (--left_ > 0) return;
     ++thrown_;
     throw Tripped();
   }
