@@ -335,6 +335,7 @@ TEST_CASE("the tail stays within its share of memoryBytes, however much is writt
   for (std::int64_t round = 0; round < 30; ++round) {
     // New keys, and more rows of old ones.
     std::vector<TickRecord> records;
+    records.reserve(100);
     for (std::int64_t n = 0; n < 100; ++n) {
       records.push_back(
           {textOf(n % 2 == 0 ? n : 100 * round + n), Tick{round, std::string(99, 'n')}});
