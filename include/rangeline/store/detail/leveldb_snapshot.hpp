@@ -48,7 +48,10 @@ class LevelDbSnapshot final : public StoreSnapshot {
   }
 
   absl::StatusOr<std::optional<std::string>> get(std::string_view key) const override {
-    resolve();
+    // A key that the write under way lacks reads the same before it and after it.
+    if (state_ == State::kUnread &&
+        (versions_->isFinished(version_) || !versions_->lacks(version_, key)))
+      resolve();
     // The pinned iterator comes last, since its seek for an absent key steps over deleted ones.
     if (!mayBeDeleted(key)) {
       absl::StatusOr<std::optional<std::string>> value = database_->get(key);

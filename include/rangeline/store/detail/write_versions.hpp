@@ -21,10 +21,16 @@ class WriteVersions {
       (value ? lastPuts_ : lastDeletes_)[slotOf(key)].store(version, std::memory_order_relaxed);
       lastWritesByPrefix_[prefixSlotOf(key)].store(version, std::memory_order_relaxed);
     }
+    begun_ = version;
   }
   void finish(std::uint64_t version) { finished_ = version; }
 
   bool isFinished(std::uint64_t version) const { return finished_ >= version; }
+
+  /// Whether write `version` is known not to have the key, though it may still be under way.
+  bool lacks(std::uint64_t version, std::string_view key) const {
+    return begun_ >= version && !mayHavePut(key, version) && !mayHaveDeleted(key, version);
+  }
 
   // These are false only if neither write `version` nor a later one has done that to the key. Keys
   // share slots, so that the memory is fixed.
@@ -56,6 +62,7 @@ class WriteVersions {
            slots[slotOf(key)].load(std::memory_order_relaxed) >= version;
   }
 
+  std::atomic<std::uint64_t> begun_ = 0;
   std::atomic<std::uint64_t> finished_ = 0;
   Slots lastPuts_{};
   Slots lastDeletes_{};
