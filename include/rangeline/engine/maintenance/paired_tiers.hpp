@@ -18,6 +18,7 @@
 #include "rangeline/engine/maintenance/history_copier.hpp"
 #include "rangeline/engine/maintenance/history_eraser.hpp"
 #include "rangeline/engine/maintenance/key_eraser.hpp"
+#include "rangeline/engine/maintenance/tier_guard.hpp"
 #include "rangeline/engine/read/tiered_view.hpp"
 
 namespace rangeline::detail {
@@ -126,11 +127,6 @@ class PairedTiers final : public TierPair {
         historical_(std::move(historical)),
         index_(std::move(index)),
         record_(std::move(record)) {}
-
-  static absl::StatusOr<std::unique_lock<std::recursive_mutex>> lockTiers(Engine& realTime) {
-    RANGELINE_DETAIL_TRY(WriteLock::checkNotHeld());
-    return std::unique_lock(realTime.tierLink().mutex);
-  }
 
   /// Checks that the two mirrors belong together, and returns their record.
   static absl::StatusOr<TierRecord> pairUp(Engine& realTime, Engine& historical,

@@ -16,6 +16,12 @@
 
 namespace rangeline::detail {
 
+/// Takes the lock of a pair of tiers, which comes before any write lock.
+inline absl::StatusOr<std::unique_lock<std::recursive_mutex>> lockTiers(Engine& realTime) {
+  RANGELINE_DETAIL_TRY(WriteLock::checkNotHeld());
+  return std::unique_lock(realTime.tierLink().mutex);
+}
+
 /// Refuses an erasure in a real-time tier alone that would uncover a row of the historical one: a
 /// row that an erased one had replaced, or a copy that an interrupted roll-over left. No roll-over
 /// runs while it lives. In any other mirror it refuses nothing.
@@ -23,11 +29,10 @@ class TierGuard {
  public:
   /// Makes the guard for an erasure in `engine`. Call it before taking the write lock.
   static absl::StatusOr<TierGuard> take(Engine& engine) {
-    RANGELINE_DETAIL_TRY(WriteLock::checkNotHeld());
     TierGuard guard;
     std::string index;
     if (TierLink& link = engine.tierLink(); link.isPaired) {
-      guard.lock_ = std::unique_lock(link.mutex);
+      RANGELINE_DETAIL_ASSIGN(guard.lock_, lockTiers(engine));
       guard.historical_ = link.historical.lock();
       index = link.index;
     }
