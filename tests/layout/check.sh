@@ -16,6 +16,11 @@ expect_refusal() {
 }
 
 bash "$root/.ci/layout"
+# A file that only queries must not parse the engine, even in a header-only build.
+"${CXX:-c++}" -std=c++20 -I "$root/include" -MM -MG -x c++ "$root/include/rangeline/mirror/reader.hpp" >log
+grep -qF engine/boundary/table_reader.hpp log
+if grep -F engine/definitions.hpp log; then exit 1; fi
+
 expect_refusal codec/a.hpp '"rangeline/query/bound.hpp"' 'lies above it'
 expect_refusal engine/tail/a.hpp '<rangeline/engine/read/table.hpp>' 'lies above it'
 expect_refusal engine/table/a.hpp '"rangeline/mirror/spare.hpp"' 'lies above it'

@@ -75,7 +75,6 @@ case $scenario in
     run_host 'latest 123 14.99' 'history 123 19.99'
     nm -C "$(find host -name mirror_host.cpp.o)" >symbols
     if grep -F detail::Engine:: symbols; then fail "the host's own file compiles the engine"; fi
-    grep -qF separate_compilation::Mirror symbols || fail "a Mirror has one linker name in both modes"
     if nm -C host/host | grep -F leveldb::; then fail "a host that uses no LevelDB links it"; fi
 
     # The same build folder, so that the engine is not compiled again.
@@ -88,7 +87,12 @@ case $scenario in
     grep -qF rangeline/compiled.hpp "$source" || fail "rangeline-compiled.pc names no source"
     # shellcheck disable=SC2162
     read -a flags < <(pkg-config --cflags --libs rangeline-compiled)
-    [[ ${flags[*]} == *-DRANGELINE_SEPARATE_COMPILATION* ]] || fail "rangeline-compiled.pc sets no mode"
+    mixed=("${CXX:-c++}" -std=c++20 "$here/mixed_modes.cpp")
+    "${mixed[@]}" -DCALLER -c -o caller.o "${flags[@]}"
+    if "${mixed[@]}" caller.o "${flags[@]}" -URANGELINE_SEPARATE_COMPILATION 2>log; then
+      fail "files of the two modes link together"
+    fi
+    grep -qF 'use(rangeline::separate_compilation::Reader' log || fail "another error: $(cat log)"
     ;;
   subdirectory)
     configure_host subdirectory -DHOST_USES_LEVELDB=ON

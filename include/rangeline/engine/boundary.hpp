@@ -1,8 +1,8 @@
 #pragma once
 
-// The one way into the engine. The layers above include this header and nothing else of engine/,
-// but for the runs of columns in engine/rows. It deals in bytes, and knows no key or value type.
-// boundary/ holds the types that cross it, and definitions.hpp the bodies of these functions.
+// The one way into the engine. It deals in bytes, and knows no key or value type. boundary/ holds
+// the types that cross it, and definitions.hpp the bodies of these functions. The layers above
+// include nothing else of engine/, but for the runs of columns in engine/rows.
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>

@@ -141,6 +141,8 @@ class Gateway {
     });
   }
 
+  RANGELINE_DETAIL_REFUSE_WRONG_AGGREGATES;
+
   /// Maps each portion of the query's rows with the host's own API, and reduces the results.
   template <class Result>
   Response<Result> call(const MapReduce<K, V, Result>& api, const Query& query,

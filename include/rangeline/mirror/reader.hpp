@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/access.hpp"
-#include "rangeline/base/detail/advice.hpp"
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/mirror/detail/typed_reads.hpp"
 #include "rangeline/query/cursor.hpp"
 #include "rangeline/query/detail/aggregates.hpp"
@@ -84,19 +84,7 @@ class Reader {
                                                                   width);
   }
 
-  // Each likely slip is one compile error, which says what to write.
-
-  RANGELINE_DETAIL_REFUSE(
-      auto aggregate(...) const,
-      "write aggregate(query, source), where source is a member pointer such as &Price::amount, or "
-      "a callable, that gives a number; to count rows, write count(query)");
-  RANGELINE_DETAIL_REFUSE(auto aggregateByKey(...) const,
-                          "write aggregateByKey(query, source), where source is a member pointer "
-                          "such as &Price::amount, or a callable, that gives a number");
-  RANGELINE_DETAIL_REFUSE(auto aggregateByBucket(...) const,
-                          "write aggregateByBucket(query, source, index, width), where source "
-                          "gives a number, index is a range index over numbers, times or "
-                          "durations, and width is a number or a duration to match");
+  RANGELINE_DETAIL_REFUSE_WRONG_AGGREGATES;
 
  protected:
   explicit Reader(detail::TypedReads<K, V> reads) : reads_(std::move(reads)) {}

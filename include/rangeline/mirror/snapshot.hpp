@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "rangeline/engine/boundary.hpp"
 #include "rangeline/index/processor.hpp"
 #include "rangeline/mirror/reader.hpp"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "rangeline/engine/boundary.hpp"
+#include "rangeline/engine/boundary/table_reader.hpp"
 #include "rangeline/query/detail/typed_filter.hpp"
 #include "rangeline/query/range_query.hpp"
 

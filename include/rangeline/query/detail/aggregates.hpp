@@ -6,11 +6,27 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/advice.hpp"
 #include "rangeline/query/detail/fold.hpp"
 #include "rangeline/query/range_query.hpp"
 
 // The aggregates that `Reader` and `Gateway` share. Each takes a `fold(query, grouping)` that gives
 // the `Groups` of a query's rows, and summarises them as numbers of type `T`.
+
+/// Declares the members by which a wrong call of an aggregate, on a `Reader` or a `Gateway`, is one
+/// compile error that says what to write.
+#define RANGELINE_DETAIL_REFUSE_WRONG_AGGREGATES                                                   \
+  RANGELINE_DETAIL_REFUSE(                                                                         \
+      auto aggregate(...) const,                                                                   \
+      "write aggregate(query, source), where source is a member pointer such as &Price::amount, "  \
+      "or a callable, that gives a number; to count rows, write count(query)");                    \
+  RANGELINE_DETAIL_REFUSE(auto aggregateByKey(...) const,                                          \
+                          "write aggregateByKey(query, source), where source is a member pointer " \
+                          "such as &Price::amount, or a callable, that gives a number");           \
+  RANGELINE_DETAIL_REFUSE(auto aggregateByBucket(...) const,                                       \
+                          "write aggregateByBucket(query, source, index, width), where source "    \
+                          "gives a number, index is a range index over numbers, times or "         \
+                          "durations, and width is a number or a duration to match")
 
 namespace rangeline::detail {
 
