@@ -17,11 +17,18 @@
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/base/detail/listeners.hpp"
 #include "rangeline/base/detail/status.hpp"
+#include "rangeline/store/detail/snapshot_keepers.hpp"
 
 namespace rangeline {
 
 namespace detail {
 class NameClaim;
+
+/// Those whom a store tells of what happens to it.
+struct StoreObservers {
+  Listeners onClose;
+  SnapshotKeepers keepers;
+};
 
 inline absl::Status storeClosed() {
   return failedPrecondition("the store is closed; open it again, and then its mirrors");
@@ -94,9 +101,11 @@ class Store {
     if (!writeError_.ok()) {
       return detail::annotate(writeError_, "reopen the store to write again; a write failed");
     }
+    observers_.keepers.dropSnapshots();
     isMidCommit_ = true;
     writeError_ = commit(std::move(batch));
     isMidCommit_ = false;
+    observers_.keepers.dropSnapshots();
     return writeError_;
   }
 
@@ -122,9 +131,10 @@ class Store {
     {
       const std::lock_guard lock(writeMutex_);
       if (closed_.exchange(true)) return;
+      observers_.keepers.dropSnapshots();
       release();
     }
-    closeListeners_.notify();
+    observers_.onClose.notify();
   }
 
   /// Returns OK, or `FailedPrecondition` once the store is closed.
@@ -142,13 +152,13 @@ class Store {
   friend class detail::NameClaim;
   friend struct detail::Access;
 
-  detail::Listeners& internals() { return closeListeners_; }
+  detail::StoreObservers& internals() { return observers_; }
 
   std::mutex writeMutex_;
   absl::Status writeError_;
   bool isMidCommit_ = false;
   std::atomic<bool> closed_ = false;
-  detail::Listeners closeListeners_;
+  detail::StoreObservers observers_;
 
   std::mutex catalogMutex_;
   std::set<std::string> openMirrors_;

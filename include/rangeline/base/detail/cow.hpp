@@ -32,6 +32,9 @@ class Cow {
   const T& operator*() const { return box_->value; }
   const T* operator->() const { return &box_->value; }
 
+  /// Whether there is another copy. Needs a value.
+  bool isShared() const { return box_->owners.load(std::memory_order_acquire) != 1; }
+
   void prefetch() const { detail::prefetch(box_, sizeof(Box)); }
 
   /// The value, for writing: made if there is none, and copied first if it is shared.
@@ -54,7 +57,6 @@ class Cow {
   };
 
   explicit Cow(Box* box) : box_(box) {}
-  bool isShared() const { return box_->owners.load(std::memory_order_acquire) != 1; }
   [[gnu::noinline]] void own() {
     *this = Cow(box_ == nullptr ? new Box() : new Box{.value = box_->value});
   }

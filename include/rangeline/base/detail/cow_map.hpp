@@ -26,11 +26,14 @@ class CowMap {
   /// The value of `key`, or null if it is absent.
   const T* find(std::string_view key) const {
     if (empty()) return nullptr;
-    for (const Node* node = &*root_;;) {
-      const NodeKeys::Location location = node->keys.locate(key);
-      if (node->isLeaf) return location.found ? &node->values[location.below] : nullptr;
-      node = &*node->children[childFor(location)];
-    }
+    const Node& leaf = leafOf(key);
+    const NodeKeys::Location location = leaf.keys.locate(key);
+    return location.found ? &leaf.values[location.below] : nullptr;
+  }
+
+  /// Starts to load what a search for `key` reads of its leaf.
+  void prefetchLeaf(std::string_view key) const {
+    if (!empty()) leafOf(key);
   }
 
   /// Starts to load the leaves that some keys belong in, so that their misses overlap.
@@ -101,6 +104,12 @@ class CowMap {
 
     std::size_t size() const { return keys.size(); }
 
+    /// A search of a cold leaf would otherwise meet its cache misses one after the other.
+    void prefetchForSearch() const {
+      prefetch(&keys, sizeof(keys));
+      if constexpr (sizeof(T) <= kWordBytes) prefetch(&values, sizeof(values));
+    }
+
     /// Opens a default-valued slot for `key`.
     void insert(std::size_t at, std::string_view key) {
       for (std::size_t i = size(); i > at; --i) moveSlot(i - 1, *this, i);
@@ -142,6 +151,15 @@ class CowMap {
   /// The last child that starts at or before the key, or else the first.
   static std::size_t childFor(NodeKeys::Location location) {
     return location.below - static_cast<std::size_t>(!location.found && location.below > 0);
+  }
+
+  /// The leaf that `key` belongs in, which is prefetched but not read. Needs a root.
+  const Node& leafOf(std::string_view key) const {
+    const Node* node = &*root_;
+    for (std::size_t level = 0; level < height_; ++level)
+      node = &*node->children[childFor(node->keys.locate(key))];
+    node->prefetchForSearch();
+    return *node;
   }
 
   /// Adds an absent key that belongs at `place` in `leaf`.
@@ -277,9 +295,10 @@ class CowMap<T>::Iterator {
     depth_ = 0;
     if (map_->empty()) return;
     const Node* node = &*map_->root_;
-    for (; !node->isLeaf; node = &*node->children[top().index]) {
+    for (; depth_ < map_->height_; node = &*node->children[top().index]) {
       path_[depth_++] = {node, childFor(node->keys.locate(key))};
     }
+    node->prefetchForSearch();
     path_[depth_++] = {node, node->keys.locate(key).below};
   }
 

@@ -103,10 +103,20 @@ class NodeKeys {
   }
 
   int comparePrefix(std::string_view key, std::uint64_t leading) const {
-    if (prefixBytes_ >= kWordBytes || key.size() < prefixBytes_)
+    const auto order = [](std::uint64_t a, std::uint64_t b) {
+      return static_cast<int>(a > b) - static_cast<int>(a < b);
+    };
+    if (prefixBytes_ > 2 * kWordBytes || key.size() < prefixBytes_)
       return key.substr(0, prefixBytes_).compare({bytes_.data(), prefixBytes_});
-    const std::uint64_t word = leading & ~(kNoWord >> (8 * prefixBytes_));
-    return static_cast<int>(word > prefixWord_) - static_cast<int>(word < prefixWord_);
+    if (prefixBytes_ < kWordBytes)
+      return order(leading & ~(kNoWord >> (8 * prefixBytes_)), prefixWord_);
+    if (leading != prefixWord_) return order(leading, prefixWord_);
+    return order(lastWordOf(key.data(), prefixBytes_), prefixLastWord_);
+  }
+
+  /// The last 8 of `size` bytes, as a number that orders as they do.
+  static std::uint64_t lastWordOf(const char* bytes, std::size_t size) {
+    return leadingWord({bytes + size - kWordBytes, kWordBytes});
   }
 
   /// Compares key `at` with a key of the same prefix and word. Short keys need no look at the
@@ -125,6 +135,7 @@ class NodeKeys {
       while (shared < first.size() && first[shared] == last[shared]) ++shared;
     }
     prefixWord_ = leadingWord({bytes_.data(), shared});
+    if (shared >= kWordBytes) prefixLastWord_ = lastWordOf(bytes_.data(), shared);
     if (std::exchange(prefixBytes_, shared) == shared) return;
     for (std::size_t i = 0; i < size_; ++i) words_[i] = wordOf((*this)[i]);
   }
@@ -132,6 +143,9 @@ class NodeKeys {
   std::size_t size_ = 0;
   std::size_t prefixBytes_ = 0;   ///< the length of the prefix that all keys share
   std::uint64_t prefixWord_ = 0;  ///< the prefix's `leadingWord`
+  /// With `prefixWord_` it covers a prefix of up to 16 bytes, which spares a cache miss in
+  /// `bytes_`.
+  std::uint64_t prefixLastWord_ = 0;
   std::string bytes_;
   std::array<std::uint64_t, kCapacity> words_{};  ///< each key's `leadingWord` after the prefix
   std::array<std::size_t, kCapacity + 1> offsets_{};

@@ -40,11 +40,11 @@ void readNumbers(Column column, RowBlock block, T& first) {
   };
   if constexpr (std::integral<T>) {
     fill([](std::uint64_t word) { return word; });
-  } else if (column.divisor == 0) {
+  } else if (column.decimals == 0) {
     fill([](std::uint64_t word) { return std::bit_cast<double>(word); });
   } else {
     fill([&](std::uint64_t word) {
-      return static_cast<double>(static_cast<std::int64_t>(word)) / column.divisor;
+      return static_cast<double>(static_cast<std::int64_t>(word)) / column.divisor();
     });
   }
 }

@@ -36,25 +36,29 @@ inline std::uint64_t bytesCell(std::size_t offset, std::size_t length) {
 
 inline constexpr std::array<char, kWordBytes> kZeroWord{};
 
+inline constexpr std::array<double, 10> kPowersOfTen = {1,   1e1, 1e2, 1e3, 1e4,
+                                                        1e5, 1e6, 1e7, 1e8, 1e9};
+
 /// Random access to one column of some rows, without unpacking them. The same formula reads a
 /// bit-packed column, every Nth word of a row-major array, and a constant. Owns nothing.
 struct Column {
   const char* bits = kZeroWord.data();  ///< 8 bytes can be read at every row
-  std::uint64_t strideBits = 0;
   std::uint64_t mask = 0;
   std::uint64_t base = 0;
   std::uint64_t step = 1;
-  double divisor = 0;  ///< if not 0, reals are held as integers: the real times this
   const char* heap = kZeroWord.data();
-  std::uint64_t lengthBits = kCellLengthBits;
+  std::uint32_t strideBits = 0;
+  std::uint8_t decimals =
+      0;  ///< if not 0, reals are held as integers with this many places, less 1
+  std::uint8_t lengthBits = kCellLengthBits;
 
   /// Column `index` of row-major `words` that have `width` to a row.
   static Column strided(const std::uint64_t* words, std::size_t width, std::size_t index,
                         const char* heap) {
     return {.bits = reinterpret_cast<const char*>(words + index),
-            .strideBits = 64 * width,
             .mask = ~std::uint64_t{0},
-            .heap = heap};
+            .heap = heap,
+            .strideBits = static_cast<std::uint32_t>(64 * width)};
   }
 
   /// Makes a constant column give `value`.
@@ -64,9 +68,12 @@ struct Column {
   }
 
   /// Whether each cell is a whole word, held as it is.
-  bool isPlain() const { return ~mask == 0 && base == 0 && step == 1 && divisor == 0; }
+  bool isPlain() const { return ~mask == 0 && base == 0 && step == 1 && decimals == 0; }
   /// Whether the column is known to be 0, or empty, in every row.
   bool isZero() const { return (mask | base) == 0; }
+
+  /// What the integers of a column with `decimals` are divided by.
+  double divisor() const { return kPowersOfTen[decimals - 1]; }
 
   [[gnu::always_inline]] std::uint64_t word(std::size_t row) const {
     const std::uint64_t bit = row * strideBits;
@@ -75,8 +82,8 @@ struct Column {
 
   [[gnu::always_inline]] double real(std::size_t row) const {
     const std::uint64_t held = word(row);
-    if (divisor == 0) return std::bit_cast<double>(held);
-    return static_cast<double>(static_cast<std::int64_t>(held)) / divisor;
+    if (decimals == 0) return std::bit_cast<double>(held);
+    return static_cast<double>(static_cast<std::int64_t>(held)) / divisor();
   }
 
   /// The cell of any column but a bytes column.

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <shared_mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,8 +12,8 @@
 #include <vector>
 
 #include "rangeline/base/detail/cow_map.hpp"
-#include "rangeline/base/detail/fair_shared_mutex.hpp"
 #include "rangeline/base/detail/prefetch.hpp"
+#include "rangeline/base/detail/slotted_mutex.hpp"
 #include "rangeline/engine/format/chunk.hpp"
 
 namespace rangeline::detail {
@@ -53,10 +52,12 @@ struct ChunkChange {
 class ChunkCache {
  public:
   /// What a seek for `target` finds. False on a miss. Up to `most` cached chunks that come later
-  /// are added to `ahead`.
+  /// are added to `ahead`. `beyond` gets the addresses of those that follow them, or nulls, which
+  /// are good only for prefetching.
   bool find(std::string_view target, std::uint64_t epoch, std::size_t prefetchBytes,
-            FoundChunk& found, std::size_t most, std::vector<FoundChunk>& ahead) const {
-    const std::shared_lock lock(mutex_);
+            FoundChunk& found, std::size_t most, std::vector<FoundChunk>& ahead,
+            std::span<const void*> beyond = {}) const {
+    const SlottedMutex::ReadLock lock(mutex_);
     Items::Iterator item(items_);
     item.seek(target);
     if (!item.valid() || item.value().since > epoch) return false;
@@ -77,12 +78,22 @@ class ChunkCache {
       item.next();
       ahead.push_back(item.value().use());
     }
+    for (const void*& address : beyond) {
+      address = later.valid() ? later.value().found.chunk.get() : nullptr;
+      if (later.valid()) later.next();
+    }
     return true;
+  }
+
+  /// Starts to load the part of the tree that a `find` of `target` ends in.
+  void prefetchPlace(std::string_view target) const {
+    const SlottedMutex::ReadLock lock(mutex_);
+    items_.prefetchLeaf(target);
   }
 
   /// The last chunk before the store key `limit`, or null on a miss.
   ChunkPtr findBefore(std::string_view limit, std::uint64_t epoch) const {
-    const std::shared_lock lock(mutex_);
+    const SlottedMutex::ReadLock lock(mutex_);
     Items::Iterator item(items_);
     item.seekBefore(limit);
     if (!item.valid() || item.value().since > epoch) return {};
@@ -98,7 +109,7 @@ class ChunkCache {
 
   /// Whether a reader of `epoch` can add what a seek for `target` finds, and has need to.
   bool lacks(std::string_view target, std::uint64_t epoch) const {
-    const std::shared_lock lock(mutex_);
+    const SlottedMutex::ReadLock lock(mutex_);
     Items::Iterator item(items_);
     item.seek(target);
     return epoch == epoch_ && (!item.valid() || target < item.value().found.from());
@@ -203,7 +214,7 @@ class ChunkCache {
     }
   }
 
-  mutable FairSharedMutex mutex_;
+  mutable SlottedMutex mutex_;
   Items items_;
   std::uint64_t epoch_ = 0;
   std::atomic<std::size_t> bytes_ = 0;

@@ -15,6 +15,8 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/slotted_mutex.hpp"
+
 namespace rangeline::detail {
 
 /// A key's entry in the point index as sealing writes it; empty if the key was deleted.
@@ -33,10 +35,11 @@ class LatestCache {
 
   /// Sets `entry` to the key's cached entry. Returns false on a miss.
   bool find(std::string_view key, std::uint64_t epoch, std::string& entry) {
-    const Lookup lookup(*this, key);
-    Slot* const slot = lookup.find();
+    const SlottedMutex::ReadLock lock(mutex_);
+    Slot* const slot = Lookup(*this, key).find();
     if (slot == nullptr || slot->since > epoch) return false;
-    slot->isUsed = true;
+    const std::atomic_ref isUsed(slot->isUsed);
+    if (!isUsed.load(std::memory_order_relaxed)) isUsed.store(true, std::memory_order_relaxed);
     entry.assign(slot->bytes.get() + slot->keyBytes, slot->entryBytes);
     return true;
   }
@@ -44,11 +47,13 @@ class LatestCache {
   /// Caches `entry`, if `epoch` is the newest.
   void add(std::string_view key, std::uint64_t epoch, std::string_view entry) {
     const Lookup lookup(*this, key);
+    const std::lock_guard lock(mutex_);
     if (epoch == epoch_) hold(lookup, lookup.find(), entry, epoch);
   }
 
   /// Starts `epoch`.
   void advance(std::uint64_t epoch, std::span<const LatestChange> changes) {
+    const std::lock_guard lock(mutex_);
     epoch_ = epoch;
     for (const auto& [key, entry] : changes) {
       const Lookup lookup(*this, key);
@@ -57,6 +62,7 @@ class LatestCache {
   }
 
  private:
+  /// Each shard grows by itself, so readers never wait for the whole cache to be moved.
   static constexpr std::size_t kShards = 32;
   /// A key lies in one of so many neighbouring slots, so no choice of keys makes a search long.
   static constexpr std::size_t kWindow = 8;
@@ -70,8 +76,7 @@ class LatestCache {
     bool isUsed = false;  ///< whether it was read since the clock hand last passed
   };
 
-  struct alignas(64) Shard {
-    std::mutex mutex;
+  struct Shard {
     std::vector<Slot> slots;  ///< a power of two, and at most half full
     std::size_t count = 0;
     std::size_t bytes = 0;
@@ -87,13 +92,12 @@ class LatestCache {
     }
   };
 
-  /// Locks the key's shard.
+  /// A key, with its hash and its shard.
   struct Lookup {
     Lookup(LatestCache& cache, std::string_view wanted)
         : key(wanted),
           hash(std::hash<std::string_view>{}(key)),
-          shard(&cache.shards_[(hash >> 32) % kShards]),
-          lock(shard->mutex) {}
+          shard(&cache.shards_[(hash >> 32) % kShards]) {}
 
     Slot* find() const {
       for (std::size_t n = 0; n < kWindow && shard->count > 0; ++n) {
@@ -109,7 +113,6 @@ class LatestCache {
     std::string_view key;
     std::uint64_t hash;
     Shard* shard;
-    std::lock_guard<std::mutex> lock;
   };
 
   /// What an entry costs, with the allocator's header and the slots of a table that has just grown.
@@ -169,9 +172,10 @@ class LatestCache {
   }
 
   std::size_t shardBytes_;
-  std::atomic<std::uint64_t> epoch_ = 0;
+  std::uint64_t epoch_ = 0;
   std::atomic<std::size_t> bytes_ = 0;
   std::array<Shard, kShards> shards_;
+  SlottedMutex mutex_;
 };
 
 }  // namespace rangeline::detail

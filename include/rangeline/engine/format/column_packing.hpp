@@ -24,9 +24,6 @@
 
 namespace rangeline::detail {
 
-inline constexpr std::array<double, 10> kPowersOfTen = {1,   1e1, 1e2, 1e3, 1e4,
-                                                        1e5, 1e6, 1e7, 1e8, 1e9};
-
 /// The flags in a column's first byte. Its low bits are 1 + the decimal places of reals held as
 /// integers.
 inline constexpr unsigned kSharesHeadBits = 0x10;
@@ -82,7 +79,7 @@ class ColumnPacker {
     if (column.isPlain()) {
       for (std::size_t row = begin; row < end; ++row)
         *out++ = loadWord(column.bits + row * (column.strideBits / 8));
-    } else if (column.divisor != 0) {
+    } else if (column.decimals != 0) {
       for (std::size_t row = begin; row < end; ++row) *out++ = column.cell(row);
     } else {
       for (std::size_t row = begin; row < end; ++row) *out++ = column.word(row);
@@ -205,11 +202,11 @@ class ColumnUnpacker {
         decimals > (kind == ColumnKind::kReal ? kPowersOfTen.size() : 0)) {
       return fail();
     }
-    Column column{.strideBits = width,
-                  .mask = width == 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << width) - 1,
+    Column column{.mask = width == 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << width) - 1,
                   .base = static_cast<std::uint64_t>(unzigzag(in_->varint())),
                   .step = width > 0 ? in_->varint() : 1,
-                  .divisor = decimals > 0 ? kPowersOfTen[decimals - 1] : 0};
+                  .strideBits = width,
+                  .decimals = static_cast<std::uint8_t>(decimals)};
     const std::size_t size = (rows_ * width + 7) / 8;
     const std::string_view bits = (form & kSharesHeadBits) != 0 ? headBits_ : in_->take(size);
     if (bits.size() != size) return fail();

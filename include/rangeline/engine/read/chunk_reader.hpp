@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -34,10 +36,16 @@ class ChunkReader {
   /// The last chunk that was found.
   const ChunkPtr& chunk() const { return found_.chunk; }
 
+  /// Starts to load what a `find` of `key` looks at first, while the caller does something else.
+  void expect(std::string_view key) {
+    aimAt(key);
+    cache().chunks().prefetchPlace(target_);
+  }
+
   /// Finds the chunk of `key` that covers `place`. If the key has no rows, that is one which lacks
   /// it, or the end.
   absl::Status find(std::string_view key, const Fence& place) {
-    target_.assign(index_->space.prefix());
+    aimAt({});
     appendChunkKey(target_, key, place);
     RANGELINE_DETAIL_TRY(seek(!place));
     const Chunk& found = *chunk();
@@ -47,7 +55,7 @@ class ChunkReader {
 
   /// Finds the first chunk that has a key at or after `bound`, or the end.
   absl::Status findFrom(std::string_view bound) {
-    target_.assign(index_->space.prefix()).append(bound);
+    aimAt(bound);
     return seek(false);
   }
 
@@ -102,6 +110,14 @@ class ChunkReader {
   SealedCache& cache() const { return *view_->table->cache; }
   std::uint64_t epoch() const { return view_->state->epoch; }
 
+  void aimAt(std::string_view key) {
+    // It has room for a place too, so that it grows once at most.
+    const std::size_t bytes = KeySpace::kPrefixBytes + key.size() + 4 * kWordBytes;
+    if (target_.capacity() < bytes) target_.reserve(bytes);
+    target_.clear();
+    target_.append(index_->space.prefix()).append(key);
+  }
+
   void take(FoundChunk&& found) {
     found_ = std::move(found);
     isCounted_ = false;
@@ -121,14 +137,23 @@ class ChunkReader {
 
   bool isNext(const FoundChunk& later) const {
     const std::string_view limit = chunk()->limit();
-    return later.from() <= limit && limit <= later.chunk->storeKey();
+    const int order = later.from().compare(limit);
+    return order == 0 || (order < 0 && limit <= later.chunk->storeKey());
   }
 
   void takeNextAhead() {
+    prefetchBeyond();
     take(std::move(ahead_[nextAhead_++]));
     ++streak_;
     if (nextAhead_ < ahead_.size() && prefetchBytes_ > ChunkCache::kHeaderBytes)
       ahead_[nextAhead_].prefetch(prefetchBytes_);
+  }
+
+  /// Each chunk that is taken prefetches one that the next look at the cache will give. A burst of
+  /// prefetches there would stall.
+  void prefetchBeyond() const {
+    if (ahead_.size() == kMostAhead && beyond_[nextAhead_] != nullptr)
+      prefetch(beyond_[nextAhead_], ChunkCache::kHeaderBytes);
   }
 
   /// Looks for `target_` in the cache. It takes more chunks ahead each time that the last ones turn
@@ -139,7 +164,8 @@ class ChunkReader {
     aheadCount_ = std::min(2 * kMostAhead, aheadCount_ + most + 1);
     ahead_.clear();
     nextAhead_ = streak_ = 0;
-    if (!cache().chunks().find(target_, epoch(), prefetchBytes_, found_, most, ahead_))
+    if (!cache().chunks().find(target_, epoch(), prefetchBytes_, found_, most, ahead_,
+                               std::span(beyond_).first(most == kMostAhead ? most : 0)))
       return false;
     isCounted_ = false;
     return true;
@@ -215,6 +241,7 @@ class ChunkReader {
   std::size_t addedBytes_ = 0;
 
   std::vector<FoundChunk> ahead_;
+  std::array<const void*, kMostAhead> beyond_{};  ///< of use only while `ahead_` is full
   std::size_t nextAhead_ = 0;
   std::size_t streak_ = 0;      ///< how many of `ahead_` were needed
   std::size_t aheadCount_ = 0;  ///< twice what the next look at the cache takes

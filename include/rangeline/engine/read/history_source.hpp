@@ -60,9 +60,13 @@ inline absl::Status startOnScan(KeyHistory& history, ChunkReader& chunks, const 
 /// Reads a range index, by key and then by range value.
 class HistorySource final : public ViewSource {
  public:
-  HistorySource(TableView&& tableView, Scan&& wanted, const StoredIndex& index)
+  HistorySource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
       : ViewSource(std::move(tableView), std::move(wanted)),
-        chunks_(view(), index, !scan().isUnordered) {}
+        chunks_(view(), index, !scan().isUnordered) {
+    // The newest rows are mostly in the tail, and need no chunk.
+    if (scan().keyList && scan().keyList->size() == 1 && !scan().order.descendingRange)
+      chunks_.expect(scan().keyList->front());
+  }
 
   std::uint64_t chunksRead() const override { return chunks_.chunksRead(); }
 

@@ -15,7 +15,7 @@ namespace rangeline::detail {
 /// Reads a range index, by range value and then by key: a merge with one input for each key.
 class InterleavedSource final : public ViewSource {
  public:
-  InterleavedSource(TableView&& tableView, Scan&& wanted, const StoredIndex& index)
+  InterleavedSource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
       : ViewSource(std::move(tableView), std::move(wanted)),
         walked_(view(), index),
         chunks_(view(), index) {

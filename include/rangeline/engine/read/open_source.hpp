@@ -11,19 +11,23 @@
 namespace rangeline::detail {
 
 /// Chooses the source that answers `scan`.
-inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, Scan&& scan) {
-  RANGELINE_DETAIL_TRY(view.table->store->checkOpen());
+inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(SharedView&& view, Scan&& scan) {
+  RANGELINE_DETAIL_TRY(view->table->store->checkOpen());
   const StoredIndex* index = nullptr;
   if (scan.index) {
-    RANGELINE_DETAIL_ASSIGN(index, view.table->findIndex(*scan.index));
+    RANGELINE_DETAIL_ASSIGN(index, view->table->findIndex(*scan.index));
   }
-  RANGELINE_DETAIL_TRY(view.table->checkBound(view.state->commitPoint, scan.bound.get()));
+  RANGELINE_DETAIL_TRY(view->table->checkBound(view->state->commitPoint, scan.bound.get()));
   if (index == nullptr) return std::make_unique<LatestSource>(std::move(view), std::move(scan));
   if (!scan.isHistory())
     return std::make_unique<SecondarySource>(std::move(view), std::move(scan), *index);
   if (scan.order.byRange)
     return std::make_unique<InterleavedSource>(std::move(view), std::move(scan), *index);
   return std::make_unique<HistorySource>(std::move(view), std::move(scan), *index);
+}
+
+inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, Scan&& scan) {
+  return openSource(share(std::move(view)), std::move(scan));
 }
 
 /// The rows of a range index, or of the point index if there is none, in the stored order.

@@ -14,7 +14,7 @@ namespace rangeline::detail {
 /// one indexed value; the groups and the keys in each may run in opposite directions.
 class SecondarySource final : public ViewSource {
  public:
-  SecondarySource(TableView&& tableView, Scan&& wanted, const StoredIndex& index)
+  SecondarySource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
       : ViewSource(std::move(tableView), std::move(wanted)),
         entries_(*view().stored, index.space) {}
 

@@ -89,4 +89,11 @@ struct TableView {
   Position position() const { return table->positionAt(state->commitPoint); }
 };
 
+/// A view that is shared by copying one pointer.
+using SharedView = std::shared_ptr<const TableView>;
+
+inline SharedView share(TableView view) {
+  return std::make_shared<const TableView>(std::move(view));
+}
+
 }  // namespace rangeline::detail

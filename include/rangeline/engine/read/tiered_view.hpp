@@ -61,7 +61,7 @@ class TieredView final : public FrozenTable {
   class Union final : public ViewSource {
    public:
     Union(TableView realTime, Scan wanted, std::unique_ptr<RunSource> rows)
-        : ViewSource(std::move(realTime), std::move(wanted)), rows_(std::move(rows)) {}
+        : ViewSource(share(std::move(realTime)), std::move(wanted)), rows_(std::move(rows)) {}
 
    private:
     absl::Status read(Run& run) override { return rows_->next(run); }

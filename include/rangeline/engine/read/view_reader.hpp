@@ -21,12 +21,14 @@ class ViewReader : public TableReader {
  public:
   /// A view of the mirror as it is now.
   virtual TableView tableView() const = 0;
+  /// A view of the same rows that is cheaper to take, for a get or a query.
+  virtual SharedView sharedView() const = 0;
 
   std::shared_ptr<const TableReader> view() const override;
 
   absl::StatusOr<std::unique_ptr<RowSource>> open(Scan&& scan) const override {
     if (scan.bound) waitFor(*scan.bound);
-    return openSource(tableView(), std::move(scan));
+    return openSource(sharedView(), std::move(scan));
   }
 
   absl::Status get(std::string_view key,
@@ -41,9 +43,9 @@ class ViewReader : public TableReader {
 
   /// Sets `entry` to the key's entry in the point index, or to nothing.
   virtual absl::Status findLatest(std::string_view key, std::string& entry) const {
-    const TableView current = tableView();
+    const SharedView current = sharedView();
     RANGELINE_DETAIL_ASSIGN(const std::string_view found,
-                            current.findLatest(key, current.findTail(key), entry));
+                            current->findLatest(key, current->findTail(key), entry));
     if (found.data() != entry.data()) entry = found;
     return absl::OkStatus();
   }
@@ -56,15 +58,16 @@ inline TableView viewOf(const TableReader& reader) {
 /// One moment of a mirror.
 class FrozenTable : public ViewReader {
  public:
-  explicit FrozenTable(TableView frozen) : view_(std::move(frozen)) {}
+  explicit FrozenTable(TableView frozen) : view_(share(std::move(frozen))) {}
 
-  const TableInfo& info() const override { return *view_.table; }
-  CommitPoint commitPoint() const override { return view_.state->commitPoint; }
-  TableView tableView() const override { return view_; }
+  const TableInfo& info() const override { return *view_->table; }
+  CommitPoint commitPoint() const override { return view_->state->commitPoint; }
+  TableView tableView() const override { return *view_; }
+  SharedView sharedView() const override { return view_; }
   void waitFor(const PositionBound& /*bound*/) const override {}
 
  private:
-  TableView view_;
+  SharedView view_;
 };
 
 inline std::shared_ptr<const TableReader> ViewReader::view() const {

@@ -87,17 +87,27 @@ class Engine {
             .writesAfter = commitPoint.writes};
   }
 
-  /// A commit is `prepare`, a write of the batch, and `publish` with `live()` locked.
+  /// A commit is `prepare`, a write of the batch, `stage`, and `publish` with `live()` locked.
   void prepare(JournalEntry& entry, StoreBatch& batch) { journal_.append(entry, batch); }
 
-  // The state changes in place, so running out of memory must not unwind from half a batch.
+  /// Applies a large entry to a copy of the state, while readers go on with the state itself.
+  void stage(const JournalEntry& entry) noexcept {
+    retired_ = {};
+    if (!isWorthCopying(entry)) return;
+    staged_ = live_.copy();
+    apply(entry, staged_.edit());
+  }
+
   void publish(const JournalEntry& entry) noexcept {
-    journal_.confirm();
-    TableState& state = live_.edit();
-    const std::size_t before = state.tailBytes;
-    tailWriter_.apply(entry, state).IgnoreError();  // Only stored bytes can be damaged.
-    schedule_.noteCommit(journal_, journal_.bytes() - entry.bytesBefore,
-                         std::max(state.tailBytes, before) - before);
+    if (!staged_) return apply(entry, live_.edit());
+    live_.swap(staged_);
+    retired_ = std::move(staged_);
+  }
+
+  /// Frees the state that `publish` replaced, unless a reader still has it. It then stays until the
+  /// next write, since freeing it would hold up that reader.
+  void freeRetiredState() {
+    if (retired_ && !retired_.isShared()) retired_ = {};
   }
 
   /// Seals as much as the writes so far call for.
@@ -115,6 +125,7 @@ class Engine {
 
   /// Seals the whole tail, and deletes the journal's obsolete entries.
   absl::Status flush() {
+    retired_ = {};
     while (journal_.bytesToReplay() > 0) {
       RANGELINE_DETAIL_TRY(seal(schedule_.choose(live_.state(), journal_, SealStep::kMostBytes)));
     }
@@ -156,6 +167,24 @@ class Engine {
         schedule_(memory_),
         journal_(schema_),
         tailWriter_(table(), chunkRows_) {}
+
+  /// A copy of the state costs a copy of each tail that the entry touches, which only a very large
+  /// entry dwarfs. One that is merely large is worth that while the mirror has readers.
+  bool isWorthCopying(const JournalEntry& entry) {
+    constexpr std::size_t kLargeRecords = 4096;
+    constexpr std::size_t kBytesOfRecord = 256;  // take about as long to apply as one record does
+    const std::size_t records = entry.recordCount + entry.records.size() / kBytesOfRecord;
+    return records > kLargeRecords && (live_.takeWasRead() || records > 32 * kLargeRecords);
+  }
+
+  // The entry is in the store, so running out of memory must not unwind from half of it.
+  void apply(const JournalEntry& entry, TableState& state) noexcept {
+    journal_.confirm();
+    const std::size_t before = state.tailBytes;
+    tailWriter_.apply(entry, state).IgnoreError();  // Only stored bytes can be damaged.
+    schedule_.noteCommit(journal_, journal_.bytes() - entry.bytesBefore,
+                         std::max(state.tailBytes, before) - before);
+  }
 
   /// Lets the journal delete what has left the changelog.
   absl::Status moveHorizon() {
@@ -210,6 +239,8 @@ class Engine {
   std::shared_ptr<ChangeFeed> feed_ = std::make_shared<ChangeFeed>();
   std::shared_ptr<Timelines> timelines_ = std::make_shared<Timelines>();
   LiveTable live_;
+  Cow<TableState> staged_;   ///< the next state, from `stage` to `publish`
+  Cow<TableState> retired_;  ///< the state that a staged one replaced
   SealSchedule schedule_;
   Journal journal_;
   TailWriter tailWriter_;

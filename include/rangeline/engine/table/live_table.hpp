@@ -3,6 +3,7 @@
 #include <absl/time/time.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -12,35 +13,52 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/base/detail/slotted_mutex.hpp"
 #include "rangeline/base/detail/timer.hpp"
 #include "rangeline/engine/read/view_reader.hpp"
+#include "rangeline/store/detail/snapshot_keepers.hpp"
 
 namespace rangeline::detail {
 
 /// A mirror's current state, shared by its one writer and any number of readers. A reader takes the
-/// state and a snapshot of the store that match, and then needs no lock.
-class LiveTable final : public ViewReader {
+/// state and a snapshot of the store that match, and then needs no lock. Each thread keeps its view
+/// until the store's next write, so that threads share no count of references.
+class LiveTable final : public ViewReader, private SnapshotKeeper {
  public:
   explicit LiveTable(std::shared_ptr<const Table> fixed) : table_(std::move(fixed)) {
     state_.edit();
+    keepers().add(*this);
   }
+  LiveTable(const LiveTable&) = delete;
+  LiveTable& operator=(const LiveTable&) = delete;
+  ~LiveTable() override { keepers().remove(*this); }
 
   const Table& table() const { return *table_; }
   const TableInfo& info() const override { return *table_; }
 
   TableView tableView() const override {
-    const std::lock_guard lock(mutex_);
-    return {table_, state_, pinned_ ? pinned_ : table_->store->snapshot()};
+    const std::lock_guard lock(mutex_.gate());
+    return takeView();
+  }
+
+  SharedView sharedView() const override {
+    const SlottedMutex::ReadLock lock(mutex_);
+    if (!lock.kept()) {
+      noteRead();
+      keepers().noteKept();
+      lock.kept() = share(takeView());
+    }
+    return std::static_pointer_cast<const TableView>(lock.kept());
   }
 
   CommitPoint commitPoint() const override {
-    const std::lock_guard lock(mutex_);
+    const SlottedMutex::ReadLock lock(mutex_);
     return state_->commitPoint;
   }
 
   void waitFor(const PositionBound& bound) const override {
     const Timer timer(bound.wait);
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock(mutex_.gate());
     while (!table_->hasReached(state_->commitPoint, bound.position) &&
            table_->store->checkOpen().ok()) {
       const absl::Duration left = timer.left();
@@ -53,23 +71,29 @@ class LiveTable final : public ViewReader {
   /// Looks in the tail and the cache before it takes a view, since a view makes the writer copy
   /// what it changes.
   absl::Status findLatest(std::string_view key, std::string& entry) const override {
-    std::unique_lock lock(mutex_);
-    if (const Cow<KeyTail>* tail = state_->tail.find(key);
-        tail != nullptr && (*tail)->hasLatest()) {
-      entry = (*tail)->latest();
-      return absl::OkStatus();
+    noteRead();
+    std::uint64_t epoch = 0;
+    {
+      const SlottedMutex::ReadLock lock(mutex_);
+      if (const Cow<KeyTail>* tail = state_->tail.find(key);
+          tail != nullptr && (*tail)->hasLatest()) {
+        entry = (*tail)->latest();
+        return absl::OkStatus();
+      }
+      epoch = state_->epoch;
     }
-    const std::uint64_t epoch = state_->epoch;
-    lock.unlock();
     if (table_->cache->findLatest(key, epoch, entry)) return absl::OkStatus();
-    const TableView current = tableView();
-    if (current.state->epoch == epoch) return current.loadLatest(key, entry);
+    const SharedView current = sharedView();
+    if (current->state->epoch == epoch) return current->loadLatest(key, entry);
     return ViewReader::findLatest(key, entry);
   }
 
   // The members below are for the writer alone.
 
   const TableState& state() const { return *state_; }
+
+  /// Whether a get or a query has begun since the last call.
+  bool takeWasRead() { return wasRead_.exchange(false, std::memory_order_relaxed); }
 
   /// Keeps readers on the store as it is now, until `unlock`. Call it before a write that changes
   /// what they read there. If that write fails, it may or may not be in the store, so the pin
@@ -79,10 +103,14 @@ class LiveTable final : public ViewReader {
     if (!pinned_) pinned_ = table_->store->snapshot();
   }
 
+  /// A share in the state, to edit while readers go on, and then to `swap` in.
+  Cow<TableState> copy() const { return state_; }
+
   /// Readers wait from `lock` to `unlock`, which also ends the pin. Only then may the state be
-  /// edited.
+  /// edited or swapped.
   void lock() { mutex_.lock(); }
   TableState& edit() { return state_.edit(); }
+  void swap(Cow<TableState>& other) noexcept { std::swap(state_, other); }
   void unlock() {
     const std::shared_ptr<const StoreSnapshot> released = std::move(pinned_);
     mutex_.unlock();
@@ -90,11 +118,27 @@ class LiveTable final : public ViewReader {
   }
 
  private:
+  SnapshotKeepers& keepers() const { return Access::internals(*table_->store).keepers; }
+
+  void dropSnapshots() override {
+    if (!mutex_.hasOpenSlots()) return;
+    const std::lock_guard lock(mutex_);
+  }
+
+  TableView takeView() const {
+    return {table_, state_, pinned_ ? pinned_ : table_->store->snapshot()};
+  }
+
+  void noteRead() const {
+    if (!wasRead_.load(std::memory_order_relaxed)) wasRead_.store(true, std::memory_order_relaxed);
+  }
+
   std::shared_ptr<const Table> table_;
-  mutable std::mutex mutex_;
-  mutable std::condition_variable changed_;
   Cow<TableState> state_;
   std::shared_ptr<const StoreSnapshot> pinned_;
+  mutable std::atomic<bool> wasRead_ = false;
+  mutable SlottedMutex mutex_;
+  mutable std::condition_variable changed_;
 };
 
 }  // namespace rangeline::detail

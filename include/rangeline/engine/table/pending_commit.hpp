@@ -146,6 +146,9 @@ class PendingCommit {
     if (!batch.empty()) RANGELINE_DETAIL_TRY(commits[0]->engine_->store().write(std::move(batch)));
 
     for (PendingCommit* commit : commits) {
+      if (!commit->isEmpty_) commit->engine_->stage(commit->entry_);
+    }
+    for (PendingCommit* commit : commits) {
       if (commit->hasSubscribers()) commit->engine_->feed()->beginCommit();
       if (!commit->isEmpty_) commit->engine_->live().lock();
     }
@@ -160,6 +163,7 @@ class PendingCommit {
     // The batch is in, whatever happens now. The next write meets any error again.
     for (PendingCommit* commit : commits) {
       if (!commit->isEmpty_) commit->engine_->sealWhatIsDue().IgnoreError();
+      commit->engine_->freeRetiredState();
     }
     return absl::OkStatus();
   }

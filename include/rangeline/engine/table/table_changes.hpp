@@ -26,8 +26,9 @@ class TableChanges final : public LocalChanges {
   static absl::StatusOr<std::unique_ptr<TableChanges>> open(Engine& engine, ChangeRequest request) {
     if (request.scan.bound) engine.live().waitFor(*request.scan.bound);
     std::unique_ptr<TableChanges> changes(new TableChanges(engine, request));
-    changes->onClose_ =
-        Access::internals(engine.store()).add([wakeup = request.wakeup] { wakeup->wake(); });
+    changes->onClose_ = Access::internals(engine.store()).onClose.add([wakeup = request.wakeup] {
+      wakeup->wake();
+    });
     changes->queue_->wakeup = std::move(request.wakeup);
     RANGELINE_DETAIL_ASSIGN(TableView view, changes->attach(engine));
     RANGELINE_DETAIL_TRY(view.table->checkBound(view.state->commitPoint, request.scan.bound.get()));

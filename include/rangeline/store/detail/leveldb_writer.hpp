@@ -40,6 +40,8 @@ class LevelDbWriter {
     leveldb::WriteBatch batch;
     for (const auto& [key, value] : writes) value ? batch.Put(key, *value) : batch.Delete(key);
     const std::lock_guard lock(writeMutex_);
+    // A snapshot that was pinned for nothing would keep the old files through a compaction.
+    if (writes.empty()) return append(&batch);
     beginWrite(writes);
     absl::Status status = append(&batch);
     finishWrite();
