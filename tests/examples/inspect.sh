@@ -38,6 +38,6 @@ runs 1 empty
 says 'there is no store here'
 runs 1 "$store" flock "$store"
 says 'the store is in use'
-echo 'rangeline format 2' >"$store/RANGELINE"
+echo 'rangeline format 99' >"$store/RANGELINE"
 runs 1 "$store"
-says 'has format 2'
+says 'has format 99'

@@ -149,8 +149,8 @@ TEST_CASE("a backup needs two open stores, the second empty") {
 TEST_CASE("a catalog of a newer format is refused by name, untouched") {
   const auto store = InMemoryStore::create();
   REQUIRE_OK(openIn(store).put("a", {}));
-  REQUIRE_OK(store->write({{detail::catalogSpace().prefix(), "\2 and whatever follows"}}));
-  checkIsRefused(store, absl::StatusCode::kFailedPrecondition, "has format 2");
+  REQUIRE_OK(store->write({{detail::catalogSpace().prefix(), "\77 and whatever follows"}}));
+  checkIsRefused(store, absl::StatusCode::kFailedPrecondition, "has format 63");
 }
 
 MIRROR_TEST_CASE("mirrors are listed and described without their types, and nothing is written") {

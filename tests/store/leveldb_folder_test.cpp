@@ -54,7 +54,7 @@ TEST_CASE("LevelDbStore: a folder it cannot vouch for is refused and left untouc
   }
   SUBCASE("a newer format") {
     writeTable(path, {{"a", "1"}});
-    writeFile(path / "RANGELINE", "rangeline format 2\nand more");
+    writeFile(path / "RANGELINE", "rangeline format 99\nand more");
     CHECK_ERROR(tryOpen(), kFailedPrecondition, "upgrade rangeline");
   }
   SUBCASE("a damaged marker") {

@@ -152,7 +152,7 @@ class ByteReader {
     return number;
   }
 
-  std::string_view sized() { return take(varint()); }
+  [[gnu::always_inline]] std::string_view sized() { return take(varint()); }
 
   /// Reads a count of items that take a byte or more each, so it is safe to allocate by.
   std::size_t count() {

@@ -1,10 +1,18 @@
 #pragma once
 
+// The versions of the stored format; see docs/file-format.md. Each adds to the one before. A store
+// starts at the first, and is raised only when it is about to get bytes of a later one.
+
 #include <cstdint>
+#include <string_view>
 
 namespace rangeline::detail {
 
-/// The version of the stored format that this release writes; see docs/file-format.md.
-inline constexpr std::uint64_t kFormatVersion = 1;
+inline constexpr std::uint64_t kFirstFormat = 1;
+inline constexpr std::uint64_t kPackedJournalFormat = 2;
+inline constexpr std::uint64_t kNewestFormat = kPackedJournalFormat;
+
+/// The store key of the catalog's header, whose value starts with the store's format as a varint.
+inline constexpr std::string_view kCatalogHeaderKey{"\0\0\0\0\0\1", 6};
 
 }  // namespace rangeline::detail

@@ -68,41 +68,54 @@ struct CatalogHeader {
   /// The whole header of a backup until its last write: format 0.
   static constexpr std::string_view kUnfinishedBackup{"\0", 1};
 
+  std::uint64_t format = kFirstFormat;
   std::uint64_t nextMirror = 1;
   std::vector<std::uint64_t> dropped;  ///< mirrors whose entries are still to be deleted
 
   /// Refuses an unfinished backup, and a format that is newer than this release.
   [[gnu::cold]] static absl::StatusOr<CatalogHeader> read(const StoreSnapshot& stored) {
-    RANGELINE_DETAIL_ASSIGN(const auto bytes, stored.get(catalogSpace().prefix()));
+    RANGELINE_DETAIL_ASSIGN(const auto bytes, stored.get(kCatalogHeaderKey));
     CatalogHeader header;
     if (!bytes) return header;
     if (*bytes == kUnfinishedBackup) {
       return dataLoss("the store is an unfinished backup; use a finished one, or back up again");
     }
     ByteReader in(*bytes);
-    const std::uint64_t format = in.varint();
-    if (format > kFormatVersion) {
+    header.format = in.varint();
+    if (header.format > kNewestFormat) {
       return failedPrecondition(
           "the store has format {}, and this release of rangeline reads up to {}; use a newer "
           "release",
-          format, kFormatVersion);
+          header.format, kNewestFormat);
     }
     header.nextMirror = in.varint();
     SchemaSerializer::read(in, header.dropped);
-    if (!in.finished() || format == 0 || header.nextMirror == 0)
+    if (!in.finished() || header.format == 0 || header.nextMirror == 0)
       return damaged("the store's catalog");
     return header;
   }
 
   [[gnu::cold]] void addTo(StoreBatch& batch) const {
     std::string bytes;
-    appendVarint(bytes, kFormatVersion);
+    appendVarint(bytes, format);
     appendVarint(bytes, nextMirror);
     SchemaSerializer::append(bytes, dropped);
     catalogSpace().create(batch);
-    batch.push_back({catalogSpace().prefix(), std::move(bytes)});
+    batch.push_back({std::string(kCatalogHeaderKey), std::move(bytes)});
   }
 };
+
+/// Raises the store to at least `format`, so that older releases refuse it. Batches survive a crash
+/// in order, so no later one can be there without this one.
+[[gnu::cold]] inline absl::Status raiseFormat(Store& store, std::uint64_t format) {
+  const std::lock_guard lock(NameClaim::headerMutex(store));
+  RANGELINE_DETAIL_ASSIGN(CatalogHeader header, CatalogHeader::read(*store.snapshot()));
+  if (header.format >= format) return absl::OkStatus();
+  header.format = format;
+  StoreBatch batch;
+  header.addTo(batch);
+  return store.write(std::move(batch));
+}
 
 [[gnu::cold]] inline absl::StatusOr<std::optional<Schema>> readSchema(const StoreSnapshot& stored,
                                                                       std::string_view name) {

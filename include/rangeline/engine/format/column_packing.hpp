@@ -47,22 +47,26 @@ class ColumnPacker {
 
  private:
   void appendBytes(std::string& out, std::span<const Run> runs, std::size_t index) {
-    const std::size_t rows = countRows(runs);
-    cells_.assign(rows, 0);
+    const auto isZero = [&](const Run& run) { return run.columns[index].isZero(); };
+    // One cell is enough to pack a column that is the same in every row.
+    const bool isEmpty = std::all_of(runs.begin(), runs.end(), isZero);
+    cells_.assign(isEmpty ? std::min<std::size_t>(1, countRows(runs)) : countRows(runs), 0);
     heap_.clear();
     seen_.clear();
     std::uint64_t* cell = cells_.data();
     std::size_t longest = 0;
-    for (const Run& run : runs) {
+    std::string_view last;
+    std::uint64_t lastCell = 0;
+    for (const Run& run : runs.first(isEmpty ? 0 : runs.size())) {
       const Column column = run.columns[index];
-      if (column.isZero()) {
-        cell += run.size();
-        continue;
-      }
       for (std::size_t row = run.begin; row < run.end; ++row) {
         const std::string_view bytes = column.bytes(row);
-        longest = std::max(longest, bytes.size());
-        *cell++ = bytes.empty() ? 0 : intern(bytes);
+        if (bytes.size() != last.size() || compareBytes(bytes, last) != 0) {
+          longest = std::max(longest, bytes.size());
+          lastCell = bytes.empty() ? 0 : intern(bytes);
+          last = bytes;
+        }
+        *cell++ = lastCell;
       }
     }
     const auto lengthBits = static_cast<unsigned>(std::bit_width(longest));

@@ -2,65 +2,25 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/base/detail/status.hpp"
+#include "rangeline/engine/format/journal_record.hpp"
+#include "rangeline/engine/format/record_packing.hpp"
 #include "rangeline/query/detail/progress.hpp"
 
 // The bytes of the journal; see docs/file-format.md.
 
 namespace rangeline::detail {
 
-/// One record with all that the processors made of it, so that replaying it needs no host code.
-struct JournalRecord {
-  static constexpr unsigned kHasValue = 1;
-  static constexpr unsigned kIsLatest = 2;  ///< it won the point index
-  static constexpr unsigned kIsPurge = 4;
-  static constexpr unsigned kIsLogged = 8;     ///< it has `previous` and `origin`
-  static constexpr unsigned kIsRedacted = 16;  ///< a purge has left only its origin
-
-  unsigned flags = 0;
-  std::string_view key = {};
-  std::string_view row = {};
-  /// The point index's rank, then each range index's range value and id, each after its length.
-  std::string_view effects = {};
-  /// The key's entry in the point index, if it had one and that was looked up.
-  std::string_view previous = {};
-  std::string_view origin = {};  ///< a `RecordOrigin`, or empty
-
-  bool has(unsigned flag) const { return (flags & flag) != 0; }
-
-  void appendTo(std::string& out) const {
-    const std::size_t start = out.size();
-    out.resize(start + 1 + sizedBytes(key) +
-               (has(kHasValue) ? sizedBytes(row) + sizedBytes(effects) : 0) +
-               (has(kIsLogged) ? sizedBytes(previous) + sizedBytes(origin) : 0));
-    out[start] = static_cast<char>(flags);
-    char* next = putSized(&out[start + 1], key);
-    if (has(kHasValue)) next = putSized(putSized(next, row), effects);
-    if (has(kIsLogged)) putSized(putSized(next, previous), origin);
-  }
-
-  static JournalRecord read(ByteReader& in) {
-    JournalRecord record{in.byte(), in.sized()};
-    if (record.has(kHasValue)) {
-      record.row = in.sized();
-      record.effects = in.sized();
-    }
-    if (record.has(kIsLogged)) {
-      record.previous = in.sized();
-      record.origin = in.sized();
-    }
-    if (record.flags >= 2 * kIsRedacted) in.fail();
-    return record;
-  }
-};
-
-/// One commit: a batch of records, a step of sealing, or a change to the position.
+/// A batch of records or part of one, a step of sealing, or a change to the position.
 struct JournalEntry {
   std::uint64_t layout = 0;
   std::uint64_t sequenceBefore = 0;
@@ -72,6 +32,7 @@ struct JournalEntry {
   std::string_view sealed = {};
   std::uint64_t recordCount = 0;
   std::string_view records = {};
+  std::shared_ptr<const std::string> unpacked = {};  ///< holds `records` if they were stored packed
 
   std::uint64_t sequenceAfter() const { return sequenceBefore + recordCount; }
 
@@ -86,32 +47,62 @@ struct JournalEntry {
     return in.finished();
   }
 
-  std::string encode() const {
-    constexpr std::size_t kUsualHeaderBytes = 64;
-    std::string out;
-    out.reserve(kUsualHeaderBytes + sealed.size() + records.size());
-    for (const std::uint64_t number : {layout, sequenceBefore, bytesBefore, writesAfter})
-      appendVarint(out, number);
-    appendByte(out, resetTopic ? 1 : 0);
-    if (resetTopic) appendSized(out, *resetTopic);
-    offsets.appendTo(out);
-    appendSized(out, sealed);
-    appendVarint(out, recordCount);
-    out.append(records);
+  /// The size of the entry with its records unpacked, which is what the journal's limits count.
+  std::size_t plainBytes() const { return encodeHeader(0, 0).size() + records.size(); }
+
+  std::string encode() const { return std::move(encodeHeader(0, records.size()).append(records)); }
+
+  /// The entry with its records packed, which needs `kPackedJournalFormat`.
+  std::string encode(RecordPacker& packer) const {
+    std::string out = encodeHeader(kIsPacked, records.size() / 2);
+    packer.append(out, records, recordCount);
     return out;
   }
 
   /// The entry points into `bytes`. Its records are checked only as they are read.
   static absl::StatusOr<JournalEntry> parse(std::string_view bytes) {
     ByteReader in(bytes);
-    JournalEntry entry{in.varint(), in.varint(), in.varint(), in.varint()};
-    if (in.byte() != 0) entry.resetTopic = in.sized();
-    entry.offsets = Offsets::read(in);
-    entry.sealed = in.sized();
-    entry.recordCount = in.count();
+    JournalEntry entry;
+    const unsigned flags = entry.readHeader(in);
     entry.records = in.rest();
-    if (!in.ok()) return damaged("the journal");
+    if ((flags & kIsPacked) != 0) {
+      entry.unpacked = std::make_shared<const std::string>(unpackRecords(in, entry.recordCount));
+      entry.records = *entry.unpacked;
+    }
+    if (!in.ok() || entry.recordCount > entry.records.size()) return damaged("the journal");
     return entry;
+  }
+
+  /// Reads all but the records, and returns the flags. Bad bytes fail `in`.
+  unsigned readHeader(ByteReader& in) {
+    for (std::uint64_t* number : {&layout, &sequenceBefore, &bytesBefore, &writesAfter})
+      *number = in.varint();
+    const unsigned flags = in.byte();
+    if (flags > (kResetsTopic | kIsPacked)) in.fail();
+    if ((flags & kResetsTopic) != 0) resetTopic = in.sized();
+    offsets = Offsets::read(in);
+    sealed = in.sized();
+    recordCount = in.varint();
+    return flags;
+  }
+
+ private:
+  static constexpr unsigned kResetsTopic = 1;
+  static constexpr unsigned kIsPacked = 2;
+
+  /// All but the records, with room for `moreBytes`.
+  std::string encodeHeader(unsigned flags, std::size_t moreBytes) const {
+    constexpr std::size_t kUsualHeaderBytes = 64;
+    std::string out;
+    out.reserve(kUsualHeaderBytes + sealed.size() + moreBytes);
+    for (const std::uint64_t number : {layout, sequenceBefore, bytesBefore, writesAfter})
+      appendVarint(out, number);
+    appendByte(out, flags | (resetTopic ? kResetsTopic : 0));
+    if (resetTopic) appendSized(out, *resetTopic);
+    offsets.appendTo(out);
+    appendSized(out, sealed);
+    appendVarint(out, recordCount);
+    return out;
   }
 };
 

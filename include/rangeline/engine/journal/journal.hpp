@@ -10,7 +10,9 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/base/detail/format_version.hpp"
 #include "rangeline/engine/format/journal_entry.hpp"
+#include "rangeline/engine/format/row_layouts.hpp"
 #include "rangeline/engine/format/schema.hpp"
 #include "rangeline/engine/journal/kept_entries.hpp"
 
@@ -60,9 +62,10 @@ class Journal {
   /// What an entry costs a replay beyond its length, counted in its bytes.
   static constexpr std::size_t kEntryOverheadBytes = 64;
 
-  explicit Journal(const Schema& schema)
+  [[gnu::cold]] explicit Journal(const Schema& schema)
       : space_(schema.space(kJournalPart)),
-        checkpointKey_(schema.space(kCheckpointPart).prefix()) {}
+        checkpointKey_(schema.space(kCheckpointPart).prefix()),
+        packer_(RowLayouts(schema.fields, schema.layouts).valueKinds(schema.layouts.size() - 1)) {}
 
   const KeySpace& space() const { return space_; }
   std::uint64_t next() const { return next_; }
@@ -109,7 +112,8 @@ class Journal {
       RANGELINE_DETAIL_ASSIGN(const JournalEntry entry, JournalEntry::parse(entries.value()));
       RANGELINE_DETAIL_TRY(apply(entry));
       ++next_;
-      bytes_ += entries.value().size() + kEntryOverheadBytes;
+      bytes_ +=
+          (entry.unpacked ? entry.plainBytes() : entries.value().size()) + kEntryOverheadBytes;
       RANGELINE_DETAIL_TRY(entries.step(false));
     }
     confirm();
@@ -118,15 +122,25 @@ class Journal {
         "entry {} of the journal is missing; restore the store from a backup or rebuild it", next_);
   }
 
-  /// Adds `entry` to `batch`, and deletes a few obsolete entries: more than it adds, so that they
-  /// cannot pile up.
+  /// The format that a store must have before `append(entry)`.
+  static std::uint64_t formatFor(const JournalEntry& entry) {
+    return RecordPacker::suits(entry.recordCount, entry.records.size()) ? kPackedJournalFormat
+                                                                        : kFirstFormat;
+  }
+
+  /// Adds `entry` to `batch`. A large one is cut into several, so that neither the store nor a
+  /// reader of the changelog has to hold it in one piece.
   void append(JournalEntry& entry, StoreBatch& batch) {
     entry.bytesBefore = bytes_;
-    std::string bytes = entry.encode();
-    const std::size_t size = bytes.size() + kEntryOverheadBytes;
-    batch.push_back({space_.storeKey(journalKey(next_++)), std::move(bytes)});
-    bytes_ += size;
-    trim(1 + size / kEntryOverheadBytes, batch);
+    const bool packs = formatFor(entry) == kPackedJournalFormat;
+    if (fitsOnePiece(entry.recordCount, entry.records.size()))
+      return appendPiece(entry, packs, batch);
+    JournalEntry rest = entry;
+    while (!fitsOnePiece(rest.recordCount, rest.records.size())) {
+      appendPiece(takePiece(rest), packs, batch);
+      rest.bytesBefore = bytes_;
+    }
+    appendPiece(rest, packs, batch);
   }
 
   void checkpoint(JournalPoint replayFrom, StoreBatch& batch) {
@@ -151,8 +165,39 @@ class Journal {
   }
 
  private:
+  static bool fitsOnePiece(std::uint64_t count, std::size_t bytes) {
+    return count <= 1 || (count <= kMostPackedRecords && bytes <= kMostPackedBytes);
+  }
+
+  /// Moves the first records of `rest`, which does not fit one piece, to an entry of their own.
+  static JournalEntry takePiece(JournalEntry& rest) {
+    JournalEntry piece{rest.layout, rest.sequenceBefore, rest.bytesBefore};
+    for (ByteReader in(rest.records);; ++piece.recordCount) {
+      JournalRecord::read(in);
+      const std::size_t bytes = rest.records.size() - in.rest().size();
+      if (!fitsOnePiece(piece.recordCount + 1, bytes)) break;
+      piece.records = rest.records.substr(0, bytes);
+    }
+    rest.sequenceBefore += piece.recordCount;
+    rest.recordCount -= piece.recordCount;
+    rest.records.remove_prefix(piece.records.size());
+    piece.writesAfter = rest.writesAfter - rest.recordCount;
+    return piece;
+  }
+
+  /// Also deletes a few obsolete entries: more than it adds, so that they cannot pile up.
+  void appendPiece(const JournalEntry& entry, bool mayPack, StoreBatch& batch) {
+    const bool packs = mayPack && RecordPacker::suits(entry.recordCount, entry.records.size());
+    std::string bytes = packs ? entry.encode(packer_) : entry.encode();
+    const std::size_t size = (packs ? entry.plainBytes() : bytes.size()) + kEntryOverheadBytes;
+    batch.push_back({space_.storeKey(journalKey(next_++)), std::move(bytes)});
+    bytes_ += size;
+    trim(1 + size / kEntryOverheadBytes, batch);
+  }
+
   KeySpace space_;
   std::string checkpointKey_;
+  RecordPacker packer_;
   std::uint64_t oldest_ = 0;
   std::uint64_t keptFrom_ = std::numeric_limits<std::uint64_t>::max();
   JournalPoint replayFrom_;

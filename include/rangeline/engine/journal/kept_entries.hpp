@@ -69,7 +69,10 @@ class KeptEntries {
     const auto probe = [&](std::uint64_t number) -> absl::Status {
       RANGELINE_DETAIL_ASSIGN(const auto bytes, stored_->get(space_->storeKey(journalKey(number))));
       if (!bytes) return absl::OkStatus();  // Entries are deleted oldest first, so it is early.
-      RANGELINE_DETAIL_ASSIGN(const JournalEntry entry, JournalEntry::parse(*bytes));
+      ByteReader in(*bytes);
+      JournalEntry entry;
+      entry.readHeader(in);
+      if (!in.ok()) return damaged("the journal");
       (isEarly(entry) ? early.emplace() : late) = {number, entry.sequenceBefore};
       return absl::OkStatus();
     };

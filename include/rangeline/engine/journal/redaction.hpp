@@ -28,6 +28,7 @@ inline absl::StatusOr<std::string> redactEntry(std::string_view bytes,
     record.appendTo(records);
   });
   if (!isWhole) return damaged("the journal");
+  if (records == entry.records && entry.sealed.empty()) return std::string(bytes);
   entry.records = records;
   entry.sealed = {};  // It names keys, and only recovery reads it.
   return entry.encode();

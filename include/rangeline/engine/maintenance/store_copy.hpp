@@ -92,7 +92,7 @@ class StoreCopy {
   std::shared_ptr<const StoreSnapshot> source_;
   Store* target_;
   const ProgressCallback* onProgress_;
-  std::string headerKey_ = catalogSpace().prefix();
+  std::string headerKey_{kCatalogHeaderKey};
   ProgressReport report_{"backup"};
   StoreBatch batch_;
   std::size_t batchBytes_ = 0;

@@ -87,7 +87,18 @@ class Engine {
             .writesAfter = commitPoint.writes};
   }
 
-  /// A commit is `prepare`, a write of the batch, `stage`, and `publish` with `live()` locked.
+  /// Raises the store's format if `entry` needs that.
+  absl::Status raiseFormatFor(const JournalEntry& entry) {
+    const std::uint64_t needed = Journal::formatFor(entry);
+    if (needed > knownFormat_) [[unlikely]] {
+      RANGELINE_DETAIL_TRY(raiseFormat(store(), needed));
+      knownFormat_ = needed;
+    }
+    return absl::OkStatus();
+  }
+
+  /// A commit is `raiseFormatFor`, `prepare`, a write of the batch, `stage`, and `publish` with
+  /// `live()` locked.
   void prepare(JournalEntry& entry, StoreBatch& batch) { journal_.append(entry, batch); }
 
   /// Applies a large entry to a copy of the state, while readers go on with the state itself.
@@ -235,6 +246,7 @@ class Engine {
   std::shared_ptr<const NameClaim> claim_;
   Schema schema_;
   std::size_t chunkRows_;
+  std::uint64_t knownFormat_ = kFirstFormat;  ///< the store has this format or a later one
   MemoryShares memory_;
   std::shared_ptr<ChangeFeed> feed_ = std::make_shared<ChangeFeed>();
   std::shared_ptr<Timelines> timelines_ = std::make_shared<Timelines>();

@@ -137,9 +137,12 @@ class PendingCommit {
   static absl::Status commitAll(std::span<PendingCommit* const> commits) {
     for (PendingCommit* commit : commits) {
       commit->view_.reset();
+      if (commit->isEmpty_) continue;
       // Nothing is due here unless the mirror has just opened, or sealing failed after the last
       // commit.
-      if (!commit->isEmpty_) RANGELINE_DETAIL_TRY(commit->engine_->sealWhatIsDue());
+      RANGELINE_DETAIL_TRY(commit->engine_->sealWhatIsDue());
+      commit->entry_.records = commit->buffers().records;
+      RANGELINE_DETAIL_TRY(commit->engine_->raiseFormatFor(commit->entry_));
     }
     StoreBatch batch;
     for (PendingCommit* commit : commits) commit->prepare(batch);
@@ -204,7 +207,6 @@ class PendingCommit {
       if (auto timelines = engine_->timelines()->noteRecords(hasRecordWithoutOrigin_))
         batch.push_back({engine_->schema().timelinesKey(), std::move(timelines)});
     }
-    entry_.records = buffers().records;
     engine_->prepare(entry_, batch);
   }
 

@@ -127,6 +127,9 @@ class LevelDbDatabase {
 
   absl::Status checkOpen() const { return closing_ ? storeClosed() : absl::OkStatus(); }
 
+  /// See `StoreFolder::raiseFormat`. Only the store's writer calls it, so never during `close()`.
+  absl::Status raiseFormat(std::uint64_t format) { return named(folder_->raiseFormat(format)); }
+
   /// The key's latest value, or nothing.
   absl::StatusOr<std::optional<std::string>> get(std::string_view key) {
     std::optional<std::string> value;

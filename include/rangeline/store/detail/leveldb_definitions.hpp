@@ -10,6 +10,8 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/base/detail/bytes.hpp"
+#include "rangeline/base/detail/format_version.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/leveldb_compaction.hpp"
 #include "rangeline/store/detail/leveldb_database.hpp"
@@ -68,6 +70,13 @@ RANGELINE_DETAIL_LEVELDB_LINKAGE absl::StatusOr<std::uint64_t> LevelDbStore::app
 }
 
 RANGELINE_DETAIL_LEVELDB_LINKAGE absl::Status LevelDbStore::commit(StoreBatch batch) {
+  // The folder's marker follows the catalog's header, also through a store that wraps this one.
+  for (const auto& [key, value] : batch) {
+    if (key != detail::kCatalogHeaderKey || !value) continue;
+    const std::uint64_t format = detail::ByteReader(*value).varint();
+    if (format <= detail::kNewestFormat)
+      RANGELINE_DETAIL_TRY(writer_->database().raiseFormat(format));
+  }
   return writer_->write(batch);
 }
 

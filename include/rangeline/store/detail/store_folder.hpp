@@ -83,6 +83,12 @@ class StoreFolder {
   /// Whether LevelDB has yet to create its database here.
   bool isNew() const { return isNew_; }
 
+  /// Makes the marker name at least `format`, durably. An older release then refuses the folder
+  /// before LevelDB has changed any file.
+  absl::Status raiseFormat(std::uint64_t format) {
+    return format > format_ ? writeMarker(format) : absl::OkStatus();
+  }
+
   /// Makes the names in it survive a power loss.
   absl::Status sync() const {
     return ::fsync(folder_.descriptor()) == 0 ? absl::OkStatus()
@@ -132,13 +138,13 @@ class StoreFolder {
     isNew_ = !names.contains("CURRENT");
     if (!names.contains(kMarker)) {
       names.erase(kDraftMarker);
-      if (names.empty()) return writeMarker();
+      if (names.empty()) return writeMarker(kFirstFormat);
       return failedPrecondition(
           "the folder is not a rangeline store: it holds {} and no {} file; choose a new or empty "
           "folder",
           quote(*names.begin()), kMarker);
     }
-    RANGELINE_DETAIL_TRY(checkMarker());
+    RANGELINE_DETAIL_TRY(readMarker());
     for (const std::string& name : names) {
       // LevelDB would start afresh and delete the data.
       if (isNew_ && holdsData(name)) {
@@ -169,8 +175,8 @@ class StoreFolder {
   }
 
   /// The marker appears whole or not at all, and before any file of LevelDB's.
-  absl::Status writeMarker() const {
-    const std::string text = fmt::format("{}{}\n", kMarkerStart, kFormatVersion);
+  absl::Status writeMarker(std::uint64_t format) {
+    const std::string text = fmt::format("{}{}\n", kMarkerStart, format);
     const OpenFile draft(path_ / kDraftMarker, O_WRONLY | O_CREAT | O_TRUNC);
     const int file = draft.descriptor();
     const int folder = folder_.descriptor();
@@ -179,23 +185,25 @@ class StoreFolder {
         file >= 0 && std::cmp_equal(::write(file, text.data(), text.size()), text.size()) &&
         ::fsync(file) == 0 && ::renameat(folder, kDraftMarker, folder, kMarker) == 0 &&
         ::fsync(folder) == 0;
-    return written ? absl::OkStatus() : systemError(errno, "write the RANGELINE file");
+    if (!written) return systemError(errno, "write the RANGELINE file");
+    format_ = format;
+    return absl::OkStatus();
   }
 
   /// Reads the first line only, so that a later format may add more.
-  absl::Status checkMarker() const {
+  absl::Status readMarker() {
     const OpenFile marker(path_ / kMarker, O_RDONLY);
     std::array<char, 64> buffer{};
     const ssize_t size =
         marker.descriptor() < 0 ? -1 : ::read(marker.descriptor(), buffer.data(), buffer.size());
     if (size < 0) return systemError(errno, "read the RANGELINE file");
 
-    const std::uint64_t version = parseVersion({buffer.data(), static_cast<std::size_t>(size)});
-    if (version == 0) return damaged("the RANGELINE file");
-    if (version <= kFormatVersion) return absl::OkStatus();
+    format_ = parseVersion({buffer.data(), static_cast<std::size_t>(size)});
+    if (format_ == 0) return damaged("the RANGELINE file");
+    if (format_ <= kNewestFormat) return absl::OkStatus();
     return failedPrecondition(
         "the store has format {}, and this release reads up to format {}; upgrade rangeline",
-        version, kFormatVersion);
+        format_, kNewestFormat);
   }
 
   /// Zero if `text` is not a marker.
@@ -210,6 +218,7 @@ class StoreFolder {
 
   std::filesystem::path path_;
   OpenFile folder_;
+  std::uint64_t format_ = 0;
   bool isNew_ = false;
 };
 
