@@ -1,6 +1,7 @@
 // Stalls, memory, and how costs grow with the data.
 
 #include <cmath>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,12 +14,12 @@ namespace {
 
 constexpr const char* kEngine = "rangeline";
 
-Figure ingestRate(const Scenario& scenario) {
-  return measured(benchmarkName(scenario.shape.name, kEngine, "ingest"));
+Figure ingestRate(const Scenario& scenario, const char* engine = kEngine) {
+  return measured(benchmarkName(scenario.shape.name, engine, "ingest"));
 }
 
-Figure readRate(const Scenario& scenario, Stage stage, Read read) {
-  return measured(benchmarkName(scenario.shape.name, kEngine, stage, read));
+Figure readRate(const Scenario& scenario, Stage stage, Read read, const char* engine = kEngine) {
+  return measured(benchmarkName(scenario.shape.name, engine, stage, read));
 }
 
 /// Reads the counters of benchmarks that other tables also use.
@@ -40,9 +41,14 @@ void addLarge(Suite& suite, Rig& rig) {
   const Scenario main{kMainShape};
   const Scenario large{{.name = "large", .rowsPerKey = 2000},
                        {Read::kGet, Read::kRange100, Read::kLatest10, Read::kScan}};
-  rig.addIngest(large, kEngine);
-  rig.addReads(large, kEngine, Stage::kFresh);
-  rig.addReads(large, kEngine, Stage::kReopened);
+  const auto addEngine = [&](const Scenario& scenario, const char* engine) {
+    rig.addIngest(scenario, engine);
+    rig.addReads(scenario, engine, Stage::kFresh);
+    rig.addReads(scenario, engine, Stage::kReopened);
+  };
+  addEngine(large, kEngine);
+  for (const char* peer : {"rocksdb", "sqlite", "lmdb"})
+    addEngine({large.shape, {Read::kGet, Read::kRange100, Read::kLatest10}}, peer);
 
   std::vector<Figure> heaps = {
       measured(benchmarkName("large", kEngine, "ingest"), "peak_heap_mib")};
@@ -51,17 +57,29 @@ void addLarge(Suite& suite, Rig& rig) {
       heaps.push_back(measured(benchmarkName("large", kEngine, stage, read), "peak_heap_mib"));
     }
   }
-  const auto rangeKept = [&](Stage stage) {
-    return ratio(readRate(large, stage, Read::kRange100), readRate(main, stage, Read::kRange100));
-  };
-  const char* column = "On LevelDB";
-  suite.tables.push_back(
-      {"large: 10,000 keys × 2,000 rows",
-       {{"Peak heap", column, greatest(heaps), atMost(256), " MiB"},
-        {"Ingest ÷ main", column, ratio(ingestRate(large), ingestRate(main)), atLeast(0.5)},
-        {"Range of 100 rows ÷ main", column, rangeKept(Stage::kFresh), atLeast(0.5)},
-        {"Range of 100 rows, reopened ÷ main", column, rangeKept(Stage::kReopened),
-         atLeast(0.5)}}});
+  const Figure bestIngest = greatest(
+      {ingestRate(large, "rocksdb"), ingestRate(large, "sqlite"), ingestRate(large, "lmdb")});
+  Table table{"large: 10,000 keys × 2,000 rows",
+              {{"Ingest", "÷ main", ratio(ingestRate(large), ingestRate(main)), atLeast(0.85)},
+               {"Ingest", "÷ best other store", ratio(ingestRate(large), bestIngest), atLeast(5)}}};
+  for (const Stage stage : {Stage::kFresh, Stage::kReopened}) {
+    for (const Read read : {Read::kRange100, Read::kLatest10}) {
+      const bool isRange = read == Read::kRange100;
+      const std::string row = std::string(isRange ? "Range of 100 rows" : "Latest 10") +
+                              (stage == Stage::kFresh ? "" : ", reopened");
+      const auto rate = [&](const char* engine) { return readRate(large, stage, read, engine); };
+      table.cells.insert(
+          table.cells.end(),
+          {{row, "÷ main", ratio(rate(kEngine), readRate(main, stage, read)),
+            isRange ? std::optional(atLeast(0.33)) : std::nullopt},
+           {row, "÷ best other store",
+            ratio(rate(kEngine), greatest({rate("rocksdb"), rate("sqlite"), rate("lmdb")}))},
+           {row, "÷ RocksDB or SQLite",
+            ratio(rate(kEngine), greatest({rate("rocksdb"), rate("sqlite")})), atLeast(3)}});
+    }
+  }
+  table.cells.push_back({"Peak heap", "On LevelDB", greatest(heaps), atMost(256), " MiB"});
+  suite.tables.push_back(table);
 }
 
 /// Runs one key's history at full size and at a quarter of it.

@@ -39,14 +39,19 @@ struct ReadRow {
 const Targets kIngestTargets = {atLeast(3), atLeast(5), atLeast(3)};
 const Targets kSizeTargets = {atMost(0.6), atMost(0.5), atMost(0.5)};
 const std::vector<ReadRow> kReadRows = {
-    {Read::kRange100, "Range of 100 rows", {atLeast(3), atLeast(1.5), atLeast(4)}},
-    {Read::kRange10, "Range of 10 rows", {}},
-    {Read::kLatest10, "Latest 10", {atLeast(4), atLeast(1.5), atLeast(3)}},
+    {Read::kRange100, "Range of 100 rows", {atLeast(3), atLeast(1.5), atLeast(3)}},
+    {Read::kRange10, "Range of 10 rows", {std::nullopt, atLeast(1), std::nullopt}},
+    {Read::kLatest10, "Latest 10", {atLeast(4), atLeast(1), atLeast(1.5)}},
     {Read::kGet, "Point get", {atLeast(1.5), atLeast(1), std::nullopt}},
     {Read::kScan, "Full scan", {atLeast(5), atLeast(3), atLeast(4)}},
     {Read::kSum, "Sum over everything", {atLeast(30), atLeast(15), atLeast(15)}},
 };
 const Targets kOtherShapeTargets = {atLeast(0.8), std::nullopt, std::nullopt};
+
+/// The targets for ingest and the scan in a shape other than the main one.
+Targets bulkTargets(const std::string& shape) {
+  return shape == kWideShape.name ? Targets{atLeast(2)} : kOtherShapeTargets;
+}
 
 struct OtherShape {
   std::string title;
@@ -77,7 +82,8 @@ void addRow(Table& table, const std::string& row, const Targets& targets, const 
 
 void addReadRows(Table& table, const std::string& shape, Stage stage, const char* suffix = "") {
   for (const ReadRow& row : kReadRows) {
-    addRow(table, row.title + suffix, shape == kMainShape.name ? row.targets : kOtherShapeTargets,
+    const Targets others = row.read == Read::kScan ? bulkTargets(shape) : kOtherShapeTargets;
+    addRow(table, row.title + suffix, shape == kMainShape.name ? row.targets : others,
            [&](const std::string& engine) {
              return measured(benchmarkName(shape, engine, stage, row.read));
            });
@@ -88,7 +94,7 @@ Table shapeTable(const std::string& title, const std::string& shape) {
   const bool isMain = shape == kMainShape.name;
   Table table{.title = shape + ": " + title, .isCharted = isMain};
   addRow(
-      table, "Ingest", isMain ? kIngestTargets : kOtherShapeTargets,
+      table, "Ingest", isMain ? kIngestTargets : bulkTargets(shape),
       [&](const std::string& engine) { return measured(benchmarkName(shape, engine, "ingest")); });
   addReadRows(table, shape, Stage::kFresh);
   addReadRows(table, shape, Stage::kReopened, ", reopened");

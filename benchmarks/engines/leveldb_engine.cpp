@@ -1,21 +1,14 @@
-// Binary rows on LevelDB, with the options and checksums that LevelDbStore uses.
+// Binary rows on LevelDB.
 
-#include <leveldb/cache.h>
 #include <leveldb/db.h>
-#include <leveldb/filter_policy.h>
 #include <leveldb/write_batch.h>
-
-#include <stdexcept>
 
 #include "binary_row.hpp"
 #include "engine.hpp"
+#include "plain_leveldb.hpp"
 
 namespace bench::leveldb_engine {
 namespace {
-
-void check(const leveldb::Status& status) {
-  if (!status.ok()) throw std::runtime_error("LevelDB: " + status.ToString());
-}
 
 template <class Bytes>
 leveldb::Slice slice(const Bytes& bytes) {
@@ -25,19 +18,7 @@ leveldb::Slice slice(const Bytes& bytes) {
 template <class V>
 class LevelDbEngine final : public Engine {
  public:
-  explicit LevelDbEngine(const std::filesystem::path& folder) {
-    leveldb::Options options;
-    options.create_if_missing = true;
-    options.paranoid_checks = true;
-    options.write_buffer_size = 16 << 20;
-    options.max_file_size = 32 << 20;
-    options.block_cache = cache_.get();
-    options.filter_policy = filter_.get();
-    leveldb::DB* db = nullptr;
-    check(leveldb::DB::Open(options, folder, &db));
-    db_.reset(db);
-    reading_.verify_checksums = true;
-  }
+  explicit LevelDbEngine(const std::filesystem::path& folder) : db_(folder) {}
 
   void write(const Batch& batch) override {
     writes_.Clear();
@@ -50,7 +31,7 @@ class LevelDbEngine final : public Engine {
   }
 
   Digest get(Key key) override {
-    check(db_->Get(reading_, slice(RowKey(key)), &found_));
+    check(db_->Get(PlainLevelDb::reading(), slice(RowKey(key)), &found_));
     RowDigester<V> rows;
     rows.add(key, found_.data(), found_.size());
     return rows.digest();
@@ -59,7 +40,7 @@ class LevelDbEngine final : public Engine {
   Digest range(Key key, Time from, Time to) override {
     const RowKey last(key, to);
     RowDigester<V> rows;
-    const auto row = iterator();
+    const auto row = db_.iterator();
     row->Seek(slice(RowKey(key, from)));
     for (; row->Valid() && row->key().compare(slice(last)) <= 0; row->Next()) add(key, *row, rows);
     check(row->status());
@@ -70,7 +51,7 @@ class LevelDbEngine final : public Engine {
     const RowKey end(key, kEndOfTime);
     const leveldb::Slice prefix(end.data(), RowKey::kPrefixBytes);
     RowDigester<V> rows;
-    const auto row = iterator();
+    const auto row = db_.iterator();
     // The latest values follow the history, so the seek always finds an entry.
     row->Seek(slice(end));
     while (row->Valid() && rows.digest().rows() < count) {
@@ -102,23 +83,16 @@ class LevelDbEngine final : public Engine {
     rows.add(key, value.data(), value.size());
   }
 
-  std::unique_ptr<leveldb::Iterator> iterator() {
-    return std::unique_ptr<leveldb::Iterator>(db_->NewIterator(reading_));
-  }
-
   template <class Visit>
   void visitHistory(Visit visit) {
-    const auto row = iterator();
+    const auto row = db_.iterator();
     for (row->SeekToFirst(); row->Valid() && row->key()[0] == RowKey::kHistoryTag; row->Next()) {
       visit(*row);
     }
     check(row->status());
   }
 
-  std::unique_ptr<leveldb::Cache> cache_{leveldb::NewLRUCache(kCacheBytes)};
-  std::unique_ptr<const leveldb::FilterPolicy> filter_{leveldb::NewBloomFilterPolicy(10)};
-  std::unique_ptr<leveldb::DB> db_;
-  leveldb::ReadOptions reading_;
+  PlainLevelDb db_;
   leveldb::WriteBatch writes_;
   std::string buffer_;
   std::string found_;

@@ -22,6 +22,7 @@ void printUsage() {
       "Besides Google Benchmark's flags, which follow:\n"
       "  --scale=X     multiply every size by X, from 0.001 to 1\n"
       "  --all_peers   run RocksDB, LMDB and SQLite in every shape, not only in the main one\n"
+      "  --huge        also run kill/huge, which writes 200,000,000 records\n"
       "  --chart=FILE  draw the main shape's ratios as an SVG image\n\n");
   benchmark::PrintDefaultHelp();
 }
@@ -35,9 +36,9 @@ bool readFlag(absl::string_view flag, Settings& settings) {
     settings.chartFile = std::string(flag);
     return !flag.empty();
   }
-  if (flag != "--all_peers") return false;
-  settings.allPeers = true;
-  return true;
+  settings.allPeers |= flag == "--all_peers";
+  settings.huge |= flag == "--huge";
+  return flag == "--all_peers" || flag == "--huge";
 }
 
 void printTables(const std::vector<Suite>& suites, const Results& results) {

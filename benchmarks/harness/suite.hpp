@@ -21,6 +21,7 @@ struct Settings {
   double scale = 1;
   bool allPeers = false;
   std::string chartFile;
+  bool huge = false;
 
   std::size_t scaled(std::size_t count) const {
     return std::max<std::size_t>(1, static_cast<std::size_t>(static_cast<double>(count) * scale));
