@@ -77,7 +77,7 @@ RANGELINE_DETAIL_LEVELDB_LINKAGE absl::Status LevelDbStore::commit(StoreBatch ba
     if (format <= detail::kNewestFormat)
       RANGELINE_DETAIL_TRY(writer_->database().raiseFormat(format));
   }
-  return writer_->write(batch);
+  return writer_->write(std::move(batch));
 }
 
 RANGELINE_DETAIL_LEVELDB_LINKAGE void LevelDbStore::release() { writer_->database().close(); }

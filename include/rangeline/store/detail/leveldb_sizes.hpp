@@ -8,7 +8,7 @@ namespace rangeline::detail {
 /// levels with little data.
 struct LevelDbSizes {
   std::size_t writeBufferBytes = std::size_t{16} << 20;
-  std::size_t tableBytes = std::size_t{32} << 20;
+  std::size_t tableBytes = std::size_t{8} << 20;
 };
 
 }  // namespace rangeline::detail

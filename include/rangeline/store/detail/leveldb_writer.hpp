@@ -13,6 +13,7 @@
 
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/leveldb_database.hpp"
+#include "rangeline/store/detail/leveldb_pacer.hpp"
 #include "rangeline/store/detail/leveldb_snapshot.hpp"
 #include "rangeline/store/detail/write_versions.hpp"
 #include "rangeline/store/store.hpp"
@@ -36,12 +37,16 @@ class LevelDbWriter {
     return snapshot_;
   }
 
-  absl::Status write(const StoreBatch& writes) {
+  absl::Status write(StoreBatch writes) {
     leveldb::WriteBatch batch;
-    for (const auto& [key, value] : writes) value ? batch.Put(key, *value) : batch.Delete(key);
+    for (auto& [key, value] : writes) {
+      value ? batch.Put(key, *value) : batch.Delete(key);
+      if (value) std::string().swap(*value);  // A large batch is then not held twice.
+    }
     const std::lock_guard lock(writeMutex_);
     // A snapshot that was pinned for nothing would keep the old files through a compaction.
     if (writes.empty()) return append(&batch);
+    pacer_.wait(*database_, batch.ApproximateSize());
     beginWrite(writes);
     absl::Status status = append(&batch);
     finishWrite();
@@ -115,6 +120,7 @@ class LevelDbWriter {
 
   std::mutex mergeMutex_;  ///< held to start a new log by force; taken first
   std::mutex writeMutex_;
+  LevelDbPacer pacer_;
   absl::Status error_;
 
   mutable std::mutex snapshotMutex_;  ///< never held while writing, which may wait for the disk
