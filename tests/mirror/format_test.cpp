@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "mirror/ticks.hpp"
+#include "rangeline/engine/catalog/catalog.hpp"
 #include "rangeline/gateway/tiers.hpp"
 #include "support/every_type.hpp"
+#include "support/failing_store.hpp"
 
 // format1/store is a LevelDB folder as release 1.0.0 wrote it, and format1/contents.txt is what
-// it holds. Neither ever changes.
+// it holds. format2/store is that folder after `applyPackedBatch`. None of them ever changes.
 
 namespace rangeline::testing::format_test {
 namespace {
@@ -24,7 +26,9 @@ using every_type::Value;
 using every_type::valueAt;
 using TickTiers = Tiers<std::string, Tick, std::int64_t>;
 
-fs::path committed() { return fs::path(__FILE__).parent_path() / "format1"; }
+fs::path committed(int format = 1) {
+  return fs::path(__FILE__).parent_path() / fmt::format("format{}", format);
+}
 
 /// What `Tick` was at first.
 struct OldTick {
@@ -181,13 +185,15 @@ std::string readAll(const Mirrors& mirrors) {
   return readWide(mirrors.wide) + readTicks(mirrors);
 }
 
-/// Opening a folder changes its files, so this reads a copy. Sealing must then change no answer.
-std::string contentsOf(const fs::path& folder) {
-  const TempFolder copy;
-  fs::copy(folder, copy.path());
-  for (const fs::path& file : fs::directory_iterator(copy.path()))
+/// Opening a folder changes its files, so the tests open a copy.
+void copyStore(const fs::path& from, const fs::path& to) {
+  fs::copy(from, to);
+  for (const fs::path& file : fs::directory_iterator(to))
     fs::permissions(file, fs::perms::owner_write, fs::perm_options::add);
-  const std::shared_ptr<Store> store = valueOf(LevelDbStore::open(copy.path()));
+}
+
+/// Sealing must change no answer.
+std::string contentsOf(const std::shared_ptr<Store>& store) {
   const std::string schemas = describeAll(store);
   const Mirrors mirrors(store);
   CHECK(describeAll(store) == schemas);
@@ -198,20 +204,113 @@ std::string contentsOf(const fs::path& folder) {
   return schemas + rows;
 }
 
-std::string expectedContents() {
+std::string textIn(const fs::path& file) {
   std::stringstream text;
-  text << std::ifstream(committed() / "contents.txt").rdbuf();
+  text << std::ifstream(file).rdbuf();
   return text.str();
 }
 
-TEST_CASE("the committed store of format 1 opens with its contents") {
-  CHECK(contentsOf(committed() / "store") == expectedContents());
+std::string expectedContents() { return textIn(committed() / "contents.txt"); }
+
+/// The format that a folder's marker names, and then that of its catalog.
+std::string formatsOf(const fs::path& folder, const Store& store) {
+  return textIn(folder / "RANGELINE") +
+         textOf(valueOf(detail::CatalogHeader::read(*store.snapshot())).format);
 }
 
-TEST_CASE("the steps that wrote that store still give those contents") {
+constexpr int kPackedRows = 25;
+
+Mirror<Key, Value> openPacked(const std::shared_ptr<Store>& store) {
+  return valueOf(Mirror<Key, Value>::open(store, "packed", kAll, kNamed, Changelog()));
+}
+
+absl::Status applyPackedBatch(const Mirror<Key, Value>& packed) {
+  std::vector<Record<Key, Value>> records;
+  for (int n = 0; n < kPackedRows; ++n) {
+    for (int key = 1; key < 4; ++key)
+      records.push_back({keyAt(key), std::nullopt, Origin{"packed", 0, n}});
+    records.push_back({keyAt(0), valueAt(n % kRows), Origin{"packed", 0, n}});
+  }
+  return packed.apply(records);
+}
+
+/// Checks that the store has all that format1/store has, and all of the packed batch or none.
+void checkUpgraded(const std::shared_ptr<Store>& store, bool hasBatch) {
+  {
+    const Mirror<Key, Value> packed = openPacked(store);
+    CHECK_OK(packed.verify());
+    const auto rows = RangeQuery<Key, Value>::withNoBounds().over(kAll);
+    CHECK(numbersOf(packed.query(rows)).empty() == !hasBatch);
+    CHECK(valueOf(packed.count(rows)) == (hasBatch ? kPackedRows : 0));
+  }
+  REQUIRE_OK(dropMirror(store, "packed"));
+  CHECK(contentsOf(store) == expectedContents());
+}
+
+TEST_CASE("the committed store of format 1 opens with its contents, and stays at format 1") {
+  const TempFolder folder;
+  copyStore(committed() / "store", folder.path());
+  const auto store = valueOf(LevelDbStore::open(folder.path()));
+  CHECK(contentsOf(store) == expectedContents());
+  CHECK(formatsOf(folder.path(), *store) == "rangeline format 1\n1");
+}
+
+TEST_CASE("the steps that wrote that store still give those contents, in format 1") {
   const TempFolder folder;
   writeStore(folder.path());
-  CHECK(contentsOf(folder.path()) == expectedContents());
+  const auto store = valueOf(LevelDbStore::open(folder.path()));
+  CHECK(contentsOf(store) == expectedContents());
+  CHECK(formatsOf(folder.path(), *store) == "rangeline format 1\n1");
+}
+
+TEST_CASE("the committed store of format 2 opens with its contents, and so does its backup") {
+  const TempFolder folder;
+  const TempFolder backupFolder;
+  copyStore(committed(2) / "store", folder.path());
+  const auto store = valueOf(LevelDbStore::open(folder.path()));
+  const auto backup = valueOf(LevelDbStore::open(backupFolder.path()));
+  REQUIRE_OK(backUp(store, backup));
+  checkUpgraded(store, true);
+  checkUpgraded(backup, true);
+  CHECK(formatsOf(backupFolder.path(), *backup) == "rangeline format 2\n2");
+}
+
+TEST_CASE("a kill at any step of raising the format leaves a store that opens whole") {
+  const TempFolder folder;
+  copyStore(committed() / "store", folder.path());
+  const auto killAt = [&](std::uint64_t write, FailedBatch batch) {
+    const auto failing = std::make_shared<FailingStore>(valueOf(LevelDbStore::open(folder.path())));
+    const Mirror<Key, Value> packed = openPacked(failing);
+    failing->failWrite(write, batch);
+    CHECK_ERROR(applyPackedBatch(packed), kResourceExhausted, FailingStore::kMessage);
+  };
+  std::string formats = "rangeline format 2\n2";
+  bool hasBatch = false;
+  SUBCASE("while the marker is written") {
+    killAt(1, FailedBatch::kAbsent);
+    std::ofstream(folder.path() / "RANGELINE.tmp") << "rangeline for";
+    formats = "rangeline format 1\n1";
+  }
+  SUBCASE("after the marker") {
+    killAt(1, FailedBatch::kAbsent);
+    std::ofstream(folder.path() / "RANGELINE") << "rangeline format 2\n";
+    formats = "rangeline format 2\n1";
+  }
+  SUBCASE("after the catalog's header") { killAt(1, FailedBatch::kPresent); }
+  SUBCASE("after the first packed entry") {
+    killAt(2, FailedBatch::kPresent);
+    hasBatch = true;
+#if 1  // FIXTURE
+    fs::create_directories(committed(2));
+    fs::copy(folder.path(), committed(2) / "store");
+#endif
+  }
+
+  const auto store = valueOf(LevelDbStore::open(folder.path()));
+  CHECK(formatsOf(folder.path(), *store) == formats);
+  checkUpgraded(store, hasBatch);
+  REQUIRE_OK(applyPackedBatch(openPacked(store)));
+  CHECK(formatsOf(folder.path(), *store) == "rangeline format 2\n2");
 }
 
 }  // namespace
