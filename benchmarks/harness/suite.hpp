@@ -20,8 +20,8 @@ struct Settings {
   std::string program;
   double scale = 1;
   bool allPeers = false;
-  std::string chartFile;
   bool huge = false;
+  std::string chartFile;
 
   std::size_t scaled(std::size_t count) const {
     return std::max<std::size_t>(1, static_cast<std::size_t>(static_cast<double>(count) * scale));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstddef>
@@ -68,8 +69,18 @@ inline void appendBigEndian(std::string& out, std::uint64_t word, std::size_t wi
 }
 
 inline char* putBytes(char* out, std::string_view bytes) {
-  if (!bytes.empty()) std::memcpy(out, bytes.data(), bytes.size());
-  return out + bytes.size();
+  const std::size_t size = bytes.size();
+  // Two copies of a fixed size, which may overlap, spare the usual keys and rows a call.
+  const auto copyEnds = [&](std::size_t part) __attribute__((always_inline)) {
+    std::memcpy(out, bytes.data(), part);
+    std::memcpy(out + size - part, bytes.data() + size - part, part);
+  };
+  if (size >= kWordBytes && size <= 4 * kWordBytes) {
+    size < 2 * kWordBytes ? copyEnds(kWordBytes) : copyEnds(2 * kWordBytes);
+  } else if (size > 0) {
+    std::memcpy(out, bytes.data(), size);
+  }
+  return out + size;
 }
 
 [[gnu::always_inline]] inline char* putSized(char* out, std::string_view bytes) {
@@ -117,12 +128,12 @@ class ByteReader {
   bool finished() const { return ok_ && rest_.empty(); }
   std::string_view rest() const { return rest_; }
 
-  void fail() {
+  [[gnu::always_inline]] void fail() {
     ok_ = false;
     rest_.remove_prefix(rest_.size());
   }
 
-  std::string_view take(std::uint64_t size) {
+  [[gnu::always_inline]] std::string_view take(std::uint64_t size) {
     if (size > rest_.size()) [[unlikely]] {
       fail();
       return rest_;
@@ -146,10 +157,11 @@ class ByteReader {
   }
 
   [[gnu::always_inline]] std::uint64_t varint() {
-    if (rest_.empty() || static_cast<std::uint8_t>(rest_[0]) >= 0x80) return longVarint();
-    const auto number = static_cast<std::uint8_t>(rest_[0]);
-    rest_.remove_prefix(1);
-    return number;
+    const bool isShort = !rest_.empty() && static_cast<std::uint8_t>(rest_[0]) < 0x80;
+    const Varint read =
+        isShort ? Varint{static_cast<std::uint8_t>(rest_[0]), 1} : longVarint(rest_);
+    take(read.bytes);
+    return read.number;
   }
 
   [[gnu::always_inline]] std::string_view sized() { return take(varint()); }
@@ -163,18 +175,20 @@ class ByteReader {
   }
 
  private:
-  std::uint64_t longVarint() {
+  struct Varint {
+    std::uint64_t number;
+    std::size_t bytes;  ///< more than there are, if it is cut short or too long
+  };
+
+  /// It takes no pointer to the reader, which can then stay in registers.
+  [[gnu::noinline]] static Varint longVarint(std::string_view bytes) {
     std::uint64_t number = 0;
-    for (std::size_t i = 0; i < kMaxVarintBytes && i < rest_.size(); ++i) {
-      const auto part = static_cast<std::uint8_t>(rest_[i]);
+    for (std::size_t i = 0; i < std::min(kMaxVarintBytes, bytes.size()); ++i) {
+      const auto part = static_cast<std::uint8_t>(bytes[i]);
       number |= std::uint64_t{part & 0x7fU} << (7 * i);
-      if (part < 0x80) {
-        rest_.remove_prefix(i + 1);
-        return number;
-      }
+      if (part < 0x80) return {number, i + 1};
     }
-    fail();
-    return 0;
+    return {0, bytes.size() + 1};
   }
 
   std::string_view rest_;

@@ -35,7 +35,10 @@ class Cow {
   /// Whether there is another copy. Needs a value.
   bool isShared() const { return box_->owners.load(std::memory_order_acquire) != 1; }
 
-  void prefetch() const { detail::prefetch(box_, sizeof(Box)); }
+  /// Starts to load the value, or only its first bytes.
+  void prefetch(std::size_t bytes = sizeof(T)) const {
+    detail::prefetch(box_, sizeof(Box) - sizeof(T) + bytes);
+  }
 
   /// The value, for writing: made if there is none, and copied first if it is shared.
   T& edit() {

@@ -172,14 +172,19 @@ class ColumnPacker {
     char* next = reinterpret_cast<char*>(words.data());
     std::uint64_t pending = 0;
     unsigned used = 0;
-    for (const std::uint64_t cell : cells) {
-      pending |= (cell - base) << used;
+    const auto put = [&](std::uint64_t bits, unsigned count) {
+      pending |= bits << used;
       std::memcpy(next, &pending, kWordBytes);
-      used += width;
+      used += count;
       next += used / 8;
-      pending = width == 64 ? 0 : pending >> (used & 56U);
+      pending = count == 64 ? 0 : pending >> (used & 56U);
       used %= 8;
-    }
+    };
+    // Each `put` waits for the one before, so narrow cells go two at a time.
+    std::size_t row = 0;
+    for (; 2 * width <= kMaxPackedWidth && row + 1 < cells.size(); row += 2)
+      put((cells[row] - base) | (cells[row + 1] - base) << width, 2 * width);
+    for (; row < cells.size(); ++row) put(cells[row] - base, width);
     return {reinterpret_cast<const char*>(words.data()), (cells.size() * width + 7) / 8};
   }
 

@@ -27,7 +27,7 @@ struct JournalRecord {
 
   bool has(unsigned flag) const { return (flags & flag) != 0; }
 
-  void appendTo(std::string& out) const {
+  [[gnu::flatten]] void appendTo(std::string& out) const {
     const std::size_t start = out.size();
     out.resize(start + 1 + sizedBytes(key) +
                (has(kHasValue) ? sizedBytes(row) + sizedBytes(effects) : 0) +

@@ -66,7 +66,7 @@ class RecordPacker {
   /// Whether packing so many records of so many bytes pays. A few do not make up for the columns'
   /// headers, and long ones are mostly strings.
   static bool suits(std::uint64_t count, std::size_t bytes) {
-    return count >= 64 && bytes <= 256 * count;
+    return count >= 64 && bytes <= 512 * count;
   }
 
   /// Appends `count` records, which must be whole and within the limits above.
@@ -93,8 +93,8 @@ class RecordPacker {
 
  private:
   /// Fills `cells_`, and says whether any record is logged.
-  bool readCells(std::string_view records, std::size_t count,
-                 std::span<const ColumnKind> valueKinds) {
+  [[gnu::flatten]] bool readCells(std::string_view records, std::size_t count,
+                                  std::span<const ColumnKind> valueKinds) {
     const std::size_t width = kinds_.size();
     const char* const heap = records.data();
     const auto cellOf = [&](std::string_view bytes) {
@@ -115,7 +115,8 @@ class RecordPacker {
       } else {
         std::fill_n(cells, width, 0);
       }
-      allFlags |= cells[RecordColumns::kFlags] = record.flags;
+      cells[RecordColumns::kFlags] = record.flags;
+      allFlags |= record.flags;
       RecordColumns::split(record.key, heap, cells + RecordColumns::kKey);
       cells[RecordColumns::kPrevious] = cellOf(record.previous);
       cells[RecordColumns::kOrigin] = cellOf(record.origin);

@@ -148,11 +148,13 @@ class ColumnTotals {
 inline constexpr std::size_t kLeastTotalledRows = 16;
 
 /// The totals of numeric column `index` of a value whose columns are `kinds`. The sum does not
-/// depend on how the rows are divided into `runs`.
+/// depend on how the rows are divided into `runs`, or between them and the encoded totals of
+/// `earlier` rows.
 inline ColumnTotals totalsOfColumn(std::span<const ColumnKind> kinds, std::size_t index,
-                                   std::span<const Run> runs) {
+                                   std::span<const Run> runs, std::string_view earlier = {}) {
   const bool isOptional = index > 0 && kinds[index - 1] == ColumnKind::kPresence;
-  ColumnTotals totals(kinds[index]);
+  ByteReader in(earlier);
+  ColumnTotals totals = ColumnTotals::read(kinds[index], in);
   for (const Run& run : runs) {
     const Column* const cells = run.values() + index;
     totals.addEach(*cells, isOptional ? cells - 1 : nullptr, run.begin, run.end);
@@ -160,14 +162,17 @@ inline ColumnTotals totalsOfColumn(std::span<const ColumnKind> kinds, std::size_
   return totals;
 }
 
-/// Appends what `RunTotals` holds of `runs`, whose value's columns are `kinds`.
+/// Appends what `RunTotals` holds of `runs`, whose value's columns are `kinds`, and of the rows
+/// before them, for which it gave `earlier`.
 inline void appendTotals(std::string& out, std::span<const ColumnKind> kinds,
-                         std::span<const Run> runs) {
+                         std::span<const Run> runs, std::string_view earlier = {}) {
   std::string encoded;
+  ByteReader earlierColumns(earlier);
   for (std::size_t index = 0; index < kinds.size(); ++index) {
     encoded.clear();
+    const std::string_view earlierColumn = earlierColumns.sized();
     if (kinds[index] != ColumnKind::kBytes && kinds[index] != ColumnKind::kPresence)
-      totalsOfColumn(kinds, index, runs).appendTo(encoded);
+      totalsOfColumn(kinds, index, runs, earlierColumn).appendTo(encoded);
     appendSized(out, encoded);
   }
 }

@@ -18,6 +18,8 @@ namespace rangeline::detail {
 /// need no allocation, since of very many keys most get one row.
 class CellRows {
  public:
+  static constexpr std::size_t kInlineCells = 8;
+
   CellRows() = default;
   CellRows(const CellRows& other) : inline_(other.inline_) {
     if (other.cells_) reallocate(other.capacity_, {other.data(), other.capacity_}, other.note());
@@ -52,7 +54,7 @@ class CellRows {
   std::unique_ptr<std::uint64_t[]> cells_;
   std::size_t capacity_ = 0;
   std::size_t noteBytes_ = 0;
-  std::array<std::uint64_t, 8> inline_{};
+  std::array<std::uint64_t, kInlineCells> inline_{};
 };
 
 }  // namespace rangeline::detail

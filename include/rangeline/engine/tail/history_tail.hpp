@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <numeric>
 #include <span>
 #include <string>
@@ -35,6 +37,10 @@ class HistoryTail {
   /// Whether the rows are in order, as they must be before anyone reads them.
   bool isSorted() const { return sorted_ == rows_; }
 
+  /// At how many places the rows that were last sorted in did not follow each other, in either
+  /// direction. Rows at random times give about one each.
+  std::size_t scatter() const { return scatter_; }
+
   /// A head above those of all the key's sealed rows, or 0 if none is known. Those rows cannot
   /// change while this tail lasts, so any reader may note it for the others, which then get the
   /// newest rows without a chunk. The writer could learn it only by reading the store for each key.
@@ -54,7 +60,7 @@ class HistoryTail {
   }
 
   /// Prefetches the cells of a row that is about to be appended.
-  void prefetchEnd() const { prefetch(row(std::max(rows_, 1U) - 1), 2 * kWordBytes * width_); }
+  void prefetchEnd() const { prefetch(row(rows_), kWordBytes * width_); }
   /// Prefetches the first and last rows, at which a search starts.
   void prefetchEnds() const {
     prefetch(row(0));
@@ -76,7 +82,7 @@ class HistoryTail {
     if (std::size_t{rows_ + 1} * width_ > cells_.capacity()) [[unlikely]]
       grow(kinds);
     std::uint64_t* cell = cells_.data() + std::size_t{rows_++} * width_;
-    *cell++ = place.head;
+    *cell++ = lastHead_ = place.head;
     *cell++ = hold(place.rest);
     *cell++ = place.sequence;
     EncodedCells encoded(value);
@@ -102,7 +108,7 @@ class HistoryTail {
   Run totalledRows(std::string_view key, std::span<Column> columns, RunTotals& totals) const {
     Run run = rows(key, columns);
     if (totalled_ == 0) return run;
-    totals = {cells_.note(), totalled_, row(0)[kHeadColumn], row(rows_ - 1)[kHeadColumn]};
+    totals = {cells_.note(), totalled_, row(0)[kHeadColumn], lastHead_};
     run.totals = &totals;
     return run;
   }
@@ -110,30 +116,13 @@ class HistoryTail {
   /// Sorts the rows that came late into their places, and drops those that were replaced.
   void sort(const Replacement& rule) {
     if (isSorted()) return;
-    const std::size_t width = width_;
-    Columns columns(width);
-    const Run all = rows({}, columns);
-    const std::vector<std::size_t> late = sortedLateRows(all, rule);
-    std::vector<std::uint64_t> lateCells;
-    for (const std::size_t row : late) copyRows(cells_.data(), row, row + 1, width, lateCells);
-    Columns lateColumns;
-    for (std::size_t index = 0; index < width; ++index) {
-      lateColumns.push_back(Column::strided(lateCells.data(), width, index, heapData()));
+    if (rows_ - sorted_ == 1 && !rule.isOn()) {
+      moveLastRowBack();
+    } else {
+      mergeLateRows(rule);
     }
-    const Run newer{{}, lateColumns.data(), 0, late.size()};
-    const Run older = slice({{}, all.columns, 0, sorted_}, beforeEquals(newer.place(0)), {});
-
-    Runs runs;
-    mergeRuns(older, newer, newer, rule, runs);
-    std::vector<std::uint64_t> merged;
-    merged.reserve((older.size() + newer.size()) * width);
-    for (const Run& run : runs) {
-      copyRows(run.columns == all.columns ? cells_.data() : lateCells.data(), run.begin, run.end,
-               width, merged);
-    }
-    std::copy(merged.begin(), merged.end(), cells_.data() + older.begin * width);
-    sorted_ = rows_ = static_cast<std::uint32_t>(older.begin + merged.size() / width);
-    if (older.begin < totalled_) totalled_ = 0;
+    sorted_ = rows_;
+    lastHead_ = row(rows_ - 1)[kHeadColumn];
   }
 
  private:
@@ -153,6 +142,63 @@ class HistoryTail {
   static void copyRows(const std::uint64_t* cells, std::size_t begin, std::size_t end,
                        std::size_t width, std::vector<std::uint64_t>& out) {
     out.insert(out.end(), cells + begin * width, cells + end * width);
+  }
+
+  /// `mergeLateRows` for the usual case: one row, which came a little late and replaces none.
+  void moveLastRowBack() {
+    const std::array place = {Column::strided(cells_.data(), width_, kHeadColumn, heapData()),
+                              Column::strided(cells_.data(), width_, kRestColumn, heapData()),
+                              Column::strided(cells_.data(), width_, kSequenceColumn, heapData())};
+    const std::size_t to = lowerBound(place.data(), 0, sorted_, placeOf(place.data(), sorted_));
+    std::uint64_t* const late = cells_.data() + std::size_t{sorted_} * width_;
+    const absl::InlinedVector<std::uint64_t, kInlineColumns> moved(late, late + width_);
+    std::copy_backward(cells_.data() + to * width_, late, late + width_);
+    std::copy(moved.begin(), moved.end(), cells_.data() + to * width_);
+    if (to < totalled_) totalled_ = 0;
+  }
+
+  void mergeLateRows(const Replacement& rule) {
+    const std::size_t width = width_;
+    Columns columns(width);
+    const Run all = rows({}, columns);
+    const std::vector<std::size_t> late = sortedLateRows(all, rule);
+    std::vector<std::uint64_t> lateCells;
+    lateCells.reserve(late.size() * width);
+    scatter_ = 0;
+    for (std::size_t n = 0; n < late.size(); ++n) {
+      copyRows(cells_.data(), late[n], late[n] + 1, width, lateCells);
+      if (n > 0 && late[n] != late[n - 1] + 1 && late[n] + 1 != late[n - 1]) ++scatter_;
+    }
+    Columns lateColumns;
+    for (std::size_t index = 0; index < width; ++index) {
+      lateColumns.push_back(Column::strided(lateCells.data(), width, index, heapData()));
+    }
+    const Run newer{{}, lateColumns.data(), 0, late.size()};
+    const Run older = slice({{}, all.columns, 0, sorted_}, beforeEquals(newer.place(0)), {});
+    Runs runs;
+    mergeRuns(older, newer, newer, rule, runs);
+
+    // The older rows move within the array: those that go back first, and then, from the end, those
+    // that go forward. So no row is overwritten before it has moved.
+    const auto move = [&](const Run& run, std::size_t to) {
+      const std::uint64_t* from = run.columns == all.columns ? cells_.data() : lateCells.data();
+      std::memmove(cells_.data() + to * width, from + run.begin * width,
+                   run.size() * width * kWordBytes);
+    };
+    const auto goesBack = [&](const Run& run, std::size_t to) {
+      return run.columns == all.columns && to < run.begin;
+    };
+    std::size_t to = older.begin;
+    for (const Run& run : runs) {
+      if (goesBack(run, to)) move(run, to);
+      to += run.size();
+    }
+    rows_ = static_cast<std::uint32_t>(to);
+    for (std::size_t n = runs.size(); n-- > 0;) {
+      to -= runs[n].size();
+      if (!goesBack(runs[n], to)) move(runs[n], to);
+    }
+    if (older.begin < totalled_) totalled_ = 0;
   }
 
   /// The unsorted rows that do not replace each other, in order.
@@ -190,20 +236,22 @@ class HistoryTail {
   [[gnu::noinline]] void grow(std::span<const ColumnKind> kinds) {
     const std::size_t rows = rows_;
     std::string totals;
-    totalled_ = rows >= kLeastTotalledRows ? std::min(sorted_, rows_) : 0;
-    if (totalled_ > 0) {
+    if (rows >= kLeastTotalledRows) {
       Columns columns(width_);
-      const Run first = this->rows({}, columns).take(totalled_);
-      appendTotals(totals, kinds, {&first, 1});
+      Run added = this->rows({}, columns).take(std::min(sorted_, rows_));
+      const std::size_t earlier =
+          std::exchange(totalled_, static_cast<std::uint32_t>(added.size()));
+      added.take(earlier);
+      appendTotals(totals, kinds, {&added, 1}, earlier > 0 ? cells_.note() : "");
     }
-    const std::size_t capacity = rows + (rows < 2 ? 1 : std::max<std::size_t>(rows, 8));
+    const std::size_t capacity = rows < 2 ? rows + 1 : rows < 32 ? 4 * rows : 2 * rows;
     cells_.reallocate(capacity * width_, {cells_.data(), rows * width_}, totals);
   }
 
   bool follows(PlaceView place, const Replacement& rule) const {
-    const std::uint64_t* last = row(rows_ - 1);
-    if (place.head != last[kHeadColumn]) return place.head > last[kHeadColumn];
-    const std::string_view rest = Column{.base = last[kRestColumn], .heap = heapData()}.bytes(0);
+    if (place.head != lastHead_) return place.head > lastHead_;
+    const std::string_view rest =
+        Column{.base = row(rows_ - 1)[kRestColumn], .heap = heapData()}.bytes(0);
     return rule.isOn() ? place.rest > rest : place.rest >= rest;
   }
 
@@ -217,7 +265,9 @@ class HistoryTail {
   std::uint32_t sorted_ = 0;
   std::uint32_t totalled_ = 0;  ///< how many of the first rows the cells' note totals
   std::uint32_t width_ = 0;
+  std::uint32_t scatter_ = 0;
   bool purged_ = false;
+  std::uint64_t lastHead_ = 0;  ///< the last row's, so that appending loads no row
   Hint sealedBelow_;
   std::vector<char> heap_;
   CellRows cells_;

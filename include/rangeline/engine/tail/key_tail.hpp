@@ -17,6 +17,10 @@ namespace rangeline::detail {
 /// it allocates nothing until its second row.
 class KeyTail {
  public:
+  /// How much of the object a further row touches: all but the cells of a lone row, which come
+  /// last.
+  static const std::size_t kWrittenBytes;
+
   std::size_t countedBytes = 0;  ///< its share of `TableState::tailBytes`
   bool isQueued = false;         ///< whether it waits to be sealed early, being oversized
 
@@ -78,5 +82,8 @@ class KeyTail {
   Cow<Rare> rare_;
   HistoryTail first_;
 };
+
+inline constexpr std::size_t KeyTail::kWrittenBytes =
+    sizeof(KeyTail) - CellRows::kInlineCells * kWordBytes;
 
 }  // namespace rangeline::detail

@@ -54,6 +54,11 @@ class TailWriter {
   static constexpr std::size_t kWindow = 32;
   static constexpr std::size_t kMostSpareTails = 2048;
 
+  /// Sealing rows at random times rewrites a chunk for each, unless there are many for each chunk.
+  /// So such a tail grows longer, but only in proportion to the batches that it must take in.
+  static constexpr std::size_t kRowsPerScatter = 64;
+  static constexpr std::size_t kMostScatteredRows = 65'536;
+
   struct Pending {
     JournalRecord record;
     Cow<KeyTail>* slot = nullptr;
@@ -87,8 +92,10 @@ class TailWriter {
 
   /// Each step of finding a key's tail is a cache miss. Taking a window of records through one step
   /// at a time lets their misses overlap.
-  void findTails(ByteReader& in, std::span<Pending> window, TableState& state) {
-    for (Pending& pending : window) pending.record = JournalRecord::read(in);
+  [[gnu::noinline]] void findTails(ByteReader& in, std::span<Pending> window, TableState& state) {
+    ByteReader local = in;  // A copy stays in registers.
+    for (Pending& pending : window) pending.record = JournalRecord::read(local);
+    in = local;
     if (state.tail.size() > kMostCachedKeys) {
       std::array<std::string_view, kWindow> keys;
       for (std::size_t n = 0; n < window.size(); ++n) keys[n] = window[n].record.key;
@@ -99,7 +106,7 @@ class TailWriter {
       pending.slot = &state.tail.edit(pending.record.key);
       pending.tail = nullptr;
       if (*pending.slot) {
-        pending.slot->prefetch();
+        pending.slot->prefetch(KeyTail::kWrittenBytes);
         continue;
       }
       pending.tail = &startTail(*pending.slot);
@@ -118,6 +125,7 @@ class TailWriter {
   bool addRecords(const JournalEntry& entry, TableState& state) {
     ByteReader in(entry.records);
     unsorted_.clear();
+    longTails_.clear();
     for (std::uint64_t left = entry.recordCount; left > 0 && in.ok();) {
       const std::span<Pending> window =
           std::span(window_).first(std::min<std::uint64_t>(left, window_.size()));
@@ -134,6 +142,10 @@ class TailWriter {
       }
     }
     for (const auto& [history, index] : unsorted_) history->sort(index->replacement);
+    for (const auto& [key, tail] : longTails_) {
+      tail->isQueued = isOversized(*tail, kRowsPerScatter);
+      if (tail->isQueued) oversized_.emplace_back(key);
+    }
     return in.finished();
   }
 
@@ -145,7 +157,7 @@ class TailWriter {
     }
   }
 
-  bool put(const JournalRecord& record, std::uint64_t sequence, KeyTail& tail) {
+  [[gnu::flatten]] bool put(const JournalRecord& record, std::uint64_t sequence, KeyTail& tail) {
     ByteReader effects(record.effects);
     const std::string_view rank = effects.sized();
     if (record.has(JournalRecord::kIsLatest))
@@ -166,16 +178,25 @@ class TailWriter {
     return effects.finished();
   }
 
-  void recount(std::string_view key, KeyTail& tail, TableState& state) {
-    const std::size_t bytes = kKeyOverheadBytes + key.size() + tail.memoryBytes();
-    bool isOversized = false;
+  bool isOversized(const KeyTail& tail, std::size_t rowsPerScatter) const {
     for (const StoredIndex& index : table_->ranges) {
       const HistoryTail& history = tail.history(index.slot);
-      isOversized |= history.size() >= oversizedRows_ || history.dataBytes() >= 2 * kChunkDataBytes;
+      const std::size_t moreRows = std::min(rowsPerScatter * history.scatter(), kMostScatteredRows);
+      const std::size_t times = moreRows < oversizedRows_ ? 1 : 1 + moreRows / oversizedRows_;
+      if (history.size() >= times * oversizedRows_ ||
+          history.dataBytes() >= times * 2 * kChunkDataBytes)
+        return true;
     }
+    return false;
+  }
 
+  void recount(std::string_view key, KeyTail& tail, TableState& state) {
+    const std::size_t bytes = kKeyOverheadBytes + key.size() + tail.memoryBytes();
     state.tailBytes += bytes - std::exchange(tail.countedBytes, bytes);
-    if (isOversized && !std::exchange(tail.isQueued, true)) oversized_.emplace_back(key);
+    if (!tail.isQueued && isOversized(tail, 0)) {
+      tail.isQueued = true;
+      longTails_.emplace_back(key, &tail);
+    }
   }
 
   const TableFormat* table_;
@@ -187,6 +208,7 @@ class TailWriter {
   std::vector<Cow<KeyTail>> spareTails_;
 
   std::vector<std::pair<HistoryTail*, const StoredIndex*>> unsorted_;
+  std::vector<std::pair<std::string_view, KeyTail*>> longTails_;  ///< oversized, unless scattered
 };
 
 }  // namespace rangeline::detail
