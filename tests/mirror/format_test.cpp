@@ -300,10 +300,6 @@ TEST_CASE("a kill at any step of raising the format leaves a store that opens wh
   SUBCASE("after the first packed entry") {
     killAt(2, FailedBatch::kPresent);
     hasBatch = true;
-#if 1  // FIXTURE
-    fs::create_directories(committed(2));
-    fs::copy(folder.path(), committed(2) / "store");
-#endif
   }
 
   const auto store = valueOf(LevelDbStore::open(folder.path()));
