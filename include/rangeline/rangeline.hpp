@@ -13,6 +13,7 @@
 #include "rangeline/mirror/batch.hpp"
 #include "rangeline/mirror/describe_mirror.hpp"
 #include "rangeline/mirror/drop_mirror.hpp"
+#include "rangeline/mirror/memory_budget.hpp"
 #include "rangeline/mirror/mirror.hpp"
 #include "rangeline/query/parse_bound.hpp"
 #include "rangeline/store/in_memory_store.hpp"

@@ -16,6 +16,8 @@ namespace rangeline::detail::sealed_cache_test {
 namespace {
 
 constexpr std::size_t kBudget = std::size_t{1} << 20;
+/// The `memoryBytes` of which the tail and the cache get about `kBudget`.
+constexpr std::size_t kMemory = kBudget / 3 * 4;
 const KeySpace kSpace(1, 3);
 
 Fence at(std::uint64_t head) { return PlaceView{head, "", 1}; }
@@ -49,7 +51,7 @@ std::optional<std::string> latest(SealedCache& cache, std::string_view key, std:
 }
 
 TEST_CASE("the cache serves a reader only what was true in its epoch") {
-  SealedCache cache(kBudget, kBudget / 2);
+  SealedCache cache(kMemory, nullptr, true);
   cache.addLatest("changed", 0, "old");
   cache.addLatest("deleted", 0, "old");
   cache.addLatest("same", 0, "old");
@@ -63,7 +65,7 @@ TEST_CASE("the cache serves a reader only what was true in its epoch") {
 }
 
 TEST_CASE("a reader of an old epoch adds nothing to the cache") {
-  SealedCache cache(kBudget, kBudget / 2);
+  SealedCache cache(kMemory, nullptr, true);
   cache.advance(1, {});
   cache.addLatest("k", 0, "stale");
   cache.addChunk(found(chunkOf("k")), 0);
@@ -72,7 +74,7 @@ TEST_CASE("a reader of an old epoch adds nothing to the cache") {
 }
 
 TEST_CASE("the cache finds a chunk by its fences, until sealing changes it") {
-  SealedCache cache(kBudget, kBudget / 2);
+  SealedCache cache(kMemory, nullptr, true);
   const ChunkPtr first = chunkOf("k", {}, at(10));
   const ChunkPtr open = chunkOf("k", at(20));
   cache.addChunk(found(open), 0);
@@ -96,7 +98,7 @@ TEST_CASE("the cache finds a chunk by its fences, until sealing changes it") {
 }
 
 TEST_CASE("the cache knows a gap between chunks, and a new chunk divides it") {
-  SealedCache cache(kBudget, kBudget / 2);
+  SealedCache cache(kMemory, nullptr, true);
   const ChunkPtr last = chunkOf("x");
   cache.addChunk(found(last, "c"), 0);
   CHECK(seek(cache, storeKey("b"), 0) == nullptr);
@@ -117,7 +119,7 @@ TEST_CASE("the cache knows a gap between chunks, and a new chunk divides it") {
 }
 
 TEST_CASE("the cache stays within its budget, and keeps what is in use") {
-  SealedCache cache(kBudget, kBudget / 2);
+  SealedCache cache(kMemory, nullptr, true);
   const std::string entry(1000, 'x');
   constexpr int kKeys = 5000;
   const auto name = [](int key) { return std::to_string(kKeys + key); };
@@ -143,16 +145,18 @@ TEST_CASE("the cache stays within its budget, and keeps what is in use") {
 }
 
 TEST_CASE("chunks give way to a growing tail") {
-  SealedCache cache(kBudget, 0);
+  SealedCache cache(kMemory, nullptr, true);
   cache.addChunk(found(chunkOf("k")), 0);
-  cache.noteTailBytes(kBudget / 2);
+  cache.memory().noteTail(kBudget / 2);
+  cache.fit();
   CHECK(seek(cache, storeKey("k"), 0) != nullptr);
-  cache.noteTailBytes(2 * kBudget);
+  cache.memory().noteTail(2 * kBudget);
+  cache.fit();
   CHECK(seek(cache, storeKey("k"), 0) == nullptr);
 }
 
 TEST_CASE("what is too large for the cache still displaces what it replaces") {
-  SealedCache cache(kBudget, kBudget / 2);
+  SealedCache cache(kMemory, nullptr, true);
   const std::string huge(kBudget, 'x');
   cache.addLatest("k", 0, "old");
   cache.addChunk(found(chunkOf("k")), 0);

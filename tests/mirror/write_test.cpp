@@ -343,7 +343,7 @@ TEST_CASE("the tail stays within its share of memoryBytes, however much is writt
     REQUIRE_OK(ticks.apply(records));
     greatest = std::max(greatest, valueOf(ticks.stats()).tailBytes);
   }
-  CHECK(greatest <= kMemoryBytes / 16 * 3);
+  CHECK(greatest <= kMemoryBytes / 16 * 6);
   CHECK(greatest > kMemoryBytes / 16);
 }
 

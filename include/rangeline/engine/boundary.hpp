@@ -7,6 +7,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/compilation.hpp"
+#include "rangeline/base/mirror_metrics.hpp"
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/engine/boundary/change_source.hpp"
 #include "rangeline/engine/boundary/record_origin.hpp"
@@ -48,6 +50,12 @@ RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::unique_ptr<TableWriter>> migrateTab
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::shared_ptr<TierPair>> openTiers(
     std::shared_ptr<TableWriter> realTime, std::shared_ptr<TableWriter> historical,
     const IndexIdentity& index);
+
+/// The memory of a new `MemoryBudget`.
+RANGELINE_DETAIL_LINKAGE std::shared_ptr<MemoryPool> createPool(std::size_t bytes);
+
+/// See `MemoryBudget::usedBytes`.
+RANGELINE_DETAIL_LINKAGE std::size_t usedBytesOf(const MemoryPool& pool);
 
 // Writing. `TableWriter::commit` writes to one mirror.
 
@@ -87,8 +95,8 @@ RANGELINE_DETAIL_LINKAGE const Timelines& timelinesOf(TableWriter& table);
 /// The room that `table` takes at its present moment.
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<TableUsage> measureUsage(const TableReader& table);
 
-/// How many records `table` has skipped since it was opened, as their origins had been applied.
-RANGELINE_DETAIL_LINKAGE std::uint64_t countSkippedRecords(TableWriter& table);
+/// See `Mirror::metrics`.
+RANGELINE_DETAIL_LINKAGE MirrorMetrics metricsOf(TableWriter& table);
 
 /// See `Mirror::verify`.
 RANGELINE_DETAIL_LINKAGE absl::Status verify(TableWriter& table, RecordCoder& coder,

@@ -5,6 +5,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -24,6 +25,7 @@
 #include "rangeline/engine/maintenance/store_copy.hpp"
 #include "rangeline/engine/maintenance/verifier.hpp"
 #include "rangeline/engine/table/commit.hpp"
+#include "rangeline/engine/table/engine_metrics.hpp"
 #include "rangeline/engine/table/table_changes.hpp"
 
 namespace rangeline::detail {
@@ -53,6 +55,12 @@ absl::StatusOr<std::shared_ptr<TierPair>> openTiers(std::shared_ptr<TableWriter>
                                                     const IndexIdentity& index) {
   return PairedTiers::open(engineOf(std::move(realTime)), engineOf(std::move(historical)), index);
 }
+
+std::shared_ptr<MemoryPool> createPool(std::size_t bytes) {
+  return std::make_shared<MemoryPool>(bytes);
+}
+
+std::size_t usedBytesOf(const MemoryPool& pool) { return pool.ledger().usedBytes(); }
 
 absl::Status commitTogether(std::span<const std::unique_ptr<BatchPart>> parts) {
   return commitParts(parts);
@@ -94,7 +102,7 @@ const Timelines& timelinesOf(TableWriter& table) { return *engineOf(table).timel
 
 absl::StatusOr<TableUsage> measureUsage(const TableReader& table) { return viewOf(table).usage(); }
 
-std::uint64_t countSkippedRecords(TableWriter& table) { return engineOf(table).skippedRecords(); }
+MirrorMetrics metricsOf(TableWriter& table) { return gatherMetrics(engineOf(table)); }
 
 absl::Status verify(TableWriter& table, RecordCoder& coder, const ProgressCallback& onProgress) {
   return Verifier::run(engineOf(table), coder, onProgress);

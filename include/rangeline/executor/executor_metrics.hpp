@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/base/detail/prometheus_text.hpp"
 #include "rangeline/executor/query_info.hpp"
 
 namespace rangeline {
@@ -44,51 +45,42 @@ struct ExecutorMetrics {
 
   /// The metrics as Prometheus text. Names start with `rangeline_query_`, with the label `kind`.
   std::string toPrometheus() const {
+    detail::PrometheusText text("rangeline_query_");
+    const auto add = [&](std::string_view name, std::string_view type, std::string_view help,
+                         std::uint64_t QueryMetrics::* value) {
+      text.family(name, type, help);
+      for (const QueryKind kind : kQueryKinds) text.sample(name, labelOf(kind), of(kind).*value);
+    };
     using M = QueryMetrics;
-    return family("requests_total", "counter", "Queries asked for.", &M::requests) +
-           family("refusals_total", "counter", "Queries refused by a switch or a limiter.",
-                  &M::refusals) +
-           family("errors_total", "counter", "Queries that failed or overflowed.", &M::errors) +
-           family("rows_total", "counter", "Rows delivered.", &M::rows) +
-           family("bytes_total", "counter", "Encoded bytes of the rows delivered.", &M::bytes) +
-           family("running", "gauge", "Queries admitted and not yet ended.", &M::running) +
-           latencyFamily();
+    add("requests_total", "counter", "Queries asked for.", &M::requests);
+    add("refusals_total", "counter", "Queries refused by a switch or a limiter.", &M::refusals);
+    add("errors_total", "counter", "Queries that failed or overflowed.", &M::errors);
+    add("rows_total", "counter", "Rows delivered.", &M::rows);
+    add("bytes_total", "counter", "Encoded bytes of the rows delivered.", &M::bytes);
+    add("running", "gauge", "Queries admitted and not yet ended.", &M::running);
+    addLatencies(text);
+    return std::move(text).finish();
   }
 
  private:
-  static std::string heading(std::string_view name, std::string_view type, std::string_view help) {
-    return fmt::format("# HELP rangeline_query_{0} {1}\n# TYPE rangeline_query_{0} {2}\n", name,
-                       help, type);
+  static std::string labelOf(QueryKind kind) {
+    return detail::PrometheusText::label("kind", nameOf(kind));
   }
 
-  template <class Value>
-  static std::string sample(std::string_view name, QueryKind kind, const Value& value,
-                            std::string_view moreLabels = {}) {
-    return fmt::format("rangeline_query_{}{{kind=\"{}\"{}}} {}\n", name, nameOf(kind), moreLabels,
-                       value);
-  }
-
-  std::string family(std::string_view name, std::string_view type, std::string_view help,
-                     std::uint64_t QueryMetrics::* value) const {
-    std::string text = heading(name, type, help);
-    for (const QueryKind kind : kQueryKinds) text += sample(name, kind, of(kind).*value);
-    return text;
-  }
-
-  std::string latencyFamily() const {
-    std::string text = heading("latency_seconds", "summary", "Time from admission to ending.");
+  void addLatencies(detail::PrometheusText& text) const {
+    text.family("latency_seconds", "summary", "Time from admission to ending.");
     for (const QueryKind kind : kQueryKinds) {
       const Latencies& latency = of(kind).latency;
+      const std::string label = labelOf(kind);
       for (const auto& [quantile, value] :
            {std::pair{0.5, latency.p50}, {0.9, latency.p90}, {0.99, latency.p99}}) {
         const std::string seconds =
             latency.count == 0 ? "NaN" : fmt::to_string(absl::ToDoubleSeconds(value));
-        text += sample("latency_seconds", kind, seconds, fmt::format(",quantile=\"{}\"", quantile));
+        text.sample("latency_seconds", fmt::format("{},quantile=\"{}\"", label, quantile), seconds);
       }
-      text += sample("latency_seconds_sum", kind, absl::ToDoubleSeconds(latency.sum));
-      text += sample("latency_seconds_count", kind, latency.count);
+      text.sample("latency_seconds_sum", label, absl::ToDoubleSeconds(latency.sum));
+      text.sample("latency_seconds_count", label, latency.count);
     }
-    return text;
   }
 };
 

@@ -15,6 +15,7 @@
 #include <utility>
 
 #include "rangeline/base/detail/advice.hpp"
+#include "rangeline/base/mirror_metrics.hpp"
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/mirror/detail/measure_mirror.hpp"
 #include "rangeline/mirror/detail/typed_mirror.hpp"
@@ -45,18 +46,19 @@ class Mirror : public Reader<K, V> {
   /// are:
   ///
   ///  - any number of `RangeIndexProcessor`s, `SecondaryIndexProcessor`s and `Processor`s;
-  ///  - at most one each of `PointIndexProcessor`, `MirrorOptions`, `Changelog`, `Migration`,
-  ///    `useKeyCodec(codec)` and `useValueCodec(codec)`.
+  ///  - at most one each of `PointIndexProcessor`, `MirrorOptions`, `MemoryBudget`, `Changelog`,
+  ///    `Migration`, `useKeyCodec(codec)` and `useValueCodec(codec)`.
   ///
   /// `FailedPrecondition` if the name is already open, or if the types and indexes are not those
   /// stored. Fields of the value may be added, removed or reordered; `Migration` declares the rest.
   template <class... Parts>
   static absl::StatusOr<Mirror> open(std::shared_ptr<Store> store, const std::string& name,
                                      const Parts&... parts) {
-    static_assert((detail::kIsMirrorPart<Parts, K, V> && ...),
-                  "after the name, Mirror<K, V>::open takes only indexes and processors over its "
-                  "own V, MirrorOptions, a Changelog, a Migration, and useKeyCodec() or "
-                  "useValueCodec() with a CodecOf K or V");
+    static_assert(
+        (detail::kIsMirrorPart<Parts, K, V> && ...),
+        "after the name, Mirror<K, V>::open takes only indexes and processors over its "
+        "own V, MirrorOptions, a MemoryBudget, a Changelog, a Migration, and useKeyCodec() or "
+        "useValueCodec() with a CodecOf K or V");
     const auto mirror = std::make_shared<Typed>(Typed{detail::Definition<K, V>(parts...), nullptr});
     const detail::TableDeclaration& declared = mirror->definition.declared;
     const auto openTable = [&] {
@@ -192,9 +194,12 @@ class Mirror : public Reader<K, V> {
   /// Measures the mirror. The counts are exact, so it visits every key and chunk.
   absl::StatusOr<MirrorStats> stats() const {
     RANGELINE_DETAIL_ASSIGN(MirrorStats measured, detail::measureMirror(*table().reader().view()));
-    measured.skippedRecords = detail::countSkippedRecords(table());
+    measured.skippedRecords = metrics().recordsSkipped;
     return measured;
   }
+
+  /// Counters and gauges, in constant time. It waits for no writer, and works on a closed store.
+  MirrorMetrics metrics() const { return detail::metricsOf(table()); }
 
  private:
   friend struct detail::Access;

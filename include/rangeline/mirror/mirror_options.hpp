@@ -9,7 +9,7 @@ namespace rangeline {
 /// to the next.
 struct MirrorOptions {
   /// The memory that this mirror's tail and cache may take. The batch in flight, what cursors pin
-  /// and the store's own memory come on top.
+  /// and the store's own memory come on top. A `MemoryBudget` may leave it less.
   std::size_t memoryBytes = std::size_t{256} << 20;
 
   /// The rows in a full chunk of a range index, from 2 to 4,096. Larger chunks scan faster and

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -114,12 +115,15 @@ struct MigrationPlan {
   ProgressCallback onProgress;
 };
 
+class MemoryPool;
+
 /// All that a program passed to `Mirror::open`, but for its code.
 struct TableDeclaration {
   TableSpec spec;
   std::size_t memoryBytes = 0;  ///< this and the next are those of `MirrorOptions`
   std::size_t chunkRows = 0;
   MigrationPlan migration;
+  std::shared_ptr<MemoryPool> pool = {};  ///< that of the `MemoryBudget`, if there is one
 };
 
 }  // namespace rangeline::detail

@@ -61,6 +61,16 @@ class LatestCache {
     }
   }
 
+  /// Evicts down to a little under `limitBytes`, since that visits every shard.
+  void shrinkTo(std::size_t limitBytes) {
+    if (bytes() <= limitBytes) return;
+    for (Shard& shard : shards_) {
+      const std::lock_guard lock(mutex_);
+      evict(shard, limitBytes / (kShards + 1));
+      if (8 * (shard.count + 1) < shard.slots.size()) resize(shard);
+    }
+  }
+
  private:
   /// Each shard grows by itself, so readers never wait for the whole cache to be moved.
   static constexpr std::size_t kShards = 32;
@@ -127,10 +137,7 @@ class LatestCache {
     const std::size_t bytes = bytesOf(key.size() + entry.size());
     // One key may not take over its shard.
     if (bytes > shardBytes_ / 4) return;
-    while (shard.bytes + bytes > shardBytes_) {
-      Slot& slot = shard.at(shard.clockHand += kClockStride);
-      if (!std::exchange(slot.isUsed, false)) drop(shard, slot);
-    }
+    evict(shard, shardBytes_ - bytes);
     if (2 * shard.count >= shard.slots.size() || 8 * (shard.count + 1) < shard.slots.size())
       resize(shard);
 
@@ -147,6 +154,13 @@ class LatestCache {
   /// How far the clock hand moves. It is odd, so the hand meets every slot, and large, so the slots
   /// that it frees are spread evenly.
   static constexpr std::size_t kClockStride = 0x9e37'79b9;
+
+  void evict(Shard& shard, std::size_t limitBytes) {
+    while (shard.bytes > limitBytes) {
+      Slot& slot = shard.at(shard.clockHand += kClockStride);
+      if (!std::exchange(slot.isUsed, false)) drop(shard, slot);
+    }
+  }
 
   void place(Shard& shard, Slot added) {
     Slot& slot = shard.freeSlot(added.hash);

@@ -45,6 +45,7 @@ class Opening {
     RANGELINE_DETAIL_ASSIGN(auto engine, Engine::recover(claim_, *std::move(schema), *declared_));
     // A store that cannot be written can still be read.
     if (engine->hasBacklog()) engine->flush().IgnoreError();
+    engine->joinPool();
     return std::make_unique<EngineWriter>(std::move(engine));
   }
 
@@ -95,8 +96,9 @@ class Opening {
     if (next == stored) return next;
     RANGELINE_DETAIL_ASSIGN(
         const auto engine,
-        Engine::recover(claim_, stored,
-                        {stored.spec(), declared_->memoryBytes, declared_->chunkRows, {}}));
+        Engine::recover(
+            claim_, stored,
+            {stored.spec(), declared_->memoryBytes, declared_->chunkRows, {}, declared_->pool}));
     RANGELINE_DETAIL_ASSIGN(const bool hasData, hasRows(engine->view()));
     RANGELINE_DETAIL_TRY(resolve(stored, hasData).status());
     // The journal can be replayed only under the schema that it was written with.

@@ -144,6 +144,7 @@ class ChunkReader {
   void takeNextAhead() {
     prefetchBeyond();
     take(std::move(ahead_[nextAhead_++]));
+    cache().countHit();
     ++streak_;
     if (nextAhead_ < ahead_.size() && prefetchBytes_ > ChunkCache::kHeaderBytes)
       ahead_[nextAhead_].prefetch(prefetchBytes_);
@@ -167,11 +168,13 @@ class ChunkReader {
     if (!cache().chunks().find(target_, epoch(), prefetchBytes_, found_, most, ahead_,
                                std::span(beyond_).first(most == kMostAhead ? most : 0)))
       return false;
+    cache().countHit();
     isCounted_ = false;
     return true;
   }
 
   [[gnu::noinline]] absl::Status load(bool isOpenChunk) {
+    cache().countMiss();
     if (isOpenChunk && !iterator_.isOpen()) {
       // An open chunk's key is known, so bloom filters spare the search most of the files.
       RANGELINE_DETAIL_ASSIGN(const auto bytes, view_->stored->get(target_));

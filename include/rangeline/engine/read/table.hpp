@@ -1,14 +1,15 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "rangeline/engine/boundary/table_reader.hpp"
-#include "rangeline/engine/cache/memory_shares.hpp"
 #include "rangeline/engine/cache/sealed_cache.hpp"
 #include "rangeline/engine/format/table_format.hpp"
+#include "rangeline/engine/read/open_cursors.hpp"
 #include "rangeline/engine/tail/table_state.hpp"
 
 // A mirror's data, without its types: what is fixed while it is open, and what each write changes.
@@ -17,13 +18,13 @@ namespace rangeline::detail {
 
 /// All that stays fixed while a mirror is open.
 struct Table : TableInfo, TableFormat {
-  /// With no `memory` it caches nothing.
+  /// With no `memoryBytes` it caches nothing.
   [[gnu::cold]] Table(std::shared_ptr<Store> inStore, std::string ofName, const Schema& schema,
-                      TableSpec declared, MemoryShares memory = {})
+                      TableSpec declared, std::size_t memoryBytes = 0,
+                      std::shared_ptr<MemoryPool> pool = nullptr)
       : TableInfo{std::move(ofName), {}, std::move(inStore), std::move(declared), {}},
         TableFormat(schema, spec),
-        cache(std::make_unique<SealedCache>(
-            memory.tailAndCache, (memory.tailAndCache - memory.tail) / (ranges.empty() ? 1 : 2))) {
+        cache(std::make_unique<SealedCache>(memoryBytes, std::move(pool), !ranges.empty())) {
     appendLittleEndian(identity, schema.instance);
     rowKinds.assign(layouts.declaredRowKinds().begin(), layouts.declaredRowKinds().end());
   }
@@ -42,6 +43,7 @@ struct Table : TableInfo, TableFormat {
   }
 
   std::unique_ptr<SealedCache> cache;
+  std::unique_ptr<OpenCursors> cursors = std::make_unique<OpenCursors>();
 };
 
 /// A mirror at one moment. Cheap to copy, safe on any thread, and keeps alive what it reads.

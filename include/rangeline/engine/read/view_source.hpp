@@ -38,6 +38,7 @@ class ViewSource : public RowSource {
  private:
   SharedView view_;
   Scan scan_;
+  OpenCursors::Entry counted_{*view().table->cursors};
 };
 
 }  // namespace rangeline::detail

@@ -48,8 +48,7 @@ struct SealStep {
 class SealSchedule {
  public:
   explicit SealSchedule(MemoryShares memory)
-      : tailBytes_(memory.tail),
-        passBytes_(memory.pass),
+      : passBytes_(memory.pass),
         stepBytes_(std::clamp<std::size_t>(memory.pass / 8, 1, kUsualStepBytes)) {}
 
   std::size_t passBytes() const { return passBytes_; }
@@ -61,9 +60,8 @@ class SealSchedule {
       owedBytes_ += 4 * entryBytes + 2 * tailGrowth;
   }
 
-  bool isDue(const TableState& state) const {
-    return state.tailBytes > tailBytes_ || owedBytes_ >= stepBytes_;
-  }
+  /// Whether an overdue seal pass owes a step.
+  bool isDue() const { return owedBytes_ >= stepBytes_; }
 
   /// Chooses the next step. The cursor moves only with `finish`, so a step that fails is chosen
   /// again.
@@ -96,7 +94,6 @@ class SealSchedule {
  private:
   static constexpr std::size_t kUsualStepBytes = std::size_t{256} << 10;
 
-  std::size_t tailBytes_;
   std::size_t passBytes_;
   std::size_t stepBytes_;
   std::size_t owedBytes_ = 0;

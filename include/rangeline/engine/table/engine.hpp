@@ -19,7 +19,10 @@
 #include "rangeline/engine/seal/seal_schedule.hpp"
 #include "rangeline/engine/seal/sealer.hpp"
 #include "rangeline/engine/table/live_table.hpp"
+#include "rangeline/engine/table/pooled_tail.hpp"
 #include "rangeline/engine/table/recovery.hpp"
+#include "rangeline/engine/table/write_counters.hpp"
+#include "rangeline/engine/table/write_mutex.hpp"
 #include "rangeline/engine/tail/tail_writer.hpp"
 
 namespace rangeline::detail {
@@ -32,6 +35,11 @@ struct WriteBuffers {
   std::string effects;
   std::string field;
   std::string origin;
+
+  std::size_t capacity() const {
+    return records.capacity() + key.capacity() + row.capacity() + effects.capacity() +
+           field.capacity() + origin.capacity();
+  }
 };
 
 class Engine;
@@ -48,7 +56,7 @@ struct TierLink {
 
 /// An open mirror, without its types: it recovers, commits and seals. Readers use `live()`. All
 /// else needs a `WriteLock`.
-class Engine {
+class Engine final : private PooledTail::Owner {
  public:
   [[gnu::cold]] static absl::StatusOr<std::unique_ptr<Engine>> recover(
       std::shared_ptr<const NameClaim> claim, Schema schema, const TableDeclaration& declared) {
@@ -57,13 +65,19 @@ class Engine {
                                       engine->journal_, engine->tailWriter_, engine->live_.edit(),
                                       *engine->timelines_));
     RANGELINE_DETAIL_TRY(engine->moveHorizon());
-    engine->table().cache->noteTailBytes(engine->live_.state().tailBytes);
+    engine->recount();
     return engine;
   }
 
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
-  [[gnu::cold]] ~Engine() { feed_->close(); }
+  [[gnu::cold]] ~Engine() override {
+    feed_->close();
+    pooled_.leave();
+  }
+
+  /// Lets the writers of other mirrors seal this one. It ends the opening, which holds no lock.
+  void joinPool() { pooled_.join(); }
 
   const Schema& schema() const { return schema_; }
   const Table& table() const { return live_.table(); }
@@ -71,8 +85,8 @@ class Engine {
   TableView view() const { return live_.tableView(); }
   LiveTable& live() { return live_; }
   TierLink& tierLink() { return tierLink_; }
-  std::mutex& writeMutex() { return writeMutex_; }
-  std::atomic<std::uint64_t>& skippedRecords() { return skippedRecords_; }
+  WriteMutex& writeMutex() { return writeMutex_; }
+  WriteCounters& counters() { return counters_; }
   WriteBuffers& buffers() { return buffers_; }
   const std::optional<ChangelogLimits>& changelog() const { return table().spec.changelog; }
   const std::shared_ptr<ChangeFeed>& feed() const { return feed_; }
@@ -123,11 +137,10 @@ class Engine {
 
   /// Seals as much as the writes so far call for.
   absl::Status sealWhatIsDue() {
+    recount();
     while (!tailWriter_.oversizedKeys().empty()) RANGELINE_DETAIL_TRY(sealOversizedKeys());
-    while (schedule_.isDue(live_.state()))
-      RANGELINE_DETAIL_TRY(seal(schedule_.choose(live_.state(), journal_, 0)));
-    table().cache->noteTailBytes(live_.state().tailBytes);
-    return absl::OkStatus();
+    while (schedule_.isDue() || memory().isTailOverLimit()) RANGELINE_DETAIL_TRY(sealInTurn());
+    return pooled_.makeRoom();
   }
 
   /// Whether the journal is longer than writing ever leaves it. Processes that each end before a
@@ -140,19 +153,19 @@ class Engine {
     while (journal_.bytesToReplay() > 0) {
       RANGELINE_DETAIL_TRY(seal(schedule_.choose(live_.state(), journal_, SealStep::kMostBytes)));
     }
-    table().cache->noteTailBytes(0);
     RANGELINE_DETAIL_TRY(moveHorizon());
     while (true) {
       StoreBatch batch;
       journal_.trim(SealStep::kMostKeys, batch);
       if (batch.empty()) return absl::OkStatus();
-      RANGELINE_DETAIL_TRY(store().write(std::move(batch)));
+      RANGELINE_DETAIL_TRY(write(std::move(batch)));
       RANGELINE_DETAIL_TRY(journal_.skipMissing(*store().snapshot()));
     }
   }
 
   /// Moves the step's tails to the store, less its removals, in one commit.
   absl::Status seal(const SealStep& step) {
+    const Stopwatch stopwatch(counters_.sealNanoseconds);
     Sealed sealed;
     RANGELINE_DETAIL_TRY(sealed.seal(view(), step.keys, chunkRows_));
     const std::string spans = step.encodeSpans();
@@ -161,8 +174,11 @@ class Engine {
     if (!step.keys.empty() && step.keys[0].removal != nullptr) ++entry.writesAfter;
     live_.pin();
     prepareSeal(step, entry, sealed.writes);
-    RANGELINE_DETAIL_TRY(store().write(std::move(sealed.writes)));
+    RANGELINE_DETAIL_TRY(write(std::move(sealed.writes)));
     finishSeal(step, entry, sealed.changes);
+    counters_.sealSteps.addInTurn(1);
+    memory().forgetMisses();
+    recount();
     return step.endsPass ? moveHorizon() : absl::OkStatus();
   }
 
@@ -172,10 +188,9 @@ class Engine {
       : claim_(std::move(claim)),
         schema_(std::move(schema)),
         chunkRows_(declared.chunkRows),
-        memory_(MemoryShares::of(declared.memoryBytes)),
         live_(std::make_shared<const Table>(claim_->store(), claim_->name(), schema_, declared.spec,
-                                            memory_)),
-        schedule_(memory_),
+                                            declared.memoryBytes, declared.pool)),
+        schedule_(memory().own().shares()),
         journal_(schema_),
         tailWriter_(table(), chunkRows_) {}
 
@@ -193,8 +208,37 @@ class Engine {
     journal_.confirm();
     const std::size_t before = state.tailBytes;
     tailWriter_.apply(entry, state).IgnoreError();  // Only stored bytes can be damaged.
-    schedule_.noteCommit(journal_, journal_.bytes() - entry.bytesBefore,
-                         std::max(state.tailBytes, before) - before);
+    const std::size_t entryBytes = journal_.bytes() - entry.bytesBefore;
+    schedule_.noteCommit(journal_, entryBytes, std::max(state.tailBytes, before) - before);
+    pooled_.noteCommit(entryBytes);
+    counters_.recordsApplied.addInTurn(entry.recordCount);
+  }
+
+  MemoryAccount& memory() const { return table().cache->memory(); }
+
+  absl::Status write(StoreBatch batch) {
+    const Stopwatch stopwatch(counters_.stallNanoseconds);
+    return store().write(std::move(batch));
+  }
+
+  /// Brings the gauges up to date, and has the caches give way.
+  void recount() {
+    counters_.journalBytes.set(journal_.bytesToReplay());
+    memory().noteTail(live_.state().tailBytes);
+    memory().noteSpare(tailWriter_.spareBytes() + buffers_.capacity());
+    table().cache->fit();
+  }
+
+  absl::Status sealInTurn() override {
+    RANGELINE_DETAIL_TRY(store().checkOpen());
+    return seal(schedule_.choose(live_.state(), journal_, 0));
+  }
+
+  void releaseSpares() override {
+    tailWriter_.releaseSpares();
+    std::exchange(buffers_, {});
+    retired_ = {};
+    memory().noteSpare(0);
   }
 
   /// Lets the journal delete what has left the changelog.
@@ -247,7 +291,6 @@ class Engine {
   Schema schema_;
   std::size_t chunkRows_;
   std::uint64_t knownFormat_ = kFirstFormat;  ///< the store has this format or a later one
-  MemoryShares memory_;
   std::shared_ptr<ChangeFeed> feed_ = std::make_shared<ChangeFeed>();
   std::shared_ptr<Timelines> timelines_ = std::make_shared<Timelines>();
   LiveTable live_;
@@ -258,8 +301,9 @@ class Engine {
   TailWriter tailWriter_;
   WriteBuffers buffers_;
   TierLink tierLink_;
-  std::mutex writeMutex_;
-  std::atomic<std::uint64_t> skippedRecords_ = 0;
+  WriteMutex writeMutex_;
+  WriteCounters counters_;
+  PooledTail pooled_{*this, writeMutex_, memory()};
 };
 
 }  // namespace rangeline::detail

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/coarse_clock.hpp"
 #include "rangeline/base/detail/string_map.hpp"
 #include "rangeline/base/limits.hpp"
 #include "rangeline/engine/format/latest_row.hpp"
@@ -146,7 +147,7 @@ class PendingCommit {
     }
     StoreBatch batch;
     for (PendingCommit* commit : commits) commit->prepare(batch);
-    if (!batch.empty()) RANGELINE_DETAIL_TRY(commits[0]->engine_->store().write(std::move(batch)));
+    if (!batch.empty()) RANGELINE_DETAIL_TRY(write(commits, std::move(batch)));
 
     for (PendingCommit* commit : commits) {
       if (!commit->isEmpty_) commit->engine_->stage(commit->entry_);
@@ -160,7 +161,7 @@ class PendingCommit {
     }
     for (PendingCommit* commit : commits) {
       if (!commit->isEmpty_) commit->engine_->live().unlock();
-      if (commit->skipped_ > 0) commit->engine_->skippedRecords() += commit->skipped_;
+      commit->engine_->counters().recordsSkipped.addInTurn(commit->skipped_);
     }
     announce(commits);
     // The batch is in, whatever happens now. The next write meets any error again.
@@ -173,6 +174,15 @@ class PendingCommit {
 
  private:
   bool hasSubscribers() const { return !isEmpty_ && engine_->feed()->hasSubscribers(); }
+
+  static absl::Status write(std::span<PendingCommit* const> commits, StoreBatch batch) {
+    const std::int64_t start = coarseNanoseconds();
+    absl::Status status = commits[0]->engine_->store().write(std::move(batch));
+    const std::int64_t stall = coarseNanoseconds() - start;
+    for (PendingCommit* commit : commits)
+      commit->engine_->counters().stallNanoseconds.addInTurn(stall);
+    return status;
+  }
 
   static void announce(std::span<PendingCommit* const> commits) {
     std::uint64_t commitOrder = 0;

@@ -31,6 +31,10 @@ class TailWriter {
   /// Keys whose tails have grown too long to wait for their turn. Some may have been sealed since.
   std::vector<std::string>& oversizedKeys() { return oversized_; }
 
+  /// The memory that it keeps for reuse.
+  std::size_t spareBytes() const { return spareTails_.size() * sizeof(KeyTail); }
+  void releaseSpares() { std::exchange(spareTails_, {}); }
+
   /// An error leaves `state` unusable.
   absl::Status apply(const JournalEntry& entry, TableState& state) {
     if (entry.layout != table_->layouts.current() ||

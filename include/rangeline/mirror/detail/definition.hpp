@@ -11,6 +11,7 @@
 #include "rangeline/index/range_index_processor.hpp"
 #include "rangeline/index/secondary_index_processor.hpp"
 #include "rangeline/mirror/changelog.hpp"
+#include "rangeline/mirror/memory_budget.hpp"
 #include "rangeline/mirror/migration.hpp"
 #include "rangeline/mirror/mirror_options.hpp"
 
@@ -19,9 +20,9 @@ namespace rangeline::detail {
 /// Whether `Mirror<K, V>::open` takes a `Part` after the name.
 template <class Part, class K, class V>
 inline constexpr bool kIsMirrorPart =
-    std::same_as<Part, MirrorOptions> || std::same_as<Part, Migration> ||
-    std::same_as<Part, Changelog> || std::same_as<Part, PointIndexProcessor<V>> ||
-    std::derived_from<Part, Processor<K, V>> ||
+    std::same_as<Part, MirrorOptions> || std::same_as<Part, MemoryBudget> ||
+    std::same_as<Part, Migration> || std::same_as<Part, Changelog> ||
+    std::same_as<Part, PointIndexProcessor<V>> || std::derived_from<Part, Processor<K, V>> ||
     std::convertible_to<Part, std::shared_ptr<const Processor<K, V>>>;
 template <class R, class K, class V>
 inline constexpr bool kIsMirrorPart<RangeIndexProcessor<V, R>, K, V> = true;
@@ -72,11 +73,12 @@ struct Definition {
   template <class... Parts>
   [[gnu::cold]] explicit Definition(const Parts&... parts)
       : codec(makeRecordCodec<K, V>(parts...)), indexes(1) {
-    static_assert(kCountOf<MirrorOptions, Parts...> <= 1 && kCountOf<Changelog, Parts...> <= 1 &&
-                      kCountOf<Migration, Parts...> <= 1 &&
-                      kCountOf<PointIndexProcessor<V>, Parts...> <= 1,
-                  "Mirror::open takes at most one MirrorOptions, Changelog, Migration and "
-                  "PointIndexProcessor");
+    static_assert(
+        kCountOf<MirrorOptions, Parts...> <= 1 && kCountOf<Changelog, Parts...> <= 1 &&
+            kCountOf<Migration, Parts...> <= 1 && kCountOf<MemoryBudget, Parts...> <= 1 &&
+            kCountOf<PointIndexProcessor<V>, Parts...> <= 1,
+        "Mirror::open takes at most one MirrorOptions, MemoryBudget, Changelog, Migration and "
+        "PointIndexProcessor");
     declared.spec.keyType = codec->key->typeName();
     declared.spec.fields = codec->value->fields();
     add(MirrorOptions());
@@ -91,6 +93,7 @@ struct Definition {
     declared.memoryBytes = given.memoryBytes;
     declared.chunkRows = given.chunkRows;
   }
+  void add(const MemoryBudget& given) { declared.pool = Access::internals(given); }
   void add(const Changelog& given) { declared.spec.changelog = {given.maxBytes, given.maxChanges}; }
   void add(const Migration& given) { declared.migration = Access::internals(given); }
   void add(const PointIndexProcessor<V>& given) {
