@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/read/gap_snapshot.hpp"
 #include "rangeline/engine/read/key_walk.hpp"
 #include "rangeline/engine/read/view_source.hpp"
 
@@ -36,7 +37,8 @@ class LatestSource final : public ViewSource {
     return keys_.maybeStored() ? keys_.stored()->entry() : std::string_view();
   }
 
-  KeyWalk<LatestKeys> keys_{view(), scan(), {*view().stored, view().table->latest}};
+  GapSnapshot stored_{view(), view().table->latest};
+  KeyWalk<LatestKeys> keys_{view(), scan(), {stored_, view().table->latest}};
   std::string buffer_;
   LatestRow row_;
 };

@@ -6,6 +6,7 @@
 
 #include "rangeline/engine/format/latest_row.hpp"
 #include "rangeline/engine/format/secondary_entry.hpp"
+#include "rangeline/engine/read/gap_snapshot.hpp"
 #include "rangeline/engine/read/view_source.hpp"
 
 namespace rangeline::detail {
@@ -16,7 +17,8 @@ class SecondarySource final : public ViewSource {
  public:
   SecondarySource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
       : ViewSource(std::move(tableView), std::move(wanted)),
-        entries_(*view().stored, index.space) {}
+        stored_(view(), index.space),
+        entries_(stored_, index.space) {}
 
  private:
   absl::Status read(Run& run) override {
@@ -83,6 +85,7 @@ class SecondarySource final : public ViewSource {
     return isInGroup() ? absl::OkStatus() : damaged("a secondary index");
   }
 
+  GapSnapshot stored_;
   SpaceIterator entries_;
   ByteRange groups_ = scan().range;  ///< the groups that have not been read to their end
   std::string group_;

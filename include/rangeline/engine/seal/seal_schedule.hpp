@@ -18,7 +18,8 @@ struct SealStep {
   static constexpr std::size_t kMostBytes = std::size_t{2} << 20;
 
   std::vector<KeyToSeal> keys = {};  ///< ascending
-  bool isSpan = false;  ///< whether they are all the tail's keys from the first to the last
+  bool isSpan = false;    ///< whether they are all the tail's keys from the first to the last
+  bool isInTurn = false;  ///< whether the seal pass chose them
   std::size_t bytes = 0;
   std::optional<JournalPoint> endsPass = {};  ///< where the seal pass began, if this step ends it
 
@@ -73,7 +74,7 @@ class SealSchedule {
       passEnd_ = key.valid() ? key.key() : "";
       cursor_.emplace();
     }
-    SealStep step{.isSpan = true};
+    SealStep step{.isSpan = true, .isInTurn = true};
     for (key.seek(*cursor_); key.valid() && key.key() <= passEnd_; key.next()) {
       if (step.bytes >= std::max(leastBytes, stepBytes_) || step.isFull()) return step;
       if (const Cow<KeyTail>* later = key.peek(4)) later->prefetch();
@@ -85,7 +86,7 @@ class SealSchedule {
 
   /// Moves the cursor past `step`. Call it before the step's keys leave the tail.
   void finish(const SealStep& step) {
-    if (!step.isSpan) return;
+    if (!step.isInTurn) return;
     owedBytes_ -= step.endsPass ? owedBytes_ : std::min(owedBytes_, step.bytes);
     cursor_.reset();
     if (!step.endsPass) cursor_.emplace(step.keys.back().key).push_back('\0');

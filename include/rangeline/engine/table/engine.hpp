@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -16,8 +17,10 @@
 #include "rangeline/engine/catalog/catalog.hpp"
 #include "rangeline/engine/feed/change_feed.hpp"
 #include "rangeline/engine/journal/journal.hpp"
+#include "rangeline/engine/seal/erased_runs.hpp"
 #include "rangeline/engine/seal/seal_schedule.hpp"
 #include "rangeline/engine/seal/sealer.hpp"
+#include "rangeline/engine/table/gap_keeper.hpp"
 #include "rangeline/engine/table/live_table.hpp"
 #include "rangeline/engine/table/pooled_tail.hpp"
 #include "rangeline/engine/table/recovery.hpp"
@@ -111,8 +114,13 @@ class Engine final : private PooledTail::Owner {
     return absl::OkStatus();
   }
 
-  /// A commit is `raiseFormatFor`, `prepare`, a write of the batch, `stage`, and `publish` with
-  /// `live()` locked.
+  /// Takes the commit's writes to secondary indexes, before `prepare`; see `GapKeeper`.
+  void prepareGaps(StoreBatch& writes) { gapKeeper_.prepare(live_.state().gaps, writes); }
+  /// A hint that the key is about to be erased.
+  void noteErase(std::string_view key) { erasedRuns_.noteErase(key); }
+
+  /// A commit is `raiseFormatFor`, `prepareGaps`, `prepare`, a write of the batch, `stage`, and
+  /// `publish` with `live()` locked.
   void prepare(JournalEntry& entry, StoreBatch& batch) { journal_.append(entry, batch); }
 
   /// Applies a large entry to a copy of the state, while readers go on with the state itself.
@@ -139,6 +147,10 @@ class Engine final : private PooledTail::Owner {
   absl::Status sealWhatIsDue() {
     recount();
     while (!tailWriter_.oversizedKeys().empty()) RANGELINE_DETAIL_TRY(sealOversizedKeys());
+    while (erasedRuns_.hasSamples()) {
+      const SealStep run = erasedRuns_.next(live_.state());
+      if (!run.keys.empty()) RANGELINE_DETAIL_TRY(seal(run));
+    }
     while (schedule_.isDue() || memory().isTailOverLimit()) RANGELINE_DETAIL_TRY(sealInTurn());
     return pooled_.makeRoom();
   }
@@ -168,6 +180,7 @@ class Engine final : private PooledTail::Owner {
     const Stopwatch stopwatch(counters_.sealNanoseconds);
     Sealed sealed;
     RANGELINE_DETAIL_TRY(sealed.seal(view(), step.keys, chunkRows_));
+    prepareGaps(sealed.writes);
     const std::string spans = step.encodeSpans();
     JournalEntry entry = nextEntry();
     entry.sealed = spans;
@@ -208,6 +221,8 @@ class Engine final : private PooledTail::Owner {
     journal_.confirm();
     const std::size_t before = state.tailBytes;
     tailWriter_.apply(entry, state).IgnoreError();  // Only stored bytes can be damaged.
+    gapKeeper_.publish(state);
+    erasedRuns_.noteCommit();
     const std::size_t entryBytes = journal_.bytes() - entry.bytesBefore;
     schedule_.noteCommit(journal_, entryBytes, std::max(state.tailBytes, before) - before);
     pooled_.noteCommit(entryBytes);
@@ -284,6 +299,7 @@ class Engine final : private PooledTail::Owner {
     table().cache->advance(epoch, changes);
     const std::lock_guard lock(live_);
     live_.edit().epoch = epoch;
+    gapKeeper_.publish(live_.edit());
     tailWriter_.apply(entry, live_.edit()).IgnoreError();
   }
 
@@ -299,6 +315,8 @@ class Engine final : private PooledTail::Owner {
   SealSchedule schedule_;
   Journal journal_;
   TailWriter tailWriter_;
+  ErasedRuns erasedRuns_;
+  GapKeeper gapKeeper_{table()};
   WriteBuffers buffers_;
   TierLink tierLink_;
   WriteMutex writeMutex_;

@@ -111,6 +111,7 @@ class PendingCommit {
     RANGELINE_DETAIL_TRY(
         charge(record.key.size() + record.row.size() + record.effects.size() + logged));
     record.appendTo(buffers().records);
+    if (!record.has(JournalRecord::kHasValue)) engine_->noteErase(record.key);
     ++entry_.recordCount;
     ++entry_.writesAfter;
     isEmpty_ = false;
@@ -145,6 +146,7 @@ class PendingCommit {
       commit->entry_.records = commit->buffers().records;
       RANGELINE_DETAIL_TRY(commit->engine_->raiseFormatFor(commit->entry_));
     }
+    for (PendingCommit* commit : commits) commit->engine_->prepareGaps(commit->writes_);
     StoreBatch batch;
     for (PendingCommit* commit : commits) commit->prepare(batch);
     if (!batch.empty()) RANGELINE_DETAIL_TRY(write(commits, std::move(batch)));

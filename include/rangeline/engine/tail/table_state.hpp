@@ -5,6 +5,7 @@
 
 #include "rangeline/base/detail/cow.hpp"
 #include "rangeline/base/detail/cow_map.hpp"
+#include "rangeline/engine/tail/key_gaps.hpp"
 #include "rangeline/engine/tail/key_tail.hpp"
 #include "rangeline/query/detail/progress.hpp"
 
@@ -16,6 +17,7 @@ struct TableState {
   std::size_t tailBytes = 0;
   std::uint64_t epoch = 0;  ///< see `SealedCache`
   CommitPoint commitPoint;
+  KeyGaps gaps;  ///< of the store as it is at this state
 };
 
 }  // namespace rangeline::detail
