@@ -25,7 +25,7 @@ constexpr std::size_t kMebibyte = std::size_t{1} << 20;
 constexpr std::size_t kBudgetMib = 256;
 constexpr std::size_t kMirrors = 50;
 constexpr std::size_t kKeys = 10'000;
-constexpr std::size_t kIdleRowsPerKey = 20;
+constexpr std::size_t kIdleRowsPerKey = 10;
 constexpr std::size_t kBusyRowsPerKey = 500;
 
 /// Mirrors in one store and one budget, and the most heap that they have taken.

@@ -70,6 +70,7 @@ class Journal {
   const KeySpace& space() const { return space_; }
   std::uint64_t next() const { return next_; }
   std::uint64_t bytes() const { return bytes_; }
+  std::uint64_t firstToReplay() const { return replayFrom_.entry; }
   std::uint64_t bytesToReplay() const { return bytes_ - replayFrom_.bytes; }
 
   /// What the journal held at the last `confirm`, so that readers never look for an entry whose

@@ -45,7 +45,6 @@ class Opening {
     RANGELINE_DETAIL_ASSIGN(auto engine, Engine::recover(claim_, *std::move(schema), *declared_));
     // A store that cannot be written can still be read.
     if (engine->hasBacklog()) engine->flush().IgnoreError();
-    engine->joinPool();
     return std::make_unique<EngineWriter>(std::move(engine));
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -45,7 +46,8 @@ struct SealStep {
 /// A cursor goes round the tail in key order, so each step writes neighbouring keys, and each key
 /// has waited as long as it can. When a seal pass ends, all that was journalled before it began is
 /// sealed. The cursor moves when the tail is over its share of memory, or when the seal pass has
-/// run long.
+/// run long or is long in coming. A pass that starts late is hurried from its start, so that its
+/// checkpoint is recent.
 class SealSchedule {
  public:
   explicit SealSchedule(MemoryShares memory)
@@ -57,8 +59,8 @@ class SealSchedule {
   /// Adds to the sealing that is owed. An overdue seal pass goes faster than the tail can grow, so
   /// it ends, but never all at once.
   void noteCommit(const Journal& journal, std::size_t entryBytes, std::size_t tailGrowth) {
-    if (journal.bytes() - passStart_.bytes > passBytes_)
-      owedBytes_ += 4 * entryBytes + 2 * tailGrowth;
+    journalBytes_ = journal.bytes();
+    if (journalBytes_ > overdueAt_) owedBytes_ += 4 * entryBytes + 2 * tailGrowth;
   }
 
   /// Whether an overdue seal pass owes a step.
@@ -70,6 +72,7 @@ class SealSchedule {
     CowMap<Cow<KeyTail>>::Iterator key(state.tail);
     if (!cursor_) {
       passStart_ = {journal.next(), journal.bytes(), state.commitPoint};
+      if (owedBytes_ == 0) overdueAt_ = journal.bytes() + passBytes_;
       key.seekLast();
       passEnd_ = key.valid() ? key.key() : "";
       cursor_.emplace();
@@ -89,7 +92,11 @@ class SealSchedule {
     if (!step.isInTurn) return;
     owedBytes_ -= step.endsPass ? owedBytes_ : std::min(owedBytes_, step.bytes);
     cursor_.reset();
-    if (!step.endsPass) cursor_.emplace(step.keys.back().key).push_back('\0');
+    if (step.endsPass) {
+      overdueAt_ = std::max(journalBytes_, passStart_.bytes) + passBytes_;
+    } else {
+      cursor_.emplace(step.keys.back().key).push_back('\0');
+    }
   }
 
  private:
@@ -98,6 +105,8 @@ class SealSchedule {
   std::size_t passBytes_;
   std::size_t stepBytes_;
   std::size_t owedBytes_ = 0;
+  std::uint64_t journalBytes_ = 0;        ///< at the last commit
+  std::uint64_t overdueAt_ = passBytes_;  ///< the journal's size past which sealing is owed
   JournalPoint passStart_;
   std::string passEnd_;
   std::optional<std::string> cursor_;  ///< none between seal passes

@@ -18,7 +18,12 @@ namespace rangeline::detail {
 /// An `Engine`, as the layers above see it.
 class EngineWriter final : public TableWriter {
  public:
-  explicit EngineWriter(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {}
+  explicit EngineWriter(std::unique_ptr<Engine> engine) : engine_(std::move(engine)) {
+    engine_->joinPool();
+  }
+  EngineWriter(const EngineWriter&) = delete;
+  EngineWriter& operator=(const EngineWriter&) = delete;
+  ~EngineWriter() override { engine_->close(); }
 
   Engine& engine() const { return *engine_; }
   const TableReader& reader() const override { return engine_->live(); }

@@ -74,13 +74,19 @@ class Engine final : private PooledTail::Owner {
 
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
-  [[gnu::cold]] ~Engine() override {
-    feed_->close();
-    pooled_.leave();
-  }
+  [[gnu::cold]] ~Engine() override { feed_->close(); }
 
-  /// Lets the writers of other mirrors seal this one. It ends the opening, which holds no lock.
+  /// Lets the writers of other mirrors seal this one. It ends the opening, which holds no lock, and
+  /// calls for a `close`.
   void joinPool() { pooled_.join(); }
+
+  /// Seals a long tail, which the next opening would otherwise have to replay. Call it last.
+  [[gnu::cold]] void close() noexcept {
+    constexpr std::size_t kLongJournalBytes = std::size_t{2} << 20;
+    pooled_.leave();
+    if (journal_.bytesToReplay() >= kLongJournalBytes && store().checkOpen().ok())
+      succeeds([&] { return flush(); });
+  }
 
   const Schema& schema() const { return schema_; }
   const Table& table() const { return live_.table(); }

@@ -5,6 +5,7 @@
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/engine/journal/journal.hpp"
+#include "rangeline/engine/journal/sealed_spans.hpp"
 #include "rangeline/engine/tail/tail_writer.hpp"
 
 namespace rangeline::detail {
@@ -15,8 +16,10 @@ namespace rangeline::detail {
                                                Journal& journal, TailWriter& tail,
                                                TableState& state, Timelines& timelines) {
   RANGELINE_DETAIL_ASSIGN(state.commitPoint, journal.open(stored));
-  RANGELINE_DETAIL_TRY(
-      journal.replay(stored, [&](const JournalEntry& entry) { return tail.apply(entry, state); }));
+  SealedSpans sealed;
+  RANGELINE_DETAIL_TRY(sealed.read(stored, journal.space(), journal.firstToReplay()));
+  const auto apply = [&](const JournalEntry& entry) { return tail.apply(entry, state, &sealed); };
+  RANGELINE_DETAIL_TRY(journal.replay(stored, apply));
   RANGELINE_DETAIL_ASSIGN(const auto bytes, stored.get(schema.timelinesKey()));
   return timelines.open(bytes, schema.instance, state.commitPoint.sequence, randomWord());
 }

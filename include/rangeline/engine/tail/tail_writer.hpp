@@ -14,6 +14,7 @@
 #include "rangeline/engine/format/journal_entry.hpp"
 #include "rangeline/engine/format/latest_row.hpp"
 #include "rangeline/engine/format/table_format.hpp"
+#include "rangeline/engine/journal/sealed_spans.hpp"
 #include "rangeline/engine/tail/table_state.hpp"
 
 namespace rangeline::detail {
@@ -35,11 +36,13 @@ class TailWriter {
   std::size_t spareBytes() const { return spareTails_.size() * sizeof(KeyTail); }
   void releaseSpares() { std::exchange(spareTails_, {}); }
 
-  /// An error leaves `state` unusable.
-  absl::Status apply(const JournalEntry& entry, TableState& state) {
+  /// An error leaves `state` unusable. Recovery passes `sealed`, to leave out the records that a
+  /// later entry would drop.
+  absl::Status apply(const JournalEntry& entry, TableState& state,
+                     const SealedSpans* sealed = nullptr) {
     if (entry.layout != table_->layouts.current() ||
         entry.sequenceBefore != state.commitPoint.sequence || !dropSealed(entry.sealed, state) ||
-        !addRecords(entry, state)) {
+        !addRecords(entry, state, sealed)) {
       return damaged("the journal");
     }
     if (entry.resetTopic) state.commitPoint.offsets.forget(*entry.resetTopic);
@@ -65,6 +68,7 @@ class TailWriter {
 
   struct Pending {
     JournalRecord record;
+    std::uint64_t sequence = 0;
     Cow<KeyTail>* slot = nullptr;
     KeyTail* tail = nullptr;
   };
@@ -94,12 +98,23 @@ class TailWriter {
     return tail;
   }
 
+  /// Reads and numbers the next `count` records, and returns those that are not in `sealed`.
+  [[gnu::noinline]] std::span<Pending> readWindow(ByteReader& in, std::size_t count,
+                                                  TableState& state, const SealedSpans* sealed) {
+    ByteReader local = in;  // A copy stays in registers.
+    Pending* next = window_.data();
+    for (; count > 0; --count) {
+      next->record = JournalRecord::read(local);
+      next->sequence = ++state.commitPoint.sequence;
+      if (sealed == nullptr || !sealed->hasSealed(next->record.key, next->sequence)) ++next;
+    }
+    in = local;
+    return {window_.data(), next};
+  }
+
   /// Each step of finding a key's tail is a cache miss. Taking a window of records through one step
   /// at a time lets their misses overlap.
-  [[gnu::noinline]] void findTails(ByteReader& in, std::span<Pending> window, TableState& state) {
-    ByteReader local = in;  // A copy stays in registers.
-    for (Pending& pending : window) pending.record = JournalRecord::read(local);
-    in = local;
+  [[gnu::noinline]] void findTails(std::span<Pending> window, TableState& state) {
     if (state.tail.size() > kMostCachedKeys) {
       std::array<std::string_view, kWindow> keys;
       for (std::size_t n = 0; n < window.size(); ++n) keys[n] = window[n].record.key;
@@ -126,20 +141,19 @@ class TailWriter {
     }
   }
 
-  bool addRecords(const JournalEntry& entry, TableState& state) {
+  bool addRecords(const JournalEntry& entry, TableState& state, const SealedSpans* sealed) {
     ByteReader in(entry.records);
     unsorted_.clear();
     longTails_.clear();
     for (std::uint64_t left = entry.recordCount; left > 0 && in.ok();) {
-      const std::span<Pending> window =
-          std::span(window_).first(std::min<std::uint64_t>(left, window_.size()));
-      left -= window.size();
-      findTails(in, window, state);
+      const std::size_t count = std::min<std::uint64_t>(left, window_.size());
+      left -= count;
+      const std::span<Pending> window = readWindow(in, count, state, sealed);
+      findTails(window, state);
       for (const Pending& pending : window) {
-        const std::uint64_t sequence = ++state.commitPoint.sequence;
         if (!pending.record.has(JournalRecord::kHasValue)) {
           erase(pending.record, *pending.tail);
-        } else if (!put(pending.record, sequence, *pending.tail)) {
+        } else if (!put(pending.record, pending.sequence, *pending.tail)) {
           return false;
         }
         recount(pending.record.key, *pending.tail, state);

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rangeline/base/detail/sort.hpp"
+#include "rangeline/engine/format/journal_entry.hpp"
+#include "rangeline/engine/format/key_space.hpp"
+#include "rangeline/engine/journal/kept_entries.hpp"
+#include "rangeline/engine/rows/partition_point.hpp"
+
+namespace rangeline::detail {
+
+/// When each key was last sealed, by the entries that recovery replays. A record from before then
+/// is in the store already, so recovery passes over it.
+class SealedSpans {
+ public:
+  /// Reads the entries from number `first` on. It stops at damage, which the replay then reports.
+  [[gnu::cold]] absl::Status read(const StoreSnapshot& stored, const KeySpace& journal,
+                                  std::uint64_t first) {
+    std::vector<std::string> spans;  // the first key and the limit of each
+    std::vector<std::uint64_t> sequences;
+    SpaceIterator entries(stored, journal);
+    RANGELINE_DETAIL_TRY(entries.seek(journalKey(first)));
+    while (entries.valid()) {
+      ByteReader header(entries.value());
+      JournalEntry entry;
+      entry.readHeader(header);
+      if (!header.ok()) break;
+      for (ByteReader in(entry.sealed); in.ok() && !in.rest().empty();) {
+        spans.emplace_back(in.sized());
+        spans.emplace_back(in.sized()).push_back('\0');
+        sequences.push_back(entry.sequenceBefore);
+      }
+      RANGELINE_DETAIL_TRY(entries.step(false));
+    }
+
+    edges_ = spans;
+    sortDistinct(edges_);
+    for (const std::string& edge : edges_) heads_.push_back(leadingWord(edge));
+    sealedThrough_.resize(edges_.size() + 1);
+    for (std::size_t n = 0; n < sequences.size(); ++n) {
+      const std::size_t end = stretchOf(spans[2 * n + 1]);
+      for (std::size_t at = stretchOf(spans[2 * n]); at < end; ++at)
+        sealedThrough_[at] = sequences[n];
+    }
+    return absl::OkStatus();
+  }
+
+  /// Whether the key's record of that sequence number has been sealed.
+  bool hasSealed(std::string_view key, std::uint64_t sequence) const {
+    return sequence <= sealedThrough_[stretchOf(key)];
+  }
+
+ private:
+  /// The number of edges at or before `key`.
+  std::size_t stretchOf(std::string_view key) const {
+    const std::uint64_t head = leadingWord(key);
+    return partitionPoint<std::size_t>(0, edges_.size(), [&](std::size_t at) {
+      return heads_[at] == head ? edges_[at] <= key : heads_[at] < head;
+    });
+  }
+
+  std::vector<std::string> edges_;            ///< ascending; they cut the keys into stretches
+  std::vector<std::uint64_t> heads_;          ///< the first 8 bytes of each edge
+  std::vector<std::uint64_t> sealedThrough_;  ///< for each stretch, a sequence number
+};
+
+}  // namespace rangeline::detail
