@@ -42,7 +42,7 @@ class Reader {
 
   /// The rows that `query` selects. If it is wrong or cannot be opened, the cursor has failed.
   Cursor<K, V> query(const RangeQuery<K, V>& query) const {
-    return detail::Access::make<Cursor<K, V>>(reads_.open(query), reads_.codec);
+    return detail::Access::make<Cursor<K, V>>(reads_.open(query), reads_.shareCodec());
   }
 
   /// The number of rows that the query returns, limit included.

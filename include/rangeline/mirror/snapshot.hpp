@@ -28,7 +28,7 @@ class [[nodiscard]] Snapshot : public Reader<K, V> {
   friend struct detail::Access;
 
   explicit Snapshot(const detail::TypedReads<K, V>& live)
-      : Reader<K, V>({live.codec, live.table->view()}) {}
+      : Reader<K, V>({live.codec, live.table->view(), live.codecShares}) {}
 };
 
 RANGELINE_DETAIL_END_MODE

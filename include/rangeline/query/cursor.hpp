@@ -70,8 +70,10 @@ class [[nodiscard]] Cursor {
   friend struct detail::Access;
   friend Iterator;
 
-  Cursor(detail::RowStream stream, std::shared_ptr<const detail::RecordCodec<K, V>> codec)
-      : stream_(std::move(stream)), codec_(std::move(codec)) {}
+  Cursor(detail::RowStream&& stream, std::shared_ptr<const detail::RecordCodec<K, V>> codec)
+      : stream_(std::move(stream)), codec_(std::move(codec)) {
+    stream_.allowManyKeys();
+  }
 
   const std::shared_ptr<const detail::RecordCodec<K, V>>& internals() const { return codec_; }
 

@@ -2,12 +2,14 @@
 
 #include <absl/status/status.h>
 
+#include <array>
 #include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <tuple>
+#include <type_traits>
 
 #include "rangeline/codec/detail/value_encoding.hpp"
 
@@ -16,35 +18,65 @@
 
 namespace rangeline::detail {
 
-/// Some rows of a run, and the evenly spaced objects that they are to fill.
+/// Some neighbouring rows, and the evenly spaced objects that they are to fill.
 struct RowBlock {
   std::size_t first = 0;
-  std::size_t step = 1;  ///< from row to row; -1, wrapped, to go backwards
   std::size_t count = 0;
-  std::size_t strideBytes = 0;
+  std::ptrdiff_t strideBytes = 0;  ///< negative to fill the objects backwards
 
   template <class T>
   T& target(T& firstTarget, std::size_t n) const {
     return *reinterpret_cast<T*>(reinterpret_cast<char*>(std::addressof(firstTarget)) +
-                                 n * strideBytes);
+                                 static_cast<std::ptrdiff_t>(n) * strideBytes);
   }
 };
 
+/// Two reals, which one instruction divides.
+using RealPair = double __attribute__((vector_size(2 * sizeof(double))));
+
+/// Fills a block with the cells of a column. `convert` makes two numbers of two words.
+template <class T, class Convert>
+[[gnu::always_inline]] inline void fillInPairs(const Column column, const RowBlock block, T& first,
+                                               Convert convert) {
+  constexpr std::size_t kWidestOfFourInLoad = 14;
+  const std::size_t width = column.strideBits;
+  const auto cell = [&](std::uint64_t bits) {
+    return column.base + (bits & column.mask) * column.step;
+  };
+  const auto fillTwo = [&](std::size_t n, std::uint64_t a, std::uint64_t b) {
+    const auto numbers = convert(cell(a), cell(b));
+    block.target(first, n) = static_cast<T>(numbers[0]);
+    block.target(first, n + 1) = static_cast<T>(numbers[1]);
+  };
+  std::size_t n = 0;
+  std::uint64_t bit = block.first * width;
+  for (; width <= kWidestOfFourInLoad && n + 4 <= block.count; n += 4, bit += 4 * width) {
+    const std::uint64_t bits = column.bitsFrom(bit);
+    fillTwo(n, bits, bits >> width);
+    fillTwo(n + 2, bits >> 2 * width, bits >> 3 * width);
+  }
+  for (; n + 2 <= block.count; n += 2, bit += 2 * width)
+    fillTwo(n, column.bitsFrom(bit), column.bitsFrom(bit + width));
+  if (n < block.count)
+    block.target(first, n) = static_cast<T>(convert(cell(column.bitsFrom(bit)), 0)[0]);
+}
+
 /// Fills a block of numbers from one column.
 template <PlainNumber T>
-void readNumbers(Column column, RowBlock block, T& first) {
-  const auto fill = [&](auto convert) {
-    for (std::size_t n = 0, row = block.first; n < block.count; ++n, row += block.step) {
-      block.target(first, n) = static_cast<T>(convert(column.word(row)));
-    }
-  };
-  if constexpr (std::integral<T>) {
-    fill([](std::uint64_t word) { return word; });
-  } else if (column.decimals == 0) {
-    fill([](std::uint64_t word) { return std::bit_cast<double>(word); });
-  } else {
-    fill([&](std::uint64_t word) {
-      return static_cast<double>(static_cast<std::int64_t>(word)) / column.divisor();
+void readNumbers(const Column& column, const RowBlock block, T& first) {
+  using Word = std::conditional_t<std::integral<T>, std::uint64_t, double>;
+  if (column.isPlain()) {
+    const std::size_t rowBytes = column.strideBits / 8;
+    const char* const words = column.bits + block.first * rowBytes;
+    for (std::size_t n = 0; n < block.count; ++n)
+      block.target(first, n) = static_cast<T>(std::bit_cast<Word>(loadWord(words + n * rowBytes)));
+  } else if (std::integral<T> || column.decimals == 0) {
+    fillInPairs(column, block, first, [](std::uint64_t a, std::uint64_t b) {
+      return std::array{std::bit_cast<Word>(a), std::bit_cast<Word>(b)};
+    });
+  } else if constexpr (!std::integral<T>) {
+    fillInPairs(column, block, first, [by = column.divisor()](std::int64_t a, std::int64_t b) {
+      return RealPair{static_cast<double>(a), static_cast<double>(b)} / by;
     });
   }
 }
@@ -62,8 +94,8 @@ absl::Status readBlock(const Column*& columns, const RowBlock& block, T& first) 
         },
         partsOf(first));
   } else {
-    for (std::size_t n = 0, row = block.first; n < block.count; ++n, row += block.step) {
-      ColumnCells cells(columns, row);
+    for (std::size_t n = 0; n < block.count; ++n) {
+      ColumnCells cells(columns, block.first + n);
       RANGELINE_DETAIL_TRY(readValue(cells, block.target(first, n)));
     }
     columns += columnKindsOf<T>().size();

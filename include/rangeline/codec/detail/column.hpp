@@ -75,9 +75,13 @@ struct Column {
   /// What the integers of a column with `decimals` are divided by.
   double divisor() const { return kPowersOfTen[decimals - 1]; }
 
+  /// At least 57 of the column's bits, from that one on.
+  [[gnu::always_inline]] std::uint64_t bitsFrom(std::uint64_t bit) const {
+    return loadWord(bits + bit / 8) >> (bit % 8);
+  }
+
   [[gnu::always_inline]] std::uint64_t word(std::size_t row) const {
-    const std::uint64_t bit = row * strideBits;
-    return base + ((loadWord(bits + bit / 8) >> (bit % 8)) & mask) * step;
+    return base + (bitsFrom(row * strideBits) & mask) * step;
   }
 
   [[gnu::always_inline]] double real(std::size_t row) const {
@@ -103,9 +107,11 @@ class ColumnCells {
 
   ColumnCells(const Column* columns, std::size_t row) : next_(columns), row_(row) {}
 
-  std::uint64_t nextUnsigned() { return next_++->word(row_); }
-  std::int64_t nextSigned() { return static_cast<std::int64_t>(next_++->word(row_)); }
-  double nextReal() { return next_++->real(row_); }
+  [[gnu::always_inline]] std::uint64_t nextUnsigned() { return next_++->word(row_); }
+  [[gnu::always_inline]] std::int64_t nextSigned() {
+    return static_cast<std::int64_t>(next_++->word(row_));
+  }
+  [[gnu::always_inline]] double nextReal() { return next_++->real(row_); }
   std::string_view nextBytes() { return next_++->bytes(row_); }
   void skip(ColumnKind /*kind*/) { ++next_; }
 

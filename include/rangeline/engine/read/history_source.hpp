@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -45,16 +48,24 @@ inline RunOrder runOrderOf(const Scan& scan) {
   return scan.isUnordered ? RunOrder::kAny : RunOrder::kAscending;
 }
 
-/// Starts `history`, which is open on `key`, on the rows that `scan` asks of it.
+/// Starts `history`, which is open on `key`, on the rows that `scan` asks of it and that follow
+/// `after`.
 inline absl::Status startOnScan(KeyHistory& history, ChunkReader& chunks, const Scan& scan,
-                                std::string_view key, Interval& interval) {
+                                const std::optional<Mark>& after, std::string_view key,
+                                Interval& interval) {
   interval = Interval::of(scan.range);
   if (scan.lastPerKey != kUnlimited) {
     RANGELINE_DETAIL_TRY(keepLastRows(history, chunks, scan.lastPerKey, interval));
   }
-  if (scan.after) resumeAfter(*scan.after, scan.order, key, interval);
+  if (after) resumeAfter(*after, scan.order, key, interval);
   history.start(interval, runOrderOf(scan));
   return absl::OkStatus();
+}
+
+/// Whether the rows of the walk's key are all in the chunk that it holds, as are most of those that
+/// have few.
+inline bool isInOneChunk(const KeyWalk<HistoryKeys>& keys) {
+  return keys.tail() == nullptr && keys.stored() != nullptr && keys.stored()->hasAllRows();
 }
 
 /// Reads a range index, by key and then by range value.
@@ -70,7 +81,14 @@ class HistorySource final : public ViewSource {
 
   std::uint64_t chunksRead() const override { return chunks_.chunksRead(); }
 
+  void allowManyKeys() override {
+    const Order& order = scan().order;
+    joinsKeys_ = !order.descendingKeys && !order.descendingRange && scan().range.isEverything();
+  }
+
  private:
+  static constexpr std::size_t kMostKeysInRun = 32;
+
   absl::Status read(Run& run) override {
     absl::Status status;
     while (run.empty()) {
@@ -78,7 +96,7 @@ class HistorySource final : public ViewSource {
         RANGELINE_DETAIL_TRY(history_.next(chunks_, run));
       } else if (!keys_.next(status)) {
         break;
-      } else if (mergesNoKey_ || isInOneChunk()) {
+      } else if (mergesNoKey_ || (isInOneChunk(keys_) && isChosenByRange())) {
         startUnmerged(run);
       } else {
         RANGELINE_DETAIL_TRY(startMerged());
@@ -87,11 +105,9 @@ class HistorySource final : public ViewSource {
     return status;
   }
 
-  /// Whether the key's rows are all in the chunk that the walk holds, as are most of those that
-  /// have few, and the scan's range alone chooses among them.
-  bool isInOneChunk() const {
-    return keys_.tail() == nullptr && keys_.stored() != nullptr && keys_.stored()->hasAllRows() &&
-           scan().lastPerKey == kUnlimited && !(scan().after && scan().after->key == keys_.key());
+  /// Whether the scan's range alone chooses among the key's rows.
+  bool isChosenByRange() const {
+    return scan().lastPerKey == kUnlimited && !(scan().after && scan().after->key == keys_.key());
   }
 
   void startUnmerged(Run& run) {
@@ -104,6 +120,20 @@ class HistorySource final : public ViewSource {
       run = slice(run, interval_.begin(), interval_.end());
     }
     run.backward = scan().order.descendingRange;
+    if (joinsKeys_) joinNextKeys(run);
+  }
+
+  /// Extends `run` over the keys that follow it in its chunk and have no tail.
+  void joinNextKeys(Run& run) {
+    if (!keys_.nextInChunk()) return;
+    if (!runKeys_) runKeys_ = std::make_unique<KeyEnd[]>(kMostKeysInRun);
+    run.keys = runKeys_.get();
+    runKeys_[0] = {run.key, run.end};
+    std::size_t count = 1;
+    do {
+      run.end = keys_.stored()->rows().end;
+      runKeys_[count++] = {keys_.key(), run.end};
+    } while (count < kMostKeysInRun && keys_.nextInChunk());
   }
 
   absl::Status startMerged() {
@@ -111,7 +141,9 @@ class HistorySource final : public ViewSource {
         next != nullptr && scan().range.isEverything())
       (*next)->history(chunks_.index().slot).prefetchRows();
     history_.open(chunks_.index(), keys_.key(), keys_.tail(), keys_.maybeStored());
-    return startOnScan(history_, chunks_, scan(), keys_.key(), interval_);
+    if (keys_.stored() != nullptr && keys_.stored()->hasAllRows())
+      history_.giveSealedRows(keys_.stored()->rows());
+    return startOnScan(history_, chunks_, scan(), scan().after, keys_.key(), interval_);
   }
 
   ChunkReader chunks_;
@@ -119,6 +151,8 @@ class HistorySource final : public ViewSource {
   /// Whether the scan walks over whole histories only to add up rows, of which none is replaced.
   bool mergesNoKey_ = scan().isUnordered && !scan().keyList && scan().range.isEverything() &&
                       !chunks_.index().replacement.isOn();
+  bool joinsKeys_ = false;
+  std::unique_ptr<KeyEnd[]> runKeys_;
   Interval interval_;
   KeyHistory history_;
 };

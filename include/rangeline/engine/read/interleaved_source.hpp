@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -13,6 +15,10 @@
 namespace rangeline::detail {
 
 /// Reads a range index, by range value and then by key: a merge with one input for each key.
+///
+/// With a limit, a walk over the keys keeps only those whose rows start first. The merge is then
+/// right up to the first row of the last one kept. If a filter lets it get that far, another walk
+/// goes on from there, and keeps more.
 class InterleavedSource final : public ViewSource {
  public:
   InterleavedSource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
@@ -27,6 +33,10 @@ class InterleavedSource final : public ViewSource {
  private:
   /// Inputs keep their chunks up to this much in all. The others keep only their place.
   static constexpr std::size_t kHeldBytes = std::size_t{32} << 20;
+  /// How many inputs a walk keeps beyond the limit, for a filter and for the look at the next page.
+  static constexpr std::uint64_t kSpareInputs = 64;
+  /// How many times as many inputs each walk keeps as the one before.
+  static constexpr std::uint64_t kGrowth = 32;
 
   struct Input : MergeInput {
     std::string key;
@@ -35,51 +45,110 @@ class InterleavedSource final : public ViewSource {
     std::string nextRest;  ///< what `next` points to while there is no `history`
     std::size_t heldBytes = 0;
   };
+  using Keys = KeyWalk<HistoryKeys>;
 
   absl::Status read(Run& run) override {
-    if (!std::exchange(started_, true)) RANGELINE_DETAIL_TRY(openInputs());
-    if (current_ != nullptr)
-      RANGELINE_DETAIL_TRY(enqueue(*std::exchange(current_, nullptr), chunks_));
+    if (std::exchange(needsWalk_, false)) RANGELINE_DETAIL_TRY(walkKeys());
+    if (Input* const last = std::exchange(current_, nullptr)) {
+      RANGELINE_DETAIL_TRY(advance(*last, chunks_));
+      if (last->run.empty()) {
+        last->history.reset();
+      } else {
+        park(*last);
+        heap_.push(*last);
+      }
+    }
     current_ = static_cast<Input*>(heap_.pop());
     if (current_ == nullptr) return absl::OkStatus();
-    heldBytes_ -= std::exchange(current_->heldBytes, 0);
+    unpark(*current_);
     if (!current_->history) RANGELINE_DETAIL_TRY(reopen(*current_));
-    run = heap_.takeLeadingRows(*current_);
+    if (current_ != lastKept_) {
+      run = heap_.takeLeadingRows(*current_);
+      return absl::OkStatus();
+    }
+    run = current_->run.take(1);
+    reached_.emplace().assign(run.key, run.place(0));
+    mostInputs_ *= kGrowth;
+    needsWalk_ = true;
     return absl::OkStatus();
   }
 
-  absl::Status openInputs() {
-    KeyWalk keys(view(), scan(), HistoryKeys(walked_));
+  /// Starts a merge of the keys whose rows start first.
+  absl::Status walkKeys() {
+    heap_ = MergeHeap(scan().order);
+    inputs_.clear();
+    heldBytes_ = 0;
+    current_ = nullptr;
+    lastKept_ = nullptr;
+    MergeHeap lastFirst(scan().order.reversed());  // is filled once a key has to be left out
+    Keys keys(view(), scan(), HistoryKeys(walked_));
     absl::Status status;
-    while (keys.next(status)) {
-      Input& input = *inputs_.emplace_back(std::make_unique<Input>());
-      input.key = keys.key();
-      input.history = std::make_unique<KeyHistory>();
-      input.history->open(walked_.index(), input.key, keys.tail(), keys.maybeStored());
-      RANGELINE_DETAIL_TRY(startOnScan(*input.history, walked_, scan(), input.key, input.interval));
-      RANGELINE_DETAIL_TRY(enqueue(input, walked_));
-      if (input.run.empty()) inputs_.pop_back();
+    for (Input* spare = nullptr; keys.next(status);) {
+      if (lastKept_ != nullptr && startsAfter(keys, *lastKept_)) continue;
+      if (spare == nullptr) spare = inputs_.emplace_back(std::make_unique<Input>()).get();
+      RANGELINE_DETAIL_TRY(open(*spare, keys));
+      if (spare->run.empty()) continue;
+      park(*spare);
+      spare = inputs_.size() > mostInputs_ ? &leaveOutLast(*spare, lastFirst) : nullptr;
+    }
+    for (const std::unique_ptr<Input>& input : inputs_) {
+      if (!input->run.empty()) heap_.push(*input);
     }
     return status;
   }
 
-  /// Puts an input in the heap, unless it has no more rows.
-  absl::Status enqueue(Input& input, ChunkReader& chunks) {
-    if (input.run.empty()) RANGELINE_DETAIL_TRY(input.history->next(chunks, input.run));
-    if (input.run.empty()) {
-      input.history.reset();
-      return absl::OkStatus();
+  /// Whether a glance at the chunk that the walk holds shows that the key's rows all come after the
+  /// first of `input`.
+  bool startsAfter(const Keys& keys, const Input& input) {
+    if (!isInOneChunk(keys)) return false;
+    walked_.noteRead();
+    Run rows = keys.stored()->rows();
+    rows.backward = scan().order.descendingRange;
+    return rows.empty() || scan().order.precedes(input.key, input.next, rows.key, rows.place(0));
+  }
+
+  /// Empties and returns the input that starts last, which may be the one just `added`.
+  Input& leaveOutLast(Input& added, MergeHeap& lastFirst) {
+    if (lastKept_ != nullptr) {
+      lastFirst.push(added);
+    } else {
+      for (const std::unique_ptr<Input>& input : inputs_) lastFirst.push(*input);
     }
-    input.next = input.run.place(0);
+    Input& last = *static_cast<Input*>(lastFirst.pop());
+    lastKept_ = static_cast<const Input*>(&lastFirst.first());
+    unpark(last);
+    last.run = {};
+    return last;
+  }
+
+  /// Sets `input`, whose run is empty, to the first rows of the walk's key.
+  absl::Status open(Input& input, const Keys& keys) {
+    input.key = keys.key();
+    if (!input.history) input.history = std::make_unique<KeyHistory>();
+    input.history->open(walked_.index(), input.key, keys.tail(), keys.maybeStored());
+    RANGELINE_DETAIL_TRY(startOnScan(*input.history, walked_, scan(),
+                                     reached_ ? reached_ : scan().after, input.key,
+                                     input.interval));
+    return advance(input, walked_);
+  }
+
+  /// Reads more rows if the input has none. Its run stays empty at the end.
+  static absl::Status advance(Input& input, ChunkReader& chunks) {
+    if (input.run.empty()) RANGELINE_DETAIL_TRY(input.history->next(chunks, input.run));
+    if (!input.run.empty()) input.next = input.run.place(0);
+    return absl::OkStatus();
+  }
+
+  /// Readies an input to wait in a heap.
+  void park(Input& input) {
     if (const std::size_t bytes = input.history->memoryBytes(); heldBytes_ + bytes <= kHeldBytes) {
       heldBytes_ += input.heldBytes = bytes;
     } else {
       input.next.rest = input.nextRest = input.next.rest;
       input.history.reset();
     }
-    heap_.push(input);
-    return absl::OkStatus();
   }
+  void unpark(Input& input) { heldBytes_ -= std::exchange(input.heldBytes, 0); }
 
   absl::Status reopen(Input& input) {
     scan().order.descendingRange ? input.interval.endBefore(placeAfter(input.next))
@@ -94,10 +163,13 @@ class InterleavedSource final : public ViewSource {
   ChunkReader walked_;
   ChunkReader chunks_;
   std::vector<std::unique_ptr<Input>> inputs_;
+  std::uint64_t mostInputs_ = std::min(scan().limit, kUnlimited - kSpareInputs) + kSpareInputs;
+  const Input* lastKept_ = nullptr;  ///< the input that starts last, if any key was left out
+  std::optional<Mark> reached_;      ///< the last row of the merge before this one
+  bool needsWalk_ = true;
   MergeHeap heap_{scan().order};
   Input* current_ = nullptr;
   std::size_t heldBytes_ = 0;
-  bool started_ = false;
 };
 
 }  // namespace rangeline::detail

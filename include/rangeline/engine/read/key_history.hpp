@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "rangeline/engine/read/chunk_reader.hpp"
@@ -39,6 +40,7 @@ struct Interval {
 
 /// The rows of `tail` that belong in a chunk with these fences.
 inline Run rowsWithin(const Run& tail, const Fence& low, const Fence& high) {
+  if (tail.empty() || (!low && !high)) return tail;
   const auto after = [](const Fence& fence) { return fence ? Fence(placeAfter(*fence)) : fence; };
   return slice(tail, after(low), after(high));
 }
@@ -62,8 +64,15 @@ class KeyHistory {
   /// `key` and `tail` must outlive the reading. With `maybeSealed` false the store is not asked.
   void open(const StoredIndex& index, std::string_view key, const KeyTail* tail, bool maybeSealed) {
     attach(index, tail, maybeSealed);
-    if (history_ != nullptr) history_->prefetchEnds();
-    tail_ = history_ == nullptr ? Run{key} : history_->rows(key, tailColumns_);
+    tail_.key = key;
+  }
+
+  /// Spares the search for the key's chunk, for a caller that has all its sealed rows in the one
+  /// that was last found. Call it after `open`. The rows must outlive the reading.
+  void giveSealedRows(const Run& rows) {
+    if (sealed_ == SealedRows::kNone) return;
+    sealed_ = SealedRows::kGiven;
+    given_ = rows;
   }
 
   /// Starts, or starts again, on `interval`, which must outlive the reading.
@@ -73,6 +82,7 @@ class KeyHistory {
     runs_.clear();
     nextRun_ = 0;
     step_ = interval.isEmpty() ? Step::kEnd : Step::kStart;
+    tail_ = rowsOfTail();
   }
 
   /// A shortcut for `open` and `start` that searches and merges nothing, for the whole history of
@@ -117,13 +127,28 @@ class KeyHistory {
     kUnknown,     ///< no chunk has been looked for yet
     kOwnChunk,    ///< `chunk_` is part of the key's chain
     kOtherChunk,  ///< `chunk_` is a later key's, and has all the rows, if there are any
+    kGiven,       ///< `given_` has all the rows
   };
 
   bool isBackward() const { return order_ == RunOrder::kDescending; }
 
+  /// The rows of the tail, or none if they all follow the interval. They are then not even loaded.
+  Run rowsOfTail() {
+    if (history_ == nullptr || (interval_->to && history_->startsAfter(interval_->to->head)))
+      return {tail_.key};
+    history_->prefetchEnds();
+    if (isBackward() && !interval_->to) history_->prefetchNewest();
+    return history_->rows(tail_.key, tailColumns());
+  }
+
+  std::span<Column> tailColumns() {
+    if (tailColumns_.size() != width_) tailColumns_.resize(width_);
+    return tailColumns_;
+  }
+
   void attach(const StoredIndex& index, const KeyTail* tail, bool maybeSealed) {
     history_ = tail == nullptr ? nullptr : &tail->history(index.slot);
-    if (history_ != nullptr && tailColumns_.size() != index.width) tailColumns_.resize(index.width);
+    width_ = index.width;
     sealed_ = maybeSealed && keepsSealedRows(history_) ? SealedRows::kUnknown : SealedRows::kNone;
   }
 
@@ -140,7 +165,7 @@ class KeyHistory {
       if (!run.empty() || step_ == Step::kEnd) return absl::OkStatus();
     }
     step_ = Step::kEnd;
-    run = history_->totalledRows(tail_.key, tailColumns_, tailTotals_);
+    run = history_->totalledRows(tail_.key, tailColumns(), tailTotals_);
     return absl::OkStatus();
   }
 
@@ -190,8 +215,7 @@ class KeyHistory {
 
   /// Removes from `unread_` the rows that are known to follow all sealed rows, and returns them.
   Run takeRowsAfterSealed() {
-    if (unread_.empty() || !history_->isAfterSealed(unread_.place(unread_.size() - 1).head))
-      return {};
+    if (unread_.empty() || !history_->isAfterSealed(unread_.head(unread_.size() - 1))) return {};
     const Run newest = slice(unread_, PlaceView{history_->sealedBelow()}, {});
     unread_.end = newest.begin;
     return newest;
@@ -205,10 +229,10 @@ class KeyHistory {
     const bool startsBefore = !low || isBefore(*low, from);
     const bool endsAfter = !high || (to && !isBefore(placeAfter(*high), *to));
     step_ = (isBackward() ? startsBefore : endsAfter) ? Step::kEnd : Step::kNextChunk;
-    const Run all = chunk_->rows(tail_.key);
+    const Run all = sealed_ == SealedRows::kGiven ? given_ : chunk_->rows(tail_.key);
     if (!high && history_ != nullptr && history_->sealedBelow() == 0) {
-      history_->noteLastSealed(
-          (all.empty() ? low.value_or(PlaceView()) : all.place(all.size() - 1)).head);
+      history_->noteLastSealed(all.empty() ? low.value_or(PlaceView()).head
+                                           : all.head(all.size() - 1));
     }
     const Run sealed =
         slice(all, startsBefore ? interval_->begin() : Fence(), endsAfter ? to : Fence());
@@ -226,7 +250,8 @@ class KeyHistory {
   }
 
   absl::Status findFirst(ChunkReader& chunks, const Fence& place) {
-    const bool isHeld = sealed_ == SealedRows::kOtherChunk ||
+    if (sealed_ == SealedRows::kGiven) chunks.noteRead();
+    const bool isHeld = sealed_ == SealedRows::kOtherChunk || sealed_ == SealedRows::kGiven ||
                         (sealed_ == SealedRows::kOwnChunk && chunk_->covers(place));
     return isHeld ? absl::OkStatus() : find(chunks, place);
   }
@@ -262,11 +287,13 @@ class KeyHistory {
   SealedRows sealed_ = SealedRows::kNone;
   RunOrder order_ = RunOrder::kAscending;
   const HistoryTail* history_ = nullptr;
+  std::size_t width_ = 0;  ///< how many columns a row has
   Columns tailColumns_;
   RunTotals tailTotals_;
   Run tail_;
   Run unread_;  ///< the part of `tail_` in the interval, less what `takeRowsAfterSealed` took
   ChunkPtr chunk_;
+  Run given_;
   const Interval* interval_ = nullptr;
   Runs runs_;
   std::size_t nextRun_ = 0;

@@ -41,10 +41,22 @@ class KeyWalk {
   /// `status`.
   bool next(absl::Status& status) { return scan_->keyList ? nextListed() : nextInRange(status); }
 
+  /// A quick `next` for a forward walk that is on a key without a tail. It moves only to another
+  /// such key, which lies in the same chunk.
+  bool nextInChunk() {
+    return stored_.stepInChunk([&](std::string_view key) {
+      if ((merge_->hasTail && compareBytes(key, merge_->tailKey) >= 0) || !isWithin(key))
+        return false;
+      key_ = merge_->storedKey = key;
+      return true;
+    });
+  }
+
  private:
   struct Merge {
     ByteRange keys;
     CowMap<Cow<KeyTail>>::Iterator tail;
+    std::string_view tailKey = {};
     std::string_view storedKey = {};
     bool hasStored = false;
     bool hasTail = false;
@@ -79,13 +91,13 @@ class KeyWalk {
     const Merge& merge = *merge_;
     int order = merge.hasTail ? -1 : 1;  // below 0 if the tail's key comes first
     if (merge.hasTail && merge.hasStored) {
-      order = compareBytes(merge.tail.key(), merge.storedKey);
+      order = compareBytes(merge.tailKey, merge.storedKey);
       if (backward_) order = -order;
     }
     tail_ = order <= 0 ? &*merge.tail.value() : nullptr;
     if (const Cow<KeyTail>* later = tailAhead(2)) later->prefetch();
     maybeStored_ = order >= 0 && merge.hasStored;
-    key_ = tail_ != nullptr ? merge.tail.key() : merge.storedKey;
+    key_ = tail_ != nullptr ? merge.tailKey : merge.storedKey;
     return (tail_ != nullptr || maybeStored_) && status.ok();
   }
 
@@ -137,7 +149,10 @@ class KeyWalk {
     return !skipExtensions(after) || !isWithin(after);
   }
 
-  void readTailKey() { merge_->hasTail = merge_->tail.valid() && isWithin(merge_->tail.key()); }
+  void readTailKey() {
+    if (merge_->tail.valid()) merge_->tailKey = merge_->tail.key();
+    merge_->hasTail = merge_->tail.valid() && isWithin(merge_->tailKey);
+  }
 
   void readStoredKey() {
     if (!stored_.valid()) return;

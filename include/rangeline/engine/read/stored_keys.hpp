@@ -54,6 +54,14 @@ class HistoryKeys {
     return absl::OkStatus();
   }
 
+  /// Steps forward if the chunk has another key, and `accept` likes it.
+  template <class Accept>
+  bool stepInChunk(Accept accept) {
+    if (mayRead(false) || !accept(chunk_->keyAt(at_ + 1))) return false;
+    ++at_;
+    return true;
+  }
+
   bool valid() const { return at_ < chunk_->keyCount(); }
   bool mayRead(bool backward) const { return backward ? at_ == 0 : at_ + 1 == chunk_->keyCount(); }
   std::string_view key() const { return chunk_->keyAt(at_); }

@@ -19,8 +19,8 @@ namespace rangeline::detail {
 using Runs = absl::InlinedVector<Run, 4>;
 
 /// The rows of `run` with places in [`from`, `to`).
-inline Run slice(Run run, const std::optional<PlaceView>& from,
-                 const std::optional<PlaceView>& to) {
+[[gnu::always_inline]] inline Run slice(Run run, const std::optional<PlaceView>& from,
+                                        const std::optional<PlaceView>& to) {
   const std::size_t size = run.size();
   if (from && !run.empty()) run.begin = lowerBound(run.columns, run.begin, run.end, *from);
   if (to && !run.empty()) run.end = lowerBound(run.columns, run.begin, run.end, *to);
@@ -69,6 +69,13 @@ void appendSpared(Run run, Runs& out, Drop drop) {
 /// of `tail` replaces. `inserted` is part of `tail`, and all three ascend.
 inline void mergeRuns(const Run& sealed, Run inserted, const Run& tail, const Replacement& rule,
                       Runs& out) {
+  // Rows mostly arrive in order, and then no search is needed.
+  if (!rule.isOn() &&
+      (sealed.empty() || inserted.empty() || sealed.head(sealed.size() - 1) < inserted.head(0))) {
+    if (!sealed.empty()) out.push_back(sealed);
+    if (!inserted.empty()) out.push_back(inserted);
+    return;
+  }
   Runs kept;
   if (rule.isOn() && !sealed.empty() && !tail.empty()) {
     appendUnreplaced(sealed, tail, rule, kept);

@@ -33,22 +33,23 @@ class MergeHeap {
     std::push_heap(waiting_.begin(), waiting_.end(), ComesLater{this});
   }
 
+  /// The input whose next row comes first. There must be one.
+  const MergeInput& first() const { return *waiting_.front(); }
+
   /// Removes the input whose next row comes first. Returns null if there is none.
   MergeInput* pop() {
     if (waiting_.empty()) return nullptr;
     std::pop_heap(waiting_.begin(), waiting_.end(), ComesLater{this});
-    MergeInput* const first = waiting_.back();
+    MergeInput* const popped = waiting_.back();
     waiting_.pop_back();
-    return first;
+    return popped;
   }
 
   /// Takes from the input that was just popped the rows that precede those of all the others.
   Run takeLeadingRows(MergeInput& input) const {
     const std::size_t size = input.run.size();
     if (waiting_.empty() || size == 1) return input.run.take(size);
-    const auto leads = [&](std::size_t n) {
-      return precedes(input, input.run.place(n), *waiting_.front());
-    };
+    const auto leads = [&](std::size_t n) { return precedes(input, input.run.place(n), first()); };
     // Inputs mostly either alternate row by row or do not overlap at all.
     if (!leads(1)) return input.run.take(1);
     return input.run.take(leads(size - 1) ? size : partitionPoint<std::size_t>(2, size - 1, leads));

@@ -18,6 +18,8 @@ struct Order {
     return (descendingKeys ? 1U : 0U) | (descendingRange ? 2U : 0U) | (byRange ? 4U : 0U);
   }
 
+  Order reversed() const { return {!descendingKeys, !descendingRange, byRange}; }
+
   /// Whether one row comes before another in a result.
   bool precedes(std::string_view keyA, PlaceView a, std::string_view keyB, PlaceView b) const {
     const auto ranges = descendingRange ? compareRanges(b, a) : compareRanges(a, b);

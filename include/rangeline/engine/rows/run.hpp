@@ -134,6 +134,12 @@ struct RunTotals {
   }
 };
 
+/// One of the keys of a run that has several.
+struct KeyEnd {
+  std::string_view key;
+  std::size_t endRow = 0;
+};
+
 /// Neighbouring rows of one key, in ascending places. Owns nothing.
 struct Run {
   std::string_view key;
@@ -142,13 +148,24 @@ struct Run {
   std::size_t end = 0;
   bool backward = false;              ///< the query takes the rows from the end
   const RunTotals* totals = nullptr;  ///< null for a part of a chunk or tail
+  /// Null but for a reader that has called `RowSource::allowManyKeys`. If set, the run goes forward
+  /// through the rows of these keys, of which `key` is the first.
+  const KeyEnd* keys = nullptr;
 
   std::size_t size() const { return end - begin; }
   bool empty() const { return begin == end; }
   /// The `n`th row in the query's order.
   std::size_t row(std::size_t n) const { return backward ? end - 1 - n : begin + n; }
   PlaceView place(std::size_t n) const { return placeOf(columns, row(n)); }
+  std::uint64_t head(std::size_t n) const { return columns[kHeadColumn].word(row(n)); }
   const Column* values() const { return columns + kFirstValueColumn; }
+
+  /// Which of `keys` has the `n`th row.
+  const KeyEnd* keyEndOf(std::size_t n) const {
+    const KeyEnd* found = keys;
+    while (found->endRow <= begin + n) ++found;
+    return found;
+  }
 
   /// Removes the first `n` rows in the query's order, and returns them.
   Run take(std::size_t n) {

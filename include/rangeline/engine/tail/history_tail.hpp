@@ -37,6 +37,9 @@ class HistoryTail {
   /// Whether the rows are in order, as they must be before anyone reads them.
   bool isSorted() const { return sorted_ == rows_; }
 
+  /// Whether all its rows have heads above `head`. It loads no row.
+  bool startsAfter(std::uint64_t head) const { return rows_ == 0 || firstHead_ > head; }
+
   /// At how many places the rows that were last sorted in did not follow each other, in either
   /// direction. Rows at random times give about one each.
   std::size_t scatter() const { return scatter_; }
@@ -66,10 +69,11 @@ class HistoryTail {
     prefetch(row(0));
     prefetch(row(std::max(rows_, 1U) - 1));
   }
+  /// Prefetches as many of the newest rows as a query for the latest few is likely to want.
+  void prefetchNewest() const { prefetchFrom(rows_ - std::min(rows_, 12U)); }
   void prefetchRows() const { prefetchFrom(0); }
   /// Prefetches what a reader of `totalledRows` needs.
   void prefetchTotals() const {
-    prefetch(cells_.data());
     prefetch(cells_.note().data(), cells_.note().size());
     prefetchFrom(totalled_);
   }
@@ -81,6 +85,7 @@ class HistoryTail {
     if (isSorted() && (rows_ == 0 || follows(place, rule))) ++sorted_;
     if (std::size_t{rows_ + 1} * width_ > cells_.capacity()) [[unlikely]]
       grow(kinds);
+    if (rows_ == 0) firstHead_ = place.head;
     std::uint64_t* cell = cells_.data() + std::size_t{rows_++} * width_;
     *cell++ = lastHead_ = place.head;
     *cell++ = hold(place.rest);
@@ -108,7 +113,7 @@ class HistoryTail {
   Run totalledRows(std::string_view key, std::span<Column> columns, RunTotals& totals) const {
     Run run = rows(key, columns);
     if (totalled_ == 0) return run;
-    totals = {cells_.note(), totalled_, row(0)[kHeadColumn], lastHead_};
+    totals = {cells_.note(), totalled_, firstHead_, lastHead_};
     run.totals = &totals;
     return run;
   }
@@ -122,6 +127,7 @@ class HistoryTail {
       mergeLateRows(rule);
     }
     sorted_ = rows_;
+    firstHead_ = row(0)[kHeadColumn];
     lastHead_ = row(rows_ - 1)[kHeadColumn];
   }
 
@@ -267,6 +273,7 @@ class HistoryTail {
   std::uint32_t width_ = 0;
   std::uint32_t scatter_ = 0;
   bool purged_ = false;
+  std::uint64_t firstHead_ = 0;
   std::uint64_t lastHead_ = 0;  ///< the last row's, so that appending loads no row
   Hint sealedBelow_;
   std::vector<char> heap_;

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "rangeline/base/detail/thread_shares.hpp"
 #include "rangeline/engine/boundary/table_reader.hpp"
 #include "rangeline/query/detail/typed_filter.hpp"
 #include "rangeline/query/range_query.hpp"
@@ -18,6 +19,10 @@ template <class K, class V>
 struct TypedReads {
   std::shared_ptr<const RecordCodec<K, V>> codec;
   std::shared_ptr<const TableReader> table;
+  std::shared_ptr<const ThreadShares> codecShares = std::make_shared<const ThreadShares>(codec);
+
+  /// The codec, for a cursor or a filter to hold.
+  std::shared_ptr<const RecordCodec<K, V>> shareCodec() const { return codecShares->share(*codec); }
 
   /// The current value of `key`. A null `key` is one that no `K` equals.
   absl::StatusOr<std::optional<V>> get(const K* key) const {
@@ -40,7 +45,7 @@ struct TypedReads {
       return RowStream(std::move(encoded));
     }
     if (isForTotals) scan.waiveOrder();
-    return {table->open(std::move(scan)), makeFilter(codec, parts)};
+    return {table->open(std::move(scan)), parts.filter ? makeFilter(shareCodec(), parts) : nullptr};
   }
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <string_view>
 #include <type_traits>
 
 #include "rangeline/codec/detail/record_codec.hpp"
@@ -23,19 +24,14 @@ class EntryBlock {
   /// call for a new run has `from` 0.
   absl::StatusOr<std::size_t> fill(const RecordCodec<K, V>& codec, const Run& run,
                                    std::size_t from) {
-    if (from == 0) {
-      RANGELINE_DETAIL_TRY(codec.key->read(run.key, entries_[0].key));
-      for (std::size_t n = 1; n < std::min(kCapacity, run.size()); ++n)
-        entries_[n].key = entries_[0].key;
-    }
-    if constexpr (kCapacity > 1) {
-      const RowBlock block{run.row(from), run.backward ? ~std::size_t{0} : 1,
-                           std::min(kCapacity, run.size() - from), sizeof(Entry<K, V>)};
-      if (block.count > 1 && codec.value->readBlock(run.values(), block, entries_[0].value))
-        return block.count;
-    }
-    RANGELINE_DETAIL_TRY(codec.value->read(run.values(), run.row(from), entries_[0].value));
-    return 1;
+    const std::size_t most = std::min(kCapacity, run.size() - from);
+    if (from == 0 && run.keys == nullptr) RANGELINE_DETAIL_TRY(readKey(codec, run.key, 0, most));
+    const bool isBlock = most > 1 && readBlock(codec, run, from, most);
+    if (!isBlock)
+      RANGELINE_DETAIL_TRY(codec.value->read(run.values(), run.row(from), entries_[0].value));
+    const std::size_t count = isBlock ? most : 1;
+    if (run.keys == nullptr) return count;
+    return readKeys(codec, run, from, count);
   }
 
  private:
@@ -44,6 +40,39 @@ class EntryBlock {
       std::is_trivially_destructible_v<V>
           ? std::clamp<std::size_t>(kMostBytes / sizeof(Entry<K, V>), 1, 32)
           : 1;
+
+  bool readBlock(const RecordCodec<K, V>& codec, const Run& run, std::size_t from,
+                 std::size_t count) {
+    constexpr std::ptrdiff_t kStride = sizeof(Entry<K, V>);
+    const std::size_t lowest = run.backward ? count - 1 : 0;  // the entry of the lowest row
+    const RowBlock block{run.row(from + lowest), count, run.backward ? -kStride : kStride};
+    return codec.value->readBlock(run.values(), block, entries_[lowest].value);
+  }
+
+  /// Gives the entries in [`begin`, `end`) one key.
+  absl::Status readKey(const RecordCodec<K, V>& codec, std::string_view key, std::size_t begin,
+                       std::size_t end) {
+    RANGELINE_DETAIL_TRY(codec.key->read(key, entries_[begin].key));
+    for (std::size_t n = begin + 1; n < std::min(end, kCapacity); ++n)
+      entries_[n].key = entries_[begin].key;
+    return absl::OkStatus();
+  }
+
+  /// Gives `count` entries their keys from `run.keys`, and says how many got one. The error of a
+  /// key waits until its rows are the first.
+  absl::StatusOr<std::size_t> readKeys(const RecordCodec<K, V>& codec, const Run& run,
+                                       std::size_t from, std::size_t count) {
+    const KeyEnd* key = run.keyEndOf(from);
+    for (std::size_t begin = 0; begin < count; ++key) {
+      const std::size_t end = std::min(count, key->endRow - run.row(from));
+      if (absl::Status status = readKey(codec, key->key, begin, end); !status.ok()) [[unlikely]] {
+        if (begin == 0) return status;
+        return begin;
+      }
+      begin = end;
+    }
+    return count;
+  }
 
   std::array<Entry<K, V>, kCapacity> entries_{};
 };

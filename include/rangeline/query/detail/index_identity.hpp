@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
+#include "rangeline/base/detail/thread_shares.hpp"
 
 namespace rangeline::detail {
 
@@ -35,16 +36,18 @@ class IndexRef {
 
  protected:
   explicit IndexRef(IndexIdentity identity)
-      : identity_(std::make_shared<const IndexIdentity>(std::move(identity))) {}
+      : identity_(std::make_shared<const IndexIdentity>(std::move(identity))),
+        shares_(std::make_shared<const ThreadShares>(identity_)) {}
 
  private:
   friend struct Access;
-  const std::shared_ptr<const IndexIdentity>& internals() const { return identity_; }
+  std::shared_ptr<const IndexIdentity> internals() const { return shares_->share(*identity_); }
 
   std::shared_ptr<const IndexIdentity> identity_;
+  std::shared_ptr<const ThreadShares> shares_;
 };
 
-inline const std::shared_ptr<const IndexIdentity>& identityOf(const IndexRef& index) {
+inline std::shared_ptr<const IndexIdentity> identityOf(const IndexRef& index) {
   return Access::internals(index);
 }
 

@@ -23,6 +23,9 @@ class RowSource : public RunSource {
   virtual Position position() const = 0;
   virtual std::uint64_t chunksRead() const = 0;
 
+  /// Lets runs span neighbouring keys; see `Run::keys`. Short histories then cost little each.
+  virtual void allowManyKeys() {}
+
   /// Notes that row `n` of `run`, which is part of the last run, has reached the reader.
   virtual void noteDelivered(const Run& /*run*/, std::size_t /*n*/) {}
   /// The token that resumes after the last row `delivered`, or else where the scan started.
@@ -60,13 +63,27 @@ class RowStream {
   /// The source of the rows, or null if the query failed to open.
   const RowSource* source() const { return source_.get(); }
 
+  /// For a reader that heeds `Run::keys`. A filter does not.
+  void allowManyKeys() {
+    if (source_ && !filter_) source_->allowManyKeys();
+  }
+
   /// Moves to the next run. After an error it gives that error again.
   absl::Status next() {
     leaveRun();
     if (allowed_ == 0 || !error_.ok()) return error_;
-    if (error_ = findRows(allowed_); !error_.ok()) return error_;
-    run_ = ahead_.take(std::min<std::uint64_t>(accepted_, allowed_));
-    accepted_ -= run_.size();
+    if (!filter_ && ahead_.empty() && !ended_) {
+      // Most runs are given whole, so they are read in place and not copied.
+      if (!readInto(run_)) return error_ = sourceError_;
+      if (run_.size() > allowed_) {
+        ahead_ = run_;
+        accepted_ = ahead_.size();
+        takeAccepted();
+      }
+    } else {
+      if (error_ = findRows(allowed_); !error_.ok()) return error_;
+      takeAccepted();
+    }
     allowed_ -= run_.size();
     returned_ += run_.size();
     return absl::OkStatus();
@@ -119,7 +136,8 @@ class RowStream {
 
  private:
   void markRow(std::size_t n) {
-    (mark_ ? *mark_ : mark_.emplace()).assign(run_.key, run_.place(n));
+    (mark_ ? *mark_ : mark_.emplace())
+        .assign(run_.keys == nullptr ? run_.key : run_.keyEndOf(n)->key, run_.place(n));
     source_->noteDelivered(run_, n);
   }
 
@@ -129,17 +147,27 @@ class RowStream {
     run_.end = run_.begin;
   }
 
+  /// Sets `run`, which is empty, to the source's next. False if there is a `sourceError_`.
+  bool readInto(Run& run) {
+    if (!sourceError_.ok()) return false;
+    if (absl::Status status = source_->next(run); !status.ok()) [[unlikely]] {
+      sourceError_ = std::move(status);
+      run = {};
+      return false;
+    }
+    ended_ = run.empty();
+    return true;
+  }
+
+  void takeAccepted() {
+    run_ = ahead_.take(std::min<std::uint64_t>(accepted_, allowed_));
+    accepted_ -= run_.size();
+  }
+
   /// Makes `ahead_` start with `accepted_` rows that pass the filter; none only at the end.
   absl::Status findRows(std::uint64_t wanted) {
     while (accepted_ == 0 && !ended_) {
-      if (ahead_.empty()) {
-        if (sourceError_.ok()) sourceError_ = source_->next(ahead_);
-        if (!sourceError_.ok()) {
-          ahead_ = {};
-          return sourceError_;
-        }
-        ended_ = ahead_.empty();
-      }
+      if (ahead_.empty() && !readInto(ahead_)) return sourceError_;
       if (filter_) {
         RANGELINE_DETAIL_ASSIGN(accepted_, filter_->seek(ahead_, wanted, examined_));
       } else {
