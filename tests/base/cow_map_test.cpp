@@ -78,7 +78,8 @@ TEST_CASE("erasing a span takes exactly its keys, and leaves a copy alone") {
     const std::string first = randomKey(random);
     const std::string last = randomKey(random);
     std::vector<int> visited;
-    map.eraseSpan(first, last, [&](int value) { visited.push_back(value); });
+    map.eraseSpan(first, last,
+                  [&](std::string_view /*key*/, int value) { visited.push_back(value); });
     std::vector<int> expected;
     for (auto at = model.lower_bound(first); at != model.end() && at->first <= last;
          at = model.erase(at))

@@ -5,6 +5,7 @@
 #include <optional>
 #include <random>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "mirror/ticks.hpp"
@@ -60,6 +61,27 @@ TEST_CASE("a purge leaves nothing of a key in a packed changelog") {
   while (const auto change = valueOf(changes.poll())) ++counts[change->key];
   CHECK(counts.size() == 6);
   CHECK(!counts.contains("3"));
+}
+
+TEST_CASE("among many keys, no write changes a snapshot or is lost with a sealed tail") {
+  constexpr int kKeys = 700;
+  const Ticks ticks = valueOf(Ticks::open(InMemoryStore::create(), "ticks", kByTime));
+  std::vector<std::pair<Snapshot<std::string, Tick>, std::int64_t>> snapshots;
+  for (std::int64_t round = 1; round <= 12; ++round) {
+    std::vector<TickRecord> batch;
+    for (int key = 0; key < kKeys; ++key)
+      batch.push_back({std::string(key % 18, '.') + textOf(key), Tick{round}});
+    REQUIRE_OK(ticks.apply(batch));
+    if (round % 3 == 0) snapshots.emplace_back(ticks.snapshot(), round);
+    // Erasing rows seals their keys alone.
+    if (round == 5)
+      CHECK(valueOf(ticks.eraseAll(TickQuery::withPrefix("..1").over(kByTime, 1, 1))) > 0);
+  }
+  for (const auto& [snapshot, round] : snapshots) {
+    CHECK(valueOf(snapshot.count(everyKey().over(kByTime, 2, std::nullopt))) ==
+          (round - 1) * kKeys);
+    CHECK(valueOf(snapshot.aggregate(everyKey(), &Tick::time)).sum() == round * kKeys);
+  }
 }
 
 TEST_CASE("rows at random times wait in the tail for each other, and end in their places") {

@@ -23,6 +23,9 @@ class CowMap {
   std::size_t size() const { return root_ ? size_ : 0; }
   bool empty() const { return !root_; }
 
+  /// Whether another map has all its nodes, as after a copy and until either changes.
+  bool isShared() const { return root_ && root_.isShared(); }
+
   /// The value of `key`, or null if it is absent.
   const T* find(std::string_view key) const {
     if (empty()) return nullptr;
@@ -72,7 +75,7 @@ class CowMap {
   }
 
   /// Erases the keys from `first` to `last`, which must not be views of the map's own, a leaf at a
-  /// time. `visit` sees each value first.
+  /// time. `visit` sees each key and value first.
   template <class Visit>
   void eraseSpan(std::string_view first, std::string_view last, Visit visit) {
     Iterator place(*this);
@@ -80,7 +83,7 @@ class CowMap {
       const auto [leaf, from] = place.top();
       const NodeKeys::Location location = leaf->keys.locate(last);
       const std::size_t to = location.below + (location.found ? 1 : 0);
-      for (std::size_t at = from; at < to; ++at) visit(leaf->values[at]);
+      for (std::size_t at = from; at < to; ++at) visit(leaf->keys[at], leaf->values[at]);
       eraseInLeaf(place, to - from);
     }
   }

@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "rangeline/base/detail/size_class.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/engine/format/chunk_format.hpp"
 #include "rangeline/engine/format/column_packing.hpp"
@@ -188,7 +189,7 @@ class Chunk {
     const std::size_t textBytes = storeKey.size() + start.size() + limit.size() + bytes.size();
     const std::size_t fences = sizeof(Chunk) + (textBytes / kWordBytes + 1) * kWordBytes;
     const std::size_t packedKeys = fences + sizeof(Fences) + width * sizeof(Column);
-    const std::size_t size = packedKeys + packedKeyCount * sizeof(PackedKeyEntry);
+    const std::size_t size = sizeClassOf(packedKeys + packedKeyCount * sizeof(PackedKeyEntry));
     ChunkPtr made;
     Chunk& chunk = *(made.chunk_ = new (::operator new(size)) Chunk);
     std::size_t next = sizeof(Chunk);

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "rangeline/base/detail/bytes.hpp"
+#include "rangeline/base/detail/size_class.hpp"
 
 namespace rangeline::detail {
 
@@ -32,7 +33,7 @@ class CellRows {
   std::uint64_t* data() { return cells_ ? cells_.get() : inline_.data(); }
   const std::uint64_t* data() const { return cells_ ? cells_.get() : inline_.data(); }
   std::size_t capacity() const { return cells_ ? capacity_ : inline_.size(); }
-  std::size_t allocatedBytes() const { return cells_ ? capacity_ * kWordBytes + noteBytes_ : 0; }
+  std::size_t allocatedBytes() const { return cells_ ? bytesFor(capacity_, noteBytes_) : 0; }
 
   std::string_view note() const {
     return {reinterpret_cast<const char*>(data() + capacity()), noteBytes_};
@@ -41,8 +42,8 @@ class CellRows {
   /// Moves to room for `capacity` cells, of which `kept` become the first, followed by `note`.
   void reallocate(std::size_t capacity, std::span<const std::uint64_t> kept,
                   std::string_view note) {
-    auto cells = std::make_unique_for_overwrite<std::uint64_t[]>(
-        capacity + (note.size() + kWordBytes - 1) / kWordBytes);
+    auto cells = std::make_unique_for_overwrite<std::uint64_t[]>(bytesFor(capacity, note.size()) /
+                                                                 kWordBytes);
     std::memcpy(cells.get(), kept.data(), kept.size_bytes());
     note.copy(reinterpret_cast<char*>(cells.get() + capacity), note.size());
     cells_ = std::move(cells);
@@ -51,6 +52,10 @@ class CellRows {
   }
 
  private:
+  static std::size_t bytesFor(std::size_t cells, std::size_t noteBytes) {
+    return sizeClassOf(cells * kWordBytes + noteBytes);
+  }
+
   std::unique_ptr<std::uint64_t[]> cells_;
   std::size_t capacity_ = 0;
   std::size_t noteBytes_ = 0;

@@ -15,6 +15,7 @@
 #include "rangeline/engine/format/latest_row.hpp"
 #include "rangeline/engine/format/table_format.hpp"
 #include "rangeline/engine/journal/sealed_spans.hpp"
+#include "rangeline/engine/tail/recent_tails.hpp"
 #include "rangeline/engine/tail/table_state.hpp"
 
 namespace rangeline::detail {
@@ -40,11 +41,15 @@ class TailWriter {
   /// later entry would drop.
   absl::Status apply(const JournalEntry& entry, TableState& state,
                      const SealedSpans* sealed = nullptr) {
+    if (state.tail.isShared()) recent_.clear();
     if (entry.layout != table_->layouts.current() ||
         entry.sequenceBefore != state.commitPoint.sequence || !dropSealed(entry.sealed, state) ||
         !addRecords(entry, state, sealed)) {
       return damaged("the journal");
     }
+    state.tailBytes -= recent_.memoryBytes();
+    recent_.fit(state.tail.size());
+    state.tailBytes += recent_.memoryBytes();
     if (entry.resetTopic) state.commitPoint.offsets.forget(*entry.resetTopic);
     state.commitPoint.offsets.advance(entry.offsets);
     state.commitPoint.writes = entry.writesAfter;
@@ -79,7 +84,8 @@ class TailWriter {
     while (!in.rest().empty()) {
       const std::string_view first = in.sized();
       const std::string_view last = in.sized();
-      state.tail.eraseSpan(first, last, [&](const Cow<KeyTail>& tail) {
+      state.tail.eraseSpan(first, last, [&](std::string_view key, const Cow<KeyTail>& tail) {
+        if (recent_.isOn()) recent_.set(RecentTails::Key::of(key), nullptr);
         state.tailBytes -= tail->countedBytes;
         if (spareTails_.size() < kMostSpareTails) spareTails_.push_back(tail);
       });
@@ -115,29 +121,51 @@ class TailWriter {
   /// Each step of finding a key's tail is a cache miss. Taking a window of records through one step
   /// at a time lets their misses overlap.
   [[gnu::noinline]] void findTails(std::span<Pending> window, TableState& state) {
-    if (state.tail.size() > kMostCachedKeys) {
-      std::array<std::string_view, kWindow> keys;
-      for (std::size_t n = 0; n < window.size(); ++n) keys[n] = window[n].record.key;
-      state.tail.prefetchLeaves(keys, window.size());
+    if (recent_.isOn()) {
+      for (const Pending& pending : window)
+        recent_.prefetch(RecentTails::Key::of(pending.record.key));
     }
+    std::array<std::string_view, kWindow> missed;
+    std::size_t missCount = 0;
+    for (Pending& pending : window) {
+      pending.tail =
+          recent_.isOn() ? recent_.find(RecentTails::Key::of(pending.record.key)) : nullptr;
+      if (pending.tail != nullptr) {
+        prefetch(pending.tail, KeyTail::kWrittenBytes);
+      } else {
+        missed[missCount++] = pending.record.key;
+      }
+    }
+    if (state.tail.size() > kMostCachedKeys) state.tail.prefetchLeaves(missed, missCount);
+    if (missCount > 0) findInTree(window, state);
+    for (const Pending& pending : window) {
+      for (const StoredIndex& index : table_->ranges)
+        pending.tail->history(index.slot).prefetchEnd();
+    }
+  }
+
+  /// Finds or starts the tails that `window` still lacks.
+  void findInTree(std::span<Pending> window, TableState& state) {
+    const auto take = [&](Pending& pending, KeyTail& tail) {
+      pending.tail = &tail;
+      if (recent_.isOn()) recent_.set(RecentTails::Key::of(pending.record.key), &tail);
+    };
     const Pending* lastInsert = window.data();
     for (Pending& pending : window) {
+      if (pending.tail != nullptr) continue;
       pending.slot = &state.tail.edit(pending.record.key);
-      pending.tail = nullptr;
       if (*pending.slot) {
         pending.slot->prefetch(KeyTail::kWrittenBytes);
         continue;
       }
-      pending.tail = &startTail(*pending.slot);
+      take(pending, startTail(*pending.slot));
       lastInsert = &pending;
     }
     for (Pending& pending : window) {
       if (pending.tail != nullptr) continue;
       // An insert may have moved the slots that were found before it.
-      pending.tail =
-          &(&pending < lastInsert ? state.tail.edit(pending.record.key) : *pending.slot).edit();
-      for (const StoredIndex& index : table_->ranges)
-        pending.tail->history(index.slot).prefetchEnd();
+      take(pending,
+           (&pending < lastInsert ? state.tail.edit(pending.record.key) : *pending.slot).edit());
     }
   }
 
@@ -221,6 +249,7 @@ class TailWriter {
   std::span<const ColumnKind> kinds_;
   std::size_t oversizedRows_;
   std::vector<std::string> oversized_;
+  RecentTails recent_;
   std::array<Pending, kWindow> window_;
   /// Tails that sealing has emptied, and that are still in the CPU's cache when new keys need them.
   std::vector<Cow<KeyTail>> spareTails_;

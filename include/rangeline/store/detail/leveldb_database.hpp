@@ -71,6 +71,7 @@ class LevelDbDatabase {
     options_.paranoid_checks = true;
     options_.write_buffer_size = sizes.writeBufferBytes;
     options_.max_file_size = sizes.tableBytes;
+    options_.block_size = kBlockBytes;
     options_.info_log = logger_.get();
     options_.block_cache = cache_.get();
     options_.filter_policy = filter_.get();
@@ -182,6 +183,8 @@ class LevelDbDatabase {
 
  private:
   static constexpr int kBloomBitsPerKey = 10;
+  /// A seek reads and checks a block of every level, so a block holds little more than one chunk.
+  static constexpr std::size_t kBlockBytes = 1024;
 
   /// By default LevelDB returns damaged bytes as data.
   static leveldb::ReadOptions verifiedRead() {

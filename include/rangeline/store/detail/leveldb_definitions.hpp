@@ -4,6 +4,7 @@
 #include <absl/status/statusor.h>
 #include <leveldb/db.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -70,14 +71,21 @@ RANGELINE_DETAIL_LEVELDB_LINKAGE absl::StatusOr<std::uint64_t> LevelDbStore::app
 }
 
 RANGELINE_DETAIL_LEVELDB_LINKAGE absl::Status LevelDbStore::commit(StoreBatch batch) {
-  // The folder's marker follows the catalog's header, also through a store that wraps this one.
+  std::size_t bytes = 0;
   for (const auto& [key, value] : batch) {
+    if (value) bytes += value->size();
+    // The folder's marker follows the catalog's header, also through a store that wraps this one.
     if (key != detail::kCatalogHeaderKey || !value) continue;
     const std::uint64_t format = detail::ByteReader(*value).varint();
     if (format <= detail::kNewestFormat)
       RANGELINE_DETAIL_TRY(writer_->database().raiseFormat(format));
   }
-  return writer_->write(std::move(batch));
+  RANGELINE_DETAIL_TRY(writer_->write(std::move(batch)));
+  // Later writes would soon wait for a huge memtable to be flushed. Waiting here frees it before
+  // the caller takes more memory.
+  constexpr std::size_t kHugeBytes = std::size_t{64} << 20;
+  return bytes < kHugeBytes ? absl::OkStatus()
+                            : detail::LevelDbCompaction(*writer_, "", "").flush();
 }
 
 RANGELINE_DETAIL_LEVELDB_LINKAGE void LevelDbStore::release() { writer_->database().close(); }
