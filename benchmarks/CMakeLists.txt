@@ -21,3 +21,13 @@ endfunction()
 add_optional_peer(lmdb lmdb.h lmdb)
 add_optional_peer(rocksdb rocksdb/db.h rocksdb)
 add_optional_peer(sqlite sqlite3.h sqlite3)
+
+# engines/duckdb.hpp loads DuckDB at run time. `./dev bench` fetches it into build/duckdb.
+find_library(RANGELINE_duckdb_LIBRARY duckdb HINTS "${PROJECT_SOURCE_DIR}/build/duckdb/lib")
+target_link_libraries(rangeline_bench PRIVATE ${CMAKE_DL_LIBS})
+if(EXISTS "${RANGELINE_duckdb_LIBRARY}")
+  target_compile_definitions(rangeline_bench PRIVATE
+    "RANGELINE_BENCH_DUCKDB=\"${RANGELINE_duckdb_LIBRARY}\"")
+else()
+  message(STATUS "The benchmarks leave out duckdb, which is not installed")
+endif()
