@@ -74,6 +74,9 @@ void readNumbers(const Column& column, const RowBlock block, T& first) {
     fillInPairs(column, block, first, [](std::uint64_t a, std::uint64_t b) {
       return std::array{std::bit_cast<Word>(a), std::bit_cast<Word>(b)};
     });
+  } else if (column.hasExceptions()) {
+    for (std::size_t n = 0; n < block.count; ++n)
+      block.target(first, n) = static_cast<T>(column.real(block.first + n));
   } else if constexpr (!std::integral<T>) {
     fillInPairs(column, block, first, [by = column.divisor()](std::int64_t a, std::int64_t b) {
       return RealPair{static_cast<double>(a), static_cast<double>(b)} / by;

@@ -46,10 +46,13 @@ struct Column {
   std::uint64_t mask = 0;
   std::uint64_t base = 0;
   std::uint64_t step = 1;
-  const char* heap = kZeroWord.data();
+  const char* heap = kZeroWord.data();  ///< the strings, or the exceptions
   std::uint32_t strideBits = 0;
-  std::uint8_t decimals =
-      0;  ///< if not 0, reals are held as integers with this many places, less 1
+  /// If not 0, it is 1 + the decimal places of reals that are held as integers.
+  std::uint8_t decimals = 0;
+  /// How many reals that are no such decimals lie in `heap`, as 8 bytes each. The greatest packed
+  /// number, which is `mask`, stands for the first, the one below it for the second, and so on.
+  std::uint8_t exceptions = 0;
   std::uint8_t lengthBits = kCellLengthBits;
 
   /// Column `index` of row-major `words` that have `width` to a row.
@@ -72,6 +75,9 @@ struct Column {
   /// Whether the column is known to be 0, or empty, in every row.
   bool isZero() const { return (mask | base) == 0; }
 
+  /// Whether some rows may not be `word(row) / divisor()`, so that only `real` and `cell` read it.
+  bool hasExceptions() const { return exceptions != 0; }
+
   /// What the integers of a column with `decimals` are divided by.
   double divisor() const { return kPowersOfTen[decimals - 1]; }
 
@@ -87,6 +93,11 @@ struct Column {
   [[gnu::always_inline]] double real(std::size_t row) const {
     const std::uint64_t held = word(row);
     if (decimals == 0) return std::bit_cast<double>(held);
+    if (hasExceptions()) [[unlikely]] {
+      const std::uint64_t exception = ~bitsFrom(row * strideBits) & mask;
+      if (exception < exceptions)
+        return std::bit_cast<double>(loadWord(heap + exception * kWordBytes));
+    }
     return static_cast<double>(static_cast<std::int64_t>(held)) / divisor();
   }
 
