@@ -100,13 +100,14 @@ inline Seeds valueSeeds() {
 template <class V>
 bool showAsJson(std::string_view bytes) {
   namespace sql = detail::sql;
-  static const sql::StoredType kList = sql::TypeParser::parse(ValueCodec<std::vector<V>>::name());
+  static const sql::StoredType kList =
+      detail::tabular::TypeParser::parse(ValueCodec<std::vector<V>>::name());
   return sql::JsonWriter::show(kList, bytes).ok();
 }
 
 inline bool showKeyParts(std::string_view bytes) {
   using Codec = KeyCodec<every_type::Key>;
-  static const detail::sql::KeyParts kParts = detail::sql::keyPartsOf(Codec::name(), "key");
+  static const detail::sql::KeyParts kParts = detail::tabular::keyPartsOf(Codec::name(), "key");
   std::vector<detail::sql::SqlValue> values;
   const bool isShown = detail::sql::readKeyParts(kParts, bytes, values).ok();
   require(isShown || !Codec::decode(bytes).ok(), "SQL shows every key");

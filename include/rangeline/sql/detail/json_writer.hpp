@@ -12,9 +12,12 @@
 #include <vector>
 
 #include "rangeline/codec/detail/value_encoding.hpp"
-#include "rangeline/sql/detail/stored_type.hpp"
+#include "rangeline/sql/detail/scalar.hpp"
+#include "rangeline/tabular/detail/stored_type.hpp"
 
 namespace rangeline::detail::sql {
+
+using tabular::StoredType;
 
 /// Shows a stored container as JSON, which SQLite's `json_each` and `->>` can take apart.
 class JsonWriter {

@@ -124,7 +124,7 @@ class VirtualTable : public sqlite3_vtab {
                      sqlite3_vtab** table, char** message) {
     const TableSource& source = *static_cast<const TableSource*>(data);
     return guard(source, *message, [&] {
-      if (sqlite3_declare_vtab(db, source.layout.declaration().c_str()) != SQLITE_OK) {
+      if (sqlite3_declare_vtab(db, declarationOf(source.layout).c_str()) != SQLITE_OK) {
         return invalidArgument("{}", sqlite3_errmsg(db));
       }
       *table = new VirtualTable(db, source);

@@ -10,12 +10,12 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/sql/detail/scalar.hpp"
+#include "rangeline/tabular/detail/scalar.hpp"
 
 // The reverse of `typeName`. A mirror knows an index's type only by that name, and reading every
 // type this way leaves nothing to compile for each `K` and `V`.
 
-namespace rangeline::detail::sql {
+namespace rangeline::detail::tabular {
 
 struct StoredType {
   enum class Form : std::uint8_t { kScalar, kOptional, kProduct, kArray, kContainer, kEnclosing };
@@ -120,7 +120,7 @@ class TypeParser {
 
   std::optional<Scalar> scalar() {
     static constexpr std::array<std::pair<std::string_view, Scalar>, 9> kNamed{{
-        {"bool", {Meaning::kInteger, 1}},
+        {"bool", {.meaning = Meaning::kInteger, .width = 1, .isBool = true}},
         {"float32", {Meaning::kReal, 4}},
         {"float64", {Meaning::kReal, 8}},
         {"absl::Duration", {Meaning::kDuration, 12, true, Unit::kTicks}},
@@ -175,4 +175,4 @@ class TypeParser {
   std::string_view rest_;
 };
 
-}  // namespace rangeline::detail::sql
+}  // namespace rangeline::detail::tabular
