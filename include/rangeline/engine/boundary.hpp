@@ -81,6 +81,10 @@ RANGELINE_DETAIL_LINKAGE absl::Status compact(TableWriter& table,
 
 // Reading. `TableReader` gets keys and opens scans.
 
+/// The `view()` of each table, all of one moment: no commit is in some and missing from others.
+RANGELINE_DETAIL_LINKAGE std::vector<std::shared_ptr<const TableReader>> viewTogether(
+    std::span<const TableReader* const> tables);
+
 /// The changes that `request` asks for.
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::unique_ptr<LocalChanges>> openChanges(
     TableWriter& table, ChangeRequest request);

@@ -26,6 +26,7 @@
 #include "rangeline/engine/maintenance/verifier.hpp"
 #include "rangeline/engine/table/commit.hpp"
 #include "rangeline/engine/table/engine_metrics.hpp"
+#include "rangeline/engine/table/one_moment.hpp"
 #include "rangeline/engine/table/table_changes.hpp"
 
 namespace rangeline::detail {
@@ -83,6 +84,11 @@ absl::Status clear(TableWriter& table, RecordCoder& coder) {
 
 absl::Status compact(TableWriter& table, const ProgressCallback& onProgress) {
   return compactMirror(engineOf(table), onProgress);
+}
+
+std::vector<std::shared_ptr<const TableReader>> viewTogether(
+    std::span<const TableReader* const> tables) {
+  return freezeTogether(tables);
 }
 
 absl::StatusOr<std::unique_ptr<LocalChanges>> openChanges(TableWriter& table,

@@ -78,9 +78,10 @@ class Mirror : public Reader<K, V> {
     return Mirror(mirror);
   }
 
-  /// The mirror as it is now, for several reads that must agree.
+  /// The mirror as it is now, for several reads that must agree; see also `snapshotOf`.
   Snapshot<K, V> snapshot() const {
-    return detail::Access::make<Snapshot<K, V>>(Reader<K, V>::internals());
+    const detail::TypedReads<K, V>& live = Reader<K, V>::internals();
+    return detail::Access::make<Snapshot<K, V>>(live, live.table->view());
   }
 
   /// Writes one record, with no origin, to every index.

@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include <memory>
 #include <utility>
 
 #include "rangeline/engine/boundary.hpp"
@@ -27,8 +28,8 @@ class [[nodiscard]] Snapshot : public Reader<K, V> {
  private:
   friend struct detail::Access;
 
-  explicit Snapshot(const detail::TypedReads<K, V>& live)
-      : Reader<K, V>({live.codec, live.table->view(), live.codecShares}) {}
+  Snapshot(const detail::TypedReads<K, V>& live, std::shared_ptr<const detail::TableReader> view)
+      : Reader<K, V>({live.codec, std::move(view), live.codecShares}) {}
 };
 
 RANGELINE_DETAIL_END_MODE

@@ -162,6 +162,16 @@ class EncodedCells {
   ByteReader* in_;
 };
 
+/// How many bytes one row of `columns` has in its bytes cells.
+inline std::size_t heapBytesOf(std::span<const ColumnKind> kinds, const Column* columns,
+                               std::size_t row) {
+  std::size_t bytes = 0;
+  for (std::size_t n = 0; n < kinds.size(); ++n) {
+    if (kinds[n] == ColumnKind::kBytes) bytes += columns[n].bytes(row).size();
+  }
+  return bytes;
+}
+
 /// Appends one row of `columns` as an encoded row.
 inline void appendEncodedRow(std::string& out, std::span<const ColumnKind> kinds,
                              const Column* columns, std::size_t row) {

@@ -24,6 +24,9 @@ class ViewReader : public TableReader {
   /// A view of the same rows that is cheaper to take, for a get or a query.
   virtual SharedView sharedView() const = 0;
 
+  /// Whether it is a `LiveTable`, and not one moment of a mirror.
+  virtual bool isLive() const { return false; }
+
   std::shared_ptr<const TableReader> view() const override;
 
   absl::StatusOr<std::unique_ptr<RowSource>> open(Scan&& scan) const override {

@@ -6,12 +6,15 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "rangeline/base/detail/slotted_mutex.hpp"
 #include "rangeline/base/detail/timer.hpp"
@@ -39,6 +42,35 @@ class LiveTable final : public ViewReader, private SnapshotKeeper {
   TableView tableView() const override {
     const std::lock_guard lock(mutex_.gate());
     return takeView();
+  }
+
+  bool isLive() const override { return true; }
+
+  std::shared_ptr<const TableReader> view() const override {
+    noteRead();
+    return ViewReader::view();
+  }
+
+  /// Views of some distinct tables, between which no commit is published. A commit locks all its
+  /// tables to publish, so holding all their gates excludes it. It waits for a gate only while it
+  /// holds none, so one table's writer never holds up another's readers.
+  static std::vector<TableView> viewTogether(std::span<const LiveTable* const> tables) {
+    for (const LiveTable* table : tables) table->noteRead();
+    std::vector<std::unique_lock<std::mutex>> gates;
+    for (std::size_t next = 0; gates.size() < tables.size();) {
+      std::unique_lock gate(tables[next]->mutex_.gate(), std::defer_lock);
+      if (gates.empty()) gate.lock();
+      if (gate.owns_lock() || gate.try_lock()) {
+        gates.push_back(std::move(gate));
+        next = (next + 1) % tables.size();
+      } else {
+        gates.clear();
+      }
+    }
+    std::vector<TableView> views;
+    views.reserve(tables.size());
+    for (const LiveTable* table : tables) views.push_back(table->takeView());
+    return views;
   }
 
   SharedView sharedView() const override {
@@ -92,7 +124,7 @@ class LiveTable final : public ViewReader, private SnapshotKeeper {
 
   const TableState& state() const { return *state_; }
 
-  /// Whether a get or a query has begun since the last call.
+  /// Whether a get, a query or a snapshot has begun since the last call.
   bool takeWasRead() { return wasRead_.exchange(false, std::memory_order_relaxed); }
 
   /// Keeps readers on the store as it is now, until `unlock`. Call it before a write that changes

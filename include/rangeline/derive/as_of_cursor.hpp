@@ -1,0 +1,158 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rangeline/codec/detail/record_codec.hpp"
+#include "rangeline/codec/detail/show.hpp"
+#include "rangeline/derive/detail/as_of_matcher.hpp"
+#include "rangeline/query/cursor_stats.hpp"
+#include "rangeline/query/detail/row_iterator.hpp"
+#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/query/position.hpp"
+
+namespace rangeline {
+
+/// One row of an as-of join: a left row, and the right row that was chosen for it, if any.
+template <class K, class Left, class Right>
+struct AsOfRow {
+  K key;
+  Left left;
+  std::optional<Right> right;
+
+  friend bool operator==(const AsOfRow&, const AsOfRow&) = default;
+};
+
+/// The answer to `asOfJoin`: an input range of `AsOfRow`s. All that is said of `Cursor` holds for
+/// it too.
+template <class K, class Left, class Right>
+class [[nodiscard]] AsOfCursor {
+  using Row = AsOfRow<K, Left, Right>;
+
+ public:
+  using Iterator = detail::RowIterator<AsOfCursor, Row>;
+
+  /// An iterator at the first row not yet read.
+  Iterator begin() { return Iterator(*this); }
+  std::default_sentinel_t end() const { return {}; }
+
+  /// The next row, or null after the last.
+  absl::StatusOr<const AsOfRow<K, Left, Right>*> next() {
+    if (const Row* row = advance()) return row;
+    if (!status().ok()) return status();
+    return nullptr;
+  }
+
+  /// All the rows not yet read.
+  absl::StatusOr<std::vector<AsOfRow<K, Left, Right>>> toVector() {
+    std::vector<Row> rows;
+    while (const Row* row = advance()) rows.push_back(*row);
+    if (!status().ok()) return status();
+    return rows;
+  }
+
+  /// The error that stopped the cursor, if one has. A bad join shows here before any row is read.
+  const absl::Status& status() const { return left_.error(); }
+
+  /// The left query's token, for `RangeQuery::after`; see `Cursor::pageToken`.
+  std::optional<std::string> pageToken() { return left_.pageToken(unread_); }
+
+  /// The position of the left mirror's state that the cursor reads.
+  Position position() const { return left_.source() ? left_.source()->position() : Position(); }
+
+  /// The work done so far. It counts the rows of the left mirror, and the chunks of both.
+  CursorStats stats() const {
+    CursorStats both = left_.stats(unread_);
+    if (matcher_) both.chunksRead += matcher_->chunksRead();
+    return both;
+  }
+
+ private:
+  friend struct detail::Access;
+  friend Iterator;
+
+  /// `matcher` is null only if `left` has failed.
+  AsOfCursor(detail::RowStream&& left, std::unique_ptr<detail::AsOfMatcher> matcher,
+             std::shared_ptr<const detail::RecordCodec<K, Left>> leftCodec,
+             std::shared_ptr<const detail::RecordCodec<K, Right>> rightCodec)
+      : left_(std::move(left)),
+        matcher_(std::move(matcher)),
+        leftCodec_(std::move(leftCodec)),
+        rightCodec_(std::move(rightCodec)) {}
+
+  const Row* nextOrThrow() {
+    const Row* row = advance();
+    if (row == nullptr) [[unlikely]]
+      detail::throwIfError(status());
+    return row;
+  }
+
+  const Row* advance() {
+    if (unread_ == 0 && !startRun()) return nullptr;
+    if (absl::Status joined = join(left_.run().size() - unread_); !joined.ok()) [[unlikely]] {
+      left_.fail(std::move(joined), std::exchange(unread_, 0));
+      return nullptr;
+    }
+    --unread_;
+    return &row_;
+  }
+
+  [[gnu::noinline]] bool startRun() {
+    if (!left_.next().ok() || left_.run().empty()) return false;
+    const detail::Run& run = left_.run();
+    absl::Status started = leftCodec_->key->read(run.key, row_.key);
+    if (started.ok()) started = matcher_->selectKey(run.key);
+    if (!started.ok()) {
+      left_.fail(std::move(started), run.size());
+      return false;
+    }
+    unread_ = run.size();
+    return true;
+  }
+
+  /// Sets `row_` to the `n`th row of the left run, and its right row.
+  absl::Status join(std::size_t n) {
+    const detail::Run& run = left_.run();
+    RANGELINE_DETAIL_TRY(leftCodec_->value->read(run.values(), run.row(n), row_.left));
+    detail::RowRef chosen;
+    RANGELINE_DETAIL_TRY(matcher_->match(run.place(n), chosen));
+    if (!chosen) {
+      row_.right.reset();
+      return absl::OkStatus();
+    }
+    const std::uint64_t sequence = chosen.columns[detail::kSequenceColumn].word(chosen.row);
+    if (row_.right && sequence == rightSequence_) return absl::OkStatus();
+    RANGELINE_DETAIL_TRY(rightCodec_->value->read(chosen.values(), chosen.row,
+                                                  row_.right ? *row_.right : row_.right.emplace()));
+    rightSequence_ = sequence;
+    return absl::OkStatus();
+  }
+
+  detail::RowStream left_;
+  std::size_t unread_ = 0;  ///< how many rows of the left run have not been returned yet
+  std::unique_ptr<detail::AsOfMatcher> matcher_;
+  std::shared_ptr<const detail::RecordCodec<K, Left>> leftCodec_;
+  std::shared_ptr<const detail::RecordCodec<K, Right>> rightCodec_;
+  std::uint64_t rightSequence_ = 0;  ///< the number of the record in `row_.right`
+  Row row_{};
+};
+
+}  // namespace rangeline
+
+/// Prints as `"ibm": {time: 3, size: 10}, {time: 2, bid: 98}`, with `null` for no right row.
+template <class K, class Left, class Right>
+struct fmt::formatter<rangeline::AsOfRow<K, Left, Right>> : rangeline::detail::TextFormatter {
+  auto format(const rangeline::AsOfRow<K, Left, Right>& row, auto& context) const {
+    using rangeline::detail::show;
+    return write(show(row.key) + ": " + show(row.left) + ", " + show(row.right), context);
+  }
+};

@@ -1,0 +1,215 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/boundary/table_reader.hpp"
+#include "rangeline/engine/rows/run.hpp"
+
+namespace rangeline::detail {
+
+/// One row of some columns, or none. Owns nothing.
+struct RowRef {
+  const Column* columns = nullptr;
+  std::size_t row = 0;
+
+  explicit operator bool() const { return columns != nullptr; }
+  PlaceView place() const { return placeOf(columns, row); }
+  const Column* values() const { return columns + kFirstValueColumn; }
+};
+
+/// What all the `NeighbourFinder`s of one join share.
+struct NeighbourSearch {
+  std::shared_ptr<const TableReader> table;  ///< one moment of the mirror to search
+  std::shared_ptr<const IndexIdentity> index;
+  bool isDescending = false;  ///< the order in which the range values are asked for
+  bool isStrict = false;
+  std::uint64_t chunksRead = 0;
+};
+
+/// Finds one key's row just below, or just above, each of a sorted series of range values.
+///
+/// It walks the key's history along with the series, and *passes* the rows that the series has left
+/// behind. The answer is the last row passed or the first one not passed. Where the next value is
+/// many chunks away, it seeks instead.
+class NeighbourFinder {
+ public:
+  enum class Side : bool { kBelow, kAbove };
+
+  /// `search` must outlive it.
+  NeighbourFinder(NeighbourSearch& search, Side side)
+      : search_(&search),
+        isDescending_(search.isDescending),
+        wantsPassed_((side == Side::kBelow) != isDescending_),
+        passesEquals_(wantsPassed_ != search.isStrict) {}
+  NeighbourFinder(const NeighbourFinder&) = delete;
+  NeighbourFinder& operator=(const NeighbourFinder&) = delete;
+  ~NeighbourFinder() = default;
+
+  /// Starts a new series, on an encoded key.
+  void start(std::string_view key) {
+    mark_.key = key;
+    state_ = State::kUnplaced;
+    unpassed_ = {};
+    seeksDue_ = backoff_ = 0;
+  }
+
+  /// Moves to the neighbour of the range value of `place`, which must not precede the last one.
+  [[gnu::always_inline]] absl::Status advanceTo(PlaceView place) {
+    pass(place);
+    return unpassed_.empty() && state_ != State::kEnded ? readOn(place) : absl::OkStatus();
+  }
+
+  /// The neighbour, if there is one. It lasts until the next move.
+  RowRef row() const {
+    if (wantsPassed_) return passed_;
+    return unpassed_.empty() ? RowRef() : RowRef{unpassed_.columns, unpassed_.row(0)};
+  }
+
+ private:
+  enum class State : std::uint8_t {
+    kUnplaced,
+    kLookedBack,  ///< `source_` runs against the series, from `mark_`, and has given `passed_`
+    kWalking,
+    kEnded,
+  };
+
+  /// How many rows are tried one by one before a search of the run.
+  static constexpr std::size_t kLinearRows = 16;
+  /// A walk gives up for a seek after about six chunks. A run is charged as its rows, within these
+  /// bounds, since late rows cut chunks into short runs and a long tail is passed in one step.
+  static constexpr std::size_t kMostWalkedRows = 768;
+  static constexpr std::size_t kLeastCharge = 16;
+  static constexpr std::size_t kMostCharge = 128;
+  /// After walks that gave up, at most this many seeks are made before the next walk is tried.
+  static constexpr unsigned kMostBackoff = 31;
+
+  /// The sequence number that divides the rows passed from the others, among equal range values.
+  std::uint64_t edgeSequence() const { return passesEquals_ != isDescending_ ? kLastSequence : 0; }
+
+  /// Removes from `unpassed_` the rows that `place` has left behind.
+  [[gnu::always_inline]] void pass(PlaceView place) {
+    if (unpassed_.empty()) return;
+    const std::size_t count = isDescending_ ? countPassed<true>(place) : countPassed<false>(place);
+    if (count == 0) return;
+    passed_ = {unpassed_.columns, unpassed_.row(count - 1)};
+    isDescending_ ? unpassed_.end -= count : unpassed_.begin += count;
+  }
+
+  template <bool kIsDescending>
+  [[gnu::always_inline]] std::size_t countPassed(PlaceView place) const {
+    const Column heads = unpassed_.columns[kHeadColumn];
+    const std::size_t tried = std::min(unpassed_.size(), kLinearRows);
+    for (std::size_t n = 0; n < tried; ++n) {
+      const std::size_t row = kIsDescending ? unpassed_.end - 1 - n : unpassed_.begin + n;
+      const std::uint64_t head = heads.word(row);
+      if (kIsDescending ? head > place.head : head < place.head) continue;
+      if (head != place.head) return n;
+      const int order = compareBytes(unpassed_.columns[kRestColumn].bytes(row), place.rest);
+      if (order == 0 ? !passesEquals_ : (order > 0) != kIsDescending) return n;
+    }
+    return tried == unpassed_.size() ? tried : searchPassed(place);
+  }
+
+  [[gnu::noinline]] std::size_t searchPassed(PlaceView place) const {
+    place.sequence = edgeSequence();
+    const std::size_t edge = lowerBound(unpassed_.columns, unpassed_.begin, unpassed_.end, place);
+    return isDescending_ ? unpassed_.end - edge : edge - unpassed_.begin;
+  }
+
+  /// Goes on once every row of the last run is passed.
+  [[gnu::noinline]] absl::Status readOn(PlaceView place) {
+    if (state_ == State::kUnplaced) return seek(place);
+    if (seeksDue_ > 0) {
+      --seeksDue_;
+      return seek(place);
+    }
+    for (std::size_t walked = 0; walked < kMostWalkedRows;) {
+      if (wantsPassed_) keepPassed();
+      if (state_ == State::kLookedBack) RANGELINE_DETAIL_TRY(open(isDescending_));
+      RANGELINE_DETAIL_TRY(walk());
+      walked += std::clamp(unpassed_.size(), kLeastCharge, kMostCharge);
+      pass(place);
+      if (unpassed_.empty() && state_ != State::kEnded) continue;
+      backoff_ = 0;
+      return absl::OkStatus();
+    }
+    seeksDue_ = backoff_;
+    backoff_ = std::min(2 * backoff_ + 1, kMostBackoff);
+    return seek(place);
+  }
+
+  absl::Status seek(PlaceView place) {
+    mark_.place = place;
+    mark_.place.sequence = edgeSequence();
+    RANGELINE_DETAIL_TRY(open(isDescending_ != wantsPassed_));
+    if (!wantsPassed_) return walk();
+    Run behind;
+    RANGELINE_DETAIL_TRY(read(behind));
+    passed_ = behind.empty() ? RowRef() : RowRef{behind.columns, behind.row(0)};
+    state_ = State::kLookedBack;
+    return absl::OkStatus();
+  }
+
+  /// Opens the key's rows on one side of `mark_`, nearest first.
+  absl::Status open(bool isDescending) {
+    Scan scan;
+    scan.index = search_->index;
+    scan.order.descendingRange = isDescending;
+    scan.keyList.emplace().push_back(mark_.key);
+    scan.after = mark_;
+    RANGELINE_DETAIL_ASSIGN(source_, search_->table->open(std::move(scan)));
+    countedChunks_ = 0;
+    return absl::OkStatus();
+  }
+
+  absl::Status walk() {
+    RANGELINE_DETAIL_TRY(read(unpassed_));
+    state_ = unpassed_.empty() ? State::kEnded : State::kWalking;
+    return absl::OkStatus();
+  }
+
+  absl::Status read(Run& run) {
+    RANGELINE_DETAIL_TRY(source_->next(run));
+    const std::uint64_t chunks = source_->chunksRead();
+    search_->chunksRead += chunks - std::exchange(countedChunks_, chunks);
+    return absl::OkStatus();
+  }
+
+  /// Copies the last row passed, which the source's next step may free.
+  void keepPassed() {
+    if (!passed_ || passed_.columns == keptColumns_.data()) return;
+    const ColumnKinds& kinds = search_->table->info().rowKinds;
+    keptBytes_.clear();
+    appendEncodedRow(keptBytes_, kinds, passed_.columns, passed_.row);
+    keptColumns_.resize(kinds.size());
+    ByteReader in(keptBytes_);
+    holdEncodedRow(in, kinds, keptColumns_.data());
+    passed_ = {keptColumns_.data(), 0};
+  }
+
+  NeighbourSearch* search_;
+  bool isDescending_;
+  bool wantsPassed_;   ///< whether the answer is the last row passed
+  bool passesEquals_;  ///< whether rows at the range value itself are passed
+  State state_ = State::kUnplaced;
+  Run unpassed_;  ///< what is left of the source's last run
+  RowRef passed_;
+  Mark mark_;  ///< where the last seek went
+  std::unique_ptr<RowSource> source_;
+  std::uint64_t countedChunks_ = 0;
+  unsigned seeksDue_ = 0;
+  unsigned backoff_ = 0;
+  std::string keptBytes_;
+  std::vector<Column> keptColumns_;
+};
+
+}  // namespace rangeline::detail
