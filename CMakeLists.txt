@@ -15,6 +15,7 @@ option(RANGELINE_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(RANGELINE_BUILD_TESTS "Build the tests (needs doctest, LevelDB and SQLite)" OFF)
 option(RANGELINE_BUILD_EXAMPLES "Build the examples (needs LevelDB and SQLite)" OFF)
 option(RANGELINE_BUILD_KAFKA "With the examples, build the Kafka service (see docs/kafka.md)" OFF)
+set(RANGELINE_PYTHON "" CACHE FILEPATH "A Python with pyarrow, pandas and duckdb, for tests/pyarrow")
 option(RANGELINE_BUILD_BENCHMARKS "Build the benchmarks (needs Google Benchmark and LevelDB)" OFF)
 option(RANGELINE_WARNINGS_AS_ERRORS "Fail on a warning in a test, example or benchmark" ON)
 

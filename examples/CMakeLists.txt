@@ -1,9 +1,14 @@
 # NAME.cpp, or a folder NAME/ of sources, is the target example_NAME and the program bin/NAME.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp */*.cpp)
-list(FILTER sources EXCLUDE REGEX "^kafka_")
+list(FILTER sources EXCLUDE REGEX "^(kafka_|pandas/)")
 if(RANGELINE_BUILD_KAFKA)
   add_subdirectory(kafka_mirror)
 endif()
+
+# pandas/main.py loads this library, which is built only by name.
+add_library(example_pandas MODULE EXCLUDE_FROM_ALL pandas/library.cpp)
+set_target_properties(example_pandas PROPERTIES OUTPUT_NAME pandas PREFIX "" SUFFIX .so
+  LIBRARY_OUTPUT_DIRECTORY bin)
 
 # Two examples read the earthquakes, with libcsv.
 find_path(RANGELINE_CSV_INCLUDE_DIR csv.h)

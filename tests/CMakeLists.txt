@@ -81,6 +81,7 @@ target_link_libraries(sql_test PRIVATE rangeline::sqlite)
 
 if(RANGELINE_BUILD_EXAMPLES)
   get_directory_property(examples DIRECTORY ../examples BUILDSYSTEM_TARGETS)
+  list(REMOVE_ITEM examples example_pandas)
   foreach(example IN LISTS examples)
     get_target_property(name ${example} OUTPUT_NAME)
     rangeline_add_test(examples ${name} COMMAND $<TARGET_FILE:${example}> NEEDS ${example})
@@ -101,6 +102,18 @@ if(TARGET example_kafka_mirror)
   rangeline_add_test(kafka end_to_end
     COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/kafka/end_to_end.sh" "${PROJECT_BINARY_DIR}/examples/bin"
     NEEDS example_kafka_mirror example_kafka_mock)
+endif()
+
+if(RANGELINE_PYTHON)
+  add_library(pyarrow_library MODULE pyarrow/library.cpp)
+  target_include_directories(pyarrow_library PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
+  rangeline_add_test(pyarrow check NEEDS pyarrow_library COMMAND
+    "${RANGELINE_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/pyarrow/check.py" $<TARGET_FILE:pyarrow_library>)
+  if(TARGET example_pandas)
+    rangeline_add_test(pyarrow example NEEDS example_pandas
+      STDOUT "${CMAKE_CURRENT_SOURCE_DIR}/pyarrow/example.txt" COMMAND
+      "${RANGELINE_PYTHON}" "${PROJECT_SOURCE_DIR}/examples/pandas/main.py" $<TARGET_FILE:example_pandas>)
+  endif()
 endif()
 
 rangeline_add_test(layout check COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/layout/check.sh")

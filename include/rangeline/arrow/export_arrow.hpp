@@ -1,0 +1,44 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "rangeline/arrow/c_interface.hpp"  // IWYU pragma: export
+#include "rangeline/arrow/detail/stream.hpp"
+#include "rangeline/codec/detail/show.hpp"
+#include "rangeline/mirror/reader.hpp"
+
+namespace rangeline {
+
+/// Fills `stream` with the rows of `query`, in its order, as record batches of Arrow's C stream
+/// interface. pyarrow and DuckDB read those, and no Arrow library is needed here.
+///
+/// The columns are named as those of the SQL tables are. Like a cursor, the stream reads the state
+/// at the moment of this call, keeps alive what it reads, and is for one thread at a time. Whoever
+/// has it last must call its `release`. Batches outlive it.
+///
+/// A value that does not fit its Arrow type, such as a string that is not UTF-8 or a time after
+/// 2262, fails the stream with `EINVAL` and a message that names its key and field. If this call
+/// fails, `stream` is left marked as released.
+template <class K, class V>
+absl::Status exportArrow(const Reader<K, V>& reader,
+                         const std::type_identity_t<RangeQuery<K, V>>& query,
+                         ArrowArrayStream* stream) {
+  if (stream == nullptr) return detail::invalidArgument("the ArrowArrayStream to fill is null");
+  *stream = {};
+  const detail::TypedReads<K, V>& reads = detail::Access::internals(reader);
+  const auto showKey = [codec = reads.codec](std::string_view bytes) {
+    K key{};
+    return codec->key->read(bytes, key).ok() ? detail::show(key) : detail::quote(bytes);
+  };
+  RANGELINE_DETAIL_ASSIGN(auto batches, detail::columnar::BatchReader::open(
+                                            reads.table->info(), reads.open(query), showKey));
+  *stream = detail::columnar::Stream::exportOf(std::move(batches));
+  return absl::OkStatus();
+}
+
+}  // namespace rangeline
