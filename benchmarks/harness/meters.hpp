@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdlib>
 #include <ctime>
@@ -16,6 +17,14 @@ double secondsFor(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// The least time of some runs of `work`, of which the first also warms the caches.
+template <class Work>
+double bestSecondsFor(const Work& work, int runs) {
+  double best = secondsFor(work);
+  for (int run = 1; run < runs; ++run) best = std::min(best, secondsFor(work));
+  return best;
 }
 
 /// Stands still while the calling thread waits.

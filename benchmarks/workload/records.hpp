@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 
 #include "rangeline/codec/fields.hpp"
@@ -50,7 +51,13 @@ class Digest {
   }
 
   void add(Key key, const Trade& trade) {
-    addRow(key, trade.time, trade.price, absl::HashOf(trade.venue, trade.orderId));
+    addTrade(key, trade.time, trade.price, trade.venue, trade.orderId);
+  }
+
+  /// Adds a `Trade` whose strings lie elsewhere.
+  void addTrade(Key key, Time time, double price, std::string_view venue,
+                std::string_view orderId) {
+    addRow(key, time, price, absl::HashOf(venue, orderId));
   }
 
   std::uint64_t rows() const { return rows_; }
