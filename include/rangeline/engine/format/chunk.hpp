@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +11,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include "rangeline/base/detail/format_version.hpp"
 
 #include "rangeline/base/detail/size_class.hpp"
 #include "rangeline/base/detail/status.hpp"
@@ -83,6 +85,13 @@ class Chunk {
   /// The store key for which a seek finds the next chunk.
   std::string_view limit() const { return text(limit_, bytes_); }
   std::size_t memoryBytes() const { return memoryBytes_; }
+
+  /// The format that a store must have to hold the chunk, which must be of the current layout.
+  std::uint64_t format() const {
+    const bool hasExceptions = std::any_of(columns(), reinterpret_cast<Column*>(packedKeys()),
+                                           [](const Column& each) { return each.hasExceptions(); });
+    return hasExceptions ? kRealExceptionsFormat : kFirstFormat;
+  }
 
   /// The key that the chunk is stored under, which is the last of its keys.
   std::string_view key() const {

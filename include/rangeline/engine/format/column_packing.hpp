@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -13,6 +12,7 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+#include "rangeline/engine/format/decimal_scaler.hpp"
 
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/base/detail/status.hpp"
@@ -26,11 +26,17 @@ namespace rangeline::detail {
 
 /// The flags in a column's first byte. Its low bits are 1 + the decimal places of reals held as
 /// integers.
+inline constexpr unsigned kHasExceptions = 0x20;
 inline constexpr unsigned kSharesHeadBits = 0x10;
 inline constexpr unsigned kDecimalMask = 0x0f;
 
 /// The most bits in a packed cell, so that at any bit offset it lies within one 8-byte load.
 inline constexpr unsigned kMaxPackedWidth = 56;
+
+/// The greatest number of `width` bits.
+inline std::uint64_t maskOf(unsigned width) {
+  return width == 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << width) - 1;
+}
 
 /// Packs the columns of a chunk, left to right. Reuses its buffers from one to the next.
 class ColumnPacker {
@@ -41,11 +47,20 @@ class ColumnPacker {
     cells_.resize(countRows(runs));
     std::uint64_t* cell = cells_.data();
     for (const Run& run : runs) cell = copyCells(run.columns[index], run.begin, run.end, cell);
-    const unsigned decimals = kind == ColumnKind::kReal ? holdAsDecimals() : 0;
-    appendCells(out, index, decimals, kind == ColumnKind::kSigned || decimals > 0);
+    if (kind == ColumnKind::kReal) return appendReals(out, index);
+    appendCells(out, index, 0, kind == ColumnKind::kSigned);
   }
 
  private:
+  void appendReals(std::string& out, std::size_t index) {
+    const unsigned decimals = scaler_.scale(cells_);
+    const std::span<const std::uint64_t> exceptions = scaler_.exceptions();
+    appendCells(out, index, decimals | (exceptions.empty() ? 0 : kHasExceptions), decimals > 0);
+    if (exceptions.empty()) return;
+    appendByte(out, static_cast<unsigned>(exceptions.size()));
+    for (const std::uint64_t cell : exceptions) appendLittleEndian(out, cell);
+  }
+
   void appendBytes(std::string& out, std::span<const Run> runs, std::size_t index) {
     const auto isZero = [&](const Run& run) { return run.columns[index].isZero(); };
     // One cell is enough to pack a column that is the same in every row.
@@ -102,28 +117,6 @@ class ColumnPacker {
     return cell;
   }
 
-  /// If some power of ten makes every real an integer that gives back the very same bits, holds
-  /// those integers and returns 1 + the exponent. Prices and readings usually are such decimals.
-  unsigned holdAsDecimals() {
-    scaled_.resize(cells_.size());
-    for (unsigned places = 0; places < kPowersOfTen.size(); ++places) {
-      const double scale = kPowersOfTen[places];
-      std::size_t row = 0;
-      for (; row < cells_.size(); ++row) {
-        const double scaled = std::bit_cast<double>(cells_[row]) * scale;
-        if (!(std::abs(scaled) < 0x1p52)) return 0;
-        const auto whole = static_cast<std::int64_t>(scaled + std::copysign(0.5, scaled));
-        if (std::bit_cast<std::uint64_t>(static_cast<double>(whole) / scale) != cells_[row]) break;
-        scaled_[row] = static_cast<std::uint64_t>(whole);
-      }
-      if (row == cells_.size()) {
-        cells_.swap(scaled_);
-        return places + 1;
-      }
-    }
-    return 0;
-  }
-
   void appendCells(std::string& out, std::size_t index, unsigned form, bool isSigned) {
     const std::uint64_t flip = isSigned ? kSignBit : 0;
     std::uint64_t least = ~std::uint64_t{0};
@@ -134,8 +127,14 @@ class ColumnPacker {
     }
     const std::uint64_t base = least ^ flip;
     const std::uint64_t step = commonStep(base, greatest - least);
-    auto width = static_cast<unsigned>(std::bit_width((greatest - least) / step));
+    const std::size_t exceptions = (form & kHasExceptions) != 0 ? scaler_.exceptions().size() : 0;
+    auto width = static_cast<unsigned>(std::bit_width((greatest - least) / step + exceptions));
     if (width > kMaxPackedWidth) width = 64;
+    if (exceptions > 0) {
+      // Decimals span under 2^53, so these products do not wrap.
+      for (const auto& [row, exception] : scaler_.exceptionRows())
+        cells_[row] = base + (maskOf(width) - exception) * step;
+    }
 
     const std::string_view bits =
         packBits(base, step, width, index == kHeadColumn ? headWords_ : words_);
@@ -189,7 +188,7 @@ class ColumnPacker {
   }
 
   std::vector<std::uint64_t> cells_;
-  std::vector<std::uint64_t> scaled_;
+  DecimalScaler scaler_;
   std::vector<std::uint64_t> seen_;
   std::string heap_;
   std::vector<std::uint64_t> words_;
@@ -207,11 +206,11 @@ class ColumnUnpacker {
     const unsigned form = in_->byte();
     const unsigned width = in_->byte();
     const unsigned decimals = form & kDecimalMask;
-    if ((width > kMaxPackedWidth && width != 64) || form > (kSharesHeadBits | kDecimalMask) ||
+    if ((width > kMaxPackedWidth && width != 64) || form >= 2 * kHasExceptions ||
         decimals > (kind == ColumnKind::kReal ? kPowersOfTen.size() : 0)) {
       return fail();
     }
-    Column column{.mask = width == 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << width) - 1,
+    Column column{.mask = maskOf(width),
                   .base = static_cast<std::uint64_t>(unzigzag(in_->varint())),
                   .step = width > 0 ? in_->varint() : 1,
                   .strideBits = width,
@@ -221,10 +220,19 @@ class ColumnUnpacker {
     if (bits.size() != size) return fail();
     if (std::exchange(isHead_, false)) headBits_ = bits;
     if (width > 0) column.bits = bits.data();
+    if ((form & kHasExceptions) != 0) return withExceptions(column);
     return kind == ColumnKind::kBytes ? withHeap(column) : column;
   }
 
  private:
+  Column withExceptions(Column column) {
+    column.exceptions = in_->byte();
+    column.heap = in_->take(column.exceptions * kWordBytes).data();
+    const bool isValid = column.decimals != 0 && column.hasExceptions() &&
+                         column.exceptions <= column.mask && in_->ok();
+    return isValid ? column : fail();
+  }
+
   Column withHeap(Column column) {
     column.lengthBits = in_->byte();
     const std::string_view heap = in_->sized();

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+#include "rangeline/engine/catalog/catalog.hpp"
 
 #include "rangeline/engine/seal/history_loader.hpp"
 
@@ -33,6 +34,7 @@ class HistoryBuilder {
   void add(Row row) { rows_.push_back(std::move(row)); }
 
   /// Returns the writes for the rows added since the last call, whose writes must be in the store.
+  /// It raises the store's format if they need that.
   [[gnu::cold]] absl::StatusOr<StoreBatch> takeWrites() {
     TableView view{table_, {}, table_->store->snapshot()};
     view.state.edit();
@@ -43,6 +45,7 @@ class HistoryBuilder {
     }
     Sealed sealed;
     RANGELINE_DETAIL_TRY(sealed.seal(view, loader.sortedKeys(), chunkRows_));
+    RANGELINE_DETAIL_TRY(raiseFormat(*table_->store, sealed.format));
     rows_.clear();
     return std::move(sealed.writes);
   }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -19,7 +21,8 @@ struct KeyToSeal {
 /// for the cache. Each index's writes are together, since a store takes neighbouring keys fastest.
 struct Sealed {
   StoreBatch writes;
-  SealedChanges changes;  ///< they point into the keys and tails
+  SealedChanges changes;                ///< they point into the keys and tails
+  std::uint64_t format = kFirstFormat;  ///< the store must be raised to it before the writes
 
   /// Works out the writes for `keys`, which ascend. `view` must be the newest.
   absl::Status seal(const TableView& view, std::span<const KeyToSeal> keys, std::size_t chunkRows) {
@@ -57,6 +60,7 @@ struct Sealed {
         RANGELINE_DETAIL_ASSIGN(
             change.written,
             Chunk::parse(write.key, *write.value, view.table->layouts, index.replacement.hasIds()));
+        format = std::max(format, change.written->format());
       } else {
         change.deleted = write.key;
       }

@@ -110,12 +110,11 @@ class Engine final : private PooledTail::Owner {
             .writesAfter = commitPoint.writes};
   }
 
-  /// Raises the store's format if `entry` needs that.
-  absl::Status raiseFormatFor(const JournalEntry& entry) {
-    const std::uint64_t needed = Journal::formatFor(entry);
-    if (needed > knownFormat_) [[unlikely]] {
-      RANGELINE_DETAIL_TRY(raiseFormat(store(), needed));
-      knownFormat_ = needed;
+  /// Raises the store to at least `format`.
+  absl::Status requireFormat(std::uint64_t format) {
+    if (format > knownFormat_) [[unlikely]] {
+      RANGELINE_DETAIL_TRY(raiseFormat(store(), format));
+      knownFormat_ = format;
     }
     return absl::OkStatus();
   }
@@ -125,7 +124,7 @@ class Engine final : private PooledTail::Owner {
   /// A hint that the key is about to be erased.
   void noteErase(std::string_view key) { erasedRuns_.noteErase(key); }
 
-  /// A commit is `raiseFormatFor`, `prepareGaps`, `prepare`, a write of the batch, `stage`, and
+  /// A commit is `requireFormat`, `prepareGaps`, `prepare`, a write of the batch, `stage`, and
   /// `publish` with `live()` locked.
   void prepare(JournalEntry& entry, StoreBatch& batch) { journal_.append(entry, batch); }
 
@@ -186,6 +185,7 @@ class Engine final : private PooledTail::Owner {
     const Stopwatch stopwatch(counters_.sealNanoseconds);
     Sealed sealed;
     RANGELINE_DETAIL_TRY(sealed.seal(view(), step.keys, chunkRows_));
+    RANGELINE_DETAIL_TRY(requireFormat(sealed.format));
     prepareGaps(sealed.writes);
     const std::string spans = step.encodeSpans();
     JournalEntry entry = nextEntry();

@@ -144,7 +144,7 @@ class PendingCommit {
       // commit.
       RANGELINE_DETAIL_TRY(commit->engine_->sealWhatIsDue());
       commit->entry_.records = commit->buffers().records;
-      RANGELINE_DETAIL_TRY(commit->engine_->raiseFormatFor(commit->entry_));
+      RANGELINE_DETAIL_TRY(commit->engine_->requireFormat(Journal::formatFor(commit->entry_)));
     }
     for (PendingCommit* commit : commits) commit->engine_->prepareGaps(commit->writes_);
     StoreBatch batch;
