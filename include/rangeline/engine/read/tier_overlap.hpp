@@ -49,7 +49,9 @@ class TierOverlap {
     for (Run rivals;;) {
       RANGELINE_DETAIL_TRY(history_.next(chunks_, rivals));
       if (rivals.empty()) return absl::OkStatus();
-      for (const Run& part : std::exchange(parts, {})) appendUnmatched(part, rivals, parts);
+      const Runs earlier(parts.begin(), parts.end());
+      parts.clear();
+      for (const Run& part : earlier) appendUnmatched(part, rivals, parts);
     }
   }
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <absl/time/time.h>
+#include "rangeline/base/detail/relaxed.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstddef>
@@ -76,7 +76,7 @@ class LiveTable final : public ViewReader, private SnapshotKeeper {
   SharedView sharedView() const override {
     const SlottedMutex::ReadLock lock(mutex_);
     if (!lock.kept()) {
-      noteRead();
+      wasRead_.set(true);
       keepers().noteKept();
       lock.kept() = share(takeView());
     }
@@ -103,7 +103,7 @@ class LiveTable final : public ViewReader, private SnapshotKeeper {
   /// Looks in the tail and the cache before it takes a view, since a view makes the writer copy
   /// what it changes.
   absl::Status findLatest(std::string_view key, std::string& entry) const override {
-    noteRead();
+    wasRead_.set(true);
     std::uint64_t epoch = 0;
     {
       const SlottedMutex::ReadLock lock(mutex_);
@@ -125,7 +125,7 @@ class LiveTable final : public ViewReader, private SnapshotKeeper {
   const TableState& state() const { return *state_; }
 
   /// Whether a get, a query or a snapshot has begun since the last call.
-  bool takeWasRead() { return wasRead_.exchange(false, std::memory_order_relaxed); }
+  bool takeWasRead() { return wasRead_.exchange(false); }
 
   /// Keeps readers on the store as it is now, until `unlock`. Call it before a write that changes
   /// what they read there. If that write fails, it may or may not be in the store, so the pin
@@ -161,14 +161,10 @@ class LiveTable final : public ViewReader, private SnapshotKeeper {
     return {table_, state_, pinned_ ? pinned_ : table_->store->snapshot()};
   }
 
-  void noteRead() const {
-    if (!wasRead_.load(std::memory_order_relaxed)) wasRead_.store(true, std::memory_order_relaxed);
-  }
-
   std::shared_ptr<const Table> table_;
   Cow<TableState> state_;
   std::shared_ptr<const StoreSnapshot> pinned_;
-  mutable std::atomic<bool> wasRead_ = false;
+  mutable Relaxed<bool> wasRead_;
   mutable SlottedMutex mutex_;
   mutable std::condition_variable changed_;
 };

@@ -2,6 +2,7 @@
 
 #include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
+#include <algorithm>
 
 #include <cstddef>
 #include <cstdint>
@@ -95,7 +96,8 @@ class PooledTail final : private TailHolder {
   absl::Status shrink() {
     const std::size_t before = tailBytes();
     if (before > 0) RANGELINE_DETAIL_TRY(owner_->sealInTurn());
-    memory_->pool().noteFreed(before - tailBytes());
+    // A step can leave the tail larger, if it then has few enough keys for `RecentTails`.
+    memory_->pool().noteFreed(before - std::min(before, tailBytes()));
     return absl::OkStatus();
   }
 
