@@ -16,7 +16,8 @@ inline void check(const leveldb::Status& status) {
   if (!status.ok()) throw std::runtime_error("LevelDB: " + status.ToString());
 }
 
-/// LevelDB with the options and checksums that `LevelDbStore` uses.
+/// LevelDB with the options and checksums that `LevelDbStore` uses, but with the default blocks of
+/// 4 KiB.
 class PlainLevelDb {
  public:
   explicit PlainLevelDb(const std::filesystem::path& folder) {
