@@ -4,3 +4,4 @@
 // source files. Include this in exactly one of them, or link the CMake target rangeline::compiled.
 
 #include "rangeline/engine/definitions.hpp"
+#include "rangeline/query/detail/analytics_definitions.hpp"

@@ -1,4 +1,4 @@
-#include "rangeline/query/detail/buckets.hpp"
+#include "rangeline/query/detail/bucket_edges.hpp"
 
 #include <absl/time/time.h>
 #include <doctest/doctest.h>
@@ -15,10 +15,19 @@ namespace rangeline::detail::buckets_test {
 namespace {
 
 template <class R>
+absl::StatusOr<BucketRule> every(BucketWidth<R> width) {
+  return ruleFor({Quantity::of(width)}, RangeScale::of<R>());
+}
+
+template <class R>
 R startOf(R value, BucketWidth<R> width) {
   std::string range;
   REQUIRE_OK(appendKey(value, range));
-  const std::string start = testing::valueOf(Buckets::of<R>(width)).startOf(placeBefore(range));
+  const BucketEdges edges(testing::valueOf(every<R>(width)));
+  const Ordinal ordinal = edges.ordinalOf(placeBefore(range));
+  const Bucket bucket = edges.bucketOf(ordinal);
+  REQUIRE((bucket.first <= ordinal && ordinal <= bucket.last));
+  const std::string start = edges.encode(bucket.first);
   ByteReader in(start);
   REQUIRE_OK(readKey(in, value));
   REQUIRE(in.finished());
@@ -77,12 +86,12 @@ TEST_CASE("times and durations are cut from 1970 and from zero") {
 
 TEST_CASE("a bucket's width must be finite and above zero") {
   for (const std::int64_t width : {0, -1})
-    CHECK_ERROR(Buckets::of<int>(width), kInvalidArgument, "width");
+    CHECK_ERROR(every<int>(width), kInvalidArgument, "width");
   for (const double width : {0.0, -0.0, -1.0, HUGE_VAL, std::nan("")})
-    CHECK_ERROR(Buckets::of<double>(width), kInvalidArgument, "width");
+    CHECK_ERROR(every<double>(width), kInvalidArgument, "width");
   for (const absl::Duration width :
        {absl::ZeroDuration(), absl::Seconds(-1), absl::Nanoseconds(1.5), absl::InfiniteDuration()})
-    CHECK_ERROR(Buckets::of<absl::Time>(width), kInvalidArgument, "width");
+    CHECK_ERROR(every<absl::Time>(width), kInvalidArgument, "width");
 }
 
 }  // namespace

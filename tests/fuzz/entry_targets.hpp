@@ -52,8 +52,9 @@ inline bool runChunk(std::string_view input) {
   detail::Run rows = (*chunk)->rowsAt((*chunk)->keyCount() / 2);
   rows = rows.take(std::min<std::size_t>(rows.size(), 256));
   if (rows.empty()) return true;
-  detail::Totals totals(detail::ColumnKind::kReal);
-  detail::ColumnMeasure({detail::ColumnKind::kReal, 3, true}).add(rows, totals).IgnoreError();
+  const detail::TotalsPlan plan{{{detail::ColumnKind::kReal, 3, true}}, {detail::Total()}, {}};
+  requireOk(detail::startAggregation(plan, nullptr, false, detail::kUnlimited)
+                ->add(rows, nullptr, nullptr));
 
   const std::string packed = detail::ChunkEncoder().encode(
       {.layout = layouts.current()}, layouts.rowKinds(layouts.current(), hasIds), {&rows, 1});

@@ -27,7 +27,11 @@ class QueryExecutor {
   template <class Source>
   using Result = QueryResult<detail::SourceKey<Source>, detail::SourceValue<Source>>;
   template <class Source, class Field>
-  using SummaryOf = Summary<detail::Measured<Field, detail::SourceValue<Source>>>;
+  using TotalOf = detail::TotalOf<Field, detail::SourceValue<Source>>;
+  template <class Source, class R>
+  using IndexOf = RangeIndexRef<detail::SourceValue<Source>, R>;
+  template <class Source, class R>
+  using KeyAndBucket = std::pair<detail::SourceKey<Source>, R>;
 
  public:
   /// Makes an executor. `InvalidArgument` names an option that is wrong.
@@ -47,7 +51,7 @@ class QueryExecutor {
                                          const QueryOptions& options = {}) const {
     RANGELINE_DETAIL_ASSIGN(auto permit,
                             detail::Permit::take(supervisor_, describe(source, query, options)));
-    auto reader = open(source, detail::bounded(query, permit->request()), options, *permit);
+    auto reader = open(source, permit->guard(query, false), options, *permit);
     if (!reader.ok()) return permit->fail(reader.status());
     return detail::Access::make<Result<Source>>(std::move(permit), *std::move(reader),
                                                 detail::partsOfQuery(query).shape.limit);
@@ -58,22 +62,72 @@ class QueryExecutor {
   absl::StatusOr<std::uint64_t> count(const Source& source,
                                       const detail::SourceQuery<Source>& query,
                                       const QueryOptions& options = {}) const {
-    return total<std::uint64_t>(source, query, options, [&](const auto&... arguments) {
-      return source.count(arguments...);
-    });
+    return total(source, query, options,
+                 [&](const auto&... arguments) { return source.count(arguments...); });
   }
 
   /// The source's `aggregate`, guarded as a table pull that delivers one row of no bytes.
   template <detail::QuerySource Source,
-            detail::NumberSource<detail::SourceValue<Source>> Field = std::identity>
-  absl::StatusOr<SummaryOf<Source, Field>> aggregate(const Source& source,
-                                                     const detail::SourceQuery<Source>& query,
-                                                     Field field = {},
-                                                     const QueryOptions& options = {}) const {
-    return total<SummaryOf<Source, Field>>(
-        source, query, options, [&](const auto& asked, const auto&... routing) {
-          return source.aggregate(asked, std::move(field), routing...);
+            detail::Aggregable<detail::SourceValue<Source>> Field = std::identity>
+  absl::StatusOr<TotalOf<Source, Field>> aggregate(const Source& source,
+                                                   const detail::SourceQuery<Source>& query,
+                                                   Field field = {},
+                                                   const QueryOptions& options = {}) const {
+    return total(source, query, options, [&](const auto& asked, const auto&... routing) {
+      return source.aggregate(asked, std::move(field), routing...);
+    });
+  }
+
+  /// The source's `aggregateByKey`, guarded as a table pull. Each entry of the result is a row, and
+  /// is charged its `sizeof`, here and below.
+  template <detail::QuerySource Source,
+            detail::Aggregable<detail::SourceValue<Source>> Field = std::identity>
+  absl::StatusOr<std::vector<Entry<detail::SourceKey<Source>, TotalOf<Source, Field>>>>
+  aggregateByKey(const Source& source, const detail::SourceQuery<Source>& query, Field field = {},
+                 const QueryOptions& options = {}) const {
+    return total(source, query, options, [&](const auto& asked, const auto&... routing) {
+      return source.aggregateByKey(asked, std::move(field), routing...);
+    });
+  }
+
+  /// The source's `aggregateByBucket`, guarded as a table pull.
+  template <detail::QuerySource Source, detail::Aggregable<detail::SourceValue<Source>> Field,
+            detail::Measurable R>
+  absl::StatusOr<std::vector<Entry<R, TotalOf<Source, Field>>>> aggregateByBucket(
+      const Source& source, const detail::SourceQuery<Source>& query, Field field,
+      const IndexOf<Source, R>& index, const detail::BucketsArgument<R>& buckets,
+      const QueryOptions& options = {}) const {
+    return total(
+        source, query.over(index), options, [&](const auto& asked, const auto&... routing) {
+          return source.aggregateByBucket(asked, std::move(field), index, buckets, routing...);
         });
+  }
+
+  /// The source's `aggregateByKeyAndBucket`, guarded as a table pull.
+  template <detail::QuerySource Source, detail::Aggregable<detail::SourceValue<Source>> Field,
+            detail::Measurable R>
+  absl::StatusOr<std::vector<Entry<KeyAndBucket<Source, R>, TotalOf<Source, Field>>>>
+  aggregateByKeyAndBucket(const Source& source, const detail::SourceQuery<Source>& query,
+                          Field field, const IndexOf<Source, R>& index,
+                          const detail::BucketsArgument<R>& buckets,
+                          const QueryOptions& options = {}) const {
+    return total(source, query.over(index), options,
+                 [&](const auto& asked, const auto&... routing) {
+                   return source.aggregateByKeyAndBucket(asked, std::move(field), index, buckets,
+                                                         routing...);
+                 });
+  }
+
+  /// The source's `sample`, guarded as a table pull.
+  template <detail::QuerySource Source, detail::Measurable R>
+  absl::StatusOr<std::vector<Entry<KeyAndBucket<Source, R>, detail::SourceValue<Source>>>> sample(
+      const Source& source, const detail::SourceQuery<Source>& query,
+      const IndexOf<Source, R>& index, const detail::BucketsArgument<R>& buckets,
+      const QueryOptions& options = {}) const {
+    return total(source, query.over(index), options,
+                 [&](const auto& asked, const auto&... routing) {
+                   return source.sample(asked, index, buckets, routing...);
+                 });
   }
 
   /// The queries that have been admitted and have not ended, in order of id.
@@ -95,17 +149,17 @@ class QueryExecutor {
     return detail::makeRequest(source.name(), query, options, supervisor_->options());
   }
 
-  /// Runs a count or an aggregate as a table pull; see `SourceAdapter::total` for `read`.
-  template <class T, class Source>
-  absl::StatusOr<T> total(const Source& source, const detail::SourceQuery<Source>& query,
-                          const QueryOptions& options, const auto& read) const {
+  /// Runs a count, an aggregate or a sample as a table pull; see `SourceAdapter::total` for `read`.
+  template <class Source, class Read>
+  auto total(const Source& source, const detail::SourceQuery<Source>& query,
+             const QueryOptions& options, const Read& read) const
+      -> decltype(detail::SourceAdapter<Source>::total(read, query, {})) {
     detail::QueryRequest asked = describe(source, query, options);
     if (asked.kind != QueryKind::kTablePull)
       asked.firstError.Update(detail::invalidArgument("totals are over rows; leave emit at kRows"));
     RANGELINE_DETAIL_ASSIGN(const auto permit, detail::Permit::take(supervisor_, std::move(asked)));
-    const detail::QueryRequest& request = permit->request();
     return permit->finishWith(detail::SourceAdapter<Source>::total(
-        read, detail::bounded(query, request), detail::routingFor(request, options)));
+        read, permit->guard(query, true), detail::routingFor(permit->request(), options)));
   }
 
   template <class Source, class K, class V>

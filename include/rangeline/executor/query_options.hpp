@@ -52,6 +52,10 @@ struct QueryOptions {
   };
   /// How a `Gateway` routes the query; a mirror has no use for it.
   Routing routing = {};
+
+  /// How long a table pull, a total or a sample may take, in real time from its admission. A read
+  /// past that ends with `DeadlineExceeded`. A query for changes can have none.
+  absl::Duration timeout = absl::InfiniteDuration();
 };
 
 }  // namespace rangeline

@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
+#include "rangeline/query/detail/samples.hpp"
 
 #include <cstdint>
 #include <functional>
@@ -38,7 +39,7 @@ template <class K, class V>
 class Gateway {
   using Query = RangeQuery<K, V>;
   template <class Source>
-  using SummaryOf = Summary<detail::Measured<Source, V>>;
+  using TotalOf = detail::TotalOf<Source, V>;
 
  public:
   /// Creates a gateway. `parts` are at most one each of `Partitioner<K>`, `GatewayOptions`, and the
@@ -110,34 +111,56 @@ class Gateway {
                            });
   }
 
-  /// As `Reader::aggregate`. The rows are reduced where `count` would count them.
-  template <detail::NumberSource<V> Source = std::identity>
-  Response<SummaryOf<Source>> aggregate(const Query& query, Source source = {},
-                                        const RequestOptions& options = {}) const {
+  /// As `Reader::aggregate`. The rows are reduced where `count` would count them, here and below. A
+  /// quantile's numbers all come to the gateway, within `GatewayOptions::memoryBytes`.
+  template <detail::Aggregable<V> Source = std::identity>
+  Response<TotalOf<Source>> aggregate(const Query& query, Source source = {},
+                                      const RequestOptions& options = {}) const {
     return router_.respond("aggregate", options, [&](const detail::Call& call) {
-      return detail::aggregateWhole<detail::Measured<Source, V>>(router_.foldOf(call, source),
-                                                                 query);
+      return router_.aggregatesOf(call, source).whole(query);
     });
   }
 
-  /// As `Reader::aggregateByKey`. The rows are reduced where `count` would count them.
-  template <detail::NumberSource<V> Source = std::identity>
-  Response<std::vector<Entry<K, SummaryOf<Source>>>> aggregateByKey(
+  /// As `Reader::aggregateByKey`.
+  template <detail::Aggregable<V> Source = std::identity>
+  Response<std::vector<Entry<K, TotalOf<Source>>>> aggregateByKey(
       const Query& query, Source source = {}, const RequestOptions& options = {}) const {
     return router_.respond("aggregateByKey", options, [&](const detail::Call& call) {
-      return detail::aggregateByKey<detail::Measured<Source, V>>(router_.foldOf(call, source),
-                                                                 query, *router_.codec()->key);
+      return router_.aggregatesOf(call, source).byKey(query);
     });
   }
 
-  /// As `Reader::aggregateByBucket`. The rows are reduced where `count` would count them.
-  template <detail::NumberSource<V> Source, class R>
-  Response<std::vector<Entry<R, SummaryOf<Source>>>> aggregateByBucket(
+  /// As `Reader::aggregateByBucket`. A replica in another process loads a time zone by its name.
+  template <detail::Aggregable<V> Source, detail::Measurable R>
+  Response<std::vector<Entry<R, TotalOf<Source>>>> aggregateByBucket(
       const Query& query, Source source, const RangeIndexRef<V, R>& index,
-      detail::BucketWidth<R> width, const RequestOptions& options = {}) const {
+      const detail::BucketsArgument<R>& buckets, const RequestOptions& options = {}) const {
     return router_.respond("aggregateByBucket", options, [&](const detail::Call& call) {
-      return detail::aggregateByBucket<detail::Measured<Source, V>>(router_.foldOf(call, source),
-                                                                    query, index, width);
+      return router_.aggregatesOf(call, source).byBucket(query, index, buckets.spec);
+    });
+  }
+
+  /// As `Reader::aggregateByKeyAndBucket`.
+  template <detail::Aggregable<V> Source, detail::Measurable R>
+  Response<std::vector<Entry<std::pair<K, R>, TotalOf<Source>>>> aggregateByKeyAndBucket(
+      const Query& query, Source source, const RangeIndexRef<V, R>& index,
+      const detail::BucketsArgument<R>& buckets, const RequestOptions& options = {}) const {
+    return router_.respond("aggregateByKeyAndBucket", options, [&](const detail::Call& call) {
+      return router_.aggregatesOf(call, source).byKeyAndBucket(query, index, buckets.spec);
+    });
+  }
+
+  /// As `Reader::sample`. The rows within the bounds come to the gateway, a page at a time, and a
+  /// key that is in several label sets is sampled as one history.
+  template <detail::Measurable R>
+  Response<std::vector<Entry<std::pair<K, R>, V>>> sample(
+      const Query& query, const RangeIndexRef<V, R>& index,
+      const detail::BucketsArgument<R>& buckets, const RequestOptions& options = {}) const {
+    return router_.respond("sample", options, [&](const detail::Call& call) {
+      call.request->endBy(call.startTimer());
+      return detail::Samples<K, V, R>::of(
+          router_.codec(), [&](const Query& rows) { return router_.openRows(call, rows); },
+          query.over(index), buckets.spec);
     });
   }
 

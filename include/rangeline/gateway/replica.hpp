@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
-#include "rangeline/gateway/detail/protocol/wire.hpp"
+#include "rangeline/gateway/detail/protocol/task_bytes.hpp"
 #include "rangeline/query/position.hpp"
 
 namespace rangeline {
@@ -21,21 +21,20 @@ class PortionRequest {
   /// How long the gateway will still wait. A transport should give up by then.
   absl::Duration timeout() const { return task_.timeout; }
 
-  /// The request as versioned bytes. `InvalidArgument` for a `where` or an aggregated callable.
+  /// The request as versioned bytes. `InvalidArgument` for a callable, in a `where` or as a source.
   absl::StatusOr<std::string> encode() const {
     if (!task_.canLeaveProcess()) {
       return detail::invalidArgument(
-          "a where filter or an aggregated callable cannot leave this process; use a member "
-          "pointer, or a MapReduce that the replica has too");
+          "a where filter or an aggregated callable cannot leave this process; use a field "
+          "filter or a member pointer, or a MapReduce that the replica has too");
     }
-    return detail::encodeMessage(detail::Envelope::kTask, task_);
+    return detail::encodeTask(task_);
   }
 
-  /// The request that `encode` wrote. `DataLoss` for damaged bytes.
+  /// The request that `encode` wrote. `DataLoss` for damaged bytes, or those of a newer
+  /// release; `FailedPrecondition` for a time zone that this machine lacks.
   static absl::StatusOr<PortionRequest> decode(std::string_view bytes) {
-    detail::Task task;
-    if (!detail::decodeMessage(detail::Envelope::kTask, bytes, task) || !detail::isCoherent(task))
-      return detail::badMessage("request");
+    RANGELINE_DETAIL_ASSIGN(detail::Task task, detail::decodeTask(bytes));
     return PortionRequest(std::move(task));
   }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include "rangeline/query/detail/samples.hpp"
 
 #include <cstdint>
 #include <functional>
@@ -25,8 +26,9 @@ RANGELINE_DETAIL_BEGIN_MODE
 /// that any thread may use. Each call reads one state, and never sees half a batch.
 template <class K, class V>
 class Reader {
+  /// A `Summary` for a source, an optional number for a statistic, and a tuple for `columns`.
   template <class Source>
-  using SummaryOf = Summary<detail::Measured<Source, V>>;
+  using TotalOf = detail::TotalOf<Source, V>;
 
  public:
   /// The mirror's name.
@@ -50,38 +52,65 @@ class Reader {
     return detail::countRows(reads_.open(query, true));
   }
 
-  /// A summary of a number over exactly the rows that the query returns, limit included.
+  /// A `Summary` of a number over exactly the rows that the query returns, limit included.
   ///
   /// `source` is a member pointer or a callable that gives a number, or an optional one; leave it
   /// out when the value is itself the number. A member pointer is the fast form: it decodes no
   /// value, and whole chunks answer from their stored totals. `OutOfRange` if an integer sum does
   /// not fit 64 bits.
-  template <detail::NumberSource<V> Source = std::identity>
-  absl::StatusOr<SummaryOf<Source>> aggregate(const RangeQuery<K, V>& query,
-                                              Source source = {}) const {
-    return detail::aggregateWhole<detail::Measured<Source, V>>(foldOf(source), query);
+  ///
+  /// In its place may stand one of the `stats`, which gives an optional number, or `columns`, which
+  /// gives a tuple.
+  template <detail::Aggregable<V> Source = std::identity>
+  absl::StatusOr<TotalOf<Source>> aggregate(const RangeQuery<K, V>& query,
+                                            Source source = {}) const {
+    return aggregatesOf(source).whole(query);
   }
 
-  /// A summary for each key that has a number, in the query's direction of keys. The rows and
-  /// `source` are as in `aggregate`.
-  template <detail::NumberSource<V> Source = std::identity>
-  absl::StatusOr<std::vector<Entry<K, SummaryOf<Source>>>> aggregateByKey(
+  /// A total for each key that has a number, in the query's direction of keys. The rows and
+  /// `source` are as in `aggregate`. Over 10,000,000 groups are `ResourceExhausted`, here and
+  /// below.
+  template <detail::Aggregable<V> Source = std::identity>
+  absl::StatusOr<std::vector<Entry<K, TotalOf<Source>>>> aggregateByKey(
       const RangeQuery<K, V>& query, Source source = {}) const {
-    return detail::aggregateByKey<detail::Measured<Source, V>>(foldOf(source), query,
-                                                               *reads_.codec->key);
+    return aggregatesOf(source).byKey(query);
   }
 
-  /// A summary for each bucket of `index` that has a number, under the bucket's start, in the
-  /// query's direction of range. Buckets are half-open and aligned to zero. The index is over
-  /// numbers, times or durations, and `width` is a number or a duration to match.
+  /// A total for each bucket of `index` that has a number, under the bucket's start, in the query's
+  /// direction of range. The index is over numbers, times or durations. `buckets` is a `Buckets`,
+  /// or a width as for `Buckets::every`.
   ///
   ///     prices.aggregateByBucket(Query::withKey(123), &Price::amount, byTime, 3600)
-  template <detail::NumberSource<V> Source, class R>
-  absl::StatusOr<std::vector<Entry<R, SummaryOf<Source>>>> aggregateByBucket(
+  template <detail::Aggregable<V> Source, detail::Measurable R>
+  absl::StatusOr<std::vector<Entry<R, TotalOf<Source>>>> aggregateByBucket(
       const RangeQuery<K, V>& query, Source source, const RangeIndexRef<V, R>& index,
-      detail::BucketWidth<R> width) const {
-    return detail::aggregateByBucket<detail::Measured<Source, V>>(foldOf(source), query, index,
-                                                                  width);
+      const detail::BucketsArgument<R>& buckets) const {
+    return aggregatesOf(source).byBucket(query, index, buckets.spec);
+  }
+
+  /// As `aggregateByBucket`, for each key apart. The groups go by key and then by bucket, or with
+  /// `orderedByRange()` by bucket and then by key, in the query's directions.
+  template <detail::Aggregable<V> Source, detail::Measurable R>
+  absl::StatusOr<std::vector<Entry<std::pair<K, R>, TotalOf<Source>>>> aggregateByKeyAndBucket(
+      const RangeQuery<K, V>& query, Source source, const RangeIndexRef<V, R>& index,
+      const detail::BucketsArgument<R>& buckets) const {
+    return aggregatesOf(source).byKeyAndBucket(query, index, buckets.spec);
+  }
+
+  /// Each key's row in force at each start of a bucket within the query's bounds, even a row from
+  /// before them. Where none is in force there is no sample. `where` applies after that choice, and
+  /// the limit counts samples. The order is that of `aggregateByKeyAndBucket`.
+  ///
+  /// A missing bound, `withLastPerKey` or a page token is `InvalidArgument`.
+  template <detail::Measurable R>
+  absl::StatusOr<std::vector<Entry<std::pair<K, R>, V>>> sample(
+      const RangeQuery<K, V>& query, const RangeIndexRef<V, R>& index,
+      const detail::BucketsArgument<R>& buckets) const {
+    const detail::TypedReads<K, V> moment =
+        reads_.at(detail::partsOfQuery(query).shape.bound.get());
+    return detail::Samples<K, V, R>::of(
+        reads_.codec, [&](const RangeQuery<K, V>& rows) { return moment.open(rows); },
+        query.over(index), buckets.spec);
   }
 
   RANGELINE_DETAIL_REFUSE_WRONG_AGGREGATES;
@@ -93,14 +122,15 @@ class Reader {
  private:
   friend struct detail::Access;
 
-  /// The `fold` that an aggregate calls, once. It moves from `source`.
+  /// The aggregates of `source`, for one call. It moves from `source`.
   template <class Source>
-  auto foldOf(Source& source) const {
-    return [this, &source](const RangeQuery<K, V>& query, const detail::Grouping& grouping) {
-      return detail::foldRows(reads_.open(query, true),
-                              *detail::makeMeasure(*reads_.codec->value, std::move(source)),
-                              grouping);
-    };
+  auto aggregatesOf(Source& source) const {
+    return detail::aggregatesOf(
+        *reads_.codec, source,
+        [this, &source](const RangeQuery<K, V>& query, detail::TotalsPlan plan) {
+          auto measure = detail::makeMeasure(*reads_.codec->value, std::move(source), plan);
+          return detail::foldRows(reads_.open(query, true), std::move(plan), std::move(measure));
+        });
   }
 
   detail::TypedReads<K, V> reads_;

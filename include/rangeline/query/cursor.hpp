@@ -95,7 +95,7 @@ class [[nodiscard]] Cursor {
       undecoded_ = stream_.run().size();
     }
     const absl::StatusOr<std::size_t> filled =
-        block_.fill(*codec_, stream_.run(), stream_.run().size() - undecoded_);
+        block_.fill(*codec_, stream_.run(), stream_.run().size() - undecoded_, stream_.decoded());
     if (!filled.ok()) [[unlikely]] {
       stream_.fail(filled.status(), std::exchange(undecoded_, 0));
       return false;

@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 #include <absl/time/time.h>
+#include "rangeline/query/field_filter.hpp"
 
 #include <concepts>
 #include <initializer_list>
@@ -175,6 +176,12 @@ class [[nodiscard]] RangeQuery {
     return with([&](Parts& parts) { parts.addFilter(std::move(keep)); });
   }
 
+  /// Returns only the rows that meet `filter`, and any other `where`; see `field`. A field that is
+  /// not stored is `InvalidArgument`.
+  Query where(const FieldFilter<V>& filter) const {
+    return with([&](Parts& parts) { parts.addFieldFilter(detail::Access::internals(filter)); });
+  }
+
   /// Returns at most `rows` rows. A negative count is `InvalidArgument`.
   template <std::integral Count>
   Query withLimit(Count rows) const {
@@ -212,7 +219,8 @@ class [[nodiscard]] RangeQuery {
       "same value type as the query; for a range index, write over(index, ...)");
   RANGELINE_DETAIL_REFUSE(Query where(...) const,
                           "where takes a callable of both key and value that returns bool: "
-                          "where([](const K& key, const V& value) { return ...; })");
+                          "where([](const K& key, const V& value) { return ...; }), or a filter on "
+                          "fields of the same value type: where(field(&V::size) >= 10)");
   RANGELINE_DETAIL_REFUSE(RangeQuery(const detail::OtherQuery<RangeQuery> auto&),
                           "this query has another key or value type; build it from RangeQuery<K, "
                           "V> with the K and V of the mirror that it reads");
@@ -223,6 +231,7 @@ class [[nodiscard]] RangeQuery {
 
   RangeQuery() = default;
   const Parts& internals() const { return parts_; }
+  Parts& internals() { return parts_; }
 
   template <class Change>
   Query with(Change change) const {

@@ -72,25 +72,36 @@ class Summary {
   /// The summary of both sets of numbers, which should come from indexes of the same type.
   /// `OutOfRange` if an integer sum does not fit `Sum`.
   absl::StatusOr<Summary> mergedWith(const Summary& other) const {
-    detail::Totals merged = totals_;
-    merged.merge(other.totals_);
-    return Summary(std::move(merged)).internals();
+    Summary merged = *this;
+    merged.totals_.merge(other.totals_);
+    RANGELINE_DETAIL_TRY(merged.checkSum());
+    return merged;
   }
 
  private:
   friend struct detail::Access;
 
-  explicit Summary(detail::Totals totals) : totals_(std::move(totals)) {}
+  struct Internals {
+    Summary& summary;
 
-  /// Returns this summary by moving it, or `OutOfRange` if its integer sum does not fit `Sum`.
-  absl::StatusOr<Summary> internals() {
+    /// Moves `totals` into the summary; see `checkSum`.
+    absl::Status take(detail::Totals& totals) const {
+      summary.totals_ = std::move(totals);
+      return summary.checkSum();
+    }
+  };
+
+  Internals internals() { return {*this}; }
+
+  /// `OutOfRange` if an integer sum does not fit `Sum`.
+  absl::Status checkSum() const {
     if constexpr (detail::Integer<T>) {
       if (const detail::Int128 exact = totals_.column.integerSum(); exact != sum()) {
         return detail::outOfRange(
             "the sum, {}, does not fit 64 bits; aggregate a callable that gives a double", exact);
       }
     }
-    return std::move(*this);
+    return absl::OkStatus();
   }
 
   std::optional<T> valueOf(std::uint64_t cell) const {
@@ -100,14 +111,6 @@ class Summary {
 
   detail::Totals totals_{detail::kKindOf<T>};
 };
-
-namespace detail {
-template <Number T>
-absl::StatusOr<Summary<T>> summarise(Totals totals) {
-  auto summary = Access::make<Summary<T>>(std::move(totals));
-  return Access::internals(summary);
-}
-}  // namespace detail
 
 }  // namespace rangeline
 

@@ -14,6 +14,12 @@ struct AdviceText {
 template <AdviceText kText>
 struct Advice;
 
+/// Takes any argument, by a conversion that loses to every other overload's. It stands in for `...`
+/// where an operator cannot have that.
+struct AnyArgument {
+  AnyArgument(const auto& /*argument*/) {}
+};
+
 }  // namespace rangeline::detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a declaration cannot be parenthesised.

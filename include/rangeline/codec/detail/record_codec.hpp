@@ -122,6 +122,9 @@ class ValueFormat {
     return all;
   }
 
+  /// Whether members are stored by name. They are not in a value that has a codec of its own.
+  bool storesMembers() const { return !places_.empty(); }
+
   /// The field at that byte offset and size in a `V`, or null if none is stored by name.
   const FieldPlace* findField(std::size_t offset, std::size_t size) const {
     for (const FieldPlace& place : places_) {

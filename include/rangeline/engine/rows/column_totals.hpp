@@ -6,8 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
+#include <utility>
 
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/codec/detail/column.hpp"
@@ -22,6 +24,21 @@ class ColumnTotals {
  public:
   explicit ColumnTotals(ColumnKind kind) : kind_(kind) {}
 
+  /// The totals of one or more reals.
+  static ColumnTotals ofReals(std::uint64_t count, double min, double max, double sum) {
+    ColumnTotals totals(ColumnKind::kReal, count, std::bit_cast<std::uint64_t>(min),
+                        std::bit_cast<std::uint64_t>(max));
+    totals.realSum_ = sum;
+    return totals;
+  }
+  /// The totals of one or more integers, of which `min` and `max` are cells.
+  static ColumnTotals ofIntegers(ColumnKind kind, std::uint64_t count, std::uint64_t min,
+                                 std::uint64_t max, Uint128 sum) {
+    ColumnTotals totals(kind, count, min, max);
+    totals.integerSum_ = sum;
+    return totals;
+  }
+
   ColumnKind kind() const { return kind_; }
   std::uint64_t count() const { return count_; }
   /// The cell of the least value. The count must be above 0.
@@ -30,6 +47,8 @@ class ColumnTotals {
   std::uint64_t max() const { return cellOf(greatest_); }
   Int128 integerSum() const { return static_cast<Int128>(integerSum_); }
   double realSum() const { return realSum_; }
+  /// Returns the sum of reals, and starts it again from 0.
+  double takeRealSum() { return std::exchange(realSum_, 0); }
 
   /// Whether `cell` is added. NaN is the one cell that totals skip.
   bool counts(std::uint64_t cell) const {
@@ -59,13 +78,6 @@ class ColumnTotals {
       if (present == nullptr || present->word(row) != 0) added.add(column.cell(row));
     }
     *this = added;
-  }
-
-  /// As `addEach`, but the rows are summed apart and then merged in, as stored totals are.
-  void addRows(const Column& cells, const Column* present, std::size_t begin, std::size_t end) {
-    ColumnTotals added(kind_);
-    added.addEach(cells, present, begin, end);
-    merge(added);
   }
 
   void merge(const ColumnTotals& other) {
@@ -112,6 +124,9 @@ class ColumnTotals {
   }
 
  private:
+  ColumnTotals(ColumnKind kind, std::uint64_t count, std::uint64_t min, std::uint64_t max)
+      : kind_(kind), count_(count), least_(orderedBitsOf(min)), greatest_(orderedBitsOf(max)) {}
+
   /// `addEach` for cells that are whole words, with a loop for each kind.
   void addPlain(const Column& cells, std::size_t begin, std::size_t end) {
     const std::size_t stride = cells.strideBits / 8;
@@ -143,6 +158,15 @@ class ColumnTotals {
   Uint128 integerSum_ = 0;  ///< two's complement
   double realSum_ = 0;
 };
+
+/// The stored totals of the numeric column `index` of a run's values, if the run has any.
+inline std::optional<ColumnTotals> storedTotals(const Run& run, std::size_t index,
+                                                ColumnKind kind) {
+  ByteReader in(run.totals != nullptr ? run.totals->of(index) : "");
+  const ColumnTotals totals = ColumnTotals::read(kind, in);
+  // Totals that do not parse are passed over. The rows give the same answer.
+  return in.finished() ? std::optional(totals) : std::nullopt;
+}
 
 /// The fewest rows for which totals are kept. For fewer, they cost more than they save.
 inline constexpr std::size_t kLeastTotalledRows = 16;

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include "rangeline/base/detail/bytes.hpp"
 
 #include "rangeline/engine/rows/column_totals.hpp"
 #include "rangeline/engine/rows/order.hpp"
@@ -24,6 +27,26 @@ struct Totals {
 
   explicit Totals(ColumnKind kind) : column(kind) {}
 
+  std::uint64_t count() const { return column.count(); }
+
+  /// Offers the first and last numbers of an ascending run, whose heads are within the two given.
+  /// `cellAt(row)` gives a row's number, if it has one. Most runs lie between the first and last
+  /// numbers so far, and their rows need no look.
+  template <class CellAt>
+  void offerEdges(const Run& run, std::uint64_t firstHead, std::uint64_t lastHead, CellAt cellAt) {
+    if (!first || firstHead <= first->mark.place.head) {
+      std::size_t row = run.begin;
+      while (row < run.end && !cellAt(row)) ++row;
+      if (row == run.end) return;
+      offerFirst(run.key, placeOf(run.columns, row), *cellAt(row));
+    }
+    if (!last || lastHead >= last->mark.place.head) {
+      std::size_t end = run.end;
+      while (end > run.begin && !cellAt(end - 1)) --end;
+      if (end > run.begin) offerLast(run.key, placeOf(run.columns, end - 1), *cellAt(end - 1));
+    }
+  }
+
   void offerFirst(std::string_view key, PlaceView place, std::uint64_t cell) {
     if (!first || kOrder.precedes(key, place, first->mark.key, first->mark.place))
       set(first, key, place, cell);
@@ -37,6 +60,31 @@ struct Totals {
     column.merge(other.column);
     if (other.first) offerFirst(other.first->mark.key, other.first->mark.place, other.first->cell);
     if (other.last) offerLast(other.last->mark.key, other.last->mark.place, other.last->cell);
+  }
+
+  void appendTo(std::string& out) const {
+    column.appendTo(out);
+    for (const std::optional<Edge>* edge : {&first, &last}) {
+      appendByte(out, *edge ? 1 : 0);
+      if (!*edge) continue;
+      const Mark& mark = (*edge)->mark;
+      appendSized(out, mark.key);
+      appendVarint(out, mark.place.head);
+      appendSized(out, mark.place.rest);
+      appendVarint(out, mark.place.sequence);
+      appendVarint(out, (*edge)->cell);
+    }
+  }
+
+  /// Merges what `appendTo` wrote.
+  void mergeFrom(ByteReader& in) {
+    column.merge(ColumnTotals::read(column.kind(), in));
+    for (const auto offer : {&Totals::offerFirst, &Totals::offerLast}) {
+      if (in.byte() == 0) continue;
+      const std::string_view key = in.sized();
+      const PlaceView place{in.varint(), in.sized(), in.varint()};
+      (this->*offer)(key, place, in.varint());
+    }
   }
 
  private:

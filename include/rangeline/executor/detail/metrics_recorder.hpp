@@ -24,8 +24,8 @@ class MetricsRecorder {
   void refused(QueryKind kind) { ++request(kind).refusals; }
   void admitted(QueryKind kind) { ++request(kind).running; }
 
-  void delivered(QueryKind kind, std::uint64_t bytes) {
-    of(kind).rows.fetch_add(1, std::memory_order_relaxed);
+  void delivered(QueryKind kind, std::uint64_t bytes, std::uint64_t rows) {
+    of(kind).rows.fetch_add(rows, std::memory_order_relaxed);
     of(kind).bytes.fetch_add(bytes, std::memory_order_relaxed);
   }
 

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <algorithm>
+#include <vector>
+#include "rangeline/base/detail/timer.hpp"
 
 #include <cstdint>
 #include <memory>
@@ -10,6 +13,27 @@
 #include "rangeline/executor/detail/supervisor.hpp"
 
 namespace rangeline::detail {
+
+/// Stops the reads of a query once it is cancelled or its time is up.
+class QueryInterrupt final : public Interrupt {
+ public:
+  explicit QueryInterrupt(std::shared_ptr<const QueryState> query)
+      : query_(std::move(query)), timer_(query_->request.timeout) {}
+
+  absl::Status check() const override {
+    if (query_->ending.load() == Ending::kCancelled)
+      return absl::CancelledError("the query was cancelled");
+    const absl::Duration timeout = query_->request.timeout;
+    if (timeout == absl::InfiniteDuration() || timer_.elapsed() < timeout) return absl::OkStatus();
+    return absl::DeadlineExceededError(
+        fmt::format("the query took more than its {}; narrow it, or raise QueryOptions::timeout",
+                    absl::FormatDuration(timeout)));
+  }
+
+ private:
+  std::shared_ptr<const QueryState> query_;
+  Timer timer_;
+};
 
 /// A reader's hold on an admitted query. Dropping it ends the query, as cancelled.
 class Permit {
@@ -41,8 +65,24 @@ class Permit {
 
   // Only the reader may call the members below.
 
+  /// `query`, with all that the request demands of the position and of the time. A cursor is asked
+  /// between its rows whether it is cancelled, but a read that `isOneCall` has to look itself.
+  template <class K, class V>
+  RangeQuery<K, V> guard(RangeQuery<K, V> query, bool isOneCall) const {
+    QueryShape& shape = Access::internals(query).shape;
+    if (const PositionBound* bound = request().bound.get()) {
+      shape.bound = std::make_shared<const PositionBound>(
+          PositionBound{bound->position, std::min(bound->wait, request().timeout)});
+    }
+    if (isOneCall || request().timeout != absl::InfiniteDuration())
+      shape.interrupt = std::make_shared<const QueryInterrupt>(query_);
+    return query;
+  }
+
   void watch(const std::shared_ptr<Wakeup>& wakeup) { supervisor_->watch(*query_, wakeup); }
-  void deliver(std::uint64_t bytes) { supervisor_->deliver(*query_, bytes); }
+  void deliver(std::uint64_t bytes, std::uint64_t rows = 1) {
+    supervisor_->deliver(*query_, bytes, rows);
+  }
   std::uint64_t rows() const { return query_->rows; }
 
   /// Ends the query with `error`. It returns `status()`, since a cancellation may have come first.
@@ -57,11 +97,16 @@ class Permit {
     return error_;
   }
 
-  /// Ends a query whose whole answer is one value.
+  /// Ends a query whose whole answer comes at once. A list is charged the memory of its entries,
+  /// and a single value nothing.
   template <class T>
   absl::StatusOr<T> finishWith(absl::StatusOr<T> answer) {
     if (!answer.ok()) return fail(answer.status());
-    if (!ending()) deliver(0);
+    if constexpr (kIsInstance<T, std::vector>) {
+      if (!ending()) deliver(answer->size() * sizeof(answer->front()), answer->size());
+    } else {
+      if (!ending()) deliver(0);
+    }
     end(Ending::kComplete);
     RANGELINE_DETAIL_TRY(status());
     return answer;

@@ -28,6 +28,7 @@ struct QueryRequest {
   absl::Status firstError;
   /// What the query and the consistency token demand together; null if neither does.
   std::shared_ptr<const PositionBound> bound;
+  absl::Duration timeout = absl::InfiniteDuration();
 };
 
 inline bool isPull(QueryKind kind) {
@@ -78,6 +79,10 @@ inline absl::Status takeOptions(const QueryOptions& options, QueryRequest& reque
     return invalidArgument(
         "only a query for changes has a start; set emit, or page through rows with after(token)");
   }
+  if (options.emit != Emit::kRows && options.timeout != absl::InfiniteDuration())
+    return invalidArgument(
+        "a query for changes has no timeout; give one to each poll, or cancel it");
+  request.timeout = options.timeout;
   if (trimmed(options.consistencyToken).empty()) return absl::OkStatus();
   const absl::StatusOr<Position> token = Position::fromToken(options.consistencyToken);
   if (!token.ok()) return annotate(token.status(), "consistencyToken");
@@ -102,19 +107,12 @@ QueryRequest makeRequest(const std::string& source, const RangeQuery<K, V>& quer
   return request;
 }
 
-/// `query`, with all that its request demands of the position.
-template <class K, class V>
-RangeQuery<K, V> bounded(const RangeQuery<K, V>& query, const QueryRequest& request) {
-  if (!request.bound) return query;
-  return query.withPositionBound(request.bound->position, request.bound->wait);
-}
-
 inline RequestOptions routingFor(const QueryRequest& request, const QueryOptions& options) {
   const auto& [labels, allowStandby, maxLag, timeout] = options.routing;
   return {.labels = labels,
           .allowStandby = allowStandby,
           .maxLag = maxLag,
-          .timeout = timeout,
+          .timeout = std::min(timeout, request.timeout),
           .logCorr = request.logCorr};
 }
 

@@ -48,10 +48,10 @@ class Supervisor {
     query.wakeup = wakeup;
   }
 
-  void deliver(QueryState& query, std::uint64_t bytes) {
-    query.rows.fetch_add(1, std::memory_order_relaxed);
+  void deliver(QueryState& query, std::uint64_t bytes, std::uint64_t rows) {
+    query.rows.fetch_add(rows, std::memory_order_relaxed);
     query.bytes.fetch_add(bytes, std::memory_order_relaxed);
-    metrics_.delivered(query.request.kind, bytes);
+    metrics_.delivered(query.request.kind, bytes, rows);
     if (BandwidthLimiter* limiter = admission_.bandwidthOf(query.request.kind)) {
       const absl::Time now = options_.clock();
       const std::lock_guard lock(mutex_);

@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
+#include "rangeline/query/detail/aggregates.hpp"
 
 #include <algorithm>
 #include <concepts>
@@ -103,21 +104,23 @@ class Router {
     return reduction.run(call, scan);
   }
 
-  /// The `fold` that an aggregate calls. `call` and `source` must outlive it.
+  /// The aggregates of `source`, for one call. `call` and `source` must outlive them.
   template <class Source>
-  auto foldOf(const Call& call, const Source& source) const {
-    return [this, &call, &source](const RangeQuery<K, V>& query,
-                                  const Grouping& grouping) -> absl::StatusOr<Groups> {
-      const std::optional<NumericColumn> column = findColumn(*codec_->value, source);
-      Task task{.kind = Task::Kind::kTotals,
-                .column = column.value_or(NumericColumn{kKindOf<Measured<Source, V>>}),
-                .grouping = grouping};
-      if (!column)
-        task.makeMeasure = [codec = codec_, source] { return makeMeasure(*codec->value, source); };
-      TotalsReduction totals(std::move(task));
-      RANGELINE_DETAIL_TRY(reduce(call, query, totals));
-      return std::move(totals.groups);
+  auto aggregatesOf(const Call& call, const Source& source) const {
+    const auto fold = [this, &call, &source](const RangeQuery<K, V>& query, TotalsPlan plan) {
+      Task task{.kind = Task::Kind::kTotals, .totals = std::move(plan)};
+      if (task.totals.hasComputedInput()) {
+        task.makeMeasure = [codec = codec_, source](const TotalsPlan& asked) {
+          return makeMeasure(*codec->value, source, asked);
+        };
+      }
+      TotalsReduction reduction(std::move(task));
+      const absl::Status reduced = reduce(call, query, reduction);
+      return reduced.ok()
+                 ? absl::StatusOr<std::unique_ptr<Aggregation>>(std::move(reduction.totals))
+                 : reduced;
     };
+    return detail::aggregatesOf(*codec_, source, fold);
   }
 
   template <class Result, class Arguments>
@@ -164,11 +167,10 @@ class Router {
     const std::string token = std::exchange(parts.pageToken, {});
     GlobalScan global{.showRange = parts.givenRange ? parts.givenRange->edgePrinter() : nullptr};
     RANGELINE_DETAIL_TRY(parts.encode(routing_->name, *codec_->key, global.scan));
-    if (parts.filter) {
-      global.makeFilter = [codec = codec_, keep = parts.filter] {
-        return std::make_unique<TypedFilter<K, V>>(codec, keep);
-      };
-    }
+    RANGELINE_DETAIL_ASSIGN(const auto bound, BoundFilter<K, V>::of(*codec_->value, parts));
+    global.filter.condition = bound.condition;
+    if (bound.keep)
+      global.filter.makeHost = [codec = codec_, bound] { return bound.hostFilter(codec); };
     if (token.empty()) return global;
     RANGELINE_DETAIL_ASSIGN(GlobalPage page,
                             GlobalPage::fromToken(pageOwner(routing_->name, global.scan), token));

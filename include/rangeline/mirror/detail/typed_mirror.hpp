@@ -26,7 +26,8 @@ struct TypedMirror {
 
   /// Encodes the arguments of `eraseAll`, and refuses those that would erase everything.
   absl::StatusOr<Erasure> erasureOf(const QueryParts<K, V>& query, Spare spare) const {
-    Erasure erasure{{}, makeFilter(definition.codec, query), {}};
+    Erasure erasure;
+    RANGELINE_DETAIL_ASSIGN(erasure.filter, makeFilter(definition.codec, query));
     Scan& scan = erasure.scan;
     RANGELINE_DETAIL_TRY(query.encode(table->info().name, *definition.codec->key, scan));
     if (!scan.keyList && scan.keys.isEverything() && scan.range.isEverything() && !erasure.filter) {

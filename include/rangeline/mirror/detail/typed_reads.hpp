@@ -24,6 +24,12 @@ struct TypedReads {
   /// The codec, for a cursor or a filter to hold.
   std::shared_ptr<const RecordCodec<K, V>> shareCodec() const { return codecShares->share(*codec); }
 
+  /// The same reads, of one moment: the present one, once any `bound` is reached or its time is up.
+  TypedReads at(const PositionBound* bound) const {
+    if (bound != nullptr) table->waitFor(*bound);
+    return {codec, table->view(), codecShares};
+  }
+
   /// The current value of `key`. A null `key` is one that no `K` equals.
   absl::StatusOr<std::optional<V>> get(const K* key) const {
     RANGELINE_DETAIL_TRY(table->info().store->checkOpen());
@@ -45,7 +51,10 @@ struct TypedReads {
       return RowStream(std::move(encoded));
     }
     if (isForTotals) scan.waiveOrder();
-    return {table->open(std::move(scan)), parts.filter ? makeFilter(shareCodec(), parts) : nullptr};
+    if (!parts.isFiltered()) return {table->open(std::move(scan)), nullptr};
+    absl::StatusOr<std::unique_ptr<RowFilter>> filter = makeFilter(shareCodec(), parts);
+    if (!filter.ok()) return RowStream(std::move(filter).status());
+    return {table->open(std::move(scan)), *std::move(filter)};
   }
 };
 

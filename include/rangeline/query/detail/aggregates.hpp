@@ -2,16 +2,18 @@
 
 #include <absl/status/statusor.h>
 
-#include <algorithm>
+#include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "rangeline/base/detail/advice.hpp"
-#include "rangeline/query/detail/fold.hpp"
+#include "rangeline/query/buckets.hpp"
+#include "rangeline/query/detail/analytics.hpp"
+#include "rangeline/query/detail/measure.hpp"
 #include "rangeline/query/range_query.hpp"
-
-// The aggregates that `Reader` and `Gateway` share. Each takes a `fold(query, grouping)` that gives
-// the `Groups` of a query's rows, and summarises them as numbers of type `T`.
+#include "rangeline/query/record.hpp"
+#include "rangeline/query/statistics.hpp"
 
 /// Declares the members by which a wrong call of an aggregate, on a `Reader` or a `Gateway`, is one
 /// compile error that says what to write.
@@ -26,45 +28,110 @@
   RANGELINE_DETAIL_REFUSE(auto aggregateByBucket(...) const,                                       \
                           "write aggregateByBucket(query, source, index, width), where source "    \
                           "gives a number, index is a range index over numbers, times or "         \
-                          "durations, and width is a number or a duration to match")
+                          "durations, and width is a number or a duration to match, or Buckets");  \
+  RANGELINE_DETAIL_REFUSE(                                                                         \
+      auto aggregateByKeyAndBucket(...) const,                                                     \
+      "write aggregateByKeyAndBucket(query, source, index, width), where source "                  \
+      "gives a number, index is a range index over numbers, times or "                             \
+      "durations, and width is a number or a duration to match, or Buckets");                      \
+  RANGELINE_DETAIL_REFUSE(auto sample(...) const,                                                  \
+                          "write sample(query, index, width), where index is a range index over "  \
+                          "numbers, times or durations, and width is a number or a duration to "   \
+                          "match, or Buckets")
 
 namespace rangeline::detail {
 
-/// One summary for each group, under its name as `names` decodes it.
-template <Number T, class Name>
-absl::StatusOr<std::vector<Entry<Name, Summary<T>>>> summariseEach(absl::StatusOr<Groups> groups,
-                                                                   const KeyFormat<Name>& names,
-                                                                   bool descending) {
-  RANGELINE_DETAIL_TRY(groups.status());
-  std::vector<Entry<Name, Summary<T>>> summaries(groups->size());
-  auto entry = summaries.begin();
-  for (auto& [name, totals] : *groups) {
-    RANGELINE_DETAIL_TRY(names.read(name, entry->key));
-    RANGELINE_DETAIL_ASSIGN(entry++->value, summarise<T>(std::move(totals)));
+/// The aggregates that `Reader` and `Gateway` share. `fold(query, plan)` gives the `Aggregation` of
+/// a query's rows, and is called once, after the last use of `asked`.
+template <class K, class V, class Asked, class Fold>
+struct Aggregates {
+  using Query = RangeQuery<K, V>;
+  using Result = TotalOf<Asked, V>;
+  template <class Name>
+  using Results = absl::StatusOr<std::vector<Entry<Name, Result>>>;
+
+  const RecordCodec<K, V>& codec;
+  const Asked& asked;
+  Fold fold;
+
+  absl::StatusOr<Result> whole(const Query& query) const {
+    RANGELINE_DETAIL_ASSIGN(
+        auto groups, grouped<bool>(query, {}, [](const auto&...) { return absl::OkStatus(); }));
+    return groups.empty() ? Result() : std::move(groups.front().value);
   }
-  if (descending) std::reverse(summaries.begin(), summaries.end());
-  return summaries;
+
+  Results<K> byKey(const Query& query) const {
+    return grouped<K>(query, {.byKey = true},
+                      [&](const GroupList& list, const ListedGroup& group, K& key) {
+                        return codec.key->read(list.keys[group.key], key);
+                      });
+  }
+
+  template <class R>
+  Results<R> byBucket(const Query& query, const RangeIndexRef<V, R>& index,
+                      const BucketSpec& buckets) const {
+    RANGELINE_DETAIL_ASSIGN(const BucketRule rule, resolveBuckets(buckets, RangeScale::of<R>()));
+    return grouped<R>(query.over(index), {.buckets = rule},
+                      [](const GroupList& list, const ListedGroup& group, R& start) {
+                        return DefaultKeyFormat<R>().read(list.start(group), start);
+                      });
+  }
+
+  template <class R>
+  Results<std::pair<K, R>> byKeyAndBucket(const Query& query, const RangeIndexRef<V, R>& index,
+                                          const BucketSpec& buckets) const {
+    RANGELINE_DETAIL_ASSIGN(const BucketRule rule, resolveBuckets(buckets, RangeScale::of<R>()));
+    return grouped<std::pair<K, R>>(
+        query.over(index), {.byKey = true, .buckets = rule},
+        [&](const GroupList& list, const ListedGroup& group, std::pair<K, R>& name) {
+          RANGELINE_DETAIL_TRY(codec.key->read(list.keys[group.key], name.first));
+          return DefaultKeyFormat<R>().read(list.start(group), name.second);
+        });
+  }
+
+  /// The result of each group, under the name that `readName(list, group, name)` gives it.
+  template <class Name>
+  Results<Name> grouped(const Query& query, const Grouping& grouping, const auto& readName) const {
+    const QueryParts<K, V>& parts = partsOfQuery(query);
+    RANGELINE_DETAIL_TRY(parts.firstError);
+    GroupShape shape{parts.shape.order};
+    if (grouping.keepsEmpty()) {
+      shape.range = parts.shape.range;
+      shape.hasUpperBound = parts.givenRange->isBounded(End::kUpper);
+      RANGELINE_DETAIL_TRY(checkEmptyBuckets(*grouping.buckets, shape));
+    }
+    RANGELINE_DETAIL_ASSIGN(TotalsPlan plan, planTotals(*codec.value, asked, grouping));
+    RANGELINE_DETAIL_ASSIGN(const std::unique_ptr<Aggregation> totals,
+                            fold(query, std::move(plan)));
+    RANGELINE_DETAIL_ASSIGN(const GroupList list, totals->list(shape));
+    std::vector<Entry<Name, Result>> results;
+    results.reserve(list.groups.size());
+    for (const ListedGroup& group : list.groups) {
+      Entry<Name, Result>& entry = results.emplace_back();
+      RANGELINE_DETAIL_TRY(readName(list, group, entry.key));
+      if (group.number == kNoGroup) continue;
+      GroupResults from{*totals, group.number};
+      RANGELINE_DETAIL_TRY(Totalling<Asked, V>::read(from, entry.value));
+    }
+    return results;
+  }
+};
+
+template <class K, class V, class Asked, class Fold>
+Aggregates<K, V, Asked, Fold> aggregatesOf(const RecordCodec<K, V>& codec, const Asked& asked,
+                                           Fold fold) {
+  return {codec, asked, std::move(fold)};
 }
 
-template <Number T, class K, class V>
-absl::StatusOr<Summary<T>> aggregateWhole(const auto& fold, const RangeQuery<K, V>& query) {
-  RANGELINE_DETAIL_ASSIGN(Groups groups, fold(query, Grouping()));
-  return groups.empty() ? Summary<T>() : summarise<T>(std::move(groups.begin()->second));
-}
-
-template <Number T, class K, class V>
-auto aggregateByKey(const auto& fold, const RangeQuery<K, V>& query, const KeyFormat<K>& keys) {
-  return summariseEach<T>(fold(query, Grouping{.byKey = true}), keys,
-                          partsOfQuery(query).shape.order.descendingKeys);
-}
-
-template <Number T, class K, class V, class R>
-absl::StatusOr<std::vector<Entry<R, Summary<T>>>> aggregateByBucket(
-    const auto& fold, const RangeQuery<K, V>& query, const RangeIndexRef<V, R>& index,
-    BucketWidth<R> width) {
-  RANGELINE_DETAIL_ASSIGN(const Buckets buckets, Buckets::of<R>(width));
-  return summariseEach<T>(fold(query.over(index), Grouping{.buckets = buckets}),
-                          DefaultKeyFormat<R>(), partsOfQuery(query).shape.order.descendingRange);
+/// The totals of `plan` over the rows of a stream.
+inline absl::StatusOr<std::unique_ptr<Aggregation>> foldRows(RowStream rows, TotalsPlan plan,
+                                                             std::unique_ptr<Measure> measure,
+                                                             std::size_t capBytes = kUnlimited) {
+  RANGELINE_DETAIL_TRY(rows.error());
+  std::unique_ptr<Aggregation> totals = startAggregation(
+      std::move(plan), std::move(measure), rows.source()->scan().order.byRange, capBytes);
+  RANGELINE_DETAIL_TRY(totals->addAll(rows));
+  return totals;
 }
 
 }  // namespace rangeline::detail

@@ -1,19 +1,18 @@
 #pragma once
 
-#include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
-#include <algorithm>
-#include <bit>
-#include <cmath>
+#include <chrono>
+#include <concepts>
 #include <cstdint>
 #include <limits>
-#include <string>
+#include <optional>
 #include <type_traits>
 
 #include "rangeline/codec/key_codec.hpp"
-#include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/detail/fit.hpp"
+
+// What `Buckets` asks for, what an index counts in, and the rule that the two make.
 
 namespace rangeline::detail {
 
@@ -34,91 +33,114 @@ struct BucketWidthOf<absl::Duration> : std::type_identity<absl::Duration> {};
 template <class R>
 using BucketWidth = typename BucketWidthOf<R>::type;
 
-/// Cuts encoded range values into half-open buckets, aligned to zero.
-struct Buckets {
+/// A number, a duration or a time.
+template <class R>
+concept Measurable = requires { typename BucketWidth<R>; };
+
+/// A number or a duration.
+template <class W>
+concept Distance = Number<W> || Duration<W> || std::same_as<W, absl::Duration>;
+
+/// What a number, a duration or a time counts.
+struct CountUnit {
+  enum class Kind : std::uint8_t { kNumber, kDuration, kSystemTime, kOtherTime };
+
+  Kind kind = Kind::kNumber;
+  /// The length of one count, in seconds.
+  std::int64_t numerator = 1;
+  std::int64_t denominator = 1;
+};
+
+/// The counts of an `absl::Time` or an `absl::Duration` in one second.
+inline constexpr std::int64_t kAbslTicks = 4'000'000'000;
+
+/// A number, a duration or a time of any type, exactly.
+struct Quantity {
+  CountUnit unit = {};
+  bool isReal = false;
+  Int128 integer = 0;
+  double real = 0;
+
+  template <Measurable T>
+  static Quantity of(const T& value) {
+    if constexpr (Real<T>) {
+      return {.isReal = true, .real = value};
+    } else if constexpr (Integer<T>) {
+      return {.integer = value};
+    } else if constexpr (Duration<T>) {
+      Quantity made = of(value.count());
+      made.unit = {CountUnit::Kind::kDuration, T::period::num, T::period::den};
+      return made;
+    } else if constexpr (TimePoint<T>) {
+      Quantity made = of(value.time_since_epoch());
+      made.unit.kind = std::same_as<typename T::clock, std::chrono::system_clock>
+                           ? CountUnit::Kind::kSystemTime
+                           : CountUnit::Kind::kOtherTime;
+      return made;
+    } else if constexpr (std::same_as<T, absl::Duration>) {
+      Quantity made = of(absl::UnixEpoch() + value);
+      made.unit.kind = CountUnit::Kind::kDuration;
+      return made;
+    } else {
+      const auto [seconds, ticks] = StoredAs<absl::Time>::from(value);
+      return {{CountUnit::Kind::kSystemTime, 1, kAbslTicks},
+              value == absl::InfinitePast() || value == absl::InfiniteFuture(),
+              Int128{seconds} * kAbslTicks + ticks - 1,
+              std::numeric_limits<double>::infinity()};
+    }
+  }
+};
+
+/// What buckets are counted in, if not in the index's own unit. These numbers cross the wire.
+enum class Calendar : std::uint8_t { kNone, kDays, kMonths };
+
+/// What a `Buckets` holds.
+struct BucketSpec {
+  Quantity width = {};
+  std::optional<Quantity> origin = {};
+  Calendar calendar = Calendar::kNone;
+  absl::TimeZone zone = {};
+  bool keepsEmpty = false;
+};
+
+/// How the range values of an index are encoded, and what they count.
+struct RangeScale {
+  /// These numbers cross the wire.
   enum class Form : std::uint8_t { kUnsigned, kSigned, kReal, kTime };
 
   Form form = Form::kSigned;
   std::uint64_t bytes = kWordBytes;  ///< of an encoded number
-  std::uint64_t width = 1;           ///< a count, the bits of a double, or nanoseconds
+  CountUnit unit = {};
 
-  template <class R>
-  static absl::StatusOr<Buckets> of(BucketWidth<R> width) {
+  template <Measurable R>
+  static RangeScale of() {
     static_assert(!HostCoded<R, KeyCodec>,
                   "a type with its own KeyCodec cannot be cut into buckets");
-    if constexpr (Duration<BucketWidth<R>>) {
-      return of<typename BucketWidth<R>::rep>(
-          static_cast<BucketWidth<typename BucketWidth<R>::rep>>(width.count()));
-    } else if constexpr (Real<R>) {
-      return Buckets{Form::kReal, sizeof(R), std::bit_cast<std::uint64_t>(width)}.checked();
-    } else if constexpr (Integer<R>) {
-      return Buckets{std::is_signed_v<R> ? Form::kSigned : Form::kUnsigned, sizeof(R),
-                     static_cast<std::uint64_t>(width)}
-          .checked();
+    if constexpr (Number<R>) {
+      return {Real<R>               ? Form::kReal
+              : std::is_signed_v<R> ? Form::kSigned
+                                    : Form::kUnsigned,
+              sizeof(R)};
+    } else if constexpr (Duration<R> || TimePoint<R>) {
+      RangeScale scale = of<typename R::rep>();
+      scale.unit = Quantity::of(R()).unit;
+      return scale;
     } else {
-      const std::int64_t nanoseconds = absl::ToInt64Nanoseconds(width);
-      if (absl::Nanoseconds(nanoseconds) != width) {
-        return invalidArgument("a bucket's width must be whole nanoseconds, and under 292 years");
-      }
-      return Buckets{Form::kTime, kWordBytes, static_cast<std::uint64_t>(nanoseconds)}.checked();
+      return {Form::kTime, kWordBytes, {Quantity::of(R()).unit.kind, 1, 1'000'000'000}};
     }
   }
+};
 
-  absl::StatusOr<Buckets> checked() const {
-    const bool isPositive = static_cast<std::int64_t>(width) > 0 &&
-                            (form != Form::kReal || std::isfinite(std::bit_cast<double>(width)));
-    if (isPositive && form <= Form::kTime && bytes > 0 && bytes <= kWordBytes) return *this;
-    return invalidArgument("a bucket's width must be finite and above zero");
-  }
-
-  /// The encoded start of the bucket that holds `place`. A bucket that would start below the least
-  /// value of the type starts there.
-  std::string startOf(PlaceView place) const {
-    std::string range;
-    appendRange(range, place);
-    if (form == Form::kTime) return floorAs<absl::Time>(range);
-    if (form == Form::kReal)
-      return bytes == sizeof(float) ? floorAs<float>(range) : floorAs<double>(range);
-    // A signed number is encoded as its distance from the least.
-    const std::uint64_t encoded = place.head >> (64 - 8 * bytes);
-    const std::uint64_t zero = form == Form::kSigned ? std::uint64_t{1} << (8 * bytes - 1) : 0;
-    const std::uint64_t past = (encoded % width + (width - zero % width)) % width;
-    range.clear();
-    appendBigEndian(range, encoded - std::min(encoded, past), bytes);
-    return range;
-  }
-
- private:
-  /// The last multiple of the width, as an `R`, that is not above `value`. The quotient is rounded,
-  /// so it can name a neighbour. Where multiples cannot be told apart, a value is its own bucket.
-  template <Real R>
-  R floorReal(R value) const {
-    using Limits = std::numeric_limits<R>;
-    const auto step = std::bit_cast<double>(width);
-    const double quotient = std::floor(double{value} / step);
-    if (!std::isfinite(quotient)) return value;
-    for (const double multiple : {quotient + 1, quotient, quotient - 1}) {
-      const double start = std::max<double>(multiple * step, Limits::lowest());
-      if (start <= Limits::max() && static_cast<R>(start) <= value) return static_cast<R>(start);
-    }
-    return value;
-  }
-
-  template <class R>
-  std::string floorAs(const std::string& range) const {
-    ByteReader in(range);
-    R value{};
-    readKey(in, value).IgnoreError();  // Neither call can fail for these types, but on NaN.
-    if constexpr (Real<R>) {
-      value = floorReal(value);
-    } else {
-      value = absl::UnixEpoch() + absl::Floor(value - absl::UnixEpoch(),
-                                              absl::Nanoseconds(static_cast<std::int64_t>(width)));
-    }
-    std::string start;
-    appendKey(value, start).IgnoreError();
-    return start;
-  }
+/// Cuts the encoded range values of one index into buckets; see bucket_edges.hpp.
+struct BucketRule {
+  RangeScale scale = {};
+  /// Days or months, by the calendar. Otherwise the index's own counts, which for `kTime` are
+  /// nanoseconds and for `kReal` the bits of a double.
+  std::uint64_t width = 1;
+  std::uint64_t origin = 0;  ///< as `width`; but for reals, it is below it
+  Calendar calendar = Calendar::kNone;
+  absl::TimeZone zone = {};
+  bool keepsEmpty = false;
 };
 
 }  // namespace rangeline::detail

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <utility>
+#include "rangeline/query/detail/decoded_values.hpp"
 
 #include <algorithm>
 #include <array>
@@ -21,11 +23,17 @@ class EntryBlock {
   const Entry<K, V>& operator[](std::size_t n) const { return entries_[n]; }
 
   /// Decodes some of the rows of `run` from its `from`th on, at least one, and says how many. A
-  /// call for a new run has `from` 0.
-  absl::StatusOr<std::size_t> fill(const RecordCodec<K, V>& codec, const Run& run,
-                                   std::size_t from) {
+  /// call for a new run has `from` 0. It takes the values from `decoded`, if that is not null.
+  absl::StatusOr<std::size_t> fill(const RecordCodec<K, V>& codec, const Run& run, std::size_t from,
+                                   DecodedRows* decoded = nullptr) {
     const std::size_t most = std::min(kCapacity, run.size() - from);
     if (from == 0 && run.keys == nullptr) RANGELINE_DETAIL_TRY(readKey(codec, run.key, 0, most));
+    if (decoded != nullptr) {
+      for (std::size_t n = 0; n < most; ++n)
+        std::swap(entries_[n].value,
+                  static_cast<DecodedValues<V>*>(decoded)->of(run.row(from + n)));
+      return most;
+    }
     const bool isBlock = most > 1 && readBlock(codec, run, from, most);
     if (!isBlock)
       RANGELINE_DETAIL_TRY(codec.value->read(run.values(), run.row(from), entries_[0].value));

@@ -3,81 +3,193 @@
 #include <absl/status/statusor.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <map>
+#include <limits>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
-#include "rangeline/engine/rows/partition_point.hpp"
-#include "rangeline/query/detail/buckets.hpp"
-#include "rangeline/query/detail/measure.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
-#include "rangeline/query/record.hpp"
-
-// Reduces a query's rows to counts and totals.
+#include "rangeline/engine/rows/unpack.hpp"
+#include "rangeline/query/detail/accumulators.hpp"
+#include "rangeline/query/detail/aggregation.hpp"
+#include "rangeline/query/detail/groups.hpp"
+#include "rangeline/query/detail/token.hpp"
 
 namespace rangeline::detail {
 
-inline absl::StatusOr<std::uint64_t> countRows(RowStream rows) {
-  std::uint64_t count = 0;
-  RANGELINE_DETAIL_TRY(rows.forEachRun([&](const Run& run) {
-    count += run.size();
-    return absl::OkStatus();
-  }));
-  return count;
-}
-
-/// How rows are grouped. With neither member set, all rows are one group, whose name is empty.
-struct Grouping {
-  bool byKey = false;
-  std::optional<Buckets> buckets = {};
-};
-
-/// The totals of each group that is not empty, under its encoded key or start of bucket.
-using Groups = std::map<std::string, Totals, std::less<>>;
-
-/// Removes the rows of the first bucket from the ascending `run`, and returns them.
-inline Run takeBucket(Run& run, const Buckets& buckets, std::string_view start) {
-  const auto isInside = [&](std::size_t row) { return buckets.startOf(run.place(row)) == start; };
-  // Most runs lie in one bucket, so the last row is tried before any search.
-  if (run.size() == 1 || isInside(run.size() - 1)) return run.take(run.size());
-  return run.take(partitionPoint<std::size_t>(1, run.size() - 1, isInside));
-}
-
-[[gnu::cold]] inline absl::Status overMemoryCap(std::size_t capBytes) {
-  return resourceExhausted(
-      "the request needs more than its memory cap of {} bytes; narrow it, or raise "
-      "GatewayOptions::memoryBytes",
-      capBytes);
-}
-
-inline absl::StatusOr<Groups> foldRows(RowStream rows, Measure& measure, const Grouping& grouping,
-                                       std::size_t capBytes = kUnlimited) {
-  Groups groups;
-  auto group = groups.end();
-  const auto add = [&](std::string_view name, const Run& run) {
-    if (group == groups.end() || group->first != name) {
-      group = groups.try_emplace(groups.end(), std::string(name), measure.kind());
-      if (groups.size() * (sizeof(*group) + name.size()) > capBytes) return overMemoryCap(capBytes);
+/// Reduces rows to the totals of a plan, in one pass.
+///
+/// A run that lies in one group answers from its stored totals. Any other is taken a block at a
+/// time: it is cut into groups, each input is unpacked once, and each total folds the parts.
+class Fold final : public Aggregation {
+ public:
+  /// See `startAggregation`.
+  Fold(TotalsPlan plan, std::unique_ptr<Measure> measure, bool keysRecur, std::size_t capBytes)
+      : plan_(std::move(plan)),
+        measure_(std::move(measure)),
+        groups_(plan_.grouping, keysRecur),
+        capBytes_(capBytes),
+        inputs_(plan_.inputs.size()),
+        loadedIn_(plan_.inputs.size()) {
+    for (const Total& total : plan_.totals) {
+      all_.push_back(accumulators_.size());
+      accumulators_.push_back(makeAccumulator(plan_, total, stateBytes_));
     }
-    return measure.add(run, group->second);
-  };
-  const auto addByGroup = [&](const Run& whole) {
-    if (!grouping.buckets) return add(grouping.byKey ? whole.key : "", whole);
+  }
+  Fold(const Fold&) = delete;
+  Fold& operator=(const Fold&) = delete;
+  ~Fold() override = default;
+
+  absl::Status add(const Run& whole, const RowMask* rows, DecodedRows* decoded) override {
     Run run = whole;
     run.backward = false;
-    while (!run.empty()) {
-      const std::string start = grouping.buckets->startOf(run.place(0));
-      RANGELINE_DETAIL_TRY(add(start, takeBucket(run, *grouping.buckets, start)));
+    groups_.useKey(run.key);
+    if (rows == nullptr && run.totals != nullptr) {
+      if (const std::optional<GroupNumber> group = groups_.groupOfWhole(run))
+        RANGELINE_DETAIL_TRY(addStored(run, *group, decoded));
+    }
+    if (!run.empty()) RANGELINE_DETAIL_TRY(addBlocks(run, rows, decoded, all_));
+    return checkSize();
+  }
+
+  std::string encode() override {
+    std::string out;
+    for (GroupNumber group = 0; group < groups_.size(); ++group) {
+      // Even rows with no number say which keys have empty buckets, and how far those reach.
+      if (!plan_.grouping.keepsEmpty() && !hasNumber(group)) continue;
+      appendSized(out, groups_.nameOf(group));
+      for (const auto& accumulator : accumulators_) accumulator->appendTo(out, group);
+    }
+    return out;
+  }
+
+  absl::Status merge(std::string_view encoded) override {
+    for (ByteReader in(encoded); !in.rest().empty();) {
+      const std::optional<GroupNumber> group = groups_.named(in.sized());
+      if (!group && in.ok()) {
+        return failedPrecondition(
+            "a replica's buckets start elsewhere than the gateway's; give both the same rules of "
+            "the time zone");
+      }
+      for (std::size_t n = 0; group && n < accumulators_.size(); ++n)
+        accumulators_[n]->mergeFrom(in, *group);
+      if (!in.ok()) return badMessage("partial result");
+      RANGELINE_DETAIL_TRY(checkSize());
     }
     return absl::OkStatus();
-  };
-  RANGELINE_DETAIL_TRY(rows.forEachRun(addByGroup));
-  std::erase_if(groups, [](const auto& named) { return named.second.column.count() == 0; });
-  return groups;
-}
+  }
+
+  std::size_t memoryBytes() const override { return stateBytes_ + groups_.memoryBytes(); }
+
+  absl::StatusOr<GroupList> list(const GroupShape& shape) override {
+    return groups_.list(shape, [&](GroupNumber group) { return hasNumber(group); });
+  }
+
+  Totals& summary(std::size_t total, GroupNumber group) override {
+    return static_cast<SummaryAccumulator&>(*accumulators_[total]).at(group);
+  }
+
+  std::optional<std::uint64_t> statistic(std::size_t total, GroupNumber group) override {
+    Accumulator& accumulator = *accumulators_[total];
+    return accumulator.hasNumber(group) ? accumulator.statistic(group) : std::nullopt;
+  }
+
+ private:
+  bool hasNumber(GroupNumber group) const {
+    return std::ranges::any_of(accumulators_,
+                               [&](const auto& one) { return one->hasNumber(group); });
+  }
+
+  absl::Status checkSize() const {
+    if (groups_.size() > kMostGroups) return tooMany("groups");
+    return capBytes_ != kUnlimited && memoryBytes() > capBytes_ ? overMemoryCap(capBytes_)
+                                                                : absl::OkStatus();
+  }
+
+  /// Adds the rows that the stored totals of `run` cover, and removes them from it.
+  absl::Status addStored(Run& run, GroupNumber group, DecodedRows* decoded) {
+    Run covered = run;
+    run.begin = covered.end = run.begin + std::min(run.totals->rows, run.size());
+    if (covered.empty()) return absl::OkStatus();
+    unanswered_.clear();
+    for (const std::size_t n : all_) {
+      if (plan_.inputs[plan_.totals[n].input].isComputed ||
+          !accumulators_[n]->addStored(covered, group))
+        unanswered_.push_back(n);
+    }
+    return unanswered_.empty() ? absl::OkStatus()
+                               : addBlocks(covered, nullptr, decoded, unanswered_);
+  }
+
+  /// Adds the rows of `run` to the totals of those numbers.
+  absl::Status addBlocks(Run run, const RowMask* rows, DecodedRows* decoded,
+                         std::span<const std::size_t> totals) {
+    while (!run.empty()) {
+      const Run block = run.take(std::min(run.size(), kBlockRows));
+      const RowMask counted = rows != nullptr ? *rows : RowMask::below(block.size());
+      const GroupedBlock grouped{
+          block, {parts_.data(), groups_.cut(block, rows, parts_.data())}, inputs_};
+      ++blocks_;
+      if (measure_) RANGELINE_DETAIL_TRY(computeInputs(block, counted, decoded));
+      for (const std::size_t n : totals) {
+        unpackInput(plan_.totals[n].input, block, counted);
+        unpackInput(plan_.totals[n].weight, block, counted);
+        accumulators_[n]->add(grouped);
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status computeInputs(const Run& block, const RowMask& counted, DecodedRows* decoded) {
+    for (std::size_t n = 0; n < inputs_.size(); ++n) {
+      if (!plan_.inputs[n].isComputed) continue;
+      inputs_[n].rows = {};
+      loadedIn_[n] = blocks_;
+    }
+    return measure_->read(block, counted, decoded, inputs_);
+  }
+
+  /// Unpacks an input's column, unless another total already has.
+  void unpackInput(std::size_t number, const Run& block, const RowMask& counted) {
+    if (std::exchange(loadedIn_[number], blocks_) == blocks_) return;
+    const NumericInput& input = plan_.inputs[number];
+    const Column* const column = block.values() + input.column;
+    Numbers& numbers = inputs_[number];
+    numbers.rows = counted;
+    if (input.isOptional) {
+      unpackCells(*(column - 1), block.begin, block.size(), numbers.cells.data());
+      numbers.rows &= maskBetween(ColumnKind::kPresence, numbers.cells, block.size(), 1, 1);
+    }
+    unpackCells(*column, block.begin, block.size(), numbers.cells.data());
+    // Reals that are packed as decimals are never NaN.
+    if (input.kind == ColumnKind::kReal && (column->decimals == 0 || column->hasExceptions())) {
+      constexpr double kInfinity = std::numeric_limits<double>::infinity();
+      numbers.rows &= maskBetween(input.kind, numbers.cells, block.size(),
+                                  std::bit_cast<std::uint64_t>(-kInfinity),
+                                  std::bit_cast<std::uint64_t>(kInfinity));
+    }
+  }
+
+  TotalsPlan plan_;
+  std::unique_ptr<Measure> measure_;
+  Groups groups_;
+  std::size_t capBytes_;
+  std::size_t stateBytes_ = 0;
+  std::vector<std::unique_ptr<Accumulator>> accumulators_;  ///< one for each total
+  std::vector<std::size_t> all_;                            ///< the numbers of all the totals
+  std::vector<std::size_t> unanswered_;  ///< those of them that stored totals could not answer
+
+  std::uint64_t blocks_ = 0;  ///< how many have been started
+  std::array<GroupRows, kBlockRows> parts_;
+  std::vector<Numbers> inputs_;
+  std::vector<std::uint64_t> loadedIn_;  ///< for each input, the block that its numbers are of
+};
 
 }  // namespace rangeline::detail

@@ -55,6 +55,7 @@ class GivenRange {
   /// The bounds as text, one call for each pair. `opening` is the text up to the index's name.
   virtual std::string calls(std::string_view opening) const = 0;
   virtual ShowEdge edgePrinter() const = 0;
+  virtual bool isBounded(End end) const = 0;
 };
 
 template <class R>
@@ -64,12 +65,16 @@ class GivenRangeOf final : public GivenRange {
       : from_(std::move(from)), to_(std::move(to)), earlier_(std::move(earlier)) {}
 
   std::string calls(std::string_view opening) const override {
-    const bool isBounded = from_.isBounded() || to_.isBounded();
+    const bool hasBound = from_.isBounded() || to_.isBounded();
     return fmt::format("{}{}{})", earlier_ ? earlier_->calls(opening) : "", opening,
-                       isBounded ? ", " + showBounds(from_, to_) : "");
+                       hasBound ? ", " + showBounds(from_, to_) : "");
   }
 
   ShowEdge edgePrinter() const override { return showEdge<R>; }
+
+  bool isBounded(End end) const override {
+    return (end == End::kLower ? from_ : to_).isBounded() || (earlier_ && earlier_->isBounded(end));
+  }
 
  private:
   Bound<R> from_;

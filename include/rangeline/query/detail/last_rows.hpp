@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
+#include "rangeline/query/detail/totals_plan.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -14,7 +15,6 @@
 #include <vector>
 
 #include "rangeline/engine/rows/row_page.hpp"
-#include "rangeline/query/detail/fold.hpp"
 #include "rangeline/query/detail/row_identity.hpp"
 #include "rangeline/query/detail/row_stream.hpp"
 

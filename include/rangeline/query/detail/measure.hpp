@@ -1,162 +1,127 @@
 #pragma once
 
-#include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
+#include <array>
 #include <bit>
+#include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/engine/rows/totals.hpp"
-#include "rangeline/query/summary.hpp"
+#include "rangeline/query/detail/decoded_values.hpp"
+#include "rangeline/query/detail/sources.hpp"
+#include "rangeline/query/detail/typed_field.hpp"
+
+// Finds where the numbers of an aggregate's sources come from: a column, or a call.
 
 namespace rangeline::detail {
 
-/// Takes a number from each row. Used by one thread at a time.
-class Measure {
- public:
-  explicit Measure(ColumnKind kind) : kind_(kind) {}
-  virtual ~Measure() = default;
-
-  ColumnKind kind() const { return kind_; }
-  virtual absl::Status add(const Run& run, Totals& totals) = 0;
-
- private:
-  ColumnKind kind_;
-};
-
-/// A numeric field of a value, as stored.
-struct NumericColumn {
-  ColumnKind kind = ColumnKind::kSigned;
-  std::size_t index = 0;    ///< among the value's columns
-  bool isOptional = false;  ///< if so, the column before says which rows have a number
-};
-
-/// Reads one column and decodes no value. A whole chunk answers from its stored totals.
-class ColumnMeasure final : public Measure {
- public:
-  explicit ColumnMeasure(NumericColumn column) : Measure(column.kind), column_(column) {}
-
-  absl::Status add(const Run& run, Totals& totals) override {
-    const Column* const cells = run.values() + column_.index;
-    const Column* const present = column_.isOptional ? cells - 1 : nullptr;
-    offerEdges(run, *cells, present, totals);
-    std::size_t begin = run.begin;
-    if (const std::string_view stored = run.totals != nullptr ? run.totals->of(column_.index) : "";
-        !stored.empty()) {
-      ByteReader in(stored);
-      totals.column.merge(ColumnTotals::read(kind(), in));
-      if (!in.finished()) return damaged("the totals of a chunk");
-      begin += run.totals->rows;
-    }
-    if (begin < run.end) totals.column.addRows(*cells, present, begin, run.end);
-    return absl::OkStatus();
-  }
-
- private:
-  /// Offers the run's first and last numbers to `totals`. Most runs lie between the first and last
-  /// so far, and their rows need no look.
-  static void offerEdges(const Run& run, const Column& cells, const Column* present,
-                         Totals& totals) {
-    const auto counts = [&](std::size_t row) {
-      return (present == nullptr || present->word(row) != 0) &&
-             totals.column.counts(cells.cell(row));
-    };
-    const Column& heads = run.columns[kHeadColumn];
-    const RunTotals* const known = run.totals;
-    if (!totals.first || (known != nullptr ? known->firstHead : heads.word(run.begin)) <=
-                             totals.first->mark.place.head) {
-      std::size_t first = run.begin;
-      while (first < run.end && !counts(first)) ++first;
-      if (first == run.end) return;
-      totals.offerFirst(run.key, placeOf(run.columns, first), cells.cell(first));
-    }
-    if (!totals.last || (known != nullptr ? known->lastHead : heads.word(run.end - 1)) >=
-                            totals.last->mark.place.head) {
-      std::size_t end = run.end;
-      while (end > run.begin && !counts(end - 1)) --end;
-      if (end > run.begin)
-        totals.offerLast(run.key, placeOf(run.columns, end - 1), cells.cell(end - 1));
-    }
-  }
-
-  NumericColumn column_;
-};
-
-/// The number, without an optional around it, that `Source` gives of a `V`.
-template <class Source, class V>
-using Measured = typename WithoutOptional<
-    std::remove_cvref_t<std::invoke_result_t<const Source&, const V&>>>::type;
-
-/// A member pointer or a callable that gives a number, or an optional one.
-template <class Source, class V>
-concept NumberSource = std::invocable<const Source&, const V&> && Number<Measured<Source, V>>;
-
-/// Decodes each value, and calls a source for its number.
-template <class V, class Source>
-class CallableMeasure final : public Measure {
-  using T = Measured<Source, V>;
-
- public:
-  /// `format` must outlive the measure.
-  CallableMeasure(const ValueFormat<V>& format, Source source)
-      : Measure(kKindOf<T>), format_(&format), source_(std::move(source)) {}
-
-  absl::Status add(const Run& run, Totals& totals) override {
-    std::optional<std::pair<std::size_t, std::uint64_t>> first;
-    std::pair<std::size_t, std::uint64_t> last;
-    for (std::size_t row = run.begin; row < run.end; ++row) {
-      RANGELINE_DETAIL_TRY(format_->read(run.values(), row, value_));
-      const std::optional<T> number = std::invoke(std::as_const(source_), std::as_const(value_));
-      if (!number) continue;
-      const auto cell = std::bit_cast<std::uint64_t>(Widened<T>{*number});
-      if (!totals.column.counts(cell)) continue;
-      totals.column.add(cell);
-      last = {row, cell};
-      if (!first) first = last;
-    }
-    if (!first) return absl::OkStatus();
-    totals.offerFirst(run.key, placeOf(run.columns, first->first), first->second);
-    totals.offerLast(run.key, placeOf(run.columns, last.first), last.second);
-    return absl::OkStatus();
-  }
-
- private:
-  const ValueFormat<V>* format_;
-  Source source_;
-  V value_{};
-};
-
-/// The column that `source` reads, if it reads one stored numeric column and no more.
+/// The column that `source` reads, if it reads one stored numeric column and no more. Otherwise the
+/// input is computed.
 template <class V, NumberSource<V> Source>
-std::optional<NumericColumn> findColumn([[maybe_unused]] const ValueFormat<V>& format,
-                                        [[maybe_unused]] const Source& source) {
+absl::StatusOr<NumericInput> inputOf([[maybe_unused]] const ValueFormat<V>& format,
+                                     [[maybe_unused]] const Source& source) {
   using Field = std::remove_cvref_t<std::invoke_result_t<const Source&, const V&>>;
   using T = Measured<Source, V>;
   constexpr std::size_t kPresenceColumns = Optional<Field> ? 1 : 0;
   constexpr bool kIsNumeric = !HostCoded<Field, ValueCodec> && !HostCoded<T, ValueCodec>;
   if constexpr (kIsNumeric && std::is_member_object_pointer_v<Source>) {
-    const FieldPlace* field = format.findField(offsetOfMember<V>(source), sizeof(Field));
-    if (field == nullptr) return std::nullopt;
-    return NumericColumn{kKindOf<T>, field->firstColumn + kPresenceColumns, Optional<Field>};
+    if (format.storesMembers()) {
+      const std::size_t offset = offsetOfMember<V>(source);
+      const FieldPlace* field = format.findField(offset, sizeof(Field));
+      if (field == nullptr)
+        return notStored(nameOfField<V>({offset, sizeof(Field), typeName<ValueCodec, Field>()}));
+      return NumericInput{kKindOf<T>, field->firstColumn + kPresenceColumns, Optional<Field>};
+    }
   } else if constexpr (kIsNumeric && std::same_as<Source, std::identity>) {
-    if (format.fields().front().kinds != columnKindsOf<V>()) return std::nullopt;
-    return NumericColumn{kKindOf<T>, kPresenceColumns, Optional<Field>};
-  } else {
-    return std::nullopt;
+    if (format.fields().front().kinds == columnKindsOf<V>())
+      return NumericInput{kKindOf<T>, kPresenceColumns, Optional<Field>};
   }
+  return NumericInput{.kind = kKindOf<T>, .isComputed = true};
 }
 
-template <class V, NumberSource<V> Source>
-std::unique_ptr<Measure> makeMeasure(const ValueFormat<V>& format, Source source) {
-  if (const std::optional<NumericColumn> column = findColumn(format, source))
-    return std::make_unique<ColumnMeasure>(*column);
-  return std::make_unique<CallableMeasure<V, Source>>(format, std::move(source));
+template <class V, Aggregable<V> Asked>
+absl::StatusOr<TotalsPlan> planTotals(const ValueFormat<V>& format, const Asked& asked,
+                                      const Grouping& grouping) {
+  TotalsPlan plan{.grouping = grouping};
+  absl::Status status;
+  const auto add = [&](const auto& source) {
+    const absl::StatusOr<NumericInput> input = inputOf(format, source);
+    status.Update(input.status());
+    return plan.add(input.value_or(NumericInput()));
+  };
+  Totalling<Asked, V>::forEach(asked, [&](Total::Kind kind, double q, const auto&... sources) {
+    if (!(q >= 0 && q <= 1))
+      status.Update(invalidArgument("a quantile must be from 0 to 1, but this one is {}", q));
+    const std::array inputs{add(sources)...};
+    plan.totals.push_back({kind, inputs.front(), inputs.back(), q});
+  });
+  RANGELINE_DETAIL_TRY(status);
+  return plan;
+}
+
+/// Decodes each value once, and calls for their numbers all the sources that have no column.
+template <class V, class Asked>
+class CallableMeasure final : public Measure {
+ public:
+  /// `format` must outlive the measure.
+  CallableMeasure(const ValueFormat<V>& format, Asked asked, const TotalsPlan& plan)
+      : format_(&format), asked_(std::move(asked)) {
+    for (const Total& total : plan.totals) {
+      for (const std::size_t input : {total.input, total.weight})
+        inputs_.push_back(plan.inputs[input].isComputed ? std::optional(input) : std::nullopt);
+    }
+  }
+
+  absl::Status read(const Run& block, const RowMask& rows, DecodedRows* decoded,
+                    std::span<Numbers> inputs) override {
+    for (std::size_t n = rows.firstFrom(0); n < block.size(); n = rows.firstFrom(n + 1)) {
+      if (decoded == nullptr)
+        RANGELINE_DETAIL_TRY(format_->read(block.values(), block.begin + n, value_));
+      const V& value = decoded == nullptr
+                           ? value_
+                           : static_cast<DecodedValues<V>*>(decoded)->of(block.begin + n);
+      const std::optional<std::size_t>* total = inputs_.data();
+      Totalling<Asked, V>::forEach(asked_, [&](Total::Kind, double, const auto&... sources) {
+        const std::optional<std::size_t>* input = std::exchange(total, total + 2);
+        ((*input ? measure(sources, value, inputs[**input], n) : void(), ++input), ...);
+      });
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  template <class Source>
+  static void measure(const Source& source, const V& value, Numbers& numbers, std::size_t row) {
+    using T = Measured<Source, V>;
+    const std::optional<T> number = std::invoke(source, value);
+    if (!number || std::isnan(*number)) return;
+    numbers.cells[row] = std::bit_cast<std::uint64_t>(Widened<T>{*number});
+    numbers.rows.add(row);
+  }
+
+  const ValueFormat<V>* format_;
+  Asked asked_;
+  /// For each total, its input and that of its weights, if they are computed.
+  std::vector<std::optional<std::size_t>> inputs_;
+  V value_{};
+};
+
+/// The measure of a plan's computed inputs, or null if it has none.
+template <class V, Aggregable<V> Asked>
+std::unique_ptr<Measure> makeMeasure(const ValueFormat<V>& format, Asked asked,
+                                     const TotalsPlan& plan) {
+  if (!plan.hasComputedInput()) return nullptr;
+  return std::make_unique<CallableMeasure<V, Asked>>(format, std::move(asked), plan);
 }
 
 }  // namespace rangeline::detail

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+#include "rangeline/query/detail/field_condition.hpp"
 
 #include "rangeline/base/detail/sort.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
@@ -46,7 +47,8 @@ struct QueryParts {
   bool isOneKey = false;  ///< both bounds are the same whole key
   bool isPrefix = false;  ///< both bounds are the same prefix
   std::shared_ptr<const std::vector<K>> keys;
-  std::shared_ptr<const Filter> filter;
+  std::shared_ptr<const Filter> filter;  ///< the host's callables
+  std::shared_ptr<const FieldCondition> fieldFilter;
   std::string pageToken;
   QueryShape shape;
   std::shared_ptr<const GivenRange> givenRange;
@@ -73,6 +75,14 @@ struct QueryParts {
     }
     filter = std::make_shared<const Filter>(std::move(keep));
   }
+
+  void addFieldFilter(const FieldCondition& added) {
+    auto joined = std::make_shared<FieldCondition>(fieldFilter ? *fieldFilter : added);
+    if (fieldFilter) joined->join(RowCondition::Op::kAnd, added);
+    fieldFilter = std::move(joined);
+  }
+
+  bool isFiltered() const { return filter || fieldFilter; }
 
   /// Converts a count of rows. A negative one is an error, since it would wrap round to no limit at
   /// all.

@@ -2,6 +2,8 @@
 
 #include <absl/time/time.h>
 #include <fmt/format.h>
+#include "rangeline/query/detail/analytics.hpp"
+#include "rangeline/query/detail/typed_field.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -43,6 +45,8 @@ std::string showQuery(const QueryParts<K, V>& query) {
   if (shape.order.byRange && (!shape.index || shape.isHistory())) text += ".orderedByRange()";
   if (shape.order.descendingKeys) text += ".withDescendingKeys()";
   if (shape.order.descendingRange) text += ".withDescendingRange()";
+  if (query.fieldFilter)
+    text += ".where(" + showCondition(*query.fieldFilter, nameOfField<V>) + ")";
   if (query.filter) text += ".where(...)";
   if (shape.limit != kUnlimited) text += fmt::format(".withLimit({})", shape.limit);
   if (!query.pageToken.empty()) text += ".after(" + quote(query.pageToken) + ")";

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
+#include "rangeline/engine/rows/row_mask.hpp"
 
 #include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/cursor_stats.hpp"
@@ -34,14 +36,39 @@ class RowSource : public RunSource {
   }
 };
 
+/// The base of `DecodedValues<V>`, for code that only passes them on.
+struct DecodedRows {};
+
+/// Takes a run, and which of its rows count: all if the mask is null. With a mask, the run is a
+/// block.
+using VisitBlock = absl::FunctionRef<absl::Status(const Run&, const RowMask*)>;
+
 /// A query's `where`.
 class RowFilter {
  public:
   virtual ~RowFilter() = default;
 
-  /// Removes the leading rows of `run` that fail, and counts those that then pass, up to `most`.
-  /// The rows that it looked at are added to `examined`.
+  /// Removes the leading rows of `run` that fail, and counts those that then pass: at least one if
+  /// any is left, and up to `most`. The caller takes those before it asks for more. The rows that
+  /// it looked at are added to `examined`.
   virtual absl::StatusOr<std::size_t> seek(Run& run, std::size_t most, std::uint64_t& examined) = 0;
+
+  /// The values of the rows that the last `seek` counted, if it had to decode them.
+  virtual DecodedRows* decoded() { return nullptr; }
+
+  /// Whether `forEachBlock` can stand in for `seek`.
+  virtual bool givesMasks() const { return false; }
+  /// Visits the rows of `run` that pass, in any order.
+  virtual absl::Status forEachBlock(const Run& /*run*/, VisitBlock /*visit*/) {
+    return absl::OkStatus();
+  }
+
+  /// Whether a run of one row passes.
+  absl::StatusOr<bool> passes(Run row) {
+    std::uint64_t examined = 0;
+    RANGELINE_DETAIL_ASSIGN(const std::size_t accepted, seek(row, 1, examined));
+    return accepted > 0;
+  }
 };
 
 /// Applies filter and limit to a source, and remembers the place reached. All of a cursor that
@@ -54,6 +81,7 @@ class RowStream {
     source_ = *std::move(source);
     allowed_ = source_->scan().limit;
     isUnordered_ = source_->scan().isUnordered;
+    interrupt_ = source_->scan().interrupt.get();
   }
   explicit RowStream(absl::Status error) : error_(std::move(error)) {}
 
@@ -62,6 +90,9 @@ class RowStream {
   const absl::Status& error() const { return error_; }
   /// The source of the rows, or null if the query failed to open.
   const RowSource* source() const { return source_.get(); }
+
+  /// The values of the rows of `run()`, if the filter has decoded them. The reader may take them.
+  DecodedRows* decoded() { return filter_ ? filter_->decoded() : nullptr; }
 
   /// For a reader that heeds `Run::keys`. A filter does not.
   void allowManyKeys() {
@@ -98,10 +129,19 @@ class RowStream {
     }
     // An unordered scan has no limit and no place to keep.
     for (Run run;;) {
-      RANGELINE_DETAIL_TRY(source_->next(run));
+      RANGELINE_DETAIL_TRY(readSource(run));
       if (run.empty()) return absl::OkStatus();
       RANGELINE_DETAIL_TRY(visit(run));
     }
+  }
+
+  /// As `forEachRun`, for a reader that takes masks and rows in any order; see `VisitBlock`.
+  template <class Visit>
+  absl::Status forEachBlock(Visit visit) {
+    if (!filter_ || !filter_->givesMasks() || allowed_ != kUnlimited)
+      return forEachRun([&](const Run& run) { return visit(run, nullptr); });
+    const std::unique_ptr<RowFilter> filter = std::move(filter_);
+    return forEachRun([&](const Run& run) { return filter->forEachBlock(run, visit); });
   }
 
   /// Stops the stream at a row of `run()` that could not be delivered.
@@ -147,10 +187,16 @@ class RowStream {
     run_.end = run_.begin;
   }
 
+  absl::Status readSource(Run& run) {
+    if (interrupt_ != nullptr) [[unlikely]]
+      RANGELINE_DETAIL_TRY(interrupt_->check());
+    return source_->next(run);
+  }
+
   /// Sets `run`, which is empty, to the source's next. False if there is a `sourceError_`.
   bool readInto(Run& run) {
     if (!sourceError_.ok()) return false;
-    if (absl::Status status = source_->next(run); !status.ok()) [[unlikely]] {
+    if (absl::Status status = readSource(run); !status.ok()) [[unlikely]] {
       sourceError_ = std::move(status);
       run = {};
       return false;
@@ -179,6 +225,7 @@ class RowStream {
 
   std::unique_ptr<RowSource> source_;
   std::unique_ptr<RowFilter> filter_;
+  const Interrupt* interrupt_ = nullptr;
   Run run_;
   Run ahead_;
   std::size_t accepted_ = 0;
@@ -191,5 +238,14 @@ class RowStream {
   absl::Status error_;
   absl::Status sourceError_;  ///< met while looking ahead, so perhaps not yet `error_`
 };
+
+inline absl::StatusOr<std::uint64_t> countRows(RowStream rows) {
+  std::uint64_t count = 0;
+  RANGELINE_DETAIL_TRY(rows.forEachBlock([&](const Run& run, const RowMask* mask) {
+    count += mask != nullptr ? mask->count() : run.size();
+    return absl::OkStatus();
+  }));
+  return count;
+}
 
 }  // namespace rangeline::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/container/inlined_vector.h>
+#include <absl/status/status.h>
 #include <absl/time/time.h>
 
 #include <algorithm>
@@ -25,6 +26,15 @@ struct PositionBound {
   absl::Duration wait;
 };
 
+/// Stops a read from outside. Any thread that reads for the query may call it.
+class Interrupt {
+ public:
+  virtual ~Interrupt() = default;
+
+  /// The error to stop with, or OK to go on. It is asked before each run is read.
+  virtual absl::Status check() const = 0;
+};
+
 /// The part of a query that needs neither `K` nor `V`.
 struct QueryShape {
   std::shared_ptr<const IndexIdentity> index;  ///< none for the latest values
@@ -33,6 +43,7 @@ struct QueryShape {
   std::uint64_t lastPerKey = kUnlimited;
   std::uint64_t limit = kUnlimited;
   std::shared_ptr<const PositionBound> bound;
+  std::shared_ptr<const Interrupt> interrupt;
 
   bool isHistory() const { return index && index->kind == IndexKind::kRange; }
 };

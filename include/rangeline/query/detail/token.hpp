@@ -23,6 +23,7 @@ enum class Envelope : std::uint8_t {
   kReply = 7,
   kHeader = 8,
   kStatus = 9,
+  kExtendedTask = 10,
 };
 
 /// The FNV-1a hash. It finds accidents; it is no defence against forgery.

@@ -36,6 +36,7 @@ struct Term {
   Op op = Op::kEqual;
   bool isLiteral = false;
   bool seeks = false;      ///< whether it narrows the scan
+  bool filters = false;    ///< whether it goes down as a field filter
   bool isChecked = false;  ///< whether the table tests it on each row, in place of SQLite
 };
 
@@ -52,7 +53,8 @@ struct Plan {
     for (const Term& term : terms) {
       text += fmt::format("{}{} {} {}{}{}", text.empty() ? "" : ",", term.column,
                           kOps[static_cast<std::size_t>(term.op)], term.isLiteral ? "literal" : "?",
-                          term.seeks ? " seek" : "", term.isChecked ? " check" : "");
+                          term.seeks ? " seek" : (term.filters ? " filter" : ""),
+                          term.isChecked ? " check" : "");
     }
     return text;
   }
@@ -64,6 +66,7 @@ struct Plan {
       Term term{.op = static_cast<Op>(std::ranges::find(kOps, words[1]) - kOps.begin()),
                 .isLiteral = words[2] == "literal",
                 .seeks = words.size() > 3 && words[3] == "seek",
+                .filters = words.size() > 3 && words[3] == "filter",
                 .isChecked = words.back() == "check"};
       if (absl::SimpleAtoi(words[0], &term.column)) plan.terms.push_back(term);
     }

@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 #include <sqlite3.h>
+#include "rangeline/sql/detail/pushed_filter.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -124,15 +125,17 @@ class Planner {
            hasCollation(constraint, "RTRIM");
   }
 
-  bool canSeek(int constraint, Op op, const KeyPart& part) const {
-    const auto& offered = info_->aConstraint[constraint];
-    if (offered.usable == 0 || offered.iColumn != static_cast<int>(part.column) ||
-        op > Op::kAtMost) {
-      return false;
-    }
-    const Scalar& scalar = part.scalar;
+  /// Whether the values that can satisfy a constraint on a column of type `scalar` are known, so
+  /// that the others need not be read.
+  bool canNarrow(int constraint, Op op, const Scalar& scalar) const {
+    if (info_->aConstraint[constraint].usable == 0 || op > Op::kAtMost) return false;
     if (op == Op::kIsNull || needsCheck(constraint, op, scalar)) return true;
     return scalar.isText() ? hasCollation(constraint, "BINARY") : !scalar.hasCollation();
+  }
+
+  bool canSeek(int constraint, Op op, const KeyPart& part) const {
+    return info_->aConstraint[constraint].iColumn == static_cast<int>(part.column) &&
+           canNarrow(constraint, op, part.scalar);
   }
 
   /// Takes equalities on the leading parts, one list among them, and bounds on the next part.
@@ -180,7 +183,8 @@ class Planner {
     if (op == Op::kIsNull || (op < Op::kIsNull && isOneValue)) isFixed_[part.column] = true;
   }
 
-  /// Takes the other constraints that need a check, and returns a factor for the plan's cost.
+  /// Takes the other constraints that need a check or can be field filters, and returns a factor
+  /// for the plan's cost.
   ///
   /// SQLite compares two columns without converting either, and by the left one's collation. So a
   /// join on a time or a wide key is steered to the order in which this table gets the other value.
@@ -193,8 +197,13 @@ class Planner {
       if (!op || offered.iColumn < 0 || info_->aConstraintUsage[i].argvIndex != 0) continue;
       const auto column = static_cast<std::size_t>(offered.iColumn);
       const Scalar& scalar = layout_->columns()[column].type.scalar;
-      if (!needsCheck(i, *op, scalar)) continue;
-      if (offered.usable != 0) take(i, {.column = column, .op = *op, .isChecked = true});
+      const Term term{
+          .column = column,
+          .op = *op,
+          .filters = canFilter(layout_->columns()[column], *op) && canNarrow(i, *op, scalar),
+          .isChecked = needsCheck(i, *op, scalar)};
+      if (offered.usable != 0 && (term.filters || term.isChecked)) take(i, term);
+      if (!term.isChecked) continue;
       hasCheck |= offered.usable != 0;
       missesCheck |= offered.usable == 0 && (scalar.isTime() || (scalar.isWide() && column == 0));
     }

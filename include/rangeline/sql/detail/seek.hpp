@@ -32,6 +32,11 @@ inline void normalise(SeekRanges& seekRanges) {
   seekRanges = std::move(merged);
 }
 
+/// The least range that holds one or more seek ranges.
+inline ByteRange hullOf(const SeekRanges& seekRanges) {
+  return {seekRanges.front().range.from, seekRanges.back().range.to};
+}
+
 inline bool arePoints(const SeekRanges& seekRanges) {
   return std::ranges::all_of(seekRanges, &SeekRange::isPoint);
 }

@@ -3,6 +3,8 @@
 #include <absl/status/statusor.h>
 #include <absl/strings/numbers.h>
 #include <sqlite3.h>
+#include "rangeline/query/detail/analytics.hpp"
+#include "rangeline/sql/detail/pushed_filter.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -31,7 +33,7 @@ class SqlCursor {
   /// the other from its first seek range to its last.
   absl::Status start(const Plan& plan, sqlite3_value** operands) {
     run_ = {};
-    source_.reset();
+    rows_.reset();
     pending_.clear();
     RANGELINE_DETAIL_TRY(view_->info().store->checkOpen());
     RANGELINE_DETAIL_TRY(readTerms(plan, operands));
@@ -39,6 +41,7 @@ class SqlCursor {
     SeekRanges indexed = seekRangesOf(layout_->indexed(), conditions_);
     if (keys.empty() || indexed.empty()) return absl::OkStatus();
 
+    filter_ = filterOf(*layout_, conditions_);
     scan_ = {};
     scan_.index = layout_->index();
     scan_.order = plan.order;
@@ -102,10 +105,6 @@ class SqlCursor {
     return readValuePart(column.type.scalar, cells);
   }
 
-  static ByteRange hullOf(const SeekRanges& seekRanges) {
-    return {seekRanges.front().range.from, seekRanges.back().range.to};
-  }
-
   absl::Status readTerms(const Plan& plan, sqlite3_value** operands) {
     conditions_.clear();
     std::optional<std::uint64_t> limit;
@@ -120,7 +119,7 @@ class SqlCursor {
       }
       const SqlColumn& column = layout_->columns()[term.column];
       if (term.op == Op::kIn && column.type.scalar.meaning == Meaning::kString && mayCollate()) {
-        term.seeks = false;
+        term.seeks = term.filters = false;
       }
       absl::StatusOr<Condition> condition = Condition::read(term, column.type.scalar, operand);
       if (!condition.ok()) return annotate(condition.status(), "column " + quote(column.path));
@@ -174,14 +173,16 @@ class SqlCursor {
       RANGELINE_DETAIL_TRY(openSeekRange(last_));
     }
     while (true) {
-      if (source_) RANGELINE_DETAIL_TRY(source_->next(run_));
+      if (rows_) {
+        RANGELINE_DETAIL_TRY(rows_->next());
+        run_ = rows_->run();
+      }
       if (!run_.empty() || pending_.empty()) break;
       (scan_.order.byRange ? scan_.range : scan_.keys) = std::move(pending_.back().range);
       pending_.pop_back();
       RANGELINE_DETAIL_TRY(openSeekRange(std::nullopt));
     }
     if (allowed_ == kUnlimited) return absl::OkStatus();
-    run_ = run_.take(std::min<std::uint64_t>(run_.size(), allowed_));
     allowed_ -= run_.size();
     if (allowed_ == 0) last_.assign(run_.key, run_.place(run_.size() - 1));
     return absl::OkStatus();
@@ -191,8 +192,7 @@ class SqlCursor {
     Scan scan = scan_;
     scan.limit = allowed_;
     scan.after = std::move(after);
-    RANGELINE_DETAIL_ASSIGN(source_, view_->open(std::move(scan)));
-    return absl::OkStatus();
+    return rows_.emplace(view_->open(std::move(scan)), withCondition(filter_, nullptr)).error();
   }
 
   sqlite3* db_;
@@ -204,7 +204,8 @@ class SqlCursor {
   std::uint64_t allowed_ = kUnlimited;  ///< how many more rows the LIMIT and OFFSET ask for
   Mark last_;                           ///< the last row within the LIMIT
   SeekRanges pending_;                  ///< the ranges still to read, the next one last
-  std::unique_ptr<RowSource> source_;
+  std::shared_ptr<const RowCondition> filter_;
+  std::optional<RowStream> rows_;
   Run run_;                          ///< starts with the current row
   std::vector<SqlValue> keyValues_;  ///< of the run's key, once one is asked for
   std::vector<SqlValue> indexedValues_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include "rangeline/query/detail/typed_filter.hpp"
 
 #include <memory>
 #include <string_view>
@@ -28,10 +29,11 @@ absl::StatusOr<ChangeRequest> makeChangeRequest(std::string_view mirror,
                                                 const RangeQuery<K, V>& query,
                                                 const SubscribeOptions& options) {
   ChangeRequest request{.start = Access::internals(options.start),
-                        .needsPrevious = partsOfQuery(query).filter != nullptr,
+                        .needsPrevious = partsOfQuery(query).isFiltered(),
                         .queueBytes = options.queueBytes};
   RANGELINE_DETAIL_TRY(partsOfQuery(query).encode(mirror, *codec.key, request.scan));
   RANGELINE_DETAIL_TRY(checkSubscribable(request.scan));
+  RANGELINE_DETAIL_TRY(BoundFilter<K, V>::of(*codec.value, partsOfQuery(query)).status());
   return request;
 }
 
@@ -39,12 +41,13 @@ absl::StatusOr<ChangeRequest> makeChangeRequest(std::string_view mirror,
 template <class K, class V>
 class ChangeDecoder {
  public:
+  /// `makeChangeRequest` must have accepted the query.
   ChangeDecoder(std::shared_ptr<const RecordCodec<K, V>> codec, const RangeQuery<K, V>& query,
                 bool includeLate)
       : codec_(std::move(codec)),
-        filter_(partsOfQuery(query).filter),
+        filter_(makeFilter(codec_, partsOfQuery(query)).value()),
         kinds_(codec_->value->kinds()),
-        columns_(kinds_.size()),
+        columns_(kFirstValueColumn + kinds_.size()),
         includeLate_(includeLate) {}
 
   const std::shared_ptr<const RecordCodec<K, V>>& codec() const { return codec_; }
@@ -53,12 +56,12 @@ class ChangeDecoder {
   absl::StatusOr<bool> decode(const RawChange& raw, Change<K, V>& change) {
     if (!raw.isLatest && !includeLate_) return false;
     RANGELINE_DETAIL_TRY(codec_->key->read(raw.key, change.key));
-    RANGELINE_DETAIL_ASSIGN(const bool isIn, readIfPasses(raw.row, change));
+    RANGELINE_DETAIL_ASSIGN(const bool isIn, readIfPasses(raw.key, raw.row, change));
     if (isIn) {
       change.kind = raw.isLatest ? ChangeKind::kSet : ChangeKind::kLate;
     } else {
       if (!raw.isLatest) return false;
-      RANGELINE_DETAIL_ASSIGN(const bool wasIn, readIfPasses(raw.previous, change));
+      RANGELINE_DETAIL_ASSIGN(const bool wasIn, readIfPasses(raw.key, raw.previous, change));
       if (filter_ && !wasIn) return false;
       change.kind = ChangeKind::kRemove;
       change.value.reset();
@@ -69,18 +72,19 @@ class ChangeDecoder {
   }
 
  private:
-  absl::StatusOr<bool> readIfPasses(std::string_view row, Change<K, V>& change) {
+  absl::StatusOr<bool> readIfPasses(std::string_view key, std::string_view row,
+                                    Change<K, V>& change) {
     if (row.empty()) return false;
     ByteReader in(row);
-    holdEncodedRow(in, kinds_, columns_.data());
+    holdEncodedRow(in, kinds_, columns_.data() + kFirstValueColumn);
     if (!in.finished()) return damaged("a change");
     if (!change.value) change.value.emplace();
-    RANGELINE_DETAIL_TRY(codec_->value->read(columns_.data(), 0, *change.value));
-    return !filter_ || (*filter_)(change.key, *change.value);
+    return decodeIfPasses(*codec_->value, filter_.get(), {key, columns_.data(), 0, 1},
+                          *change.value);
   }
 
   std::shared_ptr<const RecordCodec<K, V>> codec_;
-  std::shared_ptr<const typename QueryParts<K, V>::Filter> filter_;
+  std::unique_ptr<RowFilter> filter_;
   ColumnKinds kinds_;
   std::vector<Column> columns_;
   bool includeLate_;

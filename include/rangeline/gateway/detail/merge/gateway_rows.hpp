@@ -31,6 +31,8 @@ class GuardedFilter final : public RowFilter {
     return guardedResult([&] { return filter_->seek(run, most, examined); });
   }
 
+  DecodedRows* decoded() override { return filter_->decoded(); }
+
  private:
   std::unique_ptr<RowFilter> filter_;
 };
@@ -43,8 +45,8 @@ class GatewayRows final : public RowSource {
   static RowStream open(const Call& call, GlobalScan query) {
     // The filter applies after last rows are chosen, and any new plan may choose them here.
     std::unique_ptr<RowFilter> filter;
-    if (query.makeFilter && query.scan.lastPerKey != kUnlimited)
-      filter = std::make_unique<GuardedFilter>(std::exchange(query.makeFilter, nullptr)());
+    if (query.scan.lastPerKey != kUnlimited) filter = std::exchange(query.filter, {}).make();
+    if (filter) filter = std::make_unique<GuardedFilter>(std::move(filter));
     std::unique_ptr<GatewayRows> rows(new GatewayRows(call, std::move(query)));
     rows->isFilteredHere_ = filter != nullptr;
     absl::Status opened = replanWhileMoved(rows->start(), [&] { return rows->start(); });

@@ -24,7 +24,7 @@ class Reduction {
   /// What to ask of each portion's rows.
   virtual Task task() const = 0;
   /// Forgets all that was merged.
-  virtual void reset() = 0;
+  virtual void reset(const Routing& routing) = 0;
   /// Adds one portion's reply, and says how many bytes the answer then takes.
   virtual absl::StatusOr<std::size_t> merge(const Reply& reply) = 0;
   /// Reduces all the rows in the gateway.
@@ -38,7 +38,7 @@ class Reduction {
 
  private:
   absl::Status attempt(const Call& call, const GlobalScan& query, const Timer& timer) {
-    reset();
+    reset(call.request->routing());
     RANGELINE_DETAIL_ASSIGN(const std::vector<PlannedPortion> portions,
                             call.request->plan(query.scan, query.showRange));
     if (portions.size() > 1 &&
@@ -61,7 +61,7 @@ class CountReduction final : public Reduction {
   std::uint64_t count = 0;
 
   Task task() const override { return {.kind = Task::Kind::kCount}; }
-  void reset() override { count = 0; }
+  void reset(const Routing& /*routing*/) override { count = 0; }
   absl::StatusOr<std::size_t> merge(const Reply& reply) override {
     count += reply.count;
     return 0;
@@ -72,15 +72,15 @@ class CountReduction final : public Reduction {
   }
 };
 
-/// Measures equal rows in the order that they come. After a retry, replicas that number them
+/// Numbers rows in the order that they come. After a retry, replicas that number equal rows
 /// differently may have given some each.
-class InArrivalOrder final : public Measure {
+class ArrivalOrder {
  public:
   /// `width` counts a whole row's columns, and `lastFirst` says that equal rows come in reverse.
-  InArrivalOrder(std::unique_ptr<Measure> inner, std::size_t width, bool lastFirst)
-      : Measure(inner->kind()), inner_(std::move(inner)), width_(width), lastFirst_(lastFirst) {}
+  ArrivalOrder(std::size_t width, bool lastFirst) : width_(width), lastFirst_(lastFirst) {}
 
-  absl::Status add(const Run& run, Totals& totals) override {
+  /// The same rows with their new numbers. They last until the next call.
+  Run renumber(const Run& run) {
     rows_ += run.size();
     if (sequences_.size() < run.end) sequences_.resize(run.end);
     const std::uint64_t least = lastFirst_ ? kLastSequence - rows_ : rows_ - run.size();
@@ -88,11 +88,10 @@ class InArrivalOrder final : public Measure {
       sequences_[row] = least + (row - run.begin);
     columns_.assign(run.columns, run.columns + width_);
     columns_[kSequenceColumn] = Column::strided(sequences_.data(), 1, 0, nullptr);
-    return inner_->add({run.key, columns_.data(), run.begin, run.end, run.backward}, totals);
+    return {run.key, columns_.data(), run.begin, run.end, run.backward};
   }
 
  private:
-  std::unique_ptr<Measure> inner_;
   std::size_t width_;
   bool lastFirst_;
   std::uint64_t rows_ = 0;
@@ -102,34 +101,29 @@ class InArrivalOrder final : public Measure {
 
 class TotalsReduction final : public Reduction {
  public:
-  Groups groups;
+  std::unique_ptr<Aggregation> totals;
 
-  /// `asked` has the grouping, and the column's kind with its place or else `makeMeasure`.
+  /// `asked` has the plan, and `makeMeasure` if that needs one.
   explicit TotalsReduction(Task asked) : task_(std::move(asked)) {}
 
   Task task() const override { return task_; }
-  void reset() override {
-    groups.clear();
-    bytes_ = 0;
+  void reset(const Routing& routing) override {
+    totals = startAggregation(task_.totals, task_.measure(), true, routing.options.memoryBytes);
   }
   absl::StatusOr<std::size_t> merge(const Reply& reply) override {
-    RANGELINE_DETAIL_ASSIGN(const std::size_t added,
-                            mergeGroups(reply.body, task_.column.kind, groups));
-    return bytes_ += added;
+    RANGELINE_DETAIL_TRY(totals->merge(reply.body));
+    return totals->memoryBytes();
   }
   absl::Status reduceHere(RowStream rows, const Routing& routing) override {
     RANGELINE_DETAIL_TRY(rows.error());
-    InArrivalOrder measure(
-        task_.makeMeasure ? task_.makeMeasure() : std::make_unique<ColumnMeasure>(task_.column),
-        routing.kinds.size(), rows.source()->scan().order.descendingRange);
-    RANGELINE_DETAIL_ASSIGN(
-        groups, foldRows(std::move(rows), measure, task_.grouping, routing.options.memoryBytes));
-    return absl::OkStatus();
+    ArrivalOrder arrivals(routing.kinds.size(), rows.source()->scan().order.descendingRange);
+    return rows.forEachRun([&](const Run& run) {
+      return totals->add(arrivals.renumber(run), nullptr, rows.decoded());
+    });
   }
 
  private:
   Task task_;
-  std::size_t bytes_ = 0;
 };
 
 /// Runs a host's API. `Api` is the internals of a `MapReduce`.
@@ -146,7 +140,7 @@ class ApiReduction final : public Reduction {
               .map = std::move(map)} {}
 
   Task task() const override { return task_; }
-  void reset() override { total.reset(); }
+  void reset(const Routing& /*routing*/) override { total.reset(); }
   absl::StatusOr<std::size_t> merge(const Reply& reply) override {
     return api_.reduce(total, reply.body);
   }

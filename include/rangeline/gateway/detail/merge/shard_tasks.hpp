@@ -22,7 +22,7 @@ inline Job makeJob(const PlannedPortion& portion, std::size_t number, const Glob
                    Task like) {
   Job job{portion, number, std::move(like), {}};
   job.task.scan = portion.narrowed(query.scan);
-  job.task.makeFilter = query.makeFilter;
+  job.task.filter = query.filter;
   if (!query.after) return job;
   const GlobalMark& after = *query.after;
   if (const std::string shard = portion.shard.name(); shard != after.shard) {

@@ -3,7 +3,6 @@
 #include <absl/status/statusor.h>
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -69,7 +68,7 @@ struct GlobalPage {
 struct GlobalScan {
   Scan scan = {};  ///< its own `after` is unset
   std::optional<GlobalMark> after = {};
-  std::function<std::unique_ptr<RowFilter>()> makeFilter = {};
+  TaskFilter filter = {};
   ShowEdge showRange = nullptr;
 };
 

@@ -13,7 +13,7 @@
 #include <string_view>
 
 #include "rangeline/engine/boundary.hpp"
-#include "rangeline/query/detail/fold.hpp"
+#include "rangeline/query/detail/analytics.hpp"
 #include "rangeline/query/detail/row_identity.hpp"
 
 namespace rangeline::detail {
@@ -32,6 +32,17 @@ struct TaskFlags {
   std::atomic<bool> runsHostCode = false;  ///< a filter, an aggregated callable or a map function
 };
 
+/// A query's `where`. Either part may be null.
+struct TaskFilter {
+  std::shared_ptr<const RowCondition> condition = {};
+  std::function<std::unique_ptr<RowFilter>()> makeHost = {};  ///< it cannot leave the process
+
+  /// A filter for one thread, or null if there is none.
+  std::unique_ptr<RowFilter> make() const {
+    return withCondition(condition, makeHost ? makeHost() : nullptr);
+  }
+};
+
 /// What a `PortionRequest` holds.
 struct Task {
   enum class Kind : std::uint8_t { kRows, kCount, kTotals, kApi, kChanges };
@@ -46,8 +57,8 @@ struct Task {
   std::optional<SoughtRow> sought = {};
   std::uint64_t pageBytes = 0;
 
-  NumericColumn column = {};
-  Grouping grouping = {};
+  TaskFilter filter = {};
+  TotalsPlan totals = {};
   std::string api = {};
   std::string arguments = {};
   /// For rows, a token names a read whose pages are all to be of one moment, and `kCurrentRows`
@@ -55,9 +66,8 @@ struct Task {
   StartPoint start = {};
   bool needsPrevious = false;
 
-  // The members below are not encoded. A task with a filter or a measure cannot leave the process.
-  std::function<std::unique_ptr<RowFilter>()> makeFilter = {};
-  std::function<std::unique_ptr<Measure>()> makeMeasure = {};
+  // The members below are not encoded. A task with a measure cannot leave the process.
+  std::function<std::unique_ptr<Measure>(const TotalsPlan&)> makeMeasure = {};
   MapRows map = {};
   std::shared_ptr<TaskFlags> flags = {};
   std::shared_ptr<const HeldView> view = {};  ///< the view that the last page was read from
@@ -66,7 +76,8 @@ struct Task {
   std::size_t queueBytes = 0;
   bool stopsAtEnd = false;
 
-  bool canLeaveProcess() const { return !makeFilter && !makeMeasure; }
+  bool canLeaveProcess() const { return !filter.makeHost && !makeMeasure; }
+  std::unique_ptr<Measure> measure() const { return makeMeasure ? makeMeasure(totals) : nullptr; }
   bool hasHostCode() const { return !canLeaveProcess() || map; }
   bool isAbandoned() const { return flags && flags->isAbandoned; }
 };

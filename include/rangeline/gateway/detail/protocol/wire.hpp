@@ -4,11 +4,9 @@
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
-#include <algorithm>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <limits>
 #include <string>
 #include <string_view>
@@ -18,9 +16,8 @@
 #include "rangeline/base/detail/member_serializer.hpp"
 #include "rangeline/gateway/detail/protocol/codes.hpp"
 #include "rangeline/gateway/detail/protocol/task.hpp"
-#include "rangeline/query/detail/query_parts.hpp"
 
-// The bytes of the tasks and replies that pass between a gateway and a replica.
+// The bytes that pass between a gateway and a replica. task_bytes.hpp has those of a whole task.
 
 namespace rangeline::detail {
 
@@ -29,13 +26,7 @@ struct WireLayout {
   template <class T>
   static auto members(T& item) {
     using Plain = std::remove_const_t<T>;
-    if constexpr (std::same_as<Plain, Task>) {
-      return std::tie(item.kind, item.schemaHash, item.logCorr, item.timeout, item.capBytes,
-                      item.scan, item.afterIdentity, item.sought, item.pageBytes, item.column.kind,
-                      item.column.index, item.column.isOptional, item.grouping.byKey,
-                      item.grouping.buckets, item.api, item.arguments, item.start.kind,
-                      item.start.token, item.needsPrevious);
-    } else if constexpr (std::same_as<Plain, Scan>) {
+    if constexpr (std::same_as<Plain, Scan>) {
       return std::tie(item.index, item.range.from, item.range.to, item.order.descendingKeys,
                       item.order.descendingRange, item.order.byRange, item.lastPerKey, item.limit,
                       item.bound, item.keys.from, item.keys.to, item.keyList, item.after);
@@ -49,10 +40,6 @@ struct WireLayout {
       return std::tie(item.timeline, item.stamp, item.fingerprint, item.feed);
     } else if constexpr (std::same_as<Plain, Origin>) {
       return std::tie(item.topic, item.partition, item.offset);
-    } else if constexpr (std::same_as<Plain, Buckets>) {
-      return std::tie(item.form, item.bytes, item.width);
-    } else if constexpr (std::same_as<Plain, Totals::Edge>) {
-      return std::tie(item.mark, item.cell);
     } else if constexpr (std::same_as<Plain, Reply>) {
       return std::tie(item.timeline, item.sequence, item.position, item.hasMore,
                       item.soughtSequence, item.count, item.body, item.token);
@@ -94,19 +81,6 @@ bool decodeMessage(Envelope kind, std::string_view bytes, auto&... items) {
   return in.finished();
 }
 
-/// Whether a task that was read is one that a gateway could have written.
-inline bool isCoherent(const Task& task) {
-  const Scan& scan = task.scan;
-  return task.kind <= Task::Kind::kChanges && task.start.kind <= StartPoint::Kind::kCurrentRows &&
-         task.column.kind <= ColumnKind::kReal && checkShape(scan).ok() &&
-         (!scan.index || scan.isHistory() ||
-          (scan.index->kind == IndexKind::kSecondary && scan.order.byRange)) &&
-         (!scan.keyList || std::adjacent_find(scan.keyList->begin(), scan.keyList->end(),
-                                              std::greater_equal<>()) == scan.keyList->end()) &&
-         (!task.afterIdentity || scan.after) && (!task.sought || scan.isHistory()) &&
-         (!task.grouping.buckets || task.grouping.buckets->checked().ok());
-}
-
 inline std::string encodeReply(const Reply& reply) {
   return encodeMessage(Envelope::kReply, absl::StatusCode::kOk, reply);
 }
@@ -131,35 +105,6 @@ inline absl::StatusOr<Reply> decodeReply(std::string_view bytes) {
     if (in.finished()) return reply;
   }
   return badMessage("partial result");
-}
-
-inline std::string encodeGroups(const Groups& groups) {
-  std::string out;
-  for (const auto& [name, totals] : groups) {
-    appendSized(out, name);
-    totals.column.appendTo(out);
-    WireSerializer::append(out, totals.first, totals.last);
-  }
-  return out;
-}
-
-/// Adds the groups that `encodeGroups` wrote, and says roughly how much memory the new ones take.
-inline absl::StatusOr<std::size_t> mergeGroups(std::string_view bytes, ColumnKind kind,
-                                               Groups& groups) {
-  std::size_t addedBytes = 0;
-  ByteReader in(bytes);
-  while (!in.rest().empty()) {
-    const std::size_t before = in.rest().size();
-    const std::string_view name = in.sized();
-    Totals totals(kind);
-    totals.column = ColumnTotals::read(kind, in);
-    WireSerializer::read(in, totals.first, totals.last);
-    if (!in.ok()) return badMessage("partial result");
-    const auto [group, isNew] = groups.try_emplace(std::string(name), kind);
-    group->second.merge(totals);
-    if (isNew) addedBytes += sizeof(*group) + before - in.rest().size();
-  }
-  return addedBytes;
 }
 
 /// A page of changes is each change, and then the token that resumes after it.

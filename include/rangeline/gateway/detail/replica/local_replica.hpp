@@ -20,7 +20,7 @@
 #include "rangeline/gateway/detail/replica/held_views.hpp"
 #include "rangeline/gateway/detail/replica/portion_source.hpp"
 #include "rangeline/gateway/replica.hpp"
-#include "rangeline/query/detail/fold.hpp"
+#include "rangeline/query/detail/aggregates.hpp"
 
 namespace rangeline::detail {
 
@@ -66,6 +66,7 @@ class LocalReplica final : public Replica {
   static constexpr const char* kClosed = "its store is closed";
 
   absl::Status serveRows(const Task& task, Reply& reply) const {
+    if (!readsOwnColumns(task)) return badMessage("request");
     RANGELINE_DETAIL_ASSIGN(RowStream rows, open(task, reply));
     reply.position = rows.source()->position();
     if (task.kind == Task::Kind::kRows) {
@@ -74,10 +75,10 @@ class LocalReplica final : public Replica {
     } else if (task.kind == Task::Kind::kCount) {
       RANGELINE_DETAIL_ASSIGN(reply.count, countRows(std::move(rows)));
     } else if (task.kind == Task::Kind::kTotals) {
-      RANGELINE_DETAIL_ASSIGN(const std::unique_ptr<Measure> measure, measureFor(task));
-      RANGELINE_DETAIL_ASSIGN(const Groups groups,
-                              foldRows(std::move(rows), *measure, task.grouping, task.capBytes));
-      reply.body = encodeGroups(groups);
+      RANGELINE_DETAIL_ASSIGN(
+          const std::unique_ptr<Aggregation> totals,
+          foldRows(std::move(rows), task.totals, task.measure(), task.capBytes));
+      reply.body = totals->encode();
     } else {
       const auto known = apis_.find(task.api);
       if (!task.map && known == apis_.end()) {
@@ -120,7 +121,7 @@ class LocalReplica final : public Replica {
     if (task.isAbandoned()) return portionAbandoned();
     return RowStream(std::make_unique<PortionSource>(std::move(rows), std::move(scan),
                                                      info_->positionAt(point), task),
-                     task.makeFilter ? task.makeFilter() : nullptr);
+                     task.filter.make());
   }
 
   /// The view of the read's last page if this replica has it, or else the present one.
@@ -210,12 +211,14 @@ class LocalReplica final : public Replica {
     return rows.error();
   }
 
-  absl::StatusOr<std::unique_ptr<Measure>> measureFor(const Task& task) const {
-    if (task.makeMeasure) return task.makeMeasure();
+  /// Whether the mirror has each column that the task's filter and totals read.
+  bool readsOwnColumns(const Task& task) const {
     const std::span<const ColumnKind> kinds = info_->valueKinds();
-    if (task.column.index >= kinds.size() || kinds[task.column.index] != task.column.kind)
-      return badMessage("request");
-    return std::make_unique<ColumnMeasure>(task.column);
+    const auto isOwn = [&](const NumericInput& input) {
+      return input.isComputed || (input.column < kinds.size() && kinds[input.column] == input.kind);
+    };
+    return (!task.filter.condition || task.filter.condition->fits(kinds)) &&
+           std::ranges::all_of(task.totals.inputs, isOwn);
   }
 
   absl::Status serveChanges(const Task& task, Reply& reply) const {

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "rangeline/codec/detail/column.hpp"
+#include "rangeline/engine/rows/lanes.hpp"
+
+// Unpacks a column into an array of cells, which the masks and folds then read.
+
+namespace rangeline::detail {
+
+/// Unpacks `count` rows, a multiple of `kLanes`, of a bit-packed column that has no exceptions.
+inline void unpackLanes(const Column& packed, std::size_t begin, std::size_t count,
+                        std::uint64_t* out) {
+  vectorised([&packed, begin, count, out]() RANGELINE_DETAIL_KERNEL {
+    constexpr std::size_t kWidestOfFourInLoad = 14;
+    // A number below 2^52, put in the low bits of this double, adds itself to it.
+    constexpr double kUnitInLastPlace = 0x1p52;
+    const Column column = packed;
+    const std::uint64_t width = column.strideBits;
+    const WordLanes shifts{0, width, 2 * width, 3 * width};
+    const auto base = static_cast<double>(static_cast<std::int64_t>(column.base));
+    const auto step = static_cast<double>(column.step);
+    const double divisor = column.decimals == 0 ? 1 : column.divisor();
+    std::uint64_t bit = begin * width;
+    for (std::size_t row = 0; row < count; row += kLanes, bit += kLanes * width) {
+      WordLanes cells;
+      if (width <= kWidestOfFourInLoad) {
+        cells = (WordLanes{} + column.bitsFrom(bit)) >> shifts;
+      } else {
+        cells = WordLanes{column.bitsFrom(bit), column.bitsFrom(bit + width),
+                          column.bitsFrom(bit + 2 * width), column.bitsFrom(bit + 3 * width)};
+      }
+      cells &= column.mask;
+      if (column.decimals == 0) {
+        if (column.step != 1) cells *= column.step;
+        cells += column.base;
+      } else {
+        cells |= std::bit_cast<std::uint64_t>(kUnitInLastPlace);
+        // The integers are below 2^53, so all but the division is exact.
+        RealLanes reals = (reinterpret_cast<RealLanes>(cells) - kUnitInLastPlace) * step + base;
+        if (column.decimals > 1) reals /= divisor;
+        cells = reinterpret_cast<WordLanes>(reals);
+      }
+      std::memcpy(out + row, &cells, sizeof cells);
+    }
+  });
+}
+
+/// Writes the cells of `count` rows from `begin` on, of any column but a bytes column.
+inline void unpackCells(const Column& column, std::size_t begin, std::size_t count,
+                        std::uint64_t* out) {
+  constexpr std::size_t kWidestDecimal = 52;
+  std::size_t row = 0;
+  if (column.isPlain()) {
+    const std::size_t rowBytes = column.strideBits / 8;
+    const char* const words = column.bits + begin * rowBytes;
+    for (; row < count; ++row) out[row] = loadWord(words + row * rowBytes);
+  } else if (count >= 2 * kLanes && !column.hasExceptions() &&
+             (column.decimals == 0 || column.strideBits <= kWidestDecimal)) {
+    row = count - count % kLanes;
+    unpackLanes(column, begin, row, out);
+  }
+  for (; row < count; ++row) out[row] = column.cell(begin + row);
+}
+
+}  // namespace rangeline::detail

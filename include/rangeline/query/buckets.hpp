@@ -1,0 +1,85 @@
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <concepts>
+
+#include "rangeline/base/detail/access.hpp"
+#include "rangeline/query/detail/buckets.hpp"
+
+namespace rangeline {
+
+/// How to cut a range index into half-open buckets, wherever a width is taken. An immutable value.
+/// One that does not suit the index, such as months on an index of numbers, is `InvalidArgument`
+/// when it is used.
+class [[nodiscard]] Buckets {
+ public:
+  /// Buckets of one width, of which one starts at zero, or for times in 1970. The width is a number
+  /// for an index of numbers, and otherwise a duration. It is above zero, and a whole number of the
+  /// index's units.
+  static Buckets every(const detail::Distance auto& width) {
+    return Buckets({detail::Quantity::of(width)});
+  }
+  /// Buckets of one width, of which one starts at `origin`, a value of the index's kind.
+  static Buckets every(const detail::Distance auto& width, const detail::Measurable auto& origin) {
+    return Buckets({detail::Quantity::of(width), detail::Quantity::of(origin)});
+  }
+
+  /// Buckets of `n` days in `zone`, counted from 1970-01-01, for an index of times. A day starts at
+  /// its first instant, so it may have 23 or 25 hours.
+  static Buckets days(absl::TimeZone zone, int n = 1) {
+    return Buckets({detail::Quantity::of(n), {}, detail::Calendar::kDays, zone});
+  }
+  /// Weeks in `zone`, which start on Monday.
+  static Buckets weeks(absl::TimeZone zone) {
+    constexpr int kFirstMonday = 4;  // days after 1970-01-01
+    return Buckets({detail::Quantity::of(7), detail::Quantity::of(kFirstMonday),
+                    detail::Calendar::kDays, zone});
+  }
+  /// Buckets of `n` months in `zone`, counted from January 1970. With 3 they are quarters.
+  static Buckets months(absl::TimeZone zone, int n = 1) {
+    return Buckets({detail::Quantity::of(n), {}, detail::Calendar::kMonths, zone});
+  }
+
+  /// The same buckets, and totals also give the empty ones: every bucket that holds a value within
+  /// the query's bounds. At an open end they run from its first row, or to its last. By key, they
+  /// are given for the keys of which it returns a row.
+  Buckets withEmpty() const {
+    Buckets filled = *this;
+    filled.spec_.keepsEmpty = true;
+    return filled;
+  }
+
+ private:
+  friend struct detail::Access;
+
+  explicit Buckets(const detail::BucketSpec& spec) : spec_(spec) {}
+  const detail::BucketSpec& internals() const { return spec_; }
+
+  detail::BucketSpec spec_;
+};
+
+namespace detail {
+
+/// A `Buckets` or a width, as the argument that cuts an index of `R`.
+template <Measurable R>
+struct BucketsOn {
+  BucketSpec spec;
+
+  BucketsOn(const Buckets& buckets) : spec(Access::internals(buckets)) {}
+  template <std::convertible_to<BucketWidth<R>> Width>
+  BucketsOn(const Width& width) {
+    if constexpr (Distance<Width>) {
+      spec.width = Quantity::of(width);
+    } else {
+      spec.width = Quantity::of(static_cast<BucketWidth<R>>(width));
+    }
+  }
+};
+
+/// `BucketsOn`, from which `R` is not deduced.
+template <class R>
+using BucketsArgument = std::type_identity_t<BucketsOn<R>>;
+
+}  // namespace detail
+}  // namespace rangeline

@@ -1,0 +1,262 @@
+#pragma once
+
+#include <absl/status/statusor.h>
+#include <absl/time/civil_time.h>
+#include <absl/time/time.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/query/detail/bucket_rule.hpp"
+#include "rangeline/query/detail/byte_range.hpp"
+#include "rangeline/query/detail/totals_plan.hpp"
+
+namespace rangeline::detail {
+
+/// The range values from `first` to `last`.
+struct Bucket {
+  Ordinal first = 0;
+  Ordinal last = 0;
+};
+
+/// Gives the boundaries of buckets, for grouping, filling and sampling alike.
+class BucketEdges {
+  using Form = RangeScale::Form;
+
+ public:
+  explicit BucketEdges(const BucketRule& rule)
+      : rule_(rule), bytes_(isTime() ? kWordBytes + kTickBytes : rule.scale.bytes) {}
+
+  /// The size of an encoded range value.
+  std::size_t bytes() const { return bytes_; }
+
+  Ordinal ordinalOf(PlaceView place) const {
+    if (!isTime()) return place.head >> (64 - 8 * bytes_);
+    return Ordinal{place.head} << kTickBits | leadingWord(place.rest) >> (64 - kTickBits);
+  }
+
+  /// The head of the place of a range value.
+  std::uint64_t headOf(Ordinal ordinal) const {
+    return static_cast<std::uint64_t>(isTime() ? ordinal >> kTickBits
+                                               : ordinal << (64 - 8 * bytes_));
+  }
+
+  /// Whether a row's head alone says if the bucket holds it.
+  bool hasWholeHeads(const Bucket& bucket) const {
+    // The infinities share their heads with the first and last seconds.
+    return !isTime() || (ticksOf(bucket.first) == 1 && ticksOf(bucket.last) == kAbslTicks &&
+                         headOf(bucket.first) != 0 && ~headOf(bucket.last) != 0);
+  }
+
+  std::string encode(Ordinal ordinal) const {
+    std::string encoded;
+    appendBigEndian(encoded, headOf(ordinal));
+    if (isTime()) appendBigEndian(encoded, ticksOf(ordinal), kTickBytes);
+    encoded.resize(bytes_);
+    return encoded;
+  }
+
+  /// The bucket that holds a range value. One that would start below the least value of the type
+  /// starts there, and an infinity is a bucket of its own.
+  Bucket bucketOf(Ordinal ordinal) const {
+    if (rule_.scale.form == Form::kReal)
+      return bytes_ == sizeof(float) ? realBucket<float>(ordinal) : realBucket<double>(ordinal);
+    if (isInfinite(ordinal)) return {ordinal, ordinal};
+    const Int128 count = countAt(ordinal);
+    const auto [start, end] =
+        rule_.calendar == Calendar::kNone ? evenSpan(count) : calendarSpan(count);
+    return {ordinalAt(start), ordinalAt(end - 1)};
+  }
+
+  /// The least and the greatest range value in `range`, or nothing if it has none.
+  std::optional<Bucket> valuesIn(const ByteRange& range) const {
+    if (range.isEmpty()) return std::nullopt;
+    Bucket values{ordinalOf(placeBefore(range.from)), (Ordinal{1} << 8 * bytes_) - 1};
+    if (range.to) {
+      const Ordinal end = ordinalOf(placeBefore(*range.to));
+      if (end == 0) return std::nullopt;
+      values.last = end - 1;
+    }
+    if (rule_.scale.form == Form::kReal) {
+      // No key is NaN, or a zero with a sign.
+      const Ordinal zero = Ordinal{1} << (8 * bytes_ - 1);
+      const Ordinal infinity = bytes_ == sizeof(float) ? 0x7f80'0000 : 0x7ff0'0000'0000'0000;
+      values = {std::max(values.first, zero - infinity - 1),
+                std::min(values.last == zero - 1 ? zero - 2 : values.last, zero + infinity)};
+    }
+    return values.first <= values.last ? std::optional(values) : std::nullopt;
+  }
+
+  /// Whether the buckets that hold `values` are sure to be more than `most`. It does not list them.
+  bool areMoreThan(std::size_t most, const Bucket& values) const {
+    const Ordinal first = bucketOf(values.first).first;
+    const Ordinal last = bucketOf(values.last).first;
+    return first < last && !(roughCount(first, last) < 1.01 * static_cast<double>(most) + 2);
+  }
+
+  /// The starts of the buckets that hold `values`, or nothing if they are more than `most`.
+  std::optional<std::vector<Ordinal>> startsOf(const Bucket& values, std::size_t most) const {
+    if (areMoreThan(most, values)) return std::nullopt;
+    const Ordinal lastStart = bucketOf(values.last).first;
+    std::vector<Ordinal> starts;
+    for (Bucket bucket = bucketOf(values.first); starts.size() < most;
+         bucket = bucketOf(bucket.last + 1)) {
+      starts.push_back(bucket.first);
+      if (bucket.first >= lastStart) return starts;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// A time is encoded as its seconds, and then 1 + the ticks past them; see `StoredAs`.
+  static constexpr std::size_t kTickBytes = 4;
+  static constexpr unsigned kTickBits = 8 * kTickBytes;
+  static constexpr std::int64_t kTicksPerNanosecond = kAbslTicks / 1'000'000'000;
+
+  /// Some counts, as [first, second).
+  using Span = std::pair<Int128, Int128>;
+
+  bool isTime() const { return rule_.scale.form == Form::kTime; }
+  static std::uint32_t ticksOf(Ordinal ordinal) { return static_cast<std::uint32_t>(ordinal); }
+  bool isInfinite(Ordinal ordinal) const {
+    return isTime() && (ordinal == 0 || ordinal == (Ordinal{1} << 8 * bytes_) - 1);
+  }
+
+  /// The ordinal of the integer 0.
+  Int128 zero() const {
+    return rule_.scale.form == Form::kSigned ? Int128{1} << (8 * bytes_ - 1) : 0;
+  }
+
+  /// A range value that is no real as a number: itself, or a time's ticks.
+  Int128 countAt(Ordinal ordinal) const {
+    if (!isTime()) return static_cast<Int128>(ordinal) - zero();
+    const auto seconds = static_cast<std::int64_t>(headOf(ordinal) ^ kSignBit);
+    return Int128{seconds} * kAbslTicks + ticksOf(ordinal) - 1;
+  }
+
+  /// The finite range value that is nearest to a count.
+  Ordinal ordinalAt(Int128 count) const {
+    if (!isTime()) return std::clamp<Int128>(count + zero(), 0, (Int128{1} << 8 * bytes_) - 1);
+    const Int128 half = Int128{kAbslTicks} << 63;
+    const auto ticks = static_cast<Uint128>(std::clamp(count, -half, half - 1) + half);
+    const Uint128 seconds = ticks / kAbslTicks;
+    return seconds << kTickBits | (ticks - seconds * kAbslTicks + 1);
+  }
+
+  /// The multiple of the rule's width, past its origin, that is at or below `count`, and the next.
+  Span spanOf(Int128 count, Int128 factor) const {
+    const Int128 width = rule_.width * factor;
+    const Int128 origin = rule_.origin * factor;
+    const Int128 start = origin + floorDivide(count - origin, width) * width;
+    return {start, start + width};
+  }
+
+  Span evenSpan(Int128 count) const { return spanOf(count, isTime() ? kTicksPerNanosecond : 1); }
+
+  /// What a count is of.
+  CountUnit countUnit() const {
+    return isTime() ? CountUnit{.denominator = kAbslTicks} : rule_.scale.unit;
+  }
+
+  Span calendarSpan(Int128 count) const {
+    // Times beyond this many seconds, some 140 billion years, are in the buckets at the two ends.
+    constexpr Int128 kFarthest = Int128{1} << 62;
+    const CountUnit unit = countUnit();
+    const Int128 seconds = floorDivide(count * unit.numerator, unit.denominator);
+    const auto near = static_cast<std::int64_t>(std::clamp(seconds, -kFarthest, kFarthest));
+    const absl::CivilSecond local = rule_.zone.At(absl::FromUnixSeconds(near)).cs;
+    Span periods =
+        spanOf(rule_.calendar == Calendar::kDays ? absl::CivilDay(local) - absl::CivilDay(1970)
+                                                 : absl::CivilMonth(local) - absl::CivilMonth(1970),
+               1);
+    // A clock that is put back over midnight shows the old day after the new one has begun.
+    while (firstSecondOf(periods.second) <= near) periods = spanOf(periods.second, 1);
+    const auto countOf = [&](Int128 period) {
+      const Int128 second = firstSecondOf(period);
+      if (second <= -kFarthest || second > kFarthest)
+        return second < 0 ? -(kFarthest << 60) : kFarthest << 60;
+      return -floorDivide(-second * unit.denominator, unit.numerator);
+    };
+    return {countOf(periods.first), countOf(periods.second)};
+  }
+
+  /// The first instant of a day or month, which are counted from 1970.
+  std::int64_t firstSecondOf(Int128 period) const {
+    const auto number = static_cast<std::int64_t>(period);
+    const absl::TimeZone::TimeInfo found = rule_.zone.At(
+        rule_.calendar == Calendar::kDays ? absl::CivilSecond(absl::CivilDay(1970) + number)
+                                          : absl::CivilSecond(absl::CivilMonth(1970) + number));
+    return absl::ToUnixSeconds(found.kind == absl::TimeZone::TimeInfo::SKIPPED ? found.trans
+                                                                               : found.pre);
+  }
+
+  template <Real R>
+  static R realAt(Ordinal ordinal) {
+    const auto bits = static_cast<std::uint64_t>(ordinal);
+    return std::bit_cast<R>(
+        static_cast<BitsOf<R>>((bits & kTopBit<R>) != 0 ? bits ^ kTopBit<R> : ~bits));
+  }
+
+  template <Real R>
+  static Ordinal ordinalOfReal(R value) {
+    const auto bits = std::bit_cast<BitsOf<R>>(value == 0 ? R{0} : value);
+    return static_cast<BitsOf<R>>((bits & kTopBit<R>) != 0 ? ~bits : bits | kTopBit<R>);
+  }
+
+  /// The bucket from the last multiple of the width, as an `R`, that is not above the value. The
+  /// quotient is rounded, so it can name a neighbour. Where multiples cannot be told apart, a value
+  /// is its own bucket.
+  template <Real R>
+  Bucket realBucket(Ordinal ordinal) const {
+    using Limits = std::numeric_limits<R>;
+    const R value = realAt<R>(ordinal);
+    const auto step = std::bit_cast<double>(rule_.width);
+    const auto origin = std::bit_cast<double>(rule_.origin);
+    const double quotient = std::floor((double{value} - origin) / step);
+    if (!std::isfinite(quotient)) return {ordinal, ordinal};
+    const auto startAt = [&](double multiple) {
+      const double start = std::max<double>(origin + multiple * step, Limits::lowest());
+      return start <= Limits::max() ? static_cast<R>(start) : Limits::infinity();
+    };
+    for (const double multiple : {quotient + 1, quotient, quotient - 1}) {
+      if (startAt(multiple) > value) continue;
+      return {ordinalOfReal(startAt(multiple)),
+              std::max(ordinal, ordinalOfReal(startAt(multiple + 1)) - 1)};
+    }
+    return {ordinal, ordinal};
+  }
+
+  /// About how many widths lie between two range values, and hardly more.
+  double roughCount(Ordinal first, Ordinal last) const {
+    if (rule_.scale.form == Form::kReal) {
+      const auto widthsAt = [&](Ordinal ordinal) {
+        return (bytes_ == sizeof(float) ? realAt<float>(ordinal) : realAt<double>(ordinal)) /
+               std::bit_cast<double>(rule_.width);
+      };
+      return widthsAt(last) - widthsAt(first);
+    }
+    if (isInfinite(first) || isInfinite(last)) return std::numeric_limits<double>::infinity();
+    const Quantity distance{.unit = countUnit(), .integer = countAt(last) - countAt(first)};
+    constexpr std::int64_t kDaySeconds = 86'400;
+    const CountUnit unit =
+        rule_.calendar == Calendar::kNone
+            ? (isTime() ? CountUnit{.denominator = 1'000'000'000} : countUnit())
+            : CountUnit{.numerator = kDaySeconds * (rule_.calendar == Calendar::kDays ? 1 : 31)};
+    return realCount(distance, unit) / static_cast<double>(rule_.width);
+  }
+
+  BucketRule rule_;
+  std::size_t bytes_;
+};
+
+}  // namespace rangeline::detail
