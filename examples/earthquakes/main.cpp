@@ -1,4 +1,4 @@
-// Loads a week of earthquakes into LevelDB, and asks for a range of regions and for a history.
+// Loads a week of earthquakes into LevelDB, and asks for some regions, a history and a chart.
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
@@ -7,6 +7,8 @@
 #include <absl/strings/str_join.h>
 #include <absl/time/time.h>
 #include <fmt/format.h>
+#include <algorithm>
+#include <cstdint>
 
 #include <cstdio>
 #include <filesystem>
@@ -28,7 +30,7 @@ namespace rl = rangeline;
 
 constexpr std::string_view kUsage = R"(Usage: ./dev demo [--data FILE] [REGION [FROM [TO]]]
 
-Prints the latest quake of some regions, and the history of REGION.
+Prints the latest quake of some regions, and the history of REGION with a chart of its days.
 FROM and TO are inclusive: times with an offset, or dates for midnight UTC.
 A blank REGION, FROM or TO is unbounded.
 FILE is TSV or CSV. Its header names the columns region, time, magnitude, depth_km and place.
@@ -116,6 +118,33 @@ absl::Status printLatest(const Quakes& quakes, const Request& request) {
   return printRows(quakes, QuakeQuery::withRange(request.region, std::nullopt).withLimit(5));
 }
 
+/// Charts the quakes of each day, from the first of a history to its last.
+absl::Status printDays(const Quakes& quakes, const QuakeQuery& history) {
+  constexpr std::size_t kMostLines = 31;
+  constexpr std::uint64_t kLongestBar = 40;
+  auto days = quakes.aggregateByBucket(history, &Quake::magnitude, byTime(),
+                                       rl::Buckets::days(absl::UTCTimeZone()).withEmpty());
+  if (!days.ok()) return days.status();
+  const auto hasQuake = [](const auto& day) { return day.value.count() > 0; };
+  const auto end = std::find_if(days->rbegin(), days->rend(), hasQuake).base();
+  const std::span all(std::find_if(days->begin(), end, hasQuake), end);
+  const std::span shown = all.last(std::min(all.size(), kMostLines));
+  std::uint64_t most = 1;
+  for (const auto& [day, magnitudes] : shown) most = std::max(most, magnitudes.count());
+
+  fmt::print("\nQuakes a day, in UTC{}\n", shown.size() < all.size() ? " (the last days)" : "");
+  TextTable table({{"day"}, {"quakes", true}, {"greatest", true}, {""}});
+  for (const auto& [day, magnitudes] : shown) {
+    const std::uint64_t bar = (magnitudes.count() * kLongestBar + most - 1) / most;
+    table.add({absl::FormatTime("%E4Y-%m-%d", day, absl::UTCTimeZone()),
+               fmt::to_string(magnitudes.count()),
+               magnitudes.max() ? fmt::format("{:.2f}", *magnitudes.max()) : "",
+               fmt::format("{:█<{}}", "", bar)});
+  }
+  table.print();
+  return absl::OkStatus();
+}
+
 absl::Status printHistory(const Quakes& quakes, const Request& request) {
   fmt::print("\nThe history of {}, from {} to {}\n",
              request.region.value().value_or("every region"), describe(request.from, "the start"),
@@ -129,11 +158,11 @@ absl::Status printHistory(const Quakes& quakes, const Request& request) {
   if (!magnitudes.ok()) return magnitudes.status();
   if (magnitudes->count() == 0) {
     fmt::print("  No quakes in that time.\n");
-  } else {
-    fmt::print("  Quakes: {}. Mean magnitude: {:.2f}. Greatest: {:.2f}.\n", magnitudes->count(),
-               magnitudes->mean().value_or(0), magnitudes->max().value_or(0));
+    return absl::OkStatus();
   }
-  return absl::OkStatus();
+  fmt::print("  Quakes: {}. Mean magnitude: {:.2f}. Greatest: {:.2f}.\n", magnitudes->count(),
+             magnitudes->mean().value_or(0), magnitudes->max().value_or(0));
+  return printDays(quakes, history);
 }
 
 absl::Status run(const Request& request) {

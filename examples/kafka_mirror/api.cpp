@@ -1,4 +1,6 @@
 #include "api.hpp"
+#include <cmath>
+#include "errors.hpp"
 
 #include <absl/time/time.h>
 
@@ -17,11 +19,13 @@
 namespace kafka_mirror {
 namespace {
 
+std::string timeJson(absl::Time time) {
+  return absl::FormatTime(R"("%E4Y-%m-%dT%H:%M:%E*SZ")", time, absl::UTCTimeZone());
+}
+
 std::string rowJson(const std::string& key, const Document& document) {
-  const std::string time =
-      absl::FormatTime("%E4Y-%m-%dT%H:%M:%E*SZ", document.time, absl::UTCTimeZone());
-  return fmt::format(R"({{"key":{},"time":"{}","value":{}}})", jsonString(key), time,
-                     document.json);
+  return fmt::format(R"({{"key":{},"time":{},"value":{}}})", jsonString(key),
+                     timeJson(document.time), document.json);
 }
 
 using Result = rl::QueryResult<std::string, Document>;
@@ -75,17 +79,62 @@ std::string pageJson(const Api& api, const Question& question) {
                      jsonString(result.consistencyToken()), jsonString(result.logCorr()));
 }
 
+/// The members of one bucket's object, but for its key.
+std::string bucketJson(absl::Time start, const rl::Summary<double>& numbers) {
+  const auto json = [](std::optional<double> number) {
+    return number && std::isfinite(*number) ? fmt::to_string(*number) : "null";
+  };
+  return fmt::format(
+      R"("start":{},"count":{},"sum":{},"mean":{},"min":{},"max":{},"first":{},"last":{})",
+      timeJson(start), numbers.count(), json(numbers.sum()), json(numbers.mean()),
+      json(numbers.min()), json(numbers.max()), json(numbers.first()), json(numbers.last()));
+}
+
+std::string bucketsJson(const Api& api, const BucketsQuestion& question) {
+  constexpr std::size_t kMostBuckets = 10'000;
+  const auto& [query, buckets, isByKey, options] = question;
+  const TimeIndex byTime = timeIndexOf(api.options);
+  std::string list;
+  const auto addEach = [&](const auto& groups, const auto& membersOf) {
+    if (groups.size() > kMostBuckets)
+      reject("there are {} buckets, and an answer has {} at most; ask for wider ones",
+             groups.size(), kMostBuckets);
+    for (const auto& group : groups)
+      list += fmt::format("{}{{{}}}", list.empty() ? "" : ",", membersOf(group.key, group.value));
+  };
+  if (isByKey) {
+    addEach(api.executor
+                .aggregateByKeyAndBucket(api.gateway, query, &Document::number, byTime, buckets,
+                                         options)
+                .value(),
+            [](const auto& name, const rl::Summary<double>& numbers) {
+              return fmt::format(R"("key":{},{})", jsonString(name.first),
+                                 bucketJson(name.second, numbers));
+            });
+  } else {
+    addEach(api.executor
+                .aggregateByBucket(api.gateway, query, &Document::number, byTime, buckets, options)
+                .value(),
+            bucketJson);
+  }
+  return R"({"buckets":[)" + list + "]}";
+}
+
 }  // namespace
 
 void Api::addRoutes(httplib::Server& server) const {
-  const auto pages = [this](const TimeIndex* history) {
-    return [this, history](const httplib::Request& request, httplib::Response& response) {
-      response.set_content(pageJson(*this, readQuestion(request, history)) + "\n",
+  const auto pages = [this](bool isHistory) {
+    return [this, isHistory](const httplib::Request& request, httplib::Response& response) {
+      response.set_content(pageJson(*this, readQuestion(request, options, isHistory)) + "\n",
                            "application/json");
     };
   };
-  server.Get("/latest", pages(nullptr));
-  server.Get("/history", pages(&byTime));
+  server.Get("/latest", pages(false));
+  server.Get("/history", pages(true));
+  server.Get("/buckets", [this](const httplib::Request& request, httplib::Response& response) {
+    response.set_content(bucketsJson(*this, readBucketsQuestion(request, options)) + "\n",
+                         "application/json");
+  });
   server.Get("/metrics", [this](const httplib::Request& /*request*/, httplib::Response& response) {
     response.set_content(executor.metrics().toPrometheus() + toPrometheus(partitions),
                          "text/plain; version=0.0.4");

@@ -9,11 +9,12 @@
 
 namespace kafka_mirror {
 
-/// What clients may ask of the whole topic: `/latest`, `/history` and this instance's `/metrics`.
+/// What clients may ask of the whole topic: `/latest`, `/history`, `/buckets`, and this instance's
+/// `/metrics`.
 struct Api {
   rl::QueryExecutor executor;
   Gateway gateway;
-  TimeIndex byTime;
+  Options options;
   Partitions partitions;
 
   /// It must outlive the server.

@@ -55,7 +55,7 @@ void serve(const Options& options) {
   const rl::ExecutorOptions limits{.maxQueriesPerSecond = options.maxQueriesPerSecond,
                                    .log = logWarning};
   const Api api{rl::QueryExecutor::create(limits).value(),
-                gatewayOver(partitions, options, misplaced), timeIndexOf(options), partitions};
+                gatewayOver(partitions, options, misplaced), options, partitions};
 
   std::optional<Peers> peers;
   if (!options.peers.empty()) peers.emplace(options, api.gateway, partitions, misplaced);

@@ -60,6 +60,11 @@ void setOption(Options& options, const std::string& name, const std::string& val
     options.timeField = value;
   } else if (name == "--time-unit") {
     options.timeUnit = timeUnitName(value);
+  } else if (name == "--number-field") {
+    options.numberField = value;
+  } else if (name == "--zone") {
+    if (!absl::LoadTimeZone(value, &options.zone))
+      reject("--zone is {}, but should be a time zone such as Europe/London", shown(value));
   } else if (name == "--data") {
     options.data = value;
   } else if (name == "--listen") {

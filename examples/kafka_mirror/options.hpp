@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/time/time.h>
+
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -26,6 +28,8 @@ struct Options {
   std::string partitioner = "any";
   std::string timeField;
   std::string timeUnit;  ///< empty unless it was given
+  std::string numberField;
+  absl::TimeZone zone;
   std::filesystem::path data = "data";
   Address listen{"127.0.0.1", 8080};
   std::optional<double> maxQueriesPerSecond;
@@ -46,6 +50,8 @@ Mirrors a Kafka topic of JSON objects in LevelDB, and answers queries over HTTP.
   --partitioner=RULE       the producer's: murmur2, crc32, or any to ask all partitions (any)
   --time-field=NAME        the field that orders a key's history (the record's timestamp)
   --time-unit=UNIT         of a number in that field: s, ms, us or ns since 1970 (ms)
+  --number-field=NAME      the numeric field that queries filter by and total (none)
+  --zone=NAME              the time zone of days, weeks and months, such as Europe/London (UTC)
   --data=FOLDER            where the mirrors are kept (data)
   --listen=HOST:PORT       for queries and metrics; port 0 is any free one (127.0.0.1:8080)
   --max-qps=NUMBER         the most queries a second (no limit)

@@ -61,11 +61,48 @@ Query takeKeys(Parameters& parameters) {
   return Query::withKey(*key);
 }
 
-bool takeIsDescending(Parameters& parameters) {
-  const std::string order = parameters.take("order").value_or("asc");
-  if (order != "asc" && order != "desc")
-    reject("\"order\" is {}, but should be asc or desc", shown(order));
-  return order == "desc";
+/// Whether a parameter is `other`, and not its default.
+bool takeChoice(Parameters& parameters, const std::string& name, const std::string& usual,
+                const std::string& other) {
+  const std::string choice = parameters.take(name).value_or(usual);
+  if (choice != usual && choice != other)
+    reject("{} is {}, but should be {} or {}", shown(name), shown(choice), usual, other);
+  return choice == other;
+}
+
+/// The keys, times, numbers and order of the rows.
+Query takeRows(Parameters& parameters, const Options& service, bool isHistory) {
+  Query query = takeKeys(parameters);
+  if (isHistory) {
+    const auto from = parameters.takeBound<absl::Time>("from");
+    const auto to = parameters.takeBound<absl::Time>("to");
+    query = query.over(timeIndexOf(service), from, to);
+  }
+  const std::optional<double> least = parameters.takeBound<double>("numberFrom").value();
+  const std::optional<double> greatest = parameters.takeBound<double>("numberTo").value();
+  if ((least || greatest) && service.numberField.empty())
+    reject("numberFrom and numberTo need a service that was started with --number-field");
+  if (least) query = query.where(rl::field(&Document::number) >= *least);
+  if (greatest) query = query.where(rl::field(&Document::number) <= *greatest);
+  if (!takeChoice(parameters, "order", "asc", "desc")) return query;
+  return isHistory ? query.withDescendingKeys().withDescendingRange() : query.withDescendingKeys();
+}
+
+rl::Buckets takeBuckets(Parameters& parameters, const absl::TimeZone& zone) {
+  const std::optional<std::string> every = parameters.take("every");
+  if (!every) reject("give \"every\": day, week, month, or a duration such as 15m");
+  const absl::string_view word = absl::StripAsciiWhitespace(*every);
+  if (word == "day") return rl::Buckets::days(zone);
+  if (word == "week") return rl::Buckets::weeks(zone);
+  if (word == "month") return rl::Buckets::months(zone);
+  return rl::Buckets::every(*rl::parseBound<absl::Duration>("every", every).value().value());
+}
+
+rl::QueryOptions takeOptions(Parameters& parameters) {
+  return {.consistencyToken = parameters.take("consistency").value_or(""),
+          .consistencyWait = absl::Seconds(1),
+          .logCorr = parameters.take("logCorr").value_or(""),
+          .routing = {.timeout = absl::Seconds(10)}};
 }
 
 std::uint64_t takeLimit(Parameters& parameters) {
@@ -79,26 +116,27 @@ std::uint64_t takeLimit(Parameters& parameters) {
 
 }  // namespace
 
-Question readQuestion(const httplib::Request& request, const TimeIndex* history) {
+Question readQuestion(const httplib::Request& request, const Options& service, bool isHistory) {
   Parameters parameters(request);
-  Query query = takeKeys(parameters);
-  if (history != nullptr) {
-    const auto from = parameters.takeBound<absl::Time>("from");
-    const auto to = parameters.takeBound<absl::Time>("to");
-    query = query.over(*history, from, to);
-  }
-  if (takeIsDescending(parameters)) {
-    query = query.withDescendingKeys();
-    if (history != nullptr) query = query.withDescendingRange();
-  }
+  const Query rows = takeRows(parameters, service, isHistory);
   const std::uint64_t limit = takeLimit(parameters);
-  query = query.after(parameters.take("after"));
-  rl::QueryOptions options{.consistencyToken = parameters.take("consistency").value_or(""),
-                           .consistencyWait = absl::Seconds(1),
-                           .logCorr = parameters.take("logCorr").value_or(""),
-                           .routing = {.timeout = absl::Seconds(10)}};
+  Question question{rows.after(parameters.take("after")), limit, isHistory,
+                    takeOptions(parameters)};
   parameters.checkAllTaken();
-  return {std::move(query), limit, history != nullptr, std::move(options)};
+  return question;
+}
+
+BucketsQuestion readBucketsQuestion(const httplib::Request& request, const Options& service) {
+  if (service.numberField.empty())
+    reject("buckets need a service that was started with --number-field");
+  Parameters parameters(request);
+  BucketsQuestion question{
+      takeRows(parameters, service, true), takeBuckets(parameters, service.zone),
+      takeChoice(parameters, "byKey", "false", "true"), takeOptions(parameters)};
+  if (takeChoice(parameters, "empty", "false", "true"))
+    question.buckets = question.buckets.withEmpty();
+  parameters.checkAllTaken();
+  return question;
 }
 
 }  // namespace kafka_mirror

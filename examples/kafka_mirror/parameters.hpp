@@ -16,8 +16,18 @@ struct Question {
   rl::QueryOptions options;
 };
 
-/// Reads a request's parameters, and rejects any that is bad, unknown or given twice. A blank one
-/// counts as missing. With `history` the query is over that index, and without it of latest values.
-Question readQuestion(const httplib::Request& request, const TimeIndex* history);
+struct BucketsQuestion {
+  Query query;
+  rl::Buckets buckets;
+  bool isByKey = false;
+  rl::QueryOptions options;
+};
+
+// These read a request's parameters, and reject any that is bad, unknown or given twice. A blank
+// one counts as missing.
+
+/// A question for the history, or else for the latest values.
+Question readQuestion(const httplib::Request& request, const Options& service, bool isHistory);
+BucketsQuestion readBucketsQuestion(const httplib::Request& request, const Options& service);
 
 }  // namespace kafka_mirror

@@ -90,6 +90,10 @@ Record parseRecord(RawRecord raw, const Options& options) {
   if (!hasField && !raw.timestamp) reject("it has no timestamp; give --time-field");
   record.value =
       Document{hasField ? timeIn(object, options) : *raw.timestamp, *std::move(raw.value)};
+  if (const auto number = object.find(options.numberField);
+      !options.numberField.empty() && number != object.end() && number->is_number()) {
+    record.value->number = number->get<double>();
+  }
   return record;
 }
 

@@ -18,9 +18,10 @@ namespace rl = rangeline;
 
 struct Document {
   absl::Time time;
-  std::string json;  ///< an object, exactly as it was produced
+  std::string json;                   ///< an object, exactly as it was produced
+  std::optional<double> number = {};  ///< its `--number-field`, if that is a number
 };
-RANGELINE_FIELDS(Document, time, json);
+RANGELINE_FIELDS(Document, time, json, number);
 
 using Mirror = rl::Mirror<std::string, Document>;
 using Gateway = rl::Gateway<std::string, Document>;
@@ -29,11 +30,14 @@ using Record = rl::Record<std::string, Document>;
 using TimeIndex = rl::RangeIndexProcessor<Document, absl::Time>;
 using Partitioner = rl::Partitioner<std::string>;
 
-/// It is named after its field and unit, so a folder or a peer that has others is refused.
+/// It is named after its fields and unit, so a folder or a peer that has others is refused.
 inline TimeIndex timeIndexOf(const Options& options) {
-  if (options.timeField.empty()) return {"by_record_time", &Document::time};
   const bool isMillis = options.timeUnit.empty() || options.timeUnit == "ms";
-  return {"by_" + (isMillis ? "" : options.timeUnit + "_") + "field_" + options.timeField,
+  const std::string time =
+      options.timeField.empty()
+          ? "by_record_time"
+          : "by_" + (isMillis ? "" : options.timeUnit + "_") + "field_" + options.timeField;
+  return {options.numberField.empty() ? time : "number_" + options.numberField + "_" + time,
           &Document::time};
 }
 

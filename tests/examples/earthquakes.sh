@@ -37,6 +37,9 @@ check_history() {
   [[ -s expected ]] || fail "the case selects nothing: $*"
   table "The history" | diff -u expected - || fail "wrong history: $*"
   says "Quakes: $(($(wc -l <expected)))."
+  cut -d '|' -f 2 expected | cut -c 1-10 | uniq -c | awk '{ print $2, $1 }' >days
+  sed -n '/^Quakes a day/,$p' out | awk '$1 ~ /^2018-/ && $2 > 0 { print $1, $2 }' |
+    diff -u days - || fail "wrong chart: $*"
 }
 
 refuses 'bound "FROM" is "yesterday", but should be an RFC 3339 time' Alaska yesterday

@@ -10,7 +10,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 source "$here/harness.sh"
 
 tail -n +2 "$here/../../examples/data/earthquakes.tsv" |
-  jq -cR 'split("\t") | {id: input_line_number, region: .[0], time: .[1], place: .[4]}' >quakes
+  jq -cR 'split("\t") | {id: input_line_number, region: .[0], time: .[1], size: (.[2] | tonumber), place: .[4]}' >quakes
 total=$(wc -l <quakes)
 
 # Usage: send FIRST_ID LAST_ID
@@ -41,7 +41,7 @@ has_exactly() {
 step "two instances share the partitions, and each answers for all"
 start_cluster cluster
 : >peers
-pair=(--peers=peers --time-field=time --partitioner=murmur2)
+pair=(--peers=peers --time-field=time --number-field=size --zone=Asia/Tokyo --partitioner=murmur2)
 start a "${pair[@]}"
 start b "${pair[@]}"
 list_peers a b
@@ -79,6 +79,23 @@ expect "$(ids 600 "$latest | map(select(.region >= \"C\" and .region <= \"Nevada
 expect "$(ids 600 'map(select(.region == "Alaska" and .time[:10] == "2018-02-05"))')" \
   "$rows" b /history key=Alaska from=2018-02-05 to=2018-02-06T00:59:59.999+01:00
 expect "$(ids 600 'reverse | .[:3]')" "$rows" b /history order=desc limit=3
+
+step "filters and buckets"
+expect "$(ids 600 'map(select(.size >= 4 and .size <= 5))')" "$rows" a /history numberFrom=4 numberTo=5
+expect "$(ids 600 "$latest | map(select(.size >= 5))")" "$rows" b /latest numberFrom=5
+# Usage: buckets JQ_FILTER JQ_GROUP. The count and the greatest size of each group of the history.
+buckets() { head -n 600 quakes | jq -cs "$1 | group_by($2) | map([length, (map(.size) | max)])"; }
+totals='[.buckets[] | [.count, .max]]'
+tokyo_day='.time[:19] + "Z" | fromdate + 9 * 3600 | . / 86400 | floor'
+expect "$(buckets . "$tokyo_day")" "$totals" a /buckets every=day
+expect "$(buckets 'map(select(.size >= 2))' '[.region, .time[:13]]')" "$totals" \
+  b /buckets every=1h byKey=true numberFrom=2
+expect '[["2019-01-01T00:00:00Z",0,null],["2019-01-01T12:00:00Z",0,null]]' \
+  '[.buckets[] | [.start, .count, .mean]]' a /buckets every=12h empty=true from=2019-01-01 to=2019-01-01T23:00:00Z
+expect_refusal 400 'give "every"' a /buckets
+expect_refusal 400 'width must be finite and above zero' a /buckets every=0s
+expect_refusal 400 'ask for wider ones' a /buckets every=10s empty=true
+expect_refusal 400 '--number-field' alone /buckets every=day
 
 step "more clients than threads ask both at once"
 curl -q --no-progress-meter --noproxy '*' --max-time 30 --parallel --parallel-immediate \

@@ -60,6 +60,10 @@ TEST_CASE("constraints seek, and a limit in the order of an index ends the scan"
       {"r_id ORDER BY id DESC LIMIT 2", "1199 1198"},
       {"r_id ORDER BY key_0 DESC, key_1 DESC, id LIMIT 3", "599 1199 598"},
       {"r_half WHERE half = 4", "8 9"},
+      // Conditions on other columns go down as field filters.
+      {"r WHERE id = 664", "664"},
+      {"r WHERE id IN (601, 1199.0, 'x') AND real >= ?1", "1199", "300.75"},
+      {"r_id WHERE text > 't1197'", "1198 1199"},
       {"r_real WHERE real > 598.75", "1198 1199"},
       {"r_big WHERE big = '9223372036854775808'", "1024"},
       {"r_time WHERE time >= '1970-01-01 00:19:58'", "1198 1199"},
@@ -78,7 +82,7 @@ TEST_CASE("constraints seek, and a limit in the order of an index ends the scan"
   }
 
   const std::vector<Case> scans{
-      {"r WHERE id = 664", "664"},
+      {"r WHERE id + 0 = 664", "664"},
       {"r WHERE key_0 = '03' COLLATE NOCASE AND key_1 = 4", "664"},
       {"r ORDER BY id DESC LIMIT 1", "1199"},
   };
