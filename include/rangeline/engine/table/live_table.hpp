@@ -47,7 +47,7 @@ class LiveTable final : public ViewReader, private SnapshotKeeper {
   bool isLive() const override { return true; }
 
   std::shared_ptr<const TableReader> view() const override {
-    noteRead();
+    wasRead_.set(true);
     return ViewReader::view();
   }
 
@@ -55,7 +55,7 @@ class LiveTable final : public ViewReader, private SnapshotKeeper {
   /// tables to publish, so holding all their gates excludes it. It waits for a gate only while it
   /// holds none, so one table's writer never holds up another's readers.
   static std::vector<TableView> viewTogether(std::span<const LiveTable* const> tables) {
-    for (const LiveTable* table : tables) table->noteRead();
+    for (const LiveTable* table : tables) table->wasRead_.set(true);
     std::vector<std::unique_lock<std::mutex>> gates;
     for (std::size_t next = 0; gates.size() < tables.size();) {
       std::unique_lock gate(tables[next]->mutex_.gate(), std::defer_lock);
