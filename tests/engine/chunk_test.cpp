@@ -152,7 +152,7 @@ TEST_CASE("a column stays packed with up to one distinct exception in 8 rows") {
 TEST_CASE("decimals of any width, step and places keep their bits beside exceptions") {
   std::mt19937_64 random(2);
   for (int round = 0; round < 400; ++round) {
-    const unsigned width = 1 + random() % 53;
+    const auto width = 1 + random() % 53;
     const double power = kPowersOfTen[random() % kPowersOfTen.size()];
     const double step = round % 3 == 0 ? 25 : 1;
     std::vector<double> reals(8 + random() % (round % 40 == 0 ? 2000 : 60));

@@ -98,8 +98,8 @@ class MultiSubscription {
 
   MultiSubscription(detail::Join join, detail::Poller poller, const Sides&... sides)
       : join_(std::move(join)),
-        decoders_(
-            {detail::Access::internals(sides.mirror)->definition.codec, sides.query, false}...),
+        decoders_(detail::ChangeDecoder<K, typename Sides::Value>(
+            detail::Access::internals(sides.mirror)->definition.codec, sides.query, false)...),
         poller_(std::move(poller)) {}
 
   template <std::size_t... I>
