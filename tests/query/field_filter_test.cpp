@@ -174,6 +174,13 @@ TEST_CASE("a value with its own codec is filtered too, and no row is decoded twi
   CHECK(price.sum() == 7);
   CHECK(greatest == 3);
   CHECK(OpaqueCodec::decoded == 8);
+
+  const Sales others = openSales(InMemoryStore::create());
+  std::string joined;
+  for (const auto& row : asOfJoin(sales, query, kByTime, others, kByTime))
+    joined += fmt::to_string(row.left.time);
+  CHECK(joined == "123");
+  CHECK(OpaqueCodec::decoded == 12);
 }
 
 }  // namespace

@@ -16,6 +16,7 @@
 #include "rangeline/codec/detail/show.hpp"
 #include "rangeline/derive/detail/as_of_matcher.hpp"
 #include "rangeline/query/cursor_stats.hpp"
+#include "rangeline/query/detail/decoded_values.hpp"
 #include "rangeline/query/detail/row_iterator.hpp"
 #include "rangeline/query/detail/row_stream.hpp"
 #include "rangeline/query/position.hpp"
@@ -89,6 +90,8 @@ class [[nodiscard]] AsOfCursor {
         leftCodec_(std::move(leftCodec)),
         rightCodec_(std::move(rightCodec)) {}
 
+  auto internals() const { return std::pair(leftCodec_, rightCodec_); }
+
   const Row* nextOrThrow() {
     const Row* row = advance();
     if (row == nullptr) [[unlikely]]
@@ -116,13 +119,18 @@ class [[nodiscard]] AsOfCursor {
       return false;
     }
     unread_ = run.size();
+    decoded_ = static_cast<detail::DecodedValues<Left>*>(left_.decoded());
     return true;
   }
 
   /// Sets `row_` to the `n`th row of the left run, and its right row.
   absl::Status join(std::size_t n) {
     const detail::Run& run = left_.run();
-    RANGELINE_DETAIL_TRY(leftCodec_->value->read(run.values(), run.row(n), row_.left));
+    if (decoded_ != nullptr) {
+      std::swap(row_.left, decoded_->of(run.row(n)));
+    } else {
+      RANGELINE_DETAIL_TRY(leftCodec_->value->read(run.values(), run.row(n), row_.left));
+    }
     detail::RowRef chosen;
     RANGELINE_DETAIL_TRY(matcher_->match(run.place(n), chosen));
     if (!chosen) {
@@ -139,6 +147,7 @@ class [[nodiscard]] AsOfCursor {
 
   detail::RowStream left_;
   std::size_t unread_ = 0;  ///< how many rows of the left run have not been returned yet
+  detail::DecodedValues<Left>* decoded_ = nullptr;  ///< that run's values, if its filter has them
   std::unique_ptr<detail::AsOfMatcher> matcher_;
   std::shared_ptr<const detail::RecordCodec<K, Left>> leftCodec_;
   std::shared_ptr<const detail::RecordCodec<K, Right>> rightCodec_;

@@ -37,8 +37,8 @@ RANGELINE_DETAIL_BEGIN_MODE
 /// Each row of `query.over(leftIndex)` in `left`, in the query's order, with the row of the same
 /// key in `rightIndex` that `options` choose: by default the last at or before the left row.
 ///
-///     for (const auto& [symbol, trade, quote] : asOfJoin(trades, day, byTime, quotes,
-///     quotesByTime))
+///     for (const auto& [symbol, trade, quote] :
+///          asOfJoin(trades, day, byTime, quotes, quotesByTime))
 ///
 /// The query's bounds, filter, limit and position bound apply to the left rows alone, so a right
 /// row may lie outside the bounds. Two mirrors of one store are read at one moment, and a

@@ -5,9 +5,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "rangeline/derive/as_of_join.hpp"
 #include "rangeline/executor/detail/permit.hpp"
 #include "rangeline/executor/detail/source.hpp"
 #include "rangeline/executor/executor_metrics.hpp"
@@ -130,6 +134,28 @@ class QueryExecutor {
                  });
   }
 
+  /// `asOfJoin`, guarded as a table pull of `left`. Each row's value is a pair of the left row and
+  /// the right one, if any, and is charged the bytes of both.
+  template <class K, class Left, class Right, class R>
+  absl::StatusOr<QueryResult<K, std::pair<Left, std::optional<Right>>>> asOfJoin(
+      const Reader<K, Left>& left, const std::type_identity_t<RangeQuery<K, Left>>& query,
+      const RangeIndexRef<Left, R>& leftIndex, const Reader<K, Right>& right,
+      const RangeIndexRef<Right, R>& rightIndex,
+      const std::type_identity_t<AsOfOptions<R>>& join = {},
+      const QueryOptions& options = {}) const {
+    const RangeQuery<K, Left> history = query.over(leftIndex);
+    detail::QueryRequest asked =
+        detail::makeRequest(left.name(), history, options, supervisor_->options());
+    asked.text += " joined as of to " + detail::quote(right.name());
+    RANGELINE_DETAIL_ASSIGN(auto permit, admitPull(std::move(asked), "joins"));
+    auto rows = rangeline::asOfJoin(left, permit->guard(history, false), leftIndex, right,
+                                    rightIndex, join);
+    if (!rows.status().ok()) return permit->fail(rows.status());
+    return detail::Access::make<QueryResult<K, detail::Joined<Left, Right>>>(
+        std::move(permit), std::make_unique<detail::AsOfReader<K, Left, Right>>(std::move(rows)),
+        detail::partsOfQuery(history).shape.limit);
+  }
+
   /// The queries that have been admitted and have not ended, in order of id.
   std::vector<RunningQuery> running() const { return supervisor_->running(); }
 
@@ -149,15 +175,23 @@ class QueryExecutor {
     return detail::makeRequest(source.name(), query, options, supervisor_->options());
   }
 
+  /// Admits a request for `what`, which only a table pull can give.
+  absl::StatusOr<std::unique_ptr<detail::Permit>> admitPull(detail::QueryRequest asked,
+                                                            std::string_view what) const {
+    if (asked.kind != QueryKind::kTablePull) {
+      asked.firstError.Update(
+          detail::invalidArgument("{} are over rows; leave emit at kRows", what));
+    }
+    return detail::Permit::take(supervisor_, std::move(asked));
+  }
+
   /// Runs a count, an aggregate or a sample as a table pull; see `SourceAdapter::total` for `read`.
   template <class Source, class Read>
   auto total(const Source& source, const detail::SourceQuery<Source>& query,
              const QueryOptions& options, const Read& read) const
       -> decltype(detail::SourceAdapter<Source>::total(read, query, {})) {
-    detail::QueryRequest asked = describe(source, query, options);
-    if (asked.kind != QueryKind::kTablePull)
-      asked.firstError.Update(detail::invalidArgument("totals are over rows; leave emit at kRows"));
-    RANGELINE_DETAIL_ASSIGN(const auto permit, detail::Permit::take(supervisor_, std::move(asked)));
+    RANGELINE_DETAIL_ASSIGN(const auto permit,
+                            admitPull(describe(source, query, options), "totals"));
     return permit->finishWith(detail::SourceAdapter<Source>::total(
         read, permit->guard(query, true), detail::routingFor(permit->request(), options)));
   }

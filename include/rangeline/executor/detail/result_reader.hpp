@@ -10,10 +10,37 @@
 #include <utility>
 
 #include "rangeline/base/clock.hpp"
+#include "rangeline/derive/as_of_cursor.hpp"
 #include "rangeline/query/cursor.hpp"
 #include "rangeline/stream/subscription.hpp"
 
 namespace rangeline::detail {
+
+/// Measures the encoded keys and values of one mirror. One that a host's codec can read but no
+/// longer write counts as what the codec wrote before it failed.
+template <class K, class V>
+class RowSizer {
+ public:
+  explicit RowSizer(std::shared_ptr<const RecordCodec<K, V>> codec) : codec_(std::move(codec)) {}
+
+  std::uint64_t ofKey(const K& key) {
+    encoded_.clear();
+    codec_->key->append(key, encoded_, kWhole).IgnoreError();
+    return encoded_.size();
+  }
+  std::uint64_t ofValue(const V& value) {
+    encoded_.clear();
+    codec_->value->append(value, encoded_).IgnoreError();
+    return encoded_.size();
+  }
+  std::uint64_t of(const Change<K, V>& change) {
+    return ofKey(change.key) + (change.value ? ofValue(*change.value) : 0);
+  }
+
+ private:
+  std::shared_ptr<const RecordCodec<K, V>> codec_;
+  std::string encoded_;
+};
 
 /// Where a `QueryResult` gets its rows. Used by one thread at a time.
 template <class K, class V>
@@ -21,8 +48,6 @@ class ResultReader {
  public:
   using Polled = absl::StatusOr<std::optional<Change<K, V>>>;
 
-  explicit ResultReader(std::shared_ptr<const RecordCodec<K, V>> codec)
-      : codec_(std::move(codec)) {}
   virtual ~ResultReader() = default;
 
   virtual Polled poll(absl::Duration timeout) = 0;
@@ -33,47 +58,78 @@ class ResultReader {
   /// Stops taking changes from the writer. Only `token` and `position` may follow.
   virtual void close() {}
 
-  /// The bytes that a row is charged. One that a host's codec can read but no longer write is still
-  /// delivered, and is charged what the codec wrote before it failed.
-  std::uint64_t encodedSize(const Change<K, V>& change) {
-    encoded_.clear();
-    codec_->key->append(change.key, encoded_, kWhole).IgnoreError();
-    if (change.value) codec_->value->append(*change.value, encoded_).IgnoreError();
-    return encoded_.size();
+  /// The bytes that a row is charged.
+  virtual std::uint64_t encodedSize(const Change<K, V>& change) = 0;
+};
+
+/// What the readers of table pulls share. `Rows` has the members of a `Cursor`.
+template <class K, class V, class Rows>
+class PullReader : public ResultReader<K, V> {
+ public:
+  explicit PullReader(Rows rows) : rows_(std::move(rows)) {}
+
+  std::optional<Ending> ending() const final {
+    return rows_.status().ok() ? Ending::kComplete : Ending::kError;
   }
+  std::optional<std::string> token() final { return rows_.pageToken(); }
+  Position position() const final { return rows_.position(); }
+
+ protected:
+  Rows& rows() { return rows_; }
 
  private:
-  std::shared_ptr<const RecordCodec<K, V>> codec_;
-  std::string encoded_;
+  Rows rows_;
 };
 
 template <class K, class V>
-class CursorReader final : public ResultReader<K, V> {
+class CursorReader final : public PullReader<K, V, Cursor<K, V>> {
  public:
-  explicit CursorReader(Cursor<K, V> cursor)
-      : ResultReader<K, V>(Access::internals(cursor)), cursor_(std::move(cursor)) {}
+  using CursorReader::PullReader::PullReader;
 
   typename ResultReader<K, V>::Polled poll(absl::Duration /*timeout*/) override {
-    RANGELINE_DETAIL_ASSIGN(const auto* entry, cursor_.next());
+    RANGELINE_DETAIL_ASSIGN(const auto* entry, this->rows().next());
     if (entry == nullptr) return std::nullopt;
     return Change<K, V>{ChangeKind::kSet, entry->key, entry->value};
   }
 
-  std::optional<Ending> ending() const override {
-    return cursor_.status().ok() ? Ending::kComplete : Ending::kError;
-  }
-  std::optional<std::string> token() override { return cursor_.pageToken(); }
-  Position position() const override { return cursor_.position(); }
+  std::uint64_t encodedSize(const Change<K, V>& change) override { return sizer_.of(change); }
 
  private:
-  Cursor<K, V> cursor_;
+  RowSizer<K, V> sizer_{Access::internals(this->rows())};
+};
+
+/// The value of a row of a guarded as-of join.
+template <class Left, class Right>
+using Joined = std::pair<Left, std::optional<Right>>;
+
+template <class K, class Left, class Right>
+class AsOfReader final : public PullReader<K, Joined<Left, Right>, AsOfCursor<K, Left, Right>> {
+  using Row = Change<K, Joined<Left, Right>>;
+
+ public:
+  using AsOfReader::PullReader::PullReader;
+
+  absl::StatusOr<std::optional<Row>> poll(absl::Duration /*timeout*/) override {
+    RANGELINE_DETAIL_ASSIGN(const auto* row, this->rows().next());
+    if (row == nullptr) return std::nullopt;
+    return Row{ChangeKind::kSet, row->key, Joined<Left, Right>(row->left, row->right)};
+  }
+
+  std::uint64_t encodedSize(const Row& row) override {
+    const auto& [left, right] = *row.value;
+    return left_.ofKey(row.key) + left_.ofValue(left) + (right ? right_.ofValue(*right) : 0);
+  }
+
+ private:
+  RowSizer<K, Left> left_{Access::internals(this->rows()).first};
+  RowSizer<K, Right> right_{Access::internals(this->rows()).second};
 };
 
 template <class K, class V>
 class SubscriptionReader final : public ResultReader<K, V> {
  public:
   SubscriptionReader(Subscription<K, V> subscription, bool excludeTombstones)
-      : ResultReader<K, V>(Access::internals(subscription).codec),
+      : sizer_(Access::internals(subscription).codec),
         subscription_(std::move(subscription)),
         excludeTombstones_(excludeTombstones) {}
 
@@ -98,6 +154,8 @@ class SubscriptionReader final : public ResultReader<K, V> {
     return subscription_ ? Access::internals(*subscription_).source.position() : lastPosition_;
   }
 
+  std::uint64_t encodedSize(const Change<K, V>& change) override { return sizer_.of(change); }
+
   void close() override {
     if (!subscription_) return;
     lastToken_ = subscription_->token();
@@ -106,6 +164,7 @@ class SubscriptionReader final : public ResultReader<K, V> {
   }
 
  private:
+  RowSizer<K, V> sizer_;
   std::optional<Subscription<K, V>> subscription_;
   bool excludeTombstones_;
   std::string lastToken_;
