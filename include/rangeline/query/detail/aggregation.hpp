@@ -46,7 +46,7 @@ class Measure {
 /// What a query's shape says of its groups: their order, and how far empty buckets reach.
 struct GroupShape {
   Order order;
-  ByteRange range;
+  ByteRange range = {};
   bool hasUpperBound = false;  ///< `range` does not tell if that bound is the type's greatest value
 };
 

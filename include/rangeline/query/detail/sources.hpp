@@ -58,7 +58,8 @@ using TotalOf = typename Totalling<Asked, V>::Result;
 template <class Asked, class V>
 concept Aggregable = requires { typename TotalOf<Asked, V>; };
 
-template <class V, NumberSource<V> Source>
+template <class Source, class V>
+  requires NumberSource<Source, V>
 struct Totalling<Source, V> {
   using Result = Summary<Measured<Source, V>>;
 

@@ -79,8 +79,8 @@ struct Grouping {
 };
 
 struct TotalsPlan {
-  std::vector<NumericInput> inputs;
-  std::vector<Total> totals;
+  std::vector<NumericInput> inputs = {};
+  std::vector<Total> totals = {};
   Grouping grouping;
 
   /// The number of `input`. Totals of one column share it, so it is unpacked once.
