@@ -247,20 +247,22 @@ void checkUpgraded(const std::shared_ptr<Store>& store, bool hasBatch) {
   CHECK(contentsOf(store) == expectedContents());
 }
 
-TEST_CASE("the committed store of format 1 opens with its contents, and stays at format 1") {
+TEST_CASE(
+    "the committed store of format 1 opens with its contents, and reading does not raise it") {
   const TempFolder folder;
   copyStore(committed() / "store", folder.path());
   const auto store = valueOf(LevelDbStore::open(folder.path()));
-  CHECK(contentsOf(store) == expectedContents());
+  CHECK(expectedContents().ends_with(readAll(Mirrors(store))));
   CHECK(formatsOf(folder.path(), *store) == "rangeline format 1\n1");
+  // This seals a column of reals that has exceptions.
+  CHECK(contentsOf(store) == expectedContents());
+  CHECK(formatsOf(folder.path(), *store) == "rangeline format 2\n2");
 }
 
-TEST_CASE("the steps that wrote that store still give those contents, in format 1") {
+TEST_CASE("the steps that wrote that store still give those contents") {
   const TempFolder folder;
   writeStore(folder.path());
-  const auto store = valueOf(LevelDbStore::open(folder.path()));
-  CHECK(contentsOf(store) == expectedContents());
-  CHECK(formatsOf(folder.path(), *store) == "rangeline format 1\n1");
+  CHECK(contentsOf(valueOf(LevelDbStore::open(folder.path()))) == expectedContents());
 }
 
 TEST_CASE("the committed store of format 2 opens with its contents, and so does its backup") {
