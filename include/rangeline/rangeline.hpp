@@ -1,6 +1,6 @@
 #pragma once
 
-// Mirrors, their queries, joins and subscriptions, in memory. For LevelDB, also include
+// Mirrors, their queries, joins, windows and subscriptions, in memory. For LevelDB, also include
 // store/leveldb_store.hpp; for SQL, sql/sql_tables.hpp; and for Arrow, arrow/export_arrow.hpp.
 
 // IWYU pragma: begin_exports
@@ -9,6 +9,8 @@
 #include "rangeline/codec/fields.hpp"
 #include "rangeline/codec/value_and_timestamp.hpp"
 #include "rangeline/derive/as_of_join.hpp"
+#include "rangeline/derive/fold_into.hpp"
+#include "rangeline/derive/group_into.hpp"
 #include "rangeline/index/flat_range_processor.hpp"
 #include "rangeline/mirror/back_up.hpp"
 #include "rangeline/mirror/batch.hpp"

@@ -131,6 +131,21 @@ TEST_CASE("what a host's codec wrote is a blob") {
   CHECK(db.answer("SELECT key FROM things WHERE key > x'61'") == "x'62'");
 }
 
+TEST_CASE("a history holds no timed delete, retracted row or trimmed row") {
+  const auto byKey = RangeIndexProcessor("colour", &Thing::key).versioned();
+  const auto things = valueOf(Things::open(InMemoryStore::create(), "things", byKey));
+  for (const char* key : {"a", "b", "c"})
+    REQUIRE_OK(things.apply({{key, Thing{Colour::kRed}}, {key, Thing{Colour::kGreen}}}));
+  REQUIRE_OK(things.eraseAt("a", byKey, Colour::kGreen));
+  REQUIRE_OK(things.retract("b", {Colour::kGreen}, byKey));
+  Database db;
+  REQUIRE_OK(addSqlTables(db.get(), things));
+  CHECK(db.answer("SELECT key, key_ FROM things") == "'b'|0 'c'|1");
+  CHECK(db.answer("SELECT key, key_ FROM things_colour") == "'a'|0 'b'|0 'c'|0 'c'|1");
+  REQUIRE_OK(things.trim(byKey, Colour::kGreen));
+  CHECK(db.answer("SELECT key, key_ FROM things_colour") == "'c'|1");
+}
+
 TEST_CASE("names stay names") {
   const std::string odd = "a\"b'); DROP TABLE t; --é";
   const auto things = valueOf(Things::open(

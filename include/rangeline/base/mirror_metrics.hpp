@@ -20,8 +20,10 @@ namespace rangeline {
 struct MirrorMetrics {
   std::string mirror = {};  ///< its name
 
-  std::uint64_t recordsApplied = 0;  ///< puts and deletes
-  std::uint64_t recordsSkipped = 0;  ///< records whose origins had been applied before
+  std::uint64_t recordsApplied = 0;     ///< puts and deletes
+  std::uint64_t recordsSkipped = 0;     ///< records whose origins had been applied before
+  std::uint64_t rowsBelowCutoff = 0;    ///< rows that arrived below the cutoff of `Mirror::trim`
+  std::uint64_t rowsDroppedAsLate = 0;  ///< rows that came too late for every window of a fold
   std::uint64_t tailBytes = 0;
   std::uint64_t cacheBytes = 0;
   std::uint64_t cacheHits = 0;    ///< chunks and current values that were found in the cache
@@ -50,6 +52,8 @@ struct MirrorMetrics {
     using M = MirrorMetrics;
     add("records_applied_total", "Puts and deletes committed.", &M::recordsApplied);
     add("records_skipped_total", "Records skipped as replays.", &M::recordsSkipped);
+    add("rows_below_cutoff_total", "Rows that arrived below a cutoff.", &M::rowsBelowCutoff);
+    add("rows_dropped_as_late_total", "Rows too late for any window.", &M::rowsDroppedAsLate);
     add("tail_bytes", "Memory of the rows not yet sealed.", &M::tailBytes);
     add("cache_bytes", "Memory of the cache.", &M::cacheBytes);
     add("cache_hits_total", "Chunks and current values found in the cache.", &M::cacheHits);

@@ -19,6 +19,7 @@
 #include "rangeline/base/mirror_metrics.hpp"
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/engine/boundary/change_source.hpp"
+#include "rangeline/engine/boundary/fold.hpp"
 #include "rangeline/engine/boundary/record_origin.hpp"
 #include "rangeline/engine/boundary/resume_place.hpp"
 #include "rangeline/engine/boundary/table_reader.hpp"
@@ -67,6 +68,10 @@ RANGELINE_DETAIL_LINKAGE absl::Status commitTogether(
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::uint64_t> eraseAll(TableWriter& table,
                                                                 RecordCoder& coder,
                                                                 Erasure erasure);
+
+/// See `Mirror::trim`. `kept` starts at the cutoff.
+RANGELINE_DETAIL_LINKAGE absl::Status trim(TableWriter& table, const IndexIdentity& index,
+                                           const ByteRange& kept);
 
 /// See `Mirror::purge`. The keys are encoded.
 RANGELINE_DETAIL_LINKAGE absl::Status purge(TableWriter& table, RecordCoder& coder,

@@ -17,12 +17,14 @@
 #include "rangeline/engine/boundary.hpp"  // NOLINT(misc-header-include-cycle): it declares these
 #include "rangeline/engine/catalog/garbage.hpp"
 #include "rangeline/engine/maintenance/compaction.hpp"
+#include "rangeline/engine/maintenance/fold_filler.hpp"
 #include "rangeline/engine/maintenance/history_eraser.hpp"
 #include "rangeline/engine/maintenance/index_filler.hpp"
 #include "rangeline/engine/maintenance/key_eraser.hpp"
 #include "rangeline/engine/maintenance/opening.hpp"
 #include "rangeline/engine/maintenance/paired_tiers.hpp"
 #include "rangeline/engine/maintenance/store_copy.hpp"
+#include "rangeline/engine/maintenance/trim.hpp"
 #include "rangeline/engine/maintenance/verifier.hpp"
 #include "rangeline/engine/table/commit.hpp"
 #include "rangeline/engine/table/engine_metrics.hpp"
@@ -46,7 +48,9 @@ absl::StatusOr<std::unique_ptr<TableWriter>> migrateTable(std::shared_ptr<Store>
                                                           const TableDeclaration& declared,
                                                           RecordCoder& coder) {
   const auto fill = [&](Engine& engine, Schema next, const SchemaIndex& index) {
-    return fillIndex(declared, coder, engine, std::move(next), index);
+    return index.spec.kind == IndexKind::kFold
+               ? fillFold(declared, coder, engine, index.spec.name)
+               : fillIndex(declared, coder, engine, std::move(next), index);
   };
   return Opening(declared, fill).open(std::move(store), name);
 }
@@ -72,6 +76,10 @@ absl::StatusOr<std::uint64_t> eraseAll(TableWriter& table, RecordCoder& coder, E
   if (erasure.scan.isHistory()) return eraseHistory(engine, std::move(erasure));
   return eraseKeys(engine, coder,
                    {engine.live().open(std::move(erasure.scan)), std::move(erasure.filter)});
+}
+
+absl::Status trim(TableWriter& table, const IndexIdentity& index, const ByteRange& kept) {
+  return trimIndex(engineOf(table), index, kept);
 }
 
 absl::Status purge(TableWriter& table, RecordCoder& coder, std::span<const std::string> keys) {

@@ -41,6 +41,14 @@ class RangeIndexProcessor : public RangeIndexRef<V, R> {
     return replacing(detail::Duplicates::kReplaceSameId, detail::FieldSource<V>(std::move(id)));
   }
 
+  /// Makes each row the version of its key from its time on. A second write at one time replaces
+  /// the first, the current value is the version with the greatest time, and a delete has a time
+  /// too; see `Mirror::eraseAt`. A mirror has at most one such index, and then no `withLatestBy`.
+  /// It does not combine with `withPurgeOnDelete` or `withReplacement(id)`.
+  [[nodiscard]] RangeIndexProcessor versioned() const {
+    return replacing(detail::Duplicates::kVersioned, declaration_.id);
+  }
+
   /// Deleting a key also deletes its history.
   [[nodiscard]] RangeIndexProcessor withPurgeOnDelete() const {
     RangeIndexProcessor changed = *this;
@@ -69,7 +77,8 @@ class RangeIndexProcessor : public RangeIndexRef<V, R> {
 
   RangeIndexProcessor replacing(detail::Duplicates duplicates, detail::FieldSource<V> id) const {
     RangeIndexProcessor changed = *this;
-    changed.declaration_.spec.duplicates = duplicates;
+    // `Mirror::open` refuses a versioned index that has an id.
+    if (!declaration_.spec.isVersioned()) changed.declaration_.spec.duplicates = duplicates;
     changed.declaration_.id = std::move(id);
     return changed;
   }

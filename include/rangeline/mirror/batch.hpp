@@ -1,6 +1,8 @@
 #pragma once
 
 #include <absl/status/status.h>
+#include <concepts>
+#include "rangeline/mirror/detail/typed_batch_part.hpp"
 
 #include <memory>
 #include <optional>
@@ -14,7 +16,7 @@ namespace rangeline {
 
 RANGELINE_DETAIL_BEGIN_MODE
 
-/// Records for several mirrors of one store, which commit together or not at all. Used by one
+/// Writes to several mirrors of one store, which commit together or not at all. Used by one
 /// thread at a time. It keeps its mirrors open until it commits or is dropped.
 ///
 ///     Batch batch;
@@ -43,6 +45,47 @@ class Batch {
     return *this;
   }
 
+  /// Adds a `Mirror::update`. `change` is called within `commit`, and sees the batch's earlier
+  /// writes to that mirror.
+  template <class K, class V, std::predicate<std::optional<V>&> Change>
+  Batch& update(const Mirror<K, V>& mirror, const std::type_identity_t<detail::KeyArgument<K>>& key,
+                Change change, std::optional<Origin> origin = {}) {
+    return addStep(mirror, key,
+                   [kept = std::make_shared<Change>(std::move(change)), origin = std::move(origin)](
+                       Coder<K, V>& coder, const K& exact, detail::BatchBuilder& batch) {
+                     return coder.update(exact, *kept, origin, batch).status();
+                   });
+  }
+
+  /// Adds a delete at a time, as in `Mirror::eraseAt`.
+  template <class K, class V, class R>
+  Batch& eraseAt(const Mirror<K, V>& mirror,
+                 const std::type_identity_t<detail::KeyArgument<K>>& key,
+                 const RangeIndexRef<V, R>& index,
+                 const std::type_identity_t<detail::KeyArgument<R>>& time,
+                 std::optional<Origin> origin = {}) {
+    return addStep(mirror, key,
+                   [identity = detail::identityOf(index), time, origin = std::move(origin)](
+                       Coder<K, V>& coder, const K& exact, detail::BatchBuilder& batch) {
+                     return coder.template eraseAt<R>(exact, *identity, time, origin, batch);
+                   });
+  }
+
+  /// Adds a `Mirror::retract`, which may take back a row of this batch. If no row is equal, it does
+  /// nothing.
+  template <class K, class V, class R>
+  Batch& retract(const Mirror<K, V>& mirror,
+                 const std::type_identity_t<detail::KeyArgument<K>>& key,
+                 std::type_identity_t<V> value, const RangeIndexRef<V, R>& index,
+                 std::optional<Origin> origin = {}) {
+    return addStep(mirror, key,
+                   [value = std::move(value), identity = detail::identityOf(index),
+                    origin = std::move(origin)](Coder<K, V>& coder, const K& exact,
+                                                detail::BatchBuilder& batch) {
+                     return coder.retract(exact, value, *identity, origin, batch).status();
+                   });
+  }
+
   /// Writes all the records, or returns the first error made in adding them. On success the batch
   /// is empty again; otherwise it is unchanged. Once a reader has seen it in one mirror, later
   /// reads see it in all.
@@ -55,30 +98,35 @@ class Batch {
 
  private:
   template <class K, class V>
+  using Coder = detail::TypedCoder<K, V>;
+
+  /// The key to write, or null if it is none, which fails the commit.
+  template <class K, class V>
+  const K* checkKey(const Mirror<K, V>& mirror, const detail::KeyArgument<K>& key) {
+    const absl::StatusOr<const K*> exact = detail::writableKey<K>(key);
+    if (exact.ok()) return *exact;
+    firstError_.Update(detail::annotate(exact.status(), "mirror " + detail::quote(mirror.name())));
+    return nullptr;
+  }
+
+  template <class K, class V>
   Batch& write(const Mirror<K, V>& mirror, const detail::KeyArgument<K>& key,
                std::optional<V> value) {
-    const absl::StatusOr<const K*> exact = detail::writableKey<K>(key);
-    if (exact.ok()) return add(mirror, {**exact, std::move(value)});
-    firstError_.Update(detail::annotate(exact.status(), "mirror " + detail::quote(mirror.name())));
+    const K* exact = checkKey(mirror, key);
+    return exact == nullptr ? *this : add(mirror, {*exact, std::move(value)});
+  }
+
+  template <class K, class V, class Add>
+  Batch& addStep(const Mirror<K, V>& mirror, const detail::KeyArgument<K>& key, Add step) {
+    if (const K* exact = checkKey(mirror, key)) {
+      Part<K, V>& part = partFor(detail::Access::internals(mirror));
+      part.steps.push_back({part.records.size(), *exact, std::move(step)});
+    }
     return *this;
   }
 
-  /// The records for one mirror.
   template <class K, class V>
-  struct Part final : detail::BatchPart {
-    explicit Part(std::shared_ptr<const detail::TypedMirror<K, V>> target)
-        : mirror(std::move(target)), typedCoder(mirror->definition) {}
-
-    detail::TableWriter& table() const override { return *mirror->table; }
-    detail::RecordCoder& coder() override { return typedCoder; }
-    absl::Status fill(detail::BatchBuilder& batch) override {
-      return typedCoder.addAll(records, batch);
-    }
-
-    std::shared_ptr<const detail::TypedMirror<K, V>> mirror;
-    detail::TypedCoder<K, V> typedCoder;
-    std::vector<Record<K, V>> records;
-  };
+  using Part = detail::TypedBatchPart<K, V>;
 
   template <class K, class V>
   Part<K, V>& partFor(const std::shared_ptr<const detail::TypedMirror<K, V>>& mirror) {

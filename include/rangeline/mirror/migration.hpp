@@ -31,7 +31,9 @@ class [[nodiscard]] Migration {
     return with([&](Plan& plan) { plan.removedFields.insert(name); });
   }
 
-  /// Deletes a stored index whose processor is left out or has changed.
+  /// Deletes a stored index whose processor is left out or has changed. A fold has its target's
+  /// name, here and below. Dropping one leaves the target its rows, and filling one empties that
+  /// first.
   Migration dropIndex(const std::string& index) const {
     return with([&](Plan& plan) { plan.droppedIndexes.insert(index); });
   }
@@ -41,13 +43,14 @@ class [[nodiscard]] Migration {
     return with([](Plan& plan) { plan.dropsChangelog = true; });
   }
 
-  /// Fills a new index with each key's current value.
+  /// Fills a new index, or the target of `groupInto`, with each key's current value.
   Migration fillFromLatest(const std::string& index) const {
     return with([&](Plan& plan) { plan.fills[index] = std::nullopt; });
   }
 
   /// Fills a new range index or custom processor with the rows of the stored range index `source`,
-  /// which may be one that this migration drops.
+  /// which may be one that this migration drops. For the target of `foldInto`, `source` is the
+  /// index that it folds.
   Migration fillFromHistory(const std::string& index, const std::string& source) const {
     return with([&](Plan& plan) { plan.fills[index] = source; });
   }

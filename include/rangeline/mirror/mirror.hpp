@@ -45,7 +45,8 @@ class Mirror : public Reader<K, V> {
   /// Opens the mirror of that name, and creates it if the store has none. `parts`, in any order,
   /// are:
   ///
-  ///  - any number of `RangeIndexProcessor`s, `SecondaryIndexProcessor`s and `Processor`s;
+  ///  - any number of `RangeIndexProcessor`s, `SecondaryIndexProcessor`s, `FoldProcessor`s and
+  ///  `Processor`s;
   ///  - at most one each of `PointIndexProcessor`, `MirrorOptions`, `MemoryBudget`, `Changelog`,
   ///    `Migration`, `useKeyCodec(codec)` and `useValueCodec(codec)`.
   ///
@@ -89,7 +90,8 @@ class Mirror : public Reader<K, V> {
     return write(key, &value);
   }
 
-  /// Deletes the key's current value. Its history stays, unless an index purges on delete.
+  /// Deletes the key's current value. Its history stays, unless an index purges on delete. A mirror
+  /// with a versioned index needs `eraseAt` instead.
   absl::Status erase(const detail::KeyArgument<K>& key) const { return write(key, nullptr); }
 
   /// Applies the records in order, as one batch. Those whose origin is at or below the position
@@ -106,28 +108,62 @@ class Mirror : public Reader<K, V> {
   /// Reads and writes one key with no other write between. `change` gets the current value, or
   /// nothing. To write, it leaves the new value there, or nothing for a delete, and returns true.
   /// To abort, it returns false. That is also the result. It may read mirrors, but not write to
-  /// them. A value that would lose under `withLatestBy` is `FailedPrecondition`.
+  /// them. A value that would lose under `withLatestBy`, or to a later version, is
+  /// `FailedPrecondition`.
+  ///
+  /// An `origin`, here and below, is as in a `Record`: a replay is skipped and gives false, and the
+  /// position moves even if nothing changes.
   template <std::predicate<std::optional<V>&> Change>
-  absl::StatusOr<bool> update(const detail::KeyArgument<K>& key, Change change) const {
-    // `{}` fits a copy or a const reference, and neither `std::optional<V>&` nor `auto&`.
-    static_assert(
-        !requires { change({}); },
-        "update's function must take std::optional<V>&, or its change would be lost");
-    RANGELINE_DETAIL_ASSIGN(const K* exact, detail::writableKey<K>(key));
-    bool writes = false;
-    Coder coder = mirror_->coder();
-    const auto fill = [&](Builder& batch) -> absl::Status {
-      RANGELINE_DETAIL_ASSIGN(std::optional<V> value, this->get(key));
-      writes = change(value);
-      coder.hold(*exact, value ? &*value : nullptr);
-      return writes ? batch.update() : absl::OkStatus();
-    };
-    RANGELINE_DETAIL_TRY(table().commit(coder, fill));
-    return writes;
+  absl::StatusOr<bool> update(const detail::KeyArgument<K>& key, Change change,
+                              const std::optional<Origin>& origin = {}) const {
+    return writeIf(key, [&](Coder& coder, const K& exact, Builder& batch) {
+      return coder.update(exact, change, origin, batch);
+    });
   }
   RANGELINE_DETAIL_REFUSE(absl::StatusOr<bool> update(const detail::KeyArgument<K>&, ...) const,
                           "the function of update must take std::optional<V>& and return bool: "
                           "true to write, false to abort");
+
+  /// Writes a delete as the key's version at `time`, in a versioned index. It is never a row, but
+  /// ends the version before it, and an older put does not bring the key back.
+  template <class R>
+  absl::Status eraseAt(const detail::KeyArgument<K>& key, const RangeIndexRef<V, R>& index,
+                       const std::type_identity_t<detail::KeyArgument<R>>& time,
+                       const std::optional<Origin>& origin = {}) const {
+    RANGELINE_DETAIL_ASSIGN(const K* exact, detail::writableKey<K>(key));
+    Coder coder = mirror_->coder();
+    return table().commit(coder, [&](Builder& batch) {
+      return coder.template eraseAt<R>(*exact, *detail::identityOf(index), time, origin, batch);
+    });
+  }
+
+  /// Takes back the last row to arrive in `index` whose stored fields equal `value`, from every
+  /// range index, and says whether there was one. If it was the current value, the key's remaining
+  /// row with the greatest range value takes its place, or none. A row that it replaced does not
+  /// come back, and a deleted key stays deleted.
+  template <class R>
+  absl::StatusOr<bool> retract(const detail::KeyArgument<K>& key, const V& value,
+                               const RangeIndexRef<V, R>& index,
+                               const std::optional<Origin>& origin = {}) const {
+    return writeIf(key, [&](Coder& coder, const K& exact, Builder& batch) {
+      return coder.retract(exact, value, *detail::identityOf(index), origin, batch);
+    });
+  }
+
+  /// Drops the rows of `index` below `cutoff`. They leave every range at once, and later writes or
+  /// `compact` free their space. The cutoff is stored, and a lower or null one does nothing.
+  ///
+  /// Each key's row in force at the cutoff is kept for `asOf`, `sample`, joins and `versions`, to
+  /// which an earlier moment is `OutOfRange`. Current values, other indexes and windows stay.
+  template <class R>
+  absl::Status trim(const RangeIndexRef<V, R>& index,
+                    const std::type_identity_t<Bound<R>>& cutoff) const {
+    detail::ByteRange kept;
+    RANGELINE_DETAIL_TRY(
+        detail::annotate(detail::narrowEnd(kept, detail::End::kLower, cutoff, detail::appendKey<R>),
+                         "the cutoff of index " + detail::quote(index.name())));
+    return detail::trim(table(), *detail::identityOf(index), kept);
+  }
 
   /// Moves the position past a message that yields no record. It never moves back.
   absl::Status advanceTo(const Origin& origin) const {
@@ -155,16 +191,17 @@ class Mirror : public Reader<K, V> {
     return detail::eraseAll(table(), coder, std::move(erasure));
   }
 
-  /// Empties every index, and compacts. The position stays. It works in steps, which readers may
-  /// see and for which other writers wait. After an error or a crash, call it again.
+  /// Empties every index and every target of a fold, and compacts. The position stays. It works in
+  /// steps, which readers may see and for which other writers wait. After an error or a crash, call
+  /// it again.
   absl::Status clear() const {
     Coder coder = mirror_->coder();
     return detail::clear(table(), coder);
   }
 
-  /// Removes the keys from every index, as one batch, and then from the journal and changelog.
-  /// After a `compact()` during which nothing reads the store, their bytes are in no file.
-  /// It seals the whole tail, so pass many keys at once.
+  /// Removes the keys from every index and their windows from every target, as one batch, and then
+  /// from the journal and changelog. After a `compact()` during which nothing reads the store,
+  /// their bytes are in no file. It seals the whole tail, so pass many keys at once.
   template <std::ranges::input_range Keys>
     requires std::convertible_to<std::ranges::range_reference_t<Keys>, detail::KeyArgument<K>>
   absl::Status purge(Keys&& keys) const {
@@ -177,8 +214,9 @@ class Mirror : public Reader<K, V> {
     return purge<decltype(keys)&>(keys);
   }
 
-  /// Seals the tail, and gives back the space of all that is overwritten or erased and that no live
-  /// snapshot or cursor can see. Reads go on, and so do writes once the tail is sealed.
+  /// Seals the tail, and gives back the space of all that is overwritten, erased or trimmed and
+  /// that no live snapshot or cursor can see. Reads go on, and so do writes once the tail is
+  /// sealed.
   absl::Status compact(const ProgressCallback& onProgress = {}) const {
     return detail::compact(table(), onProgress);
   }
@@ -220,6 +258,17 @@ class Mirror : public Reader<K, V> {
     Coder coder = mirror_->coder();
     coder.hold(*exact, value);
     return table().commit(coder, [](Builder& batch) { return batch.add(nullptr); });
+  }
+
+  /// Commits what `add(coder, key, batch)` adds, and returns whether that says it wrote.
+  template <class Add>
+  absl::StatusOr<bool> writeIf(const detail::KeyArgument<K>& key, const Add& add) const {
+    RANGELINE_DETAIL_ASSIGN(const K* exact, detail::writableKey<K>(key));
+    absl::StatusOr<bool> wrote = false;
+    Coder coder = mirror_->coder();
+    RANGELINE_DETAIL_TRY(table().commit(
+        coder, [&](Builder& batch) { return (wrote = add(coder, *exact, batch)).status(); }));
+    return wrote;
   }
 
   std::shared_ptr<const Typed> mirror_;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include "rangeline/mirror/detail/typed_versions.hpp"
 #include "rangeline/query/detail/samples.hpp"
+#include "rangeline/query/version.hpp"
 
 #include <cstdint>
 #include <functional>
@@ -45,6 +47,16 @@ class Reader {
   /// The rows that `query` selects. If it is wrong or cannot be opened, the cursor has failed.
   Cursor<K, V> query(const RangeQuery<K, V>& query) const {
     return detail::Access::make<Cursor<K, V>>(reads_.open(query), reads_.shareCodec());
+  }
+
+  /// The versions in `index` whose span meets the query's bounds, so also the one in force at the
+  /// lower bound. Of rows with equal times only the last is a version. `validTo` ignores the bounds
+  /// and `where`. A bound below the index's cutoff is `OutOfRange`, and `withLastPerKey` is
+  /// `InvalidArgument`.
+  template <class R>
+  Cursor<K, Version<V, R>> versions(const RangeQuery<K, V>& query,
+                                    const RangeIndexRef<V, R>& index) const {
+    return detail::openVersions<R>(reads_, query.over(index));
   }
 
   /// The number of rows that the query returns, limit included.

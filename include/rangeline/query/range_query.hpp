@@ -117,10 +117,15 @@ class [[nodiscard]] RangeQuery {
     return over(index, {}, {});
   }
 
-  /// Reads each key's last row at or before `at`.
+  /// Reads each key's last row at or before `at`, unless a timed delete follows it by then.
+  /// `OutOfRange` if `at` is below the cutoff of `Mirror::trim`.
   template <class R>
   Query asOf(const RangeIndexRef<V, R>& index, const BoundOn<R>& at) const {
-    return over(index, {}, at).withLastPerKey(1);
+    return with([&](Parts& parts) {
+      parts.useIndex(index, Bound<R>(), at);
+      parts.shape.lastPerKey = 1;
+      parts.shape.reading = detail::Reading::kMoment;
+    });
   }
 
   /// Reads the current values whose indexed value is from `from` to `to`, by that value and then by
@@ -146,8 +151,10 @@ class [[nodiscard]] RangeQuery {
   /// afterwards. A negative count is `InvalidArgument`.
   template <std::integral Count>
   Query withLastPerKey(Count rows) const {
-    return with(
-        [&](Parts& parts) { parts.shape.lastPerKey = parts.rowCount("withLastPerKey", rows); });
+    return with([&](Parts& parts) {
+      parts.shape.lastPerKey = parts.rowCount("withLastPerKey", rows);
+      if (parts.shape.lastPerKey != 1) parts.shape.reading = detail::Reading::kRange;
+    });
   }
 
   /// Returns the least key first, which is the default. The order of range values is unchanged.

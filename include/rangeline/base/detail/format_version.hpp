@@ -11,6 +11,8 @@ namespace rangeline::detail {
 inline constexpr std::uint64_t kFirstFormat = 1;
 inline constexpr std::uint64_t kPackedJournalFormat = 2;
 inline constexpr std::uint64_t kRealExceptionsFormat = 2;
+/// Versioned indexes, retractions, cutoffs and folds.
+inline constexpr std::uint64_t kTimeFormat = 2;
 inline constexpr std::uint64_t kNewestFormat = 2;
 
 /// The store key of the catalog's header, whose value starts with the store's format as a varint.

@@ -202,7 +202,7 @@ class HostValueFormat final : public ValueFormat<V> {
 
 template <class K, class V>
 struct RecordCodec {
-  std::unique_ptr<const KeyFormat<K>> key;
+  std::shared_ptr<const KeyFormat<K>> key;
   std::unique_ptr<const ValueFormat<V>> value;
 };
 

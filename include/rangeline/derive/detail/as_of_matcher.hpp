@@ -83,6 +83,8 @@ class AsOfMatcher {
   /// Sets `chosen` to the right row for the selected key's left row at `place`, or to none. It
   /// lasts until the next call.
   [[gnu::always_inline]] absl::Status match(PlaceView place, RowRef& chosen) {
+    if (!cutoff_.empty() && isBefore(place, placeBefore(cutoff_))) [[unlikely]]
+      return search_.table->info().belowCutoff(search_.index->name);
     if (direction_ == Direction::kNearest) return matchNearest(place, chosen);
     const bool isBackward = direction_ == Direction::kBackward;
     NeighbourFinder& finder = isBackward ? current_->below : current_->above;
@@ -149,6 +151,7 @@ class AsOfMatcher {
 
   NeighbourSearch search_;
   std::span<const ColumnKind> rowKinds_ = search_.table->info().rowKinds;
+  std::string cutoff_ = search_.table->cutoffOf(search_.index->name);
   Direction direction_;
   RangeDistance tolerance_;
   Metric metric_;

@@ -48,6 +48,7 @@ class NeighbourFinder {
   NeighbourFinder(NeighbourSearch& search, Side side)
       : search_(&search),
         isDescending_(search.isDescending),
+        showsDeletes_(side == Side::kBelow),
         wantsPassed_((side == Side::kBelow) != isDescending_),
         passesEquals_(wantsPassed_ != search.isStrict) {}
   NeighbourFinder(const NeighbourFinder&) = delete;
@@ -71,7 +72,7 @@ class NeighbourFinder {
   /// The neighbour, if there is one. It lasts until the next move.
   RowRef row() const {
     if (wantsPassed_) return passed_;
-    return unpassed_.empty() ? RowRef() : RowRef{unpassed_.columns, unpassed_.row(0)};
+    return rowOf(unpassed_, 0);
   }
 
  private:
@@ -92,6 +93,11 @@ class NeighbourFinder {
   /// After walks that gave up, at most this many seeks are made before the next walk is tried.
   static constexpr unsigned kMostBackoff = 31;
 
+  /// The `n`th row of `run`. A timed delete is none.
+  static RowRef rowOf(const Run& run, std::size_t n) {
+    return run.empty() || run.isDelete ? RowRef() : RowRef{run.columns, run.row(n)};
+  }
+
   /// The sequence number that divides the rows passed from the others, among equal range values.
   std::uint64_t edgeSequence() const { return passesEquals_ != isDescending_ ? kLastSequence : 0; }
 
@@ -100,7 +106,7 @@ class NeighbourFinder {
     if (unpassed_.empty()) return;
     const std::size_t count = isDescending_ ? countPassed<true>(place) : countPassed<false>(place);
     if (count == 0) return;
-    passed_ = {unpassed_.columns, unpassed_.row(count - 1)};
+    passed_ = rowOf(unpassed_, count - 1);
     isDescending_ ? unpassed_.end -= count : unpassed_.begin += count;
   }
 
@@ -154,7 +160,7 @@ class NeighbourFinder {
     if (!wantsPassed_) return walk();
     Run behind;
     RANGELINE_DETAIL_TRY(read(behind));
-    passed_ = behind.empty() ? RowRef() : RowRef{behind.columns, behind.row(0)};
+    passed_ = rowOf(behind, 0);
     state_ = State::kLookedBack;
     return absl::OkStatus();
   }
@@ -166,6 +172,8 @@ class NeighbourFinder {
     scan.order.descendingRange = isDescending;
     scan.keyList.emplace().push_back(mark_.key);
     scan.after = mark_;
+    scan.reading = Reading::kStored;
+    scan.showsDeletes = showsDeletes_;
     RANGELINE_DETAIL_ASSIGN(source_, search_->table->open(std::move(scan)));
     countedChunks_ = 0;
     return absl::OkStatus();
@@ -198,6 +206,7 @@ class NeighbourFinder {
 
   NeighbourSearch* search_;
   bool isDescending_;
+  bool showsDeletes_;  ///< whether a timed delete hides the rows beyond it
   bool wantsPassed_;   ///< whether the answer is the last row passed
   bool passesEquals_;  ///< whether rows at the range value itself are passed
   State state_ = State::kUnplaced;

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <utility>
 
+#include <fmt/format.h>
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/engine/boundary/table_spec.hpp"
 #include "rangeline/query/detail/row_stream.hpp"
@@ -46,6 +47,12 @@ struct TableInfo {
     if (type == wanted.type) return absl::OkStatus();
     return invalidArgument("index {} of mirror {} is over {}, but the query takes it to be over {}",
                            quote(wanted.name), quote(name), type, wanted.type);
+  }
+
+  [[gnu::cold]] absl::Status belowCutoff(std::string_view index) const {
+    return absl::OutOfRangeError(fmt::format(
+        "the moment is below the cutoff of index {} in mirror {}, whose earlier rows are trimmed",
+        quote(index), quote(name)));
   }
 
   Position positionAt(const CommitPoint& point) const {
@@ -92,6 +99,9 @@ class TableReader {
   virtual const TableInfo& info() const = 0;
   virtual CommitPoint commitPoint() const = 0;
   Position position() const { return info().positionAt(commitPoint()); }
+
+  /// The encoded cutoff of a range index that the mirror has, or empty; see `Mirror::trim`.
+  virtual std::string cutoffOf(std::string_view index) const = 0;
 
   /// The present moment, frozen. It keeps alive what it reads.
   virtual std::shared_ptr<const TableReader> view() const = 0;

@@ -32,7 +32,8 @@ struct SourceSpec {
   friend bool operator==(const SourceSpec&, const SourceSpec&) = default;
 };
 
-/// All that the schema records of a processor.
+/// All that the schema records of a processor. A fold has its target's name, the `source` of the
+/// range index that it reads, and in `id.type` the text of its rule.
 struct IndexSpec {
   IndexKind kind = IndexKind::kRange;
   std::string name;
@@ -41,6 +42,8 @@ struct IndexSpec {
   Duplicates duplicates = Duplicates::kKeepAll;
   SourceSpec id = {};
   bool purgeOnDelete = false;
+
+  bool isVersioned() const { return duplicates == Duplicates::kVersioned; }
 
   friend bool operator==(const IndexSpec&, const IndexSpec&) = default;
 };
@@ -54,8 +57,10 @@ inline std::string describe(const SourceSpec& source) {
 
 inline std::string describe(const IndexSpec& spec) {
   std::string text = fmt::format("a {} of version {}", nameOf(spec.kind), spec.version);
+  if (spec.kind == IndexKind::kFold) return text + " " + spec.id.type;
   if (!spec.source.type.empty()) text += " over " + describe(spec.source);
-  if (spec.duplicates != Duplicates::kKeepAll) text += ", with replacement";
+  if (spec.duplicates != Duplicates::kKeepAll)
+    text += spec.duplicates == Duplicates::kVersioned ? ", versioned" : ", with replacement";
   if (spec.duplicates == Duplicates::kReplaceSameId) text += " by " + describe(spec.id);
   if (spec.purgeOnDelete) text += ", with purge on delete";
   return text;
@@ -116,6 +121,7 @@ struct MigrationPlan {
 };
 
 class MemoryPool;
+class FoldDeclaration;
 
 /// All that a program passed to `Mirror::open`, but for its code.
 struct TableDeclaration {
@@ -124,6 +130,7 @@ struct TableDeclaration {
   std::size_t chunkRows = 0;
   MigrationPlan migration;
   std::shared_ptr<MemoryPool> pool = {};  ///< that of the `MemoryBudget`, if there is one
+  std::vector<std::shared_ptr<const FoldDeclaration>> folds = {};
 };
 
 }  // namespace rangeline::detail

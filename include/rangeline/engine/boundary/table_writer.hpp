@@ -52,9 +52,9 @@ class RecordCoder {
   /// Sets `out`, which is left empty if the index takes nothing from the record.
   virtual absl::Status encode(std::size_t index, Input input, std::string& out) const = 0;
 
-  /// Holds a delete of this key.
+  /// Gives the record that it holds this key.
   virtual absl::Status decodeKey(std::string_view key) = 0;
-  /// Gives the record that it holds the value in `row` of these columns.
+  /// Gives the record that it holds the value in `row` of these columns, or none if they are null.
   virtual absl::Status decodeValue(const Column* values, std::size_t row) = 0;
   /// Gives the record's key a previous value, or none if `values` is null.
   virtual absl::Status decodePrevious(const Column* values) = 0;
@@ -72,10 +72,26 @@ class BatchBuilder {
  public:
   virtual ~BatchBuilder() = default;
 
-  /// Adds the record that the coder holds, unless the mirror has passed its `origin`.
+  /// The coder whose records it takes.
+  virtual RecordCoder& coder() const = 0;
+
+  // Each of these writes does nothing if the mirror has passed its `origin`.
+
+  /// Adds the record that the coder holds.
   virtual absl::Status add(const Origin* origin) = 0;
-  /// Adds it as an update: it must become the key's current value, and keeps its dormant fields.
-  virtual absl::Status update() = 0;
+
+  /// Gives the coder's key its current value as the previous one, and calls `change`. If that
+  /// returns true, it adds the record that the coder then holds, which must become the current
+  /// value and keeps its dormant fields. Returns whether it did.
+  virtual absl::StatusOr<bool> update(const Origin* origin, absl::FunctionRef<bool()> change) = 0;
+
+  /// Adds a delete of the coder's key, at an encoded time.
+  virtual absl::Status eraseAt(const IndexIdentity& index, std::string_view time,
+                               const Origin* origin) = 0;
+
+  /// Takes back the row that equals the coder's record. Returns whether there was one.
+  virtual absl::StatusOr<bool> retract(const IndexIdentity& index, const Origin* origin) = 0;
+
   virtual absl::Status advanceTo(const Origin& origin) = 0;
   /// `topic` must last until the commit.
   virtual absl::Status resetTopic(std::string_view topic) = 0;
@@ -105,7 +121,10 @@ class BatchPart {
   virtual ~BatchPart() = default;
 
   virtual TableWriter& table() const = 0;
+
+  /// A coder for the mirror, which is used unless the batch has one.
   virtual RecordCoder& coder() = 0;
+
   virtual absl::Status fill(BatchBuilder& batch) = 0;
 };
 

@@ -40,11 +40,13 @@ inline absl::StatusOr<std::uint64_t> deleteEntries(Store& store, const std::stri
 
 [[gnu::cold]] inline absl::Status deleteDroppedIndexes(const NameClaim& claim, Schema& schema) {
   if (schema.garbage.empty()) return absl::OkStatus();
+  StoreBatch cutoffs;
   for (const std::uint64_t part : std::exchange(schema.garbage, {})) {
+    cutoffs.push_back({schema.cutoffKey(part), std::nullopt});
     RANGELINE_DETAIL_TRY(
         reclaim(*claim.store(), schema.space(part).first(), schema.space(part).limit()));
   }
-  return writeSchema(claim, schema);
+  return writeSchema(claim, schema, std::move(cutoffs));
 }
 
 [[gnu::cold]] inline absl::Status deleteDroppedMirrors(const NameClaim& claim) {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+#include "rangeline/engine/boundary/fold.hpp"
 
 #include "rangeline/engine/format/schema.hpp"
 
@@ -22,8 +24,12 @@ inline bool isWithinField(std::string_view field, std::string_view name) {
 class SchemaChange {
  public:
   /// The arguments must outlive it.
-  SchemaChange(const Schema& stored, const TableSpec& declared, const MigrationPlan& plan)
-      : stored_(&stored), declared_(&declared), plan_(&plan), schema_(stored) {}
+  SchemaChange(const Schema& stored, const TableDeclaration& declared)
+      : stored_(&stored),
+        declared_(&declared.spec),
+        folds_(&declared.folds),
+        plan_(&declared.migration),
+        schema_(stored) {}
 
   /// The next schema. A mirror that `hasData` must be told what fills a new index.
   [[gnu::cold]] absl::StatusOr<Schema> resolve(bool hasData) {
@@ -54,6 +60,11 @@ class SchemaChange {
     RANGELINE_DETAIL_TRY(dropIndexes());
     for (const IndexSpec& spec : declared_->indexes) {
       if (schema_.findIndex(spec.name) == nullptr) RANGELINE_DETAIL_TRY(addIndex(spec, hasData));
+    }
+    if (hasData && schema_.versionedPart() != stored_->versionedPart()) {
+      return failedPrecondition(
+          "a versioned index chooses the current values, so a mirror that has data cannot gain, "
+          "lose or change one; copy the rows to a new mirror");
     }
     return std::move(schema_);
   }
@@ -226,6 +237,7 @@ class SchemaChange {
   }
 
   [[gnu::cold]] absl::Status checkFill(const IndexSpec& spec) const {
+    if (spec.kind == IndexKind::kFold) return checkFoldFill(spec.name);
     const auto fill = plan_->fills.find(spec.name);
     const bool isSecondary = spec.kind == IndexKind::kSecondary;
     if (fill == plan_->fills.end() || (isSecondary && fill->second)) {
@@ -240,8 +252,25 @@ class SchemaChange {
                               quote(spec.name), quote(*fill->second));
   }
 
+  /// A fold is filled from what it reads, and nothing else.
+  [[gnu::cold]] absl::Status checkFoldFill(const std::string& target) const {
+    const IndexIdentity* index = nullptr;
+    for (const auto& fold : *folds_) {
+      if (fold->target()->info().name == target) index = fold->index();
+    }
+    const auto fill = plan_->fills.find(target);
+    if (fill != plan_->fills.end() &&
+        fill->second == (index != nullptr ? std::optional(index->name) : std::nullopt))
+      return absl::OkStatus();
+    return failedPrecondition(
+        "the fold into {0} is new and the mirror has data; pass Migration().fillFrom{1}({0}{2})",
+        quote(target), index != nullptr ? "History" : "Latest",
+        index != nullptr ? ", " + quote(index->name) : "");
+  }
+
   const Schema* stored_;
   const TableSpec* declared_;
+  const std::vector<std::shared_ptr<const FoldDeclaration>>* folds_;
   const MigrationPlan* plan_;
   Schema schema_;
   FieldIds live_;  ///< the stored fields that the last program had

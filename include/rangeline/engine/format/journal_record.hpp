@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include <cstdint>
 #include "rangeline/base/detail/bytes.hpp"
 
 namespace rangeline::detail {
@@ -15,6 +16,12 @@ struct JournalRecord {
   static constexpr unsigned kIsPurge = 4;
   static constexpr unsigned kIsLogged = 8;     ///< it has `previous` and `origin`
   static constexpr unsigned kIsRedacted = 16;  ///< a purge has left only its origin
+  /// Its effects are a rank alone, which is the time of the delete in the versioned index.
+  static constexpr unsigned kIsTimedDelete = 32;
+  /// Its effects are a rank and a `RetractedRow`. Any value is that of an older row, which becomes
+  /// the current one and joins no range index.
+  static constexpr unsigned kIsRetraction = 64;
+  static constexpr unsigned kHasEffects = kHasValue | kIsTimedDelete | kIsRetraction;
 
   unsigned flags = 0;
   std::string_view key = {};
@@ -26,26 +33,45 @@ struct JournalRecord {
   std::string_view origin = {};  ///< a `RecordOrigin`, or empty
 
   bool has(unsigned flag) const { return (flags & flag) != 0; }
+  std::string_view rank() const { return ByteReader(effects).sized(); }
 
   [[gnu::flatten]] void appendTo(std::string& out) const {
     const std::size_t start = out.size();
-    out.resize(start + 1 + sizedBytes(key) +
-               (has(kHasValue) ? sizedBytes(row) + sizedBytes(effects) : 0) +
+    out.resize(start + 1 + sizedBytes(key) + (has(kHasValue) ? sizedBytes(row) : 0) +
+               (has(kHasEffects) ? sizedBytes(effects) : 0) +
                (has(kIsLogged) ? sizedBytes(previous) + sizedBytes(origin) : 0));
     out[start] = static_cast<char>(flags);
     char* next = putSized(&out[start + 1], key);
-    if (has(kHasValue)) next = putSized(putSized(next, row), effects);
+    if (has(kHasValue)) next = putSized(next, row);
+    if (has(kHasEffects)) next = putSized(next, effects);
     if (has(kIsLogged)) putSized(putSized(next, previous), origin);
   }
 
   [[gnu::always_inline]] static JournalRecord read(ByteReader& in) {
     const unsigned flags = in.byte();
-    if (flags >= 2 * kIsRedacted) in.fail();
+    if (flags >= 2 * kIsRetraction) in.fail();
     const auto part = [&](unsigned flag) __attribute__((always_inline)) {
       return (flags & flag) != 0 ? in.sized() : std::string_view();
     };
-    return {flags, in.sized(), part(kHasValue), part(kHasValue), part(kIsLogged), part(kIsLogged)};
+    return {flags,           in.sized(),     part(kHasValue), part(kHasEffects),
+            part(kIsLogged), part(kIsLogged)};
   }
+};
+
+/// What a retraction removes from one range index. Its effects have one for each.
+struct RetractedRow {
+  std::string_view range;  ///< empty if the index has no such row
+  std::uint64_t sequence = 0;
+  /// Whether the earlier rows go too. They are trimmed, and must not come into force again.
+  bool isBelowCutoff = false;
+
+  void appendTo(std::string& out) const {
+    appendSized(out, range);
+    appendVarint(out, sequence);
+    appendByte(out, isBelowCutoff ? 1 : 0);
+  }
+
+  static RetractedRow read(ByteReader& in) { return {in.sized(), in.varint(), in.byte() != 0}; }
 };
 
 }  // namespace rangeline::detail

@@ -107,7 +107,6 @@ class RecordPacker {
     for (std::size_t n = 0; n < count; ++n, cells += width) {
       const JournalRecord record = JournalRecord::read(in);
       if (record.has(JournalRecord::kHasValue)) {
-        RecordColumns::split(record.effects, heap, cells + RecordColumns::kEffects);
         ByteReader row(record.row);
         readEncodedRow(row, valueKinds, heap, cells + RecordColumns::kFirstValue);
       } else if (n > 0) {
@@ -115,6 +114,8 @@ class RecordPacker {
       } else {
         std::fill_n(cells, width, 0);
       }
+      if (record.has(JournalRecord::kHasEffects))
+        RecordColumns::split(record.effects, heap, cells + RecordColumns::kEffects);
       cells[RecordColumns::kFlags] = record.flags;
       allFlags |= record.flags;
       RecordColumns::split(record.key, heap, cells + RecordColumns::kKey);

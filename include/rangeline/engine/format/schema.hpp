@@ -51,6 +51,14 @@ struct Schema {
   /// The store key of the mirror's list of `Timelines`.
   std::string timelinesKey() const { return space(kCheckpointPart).storeKey("timelines"); }
 
+  /// The store key of the cutoff of the range index in `part`.
+  std::string cutoffKey(std::uint64_t part) const {
+    return space(kCheckpointPart).storeKey("cutoff" + std::to_string(part));
+  }
+
+  /// The store key of the greatest time among the versioned index's sealed rows.
+  std::string newestKey() const { return space(kCheckpointPart).storeKey("newest"); }
+
   /// What the last program declared. A changelog has no limits, since those are not stored.
   TableSpec spec() const {
     TableSpec declared{keyType, {}, point, {}, {}};
@@ -65,6 +73,14 @@ struct Schema {
       if (index.spec.name == name) return &index;
     }
     return nullptr;
+  }
+
+  /// The part of the versioned index, or 0.
+  std::uint64_t versionedPart() const {
+    for (const SchemaIndex& index : indexes) {
+      if (index.spec.isVersioned()) return index.part;
+    }
+    return 0;
   }
 
   friend bool operator==(const Schema&, const Schema&) = default;

@@ -64,7 +64,7 @@ inline bool isCoherent(const Schema& schema) {
   std::vector<std::uint64_t> parts = schema.garbage;
   for (const auto& [spec, part] : schema.indexes) {
     parts.push_back(part);
-    coherent &= spec.kind <= IndexKind::kCustom && spec.duplicates <= Duplicates::kReplaceSameId;
+    coherent &= spec.kind <= IndexKind::kFold && spec.duplicates <= Duplicates::kVersioned;
   }
   return coherent && areDistinctWithin(std::move(parts), kLatestPart + 1, schema.nextPart);
 }

@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+#include "rangeline/engine/format/journal_record.hpp"
 
 #include "rangeline/engine/boundary/table_spec.hpp"
 #include "rangeline/engine/format/key_space.hpp"
@@ -36,7 +38,7 @@ struct TableFormat {
       std::vector<StoredIndex>& list = spec.kind == IndexKind::kRange ? ranges : others;
       const Replacement replacement{spec.duplicates, columns};
       list.push_back({spec, schema.space(part), list.size(), declared.numberOf(spec.name),
-                      columns + (replacement.hasIds() ? 1 : 0), replacement});
+                      columns + (replacement.hasLastCell() ? 1 : 0), replacement});
     }
   }
 
@@ -50,10 +52,38 @@ struct TableFormat {
     return nullptr;
   }
 
+  /// The versioned index, or null.
+  const StoredIndex* versionedIndex() const {
+    for (const StoredIndex& index : ranges) {
+      if (index.replacement.isVersioned()) return &index;
+    }
+    return nullptr;
+  }
+
+  /// The encoded range value and id of the row that `record` adds to a range index, or deletes or
+  /// retracts there. The range value is empty if there is no such row.
+  std::pair<std::string_view, std::string_view> rowOf(const JournalRecord& record,
+                                                      const StoredIndex& index) const {
+    if (!record.has(JournalRecord::kHasEffects)) return {};
+    ByteReader effects(record.effects);
+    std::pair<std::string_view, std::string_view> row{effects.sized(), {}};
+    if (record.has(JournalRecord::kIsTimedDelete))
+      return index.replacement.isVersioned() ? row : decltype(row)();
+    for (std::size_t slot = 0; slot <= index.slot; ++slot) {
+      if (record.has(JournalRecord::kIsRetraction)) {
+        row.first = RetractedRow::read(effects).range;
+      } else {
+        row = {effects.sized(),
+               ranges[slot].replacement.hasIds() ? effects.sized() : std::string_view()};
+      }
+    }
+    return row;
+  }
+
   RowLayouts layouts;
   KeySpace latest;  ///< the point index
   std::vector<StoredIndex> ranges;
-  std::vector<StoredIndex> others;  ///< secondary indexes and custom processors
+  std::vector<StoredIndex> others;  ///< secondary indexes, custom processors and folds
   std::string firstKey;             ///< all the entries lie in [`firstKey`, `limitKey`)
   std::string limitKey;
 };

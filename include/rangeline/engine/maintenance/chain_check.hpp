@@ -48,7 +48,7 @@ class ChainCheck {
     const std::string lastKey = std::exchange(key_, key);
     RANGELINE_DETAIL_ASSIGN(
         const ChunkPtr chunk,
-        Chunk::parse(storeKey, bytes, view_->table->layouts, index_->replacement.hasIds()));
+        Chunk::parse(storeKey, bytes, view_->table->layouts, index_->replacement.hasLastCell()));
     const Fence& low = chunk->low();
     if (low && lastHigh_ ? std::is_neq(compare(*low, *lastHigh_)) : low || lastHigh_)
       return brokenChain();

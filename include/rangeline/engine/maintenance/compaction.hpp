@@ -17,8 +17,20 @@ inline absl::Status flushMirror(Engine& engine) {
   return engine.flush();
 }
 
-/// Seals the tail, and then compacts the journal, the point index and each other index. Each of
-/// those is one step of progress.
+/// Frees the trimmed rows. Other writes go on between its steps.
+inline absl::Status finishSweeps(Engine& engine) {
+  for (bool isFirst = true;; isFirst = false) {
+    const WriteLock lock(engine);
+    RANGELINE_DETAIL_TRY(lock.status());
+    // Rows may have arrived below a cutoff since its sweep.
+    if (isFirst) engine.restartSweeps();
+    if (!engine.hasSweep()) return absl::OkStatus();
+    RANGELINE_DETAIL_TRY(engine.sweepStep());
+  }
+}
+
+/// Frees the trimmed rows and seals the tail, and then compacts the journal, the point index and
+/// each other index. Each of those is one step of progress.
 inline absl::Status compactMirror(Engine& engine, const ProgressCallback& onProgress) {
   const Schema& schema = engine.schema();
   std::vector<std::pair<std::uint64_t, std::uint64_t>> parts{{kCheckpointPart, kJournalPart},
@@ -29,6 +41,7 @@ inline absl::Status compactMirror(Engine& engine, const ProgressCallback& onProg
     ++report.done;
     if (onProgress) onProgress(report);
   };
+  RANGELINE_DETAIL_TRY(finishSweeps(engine));
   RANGELINE_DETAIL_TRY(flushMirror(engine));
   finishStep();
   for (const auto& [first, last] : parts) {

@@ -115,7 +115,7 @@ class HistoryCopier {
       row_.clear();
       appendEncodedRow(row_, kinds, values, row);
       loader_.add(run.key, placeOf(run.columns, row), row_,
-                  index_->replacement.hasIds() ? run.columns[rule.idColumn].bytes(row) : "");
+                  index_->replacement.hasIds() ? run.columns[rule.lastColumn].bytes(row) : "");
       bytes_ += row_.size() + index_->width * kWordBytes;
     }
     return absl::OkStatus();

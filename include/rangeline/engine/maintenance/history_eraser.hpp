@@ -41,6 +41,7 @@ class HistoryEraser {
     Scan last;
     last.index = scan.index;
     last.order.descendingRange = true;
+    if (scan.reading != Reading::kRange) last.reading = Reading::kStored;
     last.range = erasure.sparedWithin.value_or(ByteRange());
     const auto addUnspared = [&](Run run) {
       run.backward = false;
@@ -58,7 +59,7 @@ class HistoryEraser {
     if (run.empty()) return absl::OkStatus();
     if (guard_ != nullptr) RANGELINE_DETAIL_TRY(guard_->check(indexOf(*engines_.back()), run));
     erased_.add(run, engines_.back()->table().layouts);
-    Removal::Span span{run.place(0), run.place(run.size() - 1)};
+    RemovedSpan span{run.place(0), run.place(run.size() - 1)};
     // A row that lands between these later has a higher number than all of them.
     for (std::size_t row = run.begin; row < run.end; ++row)
       span.lastSequence = std::max(span.lastSequence, run.columns[kSequenceColumn].word(row));
@@ -103,10 +104,9 @@ class HistoryEraser {
 
   absl::Status commitStep() {
     for (auto& [key, removal] : removals_) {
-      std::sort(removal.spans.begin(), removal.spans.end(),
-                [](const Removal::Span& a, const Removal::Span& b) {
-                  return isBefore(a.first, b.first);
-                });
+      std::sort(
+          removal.spans.begin(), removal.spans.end(),
+          [](const RemovedSpan& a, const RemovedSpan& b) { return isBefore(a.first, b.first); });
     }
     for (Engine* engine : engines_) RANGELINE_DETAIL_TRY(commitStepTo(*engine));
     removals_.clear();
@@ -118,6 +118,7 @@ class HistoryEraser {
     const WriteLock lock(engine);
     RANGELINE_DETAIL_TRY(lock.status());
     SealStep step;
+    step.isErasure = true;
     for (auto& [key, removal] : removals_) {
       removal.slot = indexOf(engine).slot;
       const Cow<KeyTail>* tail = engine.live().state().tail.find(key);
@@ -141,8 +142,21 @@ inline OpenRows rowsOf(TableView view) {
       [view = std::move(view)](Scan scan) { return openSource(TableView(view), std::move(scan)); };
 }
 
+/// Refuses to erase rows that have been folded, since their windows would not follow.
+inline absl::Status checkNotFolded(Engine& engine, const std::string& index) {
+  for (const FoldLink& fold : engine.folds()) {
+    if (fold.index == nullptr || fold.index->spec.name != index) continue;
+    return failedPrecondition(
+        "index {} is folded into {}, whose windows eraseAll would not change; use retract, purge "
+        "or trim",
+        quote(index), quote(fold.target->table().name));
+  }
+  return absl::OkStatus();
+}
+
 /// Erases rows of a range index from one mirror.
 inline absl::StatusOr<std::uint64_t> eraseHistory(Engine& engine, Erasure erasure) {
+  RANGELINE_DETAIL_TRY(checkNotFolded(engine, erasure.scan.index->name));
   if (erasure.scan.bound) engine.live().waitFor(*erasure.scan.bound);
   RANGELINE_DETAIL_ASSIGN(TierGuard guard, TierGuard::take(engine));
   HistoryEraser eraser({&engine}, erasure.scan.index->name, &guard);

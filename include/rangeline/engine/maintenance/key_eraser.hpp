@@ -22,10 +22,9 @@
 namespace rangeline::detail {
 
 /// Commits a delete, or a purge, of each encoded key. Needs the write lock.
-inline absl::Status deleteKeys(Engine& engine, RecordCoder& coder,
-                               std::span<const std::string> keys, bool isPurge) {
-  BatchEncoder batch(engine, coder);
-  RANGELINE_DETAIL_TRY(batch.erase(keys, isPurge));
+inline absl::Status deleteKeys(BatchEncoder& batch, std::span<const std::string> keys,
+                               bool isPurge) {
+  for (const std::string& key : keys) RANGELINE_DETAIL_TRY(batch.erase(key, isPurge));
   return batch.commit();
 }
 
@@ -92,7 +91,8 @@ inline absl::StatusOr<std::uint64_t> eraseKeys(Engine& engine, RecordCoder& code
     RANGELINE_DETAIL_TRY(lock.status());
     if (step.keys.empty()) break;
     RANGELINE_DETAIL_ASSIGN(const auto keys, std::move(step).unchanged(engine.live()));
-    RANGELINE_DETAIL_TRY(deleteKeys(engine, coder, keys, /*isPurge=*/false));
+    BatchEncoder batch(engine, coder);
+    RANGELINE_DETAIL_TRY(deleteKeys(batch, keys, /*isPurge=*/false));
     erased += keys.size();
   }
   rows = RowStream(absl::OkStatus());  // Its view would keep the keys from being compacted.
@@ -102,15 +102,17 @@ inline absl::StatusOr<std::uint64_t> eraseKeys(Engine& engine, RecordCoder& code
 
 /// Purges the keys that the point index has or, if given, a range index. Needs the write lock.
 inline absl::Status purgeKeysOf(Engine& engine, RecordCoder& coder, const StoredIndex* index) {
-  RowStream rows = openAll(engine.view(), index, 1);
+  RowStream rows = openLastRows(engine.view(), index);
   for (ErasedExtent seen;;) {
     RANGELINE_DETAIL_ASSIGN(const KeyStep step, KeyStep::read(rows, engine.table().layouts, seen));
     if (step.keys.empty()) return absl::OkStatus();
-    RANGELINE_DETAIL_TRY(deleteKeys(engine, coder, step.keys, /*isPurge=*/true));
+    BatchEncoder batch(engine, coder);
+    RANGELINE_DETAIL_TRY(deleteKeys(batch, step.keys, /*isPurge=*/true));
   }
 }
 
-/// Removes the encoded keys from every index, and then from the journal.
+/// Removes the encoded keys from every index, and their windows from every target, and then both
+/// from the journals.
 inline absl::Status purgeKeys(Engine& engine, RecordCoder& coder,
                               std::span<const std::string> keys) {
   Scan::KeyList sorted(keys.begin(), keys.end());
@@ -119,26 +121,42 @@ inline absl::Status purgeKeys(Engine& engine, RecordCoder& coder,
   const WriteLock lock(engine);
   RANGELINE_DETAIL_TRY(lock.status());
   RANGELINE_DETAIL_TRY(guard.checkHistories(engine.view(), sorted));
-  RANGELINE_DETAIL_TRY(deleteKeys(engine, coder, keys, /*isPurge=*/true));
-  RANGELINE_DETAIL_TRY(engine.flush());
-  return redactJournal(engine.store(), engine.schema().space(kJournalPart), engine.extent().oldest,
-                       sorted);
+  BatchEncoder batch(engine, coder);
+  RANGELINE_DETAIL_TRY(deleteKeys(batch, keys, /*isPurge=*/true));
+  for (const BatchEncoder* each : batch.withTargets()) {
+    Engine& purged = each->engine();
+    sorted = each->purgedKeys();
+    sortDistinct(sorted);
+    RANGELINE_DETAIL_TRY(purged.flush());
+    RANGELINE_DETAIL_TRY(redactJournal(purged.store(), purged.schema().space(kJournalPart),
+                                       purged.extent().oldest, sorted));
+  }
+  return absl::OkStatus();
 }
 
-/// Purges every key, deletes the entries of secondary indexes and custom processors, and compacts.
+/// Purges every key, and deletes the entries of secondary indexes, custom processors and folds. It
+/// then does the same to the targets. Needs the write lock.
+inline absl::Status purgeEverything(Engine& engine, RecordCoder& coder) {
+  RANGELINE_DETAIL_TRY(purgeKeysOf(engine, coder, nullptr));
+  for (const StoredIndex& index : engine.table().ranges)
+    RANGELINE_DETAIL_TRY(purgeKeysOf(engine, coder, &index));
+  for (const StoredIndex& index : engine.table().others) {
+    RANGELINE_DETAIL_TRY(
+        deleteEntries(engine.store(), index.space.prefix(), index.space.last()).status());
+  }
+  for (const FoldLink& fold : engine.folds())
+    RANGELINE_DETAIL_TRY(purgeEverything(*fold.target, *fold.declared->makeTargetCoder()));
+  return absl::OkStatus();
+}
+
+/// Empties the mirror and its targets, and compacts the mirror.
 inline absl::Status clearMirror(Engine& engine, RecordCoder& coder) {
   {
     RANGELINE_DETAIL_ASSIGN(TierGuard guard, TierGuard::take(engine));
     const WriteLock lock(engine);
     RANGELINE_DETAIL_TRY(lock.status());
     RANGELINE_DETAIL_TRY(guard.checkHistories(engine.view(), std::nullopt));
-    RANGELINE_DETAIL_TRY(purgeKeysOf(engine, coder, nullptr));
-    for (const StoredIndex& index : engine.table().ranges)
-      RANGELINE_DETAIL_TRY(purgeKeysOf(engine, coder, &index));
-    for (const StoredIndex& index : engine.table().others) {
-      RANGELINE_DETAIL_TRY(
-          deleteEntries(engine.store(), index.space.prefix(), index.space.last()).status());
-    }
+    RANGELINE_DETAIL_TRY(purgeEverything(engine, coder));
   }
   return compactMirror(engine, {});
 }

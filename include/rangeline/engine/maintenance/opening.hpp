@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -9,6 +10,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include "rangeline/engine/maintenance/fold_targets.hpp"
 
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/engine/catalog/garbage.hpp"
@@ -32,6 +34,7 @@ class Opening {
   [[gnu::cold]] absl::StatusOr<std::unique_ptr<TableWriter>> open(std::shared_ptr<Store> store,
                                                                   const std::string& name) {
     RANGELINE_DETAIL_TRY(checkDeclaration());
+    RANGELINE_DETAIL_TRY(targets_.emplace(*declared_, name).lock(store.get()));
     RANGELINE_DETAIL_ASSIGN(claim_, NameClaim::take(std::move(store), name));
     RANGELINE_DETAIL_ASSIGN(std::optional<Schema> schema,
                             readSchema(*claim_->store()->snapshot(), name));
@@ -42,7 +45,8 @@ class Opening {
     }
     RANGELINE_DETAIL_TRY(deleteDroppedIndexes(*claim_, *schema));
     RANGELINE_DETAIL_TRY(deleteDroppedMirrors(*claim_));
-    RANGELINE_DETAIL_ASSIGN(auto engine, Engine::recover(claim_, *std::move(schema), *declared_));
+    RANGELINE_DETAIL_ASSIGN(auto engine, recover(*std::move(schema)));
+    targets_->unlock();
     // A store that cannot be written can still be read.
     if (engine->hasBacklog()) engine->flush().IgnoreError();
     return std::make_unique<EngineWriter>(std::move(engine));
@@ -56,6 +60,7 @@ class Opening {
         return invalidArgument("an index has no name, or its processor is null");
       if (&spec.indexes[spec.numberOf(index.name) - 1] != &index)
         return invalidArgument("two indexes are named {}", quote(index.name));
+      if (index.isVersioned()) RANGELINE_DETAIL_TRY(checkVersioned(index));
     }
     constexpr std::size_t kMostChunkRows = 4096;
     if (declared_->chunkRows >= 2 && declared_->chunkRows <= kMostChunkRows)
@@ -64,12 +69,43 @@ class Opening {
                            kMostChunkRows);
   }
 
+  absl::Status checkVersioned(const IndexSpec& index) const {
+    const TableSpec& spec = declared_->spec;
+    const auto refuse = [&](std::string_view other) {
+      return invalidArgument("index {} is versioned, which does not combine with {}",
+                             quote(index.name), other);
+    };
+    if (!spec.point.source.type.empty()) return refuse("withLatestBy");
+    if (index.purgeOnDelete) return refuse("withPurgeOnDelete");
+    if (!index.id.type.empty()) return refuse("withReplacement(id)");
+    return std::ranges::count_if(spec.indexes, &IndexSpec::isVersioned) > 1
+               ? refuse("a second versioned index")
+               : absl::OkStatus();
+  }
+
+  absl::StatusOr<std::unique_ptr<Engine>> recover(Schema schema) const {
+    RANGELINE_DETAIL_ASSIGN(auto engine, Engine::recover(claim_, std::move(schema), *declared_));
+    RANGELINE_DETAIL_ASSIGN(const auto source,
+                            SourceRecord::read(*engine->store().snapshot(), engine->schema()));
+    engine->mayBeTarget() = source.has_value();
+    RANGELINE_DETAIL_TRY(targets_->link(*engine));
+    return engine;
+  }
+
+  /// The last check of a new schema, and then the first write for it.
+  absl::Status admit(const Schema& stored, const Schema& next) const {
+    RANGELINE_DETAIL_TRY(targets_->checkNew(stored, next));
+    const bool needsTime = !declared_->folds.empty() || next.versionedPart() != 0;
+    return needsTime ? raiseFormat(*claim_->store(), kTimeFormat) : absl::OkStatus();
+  }
+
   absl::StatusOr<Schema> resolve(const Schema& stored, bool hasData) const {
-    return SchemaChange(stored, declared_->spec, declared_->migration).resolve(hasData);
+    return SchemaChange(stored, *declared_).resolve(hasData);
   }
 
   [[gnu::cold]] absl::StatusOr<Schema> create() const {
     RANGELINE_DETAIL_ASSIGN(Schema schema, resolve(Schema(), false));
+    RANGELINE_DETAIL_TRY(admit(Schema(), schema));
     const std::lock_guard lock(claim_->headerMutex());
     RANGELINE_DETAIL_ASSIGN(CatalogHeader header,
                             CatalogHeader::read(*claim_->store()->snapshot()));
@@ -79,6 +115,7 @@ class Opening {
       return failedPrecondition("the store has used up its {} mirror numbers; use a new store",
                                 KeySpace::kMaxMirror);
     }
+    RANGELINE_DETAIL_TRY(targets_->claim(schema, 0));
     StoreBatch batch;
     header.addTo(batch);
     Journal(schema).create(batch);
@@ -100,6 +137,7 @@ class Opening {
             {stored.spec(), declared_->memoryBytes, declared_->chunkRows, {}, declared_->pool}));
     RANGELINE_DETAIL_ASSIGN(const bool hasData, hasRows(engine->view()));
     RANGELINE_DETAIL_TRY(resolve(stored, hasData).status());
+    RANGELINE_DETAIL_TRY(admit(stored, next));
     // The journal can be replayed only under the schema that it was written with.
     RANGELINE_DETAIL_TRY(engine->flush());
 
@@ -111,10 +149,25 @@ class Opening {
     }
     RANGELINE_DETAIL_TRY(writeSchema(*claim_, stored, std::move(batch)));
     for (const SchemaIndex& index : next.indexes) {
-      if (hasData && index.part >= firstNewPart) RANGELINE_DETAIL_TRY(fill_(*engine, next, index));
+      if (hasData && index.part >= firstNewPart && index.spec.kind != IndexKind::kFold)
+        RANGELINE_DETAIL_TRY(fill_(*engine, next, index));
     }
+    RANGELINE_DETAIL_TRY(fillFolds(next, firstNewPart));
     RANGELINE_DETAIL_TRY(writeSchema(*claim_, next));
     return next;
+  }
+
+  /// Folds come last, since one may read a new index.
+  [[gnu::cold]] absl::Status fillFolds(const Schema& next, std::uint64_t firstNewPart) const {
+    RANGELINE_DETAIL_TRY(targets_->claim(next, firstNewPart));
+    for (const SchemaIndex& index : next.indexes) {
+      if (index.part < firstNewPart || index.spec.kind != IndexKind::kFold ||
+          !declared_->migration.fills.contains(index.spec.name))
+        continue;
+      RANGELINE_DETAIL_ASSIGN(const auto engine, recover(next));
+      RANGELINE_DETAIL_TRY(fill_(*engine, next, index));
+    }
+    return absl::OkStatus();
   }
 
   /// Whether any fill would find a row to read.
@@ -122,7 +175,7 @@ class Opening {
     std::vector<const StoredIndex*> sources{nullptr};
     for (const StoredIndex& index : view.table->ranges) sources.push_back(&index);
     for (const StoredIndex* source : sources) {
-      RowStream rows = openAll(view, source);
+      RowStream rows = openLastRows(view, source);
       RANGELINE_DETAIL_TRY(rows.next());
       if (!rows.run().empty()) return true;
     }
@@ -131,6 +184,7 @@ class Opening {
 
   const TableDeclaration* declared_;
   FillIndex fill_;
+  std::optional<FoldTargets> targets_;
   std::shared_ptr<const NameClaim> claim_;
 };
 

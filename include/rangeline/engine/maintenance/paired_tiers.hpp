@@ -2,6 +2,8 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
+#include <string_view>
+#include "rangeline/engine/maintenance/compaction.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -42,9 +44,7 @@ class PairedTiers final : public TierPair {
       return failedPrecondition("they differ in their codecs or in the options of index {}",
                                 quote(index.name));
     }
-    if (from->spec.purgeOnDelete)
-      return failedPrecondition("index {} purges on delete, which cannot reach another tier",
-                                quote(index.name));
+    RANGELINE_DETAIL_TRY(checkFeatures(*realTime, *historical, *from));
     TierLink& link = realTime->tierLink();
     RANGELINE_DETAIL_ASSIGN(const auto lock, lockTiers(*realTime));
     RANGELINE_DETAIL_ASSIGN(TierRecord record, pairUp(*realTime, *historical, index.name));
@@ -66,9 +66,10 @@ class PairedTiers final : public TierPair {
   /// row that is newer than its real-time view, and lacks none that has left that.
   std::shared_ptr<const TableReader> view(const Scan& scan, std::size_t capBytes) const override {
     const std::lock_guard lock(mutex_);
-    if (!scan.index || *scan.index != index_ || scan.range.from >= canonicalEdge(record_.boundary))
-      return realTime_->live().view();
-    return bothViews(capBytes);
+    const bool needsBoth = scan.index && *scan.index == index_ &&
+                           (scan.range.from < canonicalEdge(record_.boundary) ||
+                            scan.range.from < historical_->live().cutoffOf(index_.name));
+    return needsBoth ? bothViews(capBytes) : realTime_->live().view();
   }
 
   absl::StatusOr<std::uint64_t> rollOver(const std::string& wanted) override {
@@ -93,11 +94,13 @@ class PairedTiers final : public TierPair {
     viewLock.lock();
     record_ = std::move(record);
     viewLock.unlock();
+    RANGELINE_DETAIL_TRY(finishSweeps(*historical_));
     return HistoryEraser({realTime_.get()}, index_.name)
         .erase(rowsOf(std::move(view)), {std::move(scan), nullptr, {}});
   }
 
   absl::StatusOr<std::uint64_t> eraseAll(Erasure erasure) override {
+    RANGELINE_DETAIL_TRY(checkNotFolded(*realTime_, index_.name));
     const PositionBound* bound = erasure.scan.bound.get();
     if (bound != nullptr) realTime_->live().waitFor(*bound);
     RANGELINE_DETAIL_ASSIGN(const auto lock, lockTiers(*realTime_));
@@ -127,6 +130,27 @@ class PairedTiers final : public TierPair {
         historical_(std::move(historical)),
         index_(std::move(index)),
         record_(std::move(record)) {}
+
+  /// Refuses what would need the rows of both tiers in one commit.
+  static absl::Status checkFeatures(Engine& realTime, Engine& historical,
+                                    const StoredIndex& index) {
+    const auto refuse = [&](std::string_view why) {
+      return failedPrecondition("index {} {}", quote(index.spec.name), why);
+    };
+    if (index.spec.purgeOnDelete)
+      return refuse("purges on delete, which cannot reach another tier");
+    if (index.replacement.isVersioned())
+      return refuse("is versioned, and a key's versions must stay in one mirror; use trim instead");
+    if (!realTime.view().cutoffOf(index.spec.name).empty())
+      return refuse("is trimmed in the real-time mirror; only a historical one may have a cutoff");
+    if (!historical.folds().empty())
+      return refuse("rolls over to a mirror that has a fold; give the fold to the real-time one");
+    for (const FoldLink& fold : realTime.folds()) {
+      if (fold.index == &index && index.replacement.isOn())
+        return refuse("replaces rows and is folded, so its windows need rows that would roll over");
+    }
+    return absl::OkStatus();
+  }
 
   /// Checks that the two mirrors belong together, and returns their record.
   static absl::StatusOr<TierRecord> pairUp(Engine& realTime, Engine& historical,

@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
+#include "rangeline/engine/catalog/source_record.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -99,6 +100,11 @@ class Verifier {
     return absl::OkStatus();
   }
 
+  /// What decides which record is a key's current value. It is empty if arrival does.
+  const SourceSpec& rankedBy() const {
+    return versioned_ != nullptr ? versioned_->spec.source : mirror_->schema.point.source;
+  }
+
   bool wasWritten(std::uint64_t sequence) const {
     return sequence > 0 && sequence <= view_->state->commitPoint.sequence;
   }
@@ -136,10 +142,11 @@ class Verifier {
     RANGELINE_DETAIL_TRY(latest_.parse(entry, view_->table->layouts));
     RANGELINE_DETAIL_TRY(coder_->decodeValue(latest_.values(), 0));
     if (!wasWritten(latest_.sequence())) return damaged("the record number of the current value");
-    const SourceSpec& rankedBy = mirror_->schema.point.source;
-    if (rankedBy.type.empty() || !rankedBy.field.empty()) {
-      RANGELINE_DETAIL_ASSIGN(const std::string rank,
-                              encode(TableSpec::kPointIndex, Input::kSource));
+    if (rankedBy().type.empty() || !rankedBy().field.empty()) {
+      RANGELINE_DETAIL_ASSIGN(
+          const std::string rank,
+          encode(versioned_ != nullptr ? versioned_->number : TableSpec::kPointIndex,
+                 Input::kSource));
       if (rank != latest_.rank()) return damaged("the rank of the current value");
     }
     for (const StoredIndex& index : view_->table->others) {
@@ -175,8 +182,36 @@ class Verifier {
         if (hasLatest && !isHistorical_) RANGELINE_DETAIL_TRY(compareWithLatest(run, row));
       }
     }
+    RANGELINE_DETAIL_TRY(rows.error());
+    if (&index == versioned_) RANGELINE_DETAIL_TRY(checkLastVersions());
     key_.reset();
-    return rows.error();
+    return absl::OkStatus();
+  }
+
+  /// Checks that no key has a version after its current value, or a last one but no current value.
+  absl::Status checkLastVersions() {
+    return openLastRows(*view_, versioned_).forEachRun([&](const Run& last) -> absl::Status {
+      RANGELINE_DETAIL_ASSIGN(const bool hasLatest, visitKey(last.key));
+      if (std::is_gt(compareRanges(last.place(0), placeBefore(view_->state->newest))))
+        return damaged("the time of the newest version");
+      const auto order = hasLatest ? compareRanges(last.place(0), placeBefore(latest_.rank()))
+                                   : std::strong_ordering::equal;
+      if (std::is_lt(order) || (std::is_eq(order) && hasLatest != last.isDelete))
+        return absl::OkStatus();
+      return damaged("the current value, which is not the last version,");
+    });
+  }
+
+  /// Checks that the target of a fold names this mirror as its source.
+  absl::Status checkTarget(const StoredIndex& fold) const {
+    const Schema& schema = mirror_->schema;
+    RANGELINE_DETAIL_ASSIGN(const auto target, readSchema(*view_->stored, fold.spec.name));
+    if (!target) return damaged("the target's schema");
+    RANGELINE_DETAIL_ASSIGN(const auto source, SourceRecord::read(*view_->stored, *target));
+    if (source ==
+        SourceRecord{view_->table->name, schema.instance, schema.findIndex(fold.spec.name)->part})
+      return absl::OkStatus();
+    return damaged("the target's record of its source");
   }
 
   absl::Status checkPlace(const StoredIndex& index, const Run& run, std::size_t row) {
@@ -193,7 +228,7 @@ class Verifier {
       ids_.clear();
       idBytes_ = 0;
     }
-    const std::string_view id = rule.hasIds() ? run.columns[rule.idColumn].bytes(row) : "";
+    const std::string_view id = rule.hasIds() ? run.columns[rule.lastColumn].bytes(row) : "";
     idBytes_ += sizeof(std::string) + id.size();
     if (ids_.insert(std::string(id)).second) return absl::OkStatus();
     return damaged("the history, which keeps a row that was replaced,");
@@ -209,7 +244,7 @@ class Verifier {
     }
     if (!spec.id.field.empty()) {
       RANGELINE_DETAIL_ASSIGN(const std::string id, encode(index.number, Input::kId));
-      if (id != run.columns[index.replacement.idColumn].bytes(row))
+      if (id != run.columns[index.replacement.lastColumn].bytes(row))
         return damaged("the id of a row");
     }
     return absl::OkStatus();
@@ -218,7 +253,7 @@ class Verifier {
   /// Checks a row against the current value, which may have no row, since rows can be erased.
   absl::Status compareWithLatest(const Run& run, std::size_t row) const {
     const std::uint64_t sequence = placeOf(run.columns, row).sequence;
-    if (sequence > latest_.sequence() && mirror_->schema.point.source.type.empty())
+    if (sequence > latest_.sequence() && rankedBy().type.empty())
       return damaged("the current value, which is older than a row,");
     if (sequence != latest_.sequence()) return absl::OkStatus();
     const RowLayouts& layouts = view_->table->layouts;
@@ -230,8 +265,9 @@ class Verifier {
     return damaged("the current value, or its row, which differs from it,");
   }
 
-  /// A custom processor's entries are only read, which checks the store's checksums.
+  /// The entries of a custom processor or a fold are only read, which checks the store's checksums.
   absl::Status checkEntries(const StoredIndex& index) {
+    if (index.spec.kind == IndexKind::kFold) RANGELINE_DETAIL_TRY(checkTarget(index));
     SpaceIterator entry(*view_->stored, index.space);
     RANGELINE_DETAIL_TRY(entry.seek(""));
     while (entry.valid()) {
@@ -262,6 +298,7 @@ class Verifier {
   const StoredMirror* mirror_;
   const TableView* view_;
   RecordCoder* coder_;
+  const StoredIndex* versioned_ = view_->table->versionedIndex();
   bool isHistorical_ = false;
 
   std::optional<std::string> key_;  ///< the key being checked, which an error names

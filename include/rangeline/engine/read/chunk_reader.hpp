@@ -217,7 +217,7 @@ class ChunkReader {
   }
 
   absl::StatusOr<ChunkPtr> parseEntry(std::string_view storeKey, std::string_view bytes) const {
-    return Chunk::parse(storeKey, bytes, view_->table->layouts, index_->replacement.hasIds());
+    return Chunk::parse(storeKey, bytes, view_->table->layouts, index_->replacement.hasLastCell());
   }
 
   absl::Status parse(std::string_view storeKey, std::string_view bytes) {

@@ -7,25 +7,43 @@
 #include <string_view>
 #include <utility>
 
+#include <algorithm>
 #include "rangeline/engine/read/key_history.hpp"
 #include "rangeline/engine/read/key_walk.hpp"
 #include "rangeline/engine/read/view_source.hpp"
 
 namespace rangeline::detail {
 
-/// Narrows `interval` to the last `rows` rows in it.
+/// Narrows `interval` to the last `rows` rows in it, of which timed deletes are some only if
+/// `countsDeletes`.
 inline absl::Status keepLastRows(KeyHistory& history, ChunkReader& chunks, std::uint64_t rows,
-                                 Interval& interval) {
+                                 bool countsDeletes, Interval& interval) {
+  const Replacement& rule = chunks.index().replacement;
   if (rows == 0) interval.endBefore({});
   history.start(interval, RunOrder::kDescending);
   for (Run run;; rows -= run.size()) {
     RANGELINE_DETAIL_TRY(history.next(chunks, run));
     if (run.empty()) return absl::OkStatus();
+    if (rule.isVersioned() && !countsDeletes) {
+      for (std::size_t n = 0; n < std::min<std::uint64_t>(run.size(), rows); ++n)
+        rows += rule.isDelete(run.columns, run.row(n)) && rows < kUnlimited ? 1 : 0;
+    }
     if (run.size() >= rows) {
       interval.startAt(run.place(rows - 1));
       return absl::OkStatus();
     }
   }
+}
+
+/// Widens `interval` to the last row before it, if there is one.
+inline absl::Status addEarlierRow(KeyHistory& history, ChunkReader& chunks, Interval& interval) {
+  if (interval.isEmpty()) return absl::OkStatus();
+  const Interval earlier{{}, interval.from};
+  history.start(earlier, RunOrder::kDescending);
+  Run run;
+  RANGELINE_DETAIL_TRY(history.next(chunks, run));
+  if (!run.empty()) interval.from = run.place(0);
+  return absl::OkStatus();
 }
 
 /// Narrows `interval` to the rows of `key` that follow `mark` in `order`.
@@ -54,8 +72,11 @@ inline absl::Status startOnScan(KeyHistory& history, ChunkReader& chunks, const 
                                 const std::optional<Mark>& after, std::string_view key,
                                 Interval& interval) {
   interval = Interval::of(scan.range);
+  if (scan.reading == Reading::kVersions)
+    RANGELINE_DETAIL_TRY(addEarlierRow(history, chunks, interval));
   if (scan.lastPerKey != kUnlimited) {
-    RANGELINE_DETAIL_TRY(keepLastRows(history, chunks, scan.lastPerKey, interval));
+    RANGELINE_DETAIL_TRY(
+        keepLastRows(history, chunks, scan.lastPerKey, scan.reading != Reading::kRange, interval));
   }
   if (after) resumeAfter(*after, scan.order, key, interval);
   history.start(interval, runOrderOf(scan));
@@ -69,7 +90,7 @@ inline bool isInOneChunk(const KeyWalk<HistoryKeys>& keys) {
 }
 
 /// Reads a range index, by key and then by range value.
-class HistorySource final : public ViewSource {
+class HistorySource : public ViewSource {
  public:
   HistorySource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
       : ViewSource(std::move(tableView), std::move(wanted)),
@@ -86,9 +107,7 @@ class HistorySource final : public ViewSource {
     joinsKeys_ = !order.descendingKeys && !order.descendingRange && scan().range.isEverything();
   }
 
- private:
-  static constexpr std::size_t kMostKeysInRun = 32;
-
+ protected:
   absl::Status read(Run& run) override {
     absl::Status status;
     while (run.empty()) {
@@ -96,7 +115,8 @@ class HistorySource final : public ViewSource {
         RANGELINE_DETAIL_TRY(history_.next(chunks_, run));
       } else if (!keys_.next(status)) {
         break;
-      } else if (mergesNoKey_ || (isInOneChunk(keys_) && isChosenByRange())) {
+      } else if (mergesNoKey_ ? keys_.tail() == nullptr || !keys_.tail()->hasRetractions()
+                              : isInOneChunk(keys_) && isChosenByRange()) {
         startUnmerged(run);
       } else {
         RANGELINE_DETAIL_TRY(startMerged());
@@ -105,9 +125,13 @@ class HistorySource final : public ViewSource {
     return status;
   }
 
+ private:
+  static constexpr std::size_t kMostKeysInRun = 32;
+
   /// Whether the scan's range alone chooses among the key's rows.
   bool isChosenByRange() const {
-    return scan().lastPerKey == kUnlimited && !(scan().after && scan().after->key == keys_.key());
+    return scan().lastPerKey == kUnlimited && scan().reading != Reading::kVersions &&
+           !(scan().after && scan().after->key == keys_.key());
   }
 
   void startUnmerged(Run& run) {

@@ -19,7 +19,7 @@ namespace rangeline::detail {
 /// With a limit, a walk over the keys keeps only those whose rows start first. The merge is then
 /// right up to the first row of the last one kept. If a filter lets it get that far, another walk
 /// goes on from there, and keeps more.
-class InterleavedSource final : public ViewSource {
+class InterleavedSource : public ViewSource {
  public:
   InterleavedSource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
       : ViewSource(std::move(tableView), std::move(wanted)),
@@ -30,23 +30,7 @@ class InterleavedSource final : public ViewSource {
 
   std::uint64_t chunksRead() const override { return walked_.chunksRead() + chunks_.chunksRead(); }
 
- private:
-  /// Inputs keep their chunks up to this much in all. The others keep only their place.
-  static constexpr std::size_t kHeldBytes = std::size_t{32} << 20;
-  /// How many inputs a walk keeps beyond the limit, for a filter and for the look at the next page.
-  static constexpr std::uint64_t kSpareInputs = 64;
-  /// How many times as many inputs each walk keeps as the one before.
-  static constexpr std::uint64_t kGrowth = 32;
-
-  struct Input : MergeInput {
-    std::string key;
-    Interval interval;
-    std::unique_ptr<KeyHistory> history;
-    std::string nextRest;  ///< what `next` points to while there is no `history`
-    std::size_t heldBytes = 0;
-  };
-  using Keys = KeyWalk<HistoryKeys>;
-
+ protected:
   absl::Status read(Run& run) override {
     if (std::exchange(needsWalk_, false)) RANGELINE_DETAIL_TRY(walkKeys());
     if (Input* const last = std::exchange(current_, nullptr)) {
@@ -72,6 +56,23 @@ class InterleavedSource final : public ViewSource {
     needsWalk_ = true;
     return absl::OkStatus();
   }
+
+ private:
+  /// Inputs keep their chunks up to this much in all. The others keep only their place.
+  static constexpr std::size_t kHeldBytes = std::size_t{32} << 20;
+  /// How many inputs a walk keeps beyond the limit, for a filter and for the look at the next page.
+  static constexpr std::uint64_t kSpareInputs = 64;
+  /// How many times as many inputs each walk keeps as the one before.
+  static constexpr std::uint64_t kGrowth = 32;
+
+  struct Input : MergeInput {
+    std::string key;
+    Interval interval;
+    std::unique_ptr<KeyHistory> history;
+    std::string nextRest;  ///< what `next` points to while there is no `history`
+    std::size_t heldBytes = 0;
+  };
+  using Keys = KeyWalk<HistoryKeys>;
 
   /// Starts a merge of the keys whose rows start first.
   absl::Status walkKeys() {

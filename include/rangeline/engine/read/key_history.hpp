@@ -9,6 +9,7 @@
 #include "rangeline/engine/read/chunk_reader.hpp"
 #include "rangeline/engine/read/stored_keys.hpp"
 #include "rangeline/engine/rows/merge.hpp"
+#include "rangeline/engine/rows/removal.hpp"
 
 namespace rangeline::detail {
 
@@ -65,6 +66,7 @@ class KeyHistory {
   void open(const StoredIndex& index, std::string_view key, const KeyTail* tail, bool maybeSealed) {
     attach(index, tail, maybeSealed);
     tail_.key = key;
+    retracted_ = tail == nullptr ? RemovedSpans() : tail->retracted(index.slot);
   }
 
   /// Spares the search for the key's chunk, for a caller that has all its sealed rows in the one
@@ -88,7 +90,7 @@ class KeyHistory {
   /// A shortcut for `open` and `start` that searches and merges nothing, for the whole history of
   /// the key that a walk has reached: its chunks as they are stored, and then its tail. Sets `run`
   /// to the rows of the first chunk, if there are any; `next` gives the rest. The last reading must
-  /// be done, and `stored` is null if the store lacks the key.
+  /// be done, the tail must have no retractions, and `stored` is null if the store lacks the key.
   void startUnmerged(ChunkReader& chunks, std::string_view key, const KeyTail* tail,
                      const HistoryKeys* stored, Run& run) {
     attach(chunks.index(), tail, stored != nullptr);
@@ -186,7 +188,12 @@ class KeyHistory {
   absl::Status fillRuns(ChunkReader& chunks) {
     runs_.clear();
     nextRun_ = 0;
-    if (step_ == Step::kStart && startOnTail()) return absl::OkStatus();
+    if (step_ != Step::kStart || !startOnTail()) RANGELINE_DETAIL_TRY(readChunk(chunks));
+    if (!retracted_.empty()) dropRemoved(runs_, retracted_);
+    return absl::OkStatus();
+  }
+
+  absl::Status readChunk(ChunkReader& chunks) {
     if (step_ == Step::kNextChunk) {
       RANGELINE_DETAIL_TRY(findNeighbour(chunks));
     } else if (isBackward()) {
@@ -287,6 +294,7 @@ class KeyHistory {
   SealedRows sealed_ = SealedRows::kNone;
   RunOrder order_ = RunOrder::kAscending;
   const HistoryTail* history_ = nullptr;
+  RemovedSpans retracted_;
   std::size_t width_ = 0;  ///< how many columns a row has
   Columns tailColumns_;
   RunTotals tailTotals_;

@@ -3,12 +3,35 @@
 #include <memory>
 #include <utility>
 
+#include <string>
+#include <string_view>
 #include "rangeline/engine/read/history_source.hpp"
 #include "rangeline/engine/read/interleaved_source.hpp"
 #include "rangeline/engine/read/latest_source.hpp"
 #include "rangeline/engine/read/secondary_source.hpp"
+#include "rangeline/engine/read/versioned_source.hpp"
 
 namespace rangeline::detail {
+
+/// Holds `scan` to the `cutoff` of its index; see `Reading`.
+inline absl::Status applyCutoff(const TableInfo& table, std::string_view cutoff, Scan& scan) {
+  if (cutoff.empty() || scan.reading == Reading::kStored) return absl::OkStatus();
+  const ByteRange& range = scan.range;
+  const bool endsBelow = range.to && canonicalEdge(*range.to) <= cutoff;
+  const bool startsBelow = !range.from.empty() && range.from < cutoff;
+  if ((scan.reading != Reading::kRange && endsBelow) ||
+      (scan.reading == Reading::kVersions && startsBelow))
+    return table.belowCutoff(scan.index->name);
+  if (scan.reading != Reading::kMoment) scan.range.startAt(std::string(cutoff));
+  return absl::OkStatus();
+}
+
+template <class Source>
+std::unique_ptr<RowSource> openHistory(SharedView&& view, Scan&& scan, const StoredIndex& index) {
+  if (index.replacement.isVersioned())
+    return std::make_unique<VersionedSource<Source>>(std::move(view), std::move(scan), index);
+  return std::make_unique<Source>(std::move(view), std::move(scan), index);
+}
 
 /// Chooses the source that answers `scan`.
 inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(SharedView&& view, Scan&& scan) {
@@ -21,9 +44,11 @@ inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(SharedView&& view, 
   if (index == nullptr) return std::make_unique<LatestSource>(std::move(view), std::move(scan));
   if (!scan.isHistory())
     return std::make_unique<SecondarySource>(std::move(view), std::move(scan), *index);
+  if (view->state->cutoffs)
+    RANGELINE_DETAIL_TRY(applyCutoff(*view->table, view->state->cutoffOf(index->slot), scan));
   if (scan.order.byRange)
-    return std::make_unique<InterleavedSource>(std::move(view), std::move(scan), *index);
-  return std::make_unique<HistorySource>(std::move(view), std::move(scan), *index);
+    return openHistory<InterleavedSource>(std::move(view), std::move(scan), *index);
+  return openHistory<HistorySource>(std::move(view), std::move(scan), *index);
 }
 
 inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, Scan&& scan) {
@@ -31,10 +56,17 @@ inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, S
 }
 
 /// The rows of a range index, or of the point index if there is none, in the stored order.
-inline RowStream openAll(TableView view, const StoredIndex* index,
-                         std::uint64_t lastPerKey = kUnlimited) {
-  Scan scan = scanOf(index == nullptr ? nullptr : &index->spec);
-  if (index != nullptr) scan.lastPerKey = lastPerKey;
+inline RowStream openAll(TableView view, const StoredIndex* index) {
+  return {openSource(std::move(view), scanOf(index == nullptr ? nullptr : &index->spec)), nullptr};
+}
+
+/// One row for each key of that index: its last, even if that is a timed delete or is trimmed.
+inline RowStream openLastRows(TableView view, const StoredIndex* index) {
+  if (index == nullptr) return openAll(std::move(view), index);
+  Scan scan = scanOf(&index->spec);
+  scan.reading = Reading::kStored;
+  scan.showsDeletes = true;
+  scan.lastPerKey = 1;
   return {openSource(std::move(view), std::move(scan)), nullptr};
 }
 

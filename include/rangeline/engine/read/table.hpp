@@ -76,6 +76,11 @@ struct TableView {
     return absl::OkStatus();
   }
 
+  /// The encoded cutoff of the range index of that name, or empty.
+  std::string_view cutoffOf(std::string_view index) const {
+    return state->cutoffOf(table->storedIndex(index)->slot);
+  }
+
   absl::StatusOr<TableUsage> usage() const {
     TableUsage used{.tailBytes = state->tailBytes};
     CowMap<Cow<KeyTail>>::Iterator key(state->tail);

@@ -32,6 +32,7 @@ class TieredView final : public FrozenTable {
 
   absl::StatusOr<std::unique_ptr<RowSource>> open(Scan&& scan) const override {
     if (!scan.index || *scan.index != index_) return FrozenTable::open(std::move(scan));
+    RANGELINE_DETAIL_TRY(applyCutoff(*historical_.table, historical_.cutoffOf(index_.name), scan));
     scan.isUnordered = false;  // Merging the tiers needs the order of each.
     const bool choosesLast = scan.lastPerKey != kUnlimited;
     Scan each = choosesLast ? LastRows::scanOfTiers(scan) : scan;

@@ -29,6 +29,10 @@ class ViewReader : public TableReader {
 
   std::shared_ptr<const TableReader> view() const override;
 
+  std::string cutoffOf(std::string_view index) const final {
+    return std::string(sharedView()->cutoffOf(index));
+  }
+
   absl::StatusOr<std::unique_ptr<RowSource>> open(Scan&& scan) const override {
     if (scan.bound) waitFor(*scan.bound);
     return openSource(sharedView(), std::move(scan));

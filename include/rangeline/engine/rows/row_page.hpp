@@ -14,6 +14,7 @@
 #include "rangeline/engine/rows/run.hpp"
 
 // A page is some runs: each a key, a count, and that many encoded rows in ascending places.
+// Timed deletes have a 0 before their count.
 
 namespace rangeline::detail {
 
@@ -26,6 +27,7 @@ inline ColumnKinds rowKindsOf(const ColumnKinds& value) {
 
 inline void appendToPage(std::string& page, std::span<const ColumnKind> kinds, const Run& run) {
   appendSized(page, run.key);
+  if (run.isDelete) appendVarint(page, 0);
   appendVarint(page, run.size());
   for (std::size_t row = run.begin; row < run.end; ++row)
     appendEncodedRow(page, kinds, run.columns, row);
@@ -54,7 +56,9 @@ class RowPage {
     ByteReader in(bytes_);
     for (std::size_t rows = 0; !in.rest().empty(); rows = runs_.back().end) {
       const std::string_view key = in.sized();
-      const std::size_t count = in.count();
+      std::size_t count = in.count();
+      const bool isDelete = count == 0;
+      if (isDelete) count = in.count();
       if (count == 0 || count * kinds.size() > in.rest().size()) {
         in.fail();
         break;
@@ -62,7 +66,7 @@ class RowPage {
       cells_.resize((rows + count) * kinds.size());
       for (std::size_t row = rows; row < rows + count; ++row)
         readEncodedRow(in, kinds, bytes_.data(), &cells_[row * kinds.size()]);
-      runs_.push_back({key, columns_.data(), rows, rows + count, backward});
+      runs_.push_back({key, columns_.data(), rows, rows + count, backward, isDelete});
     }
     if (!in.ok()) {
       runs_.clear();

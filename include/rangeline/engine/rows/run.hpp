@@ -146,7 +146,8 @@ struct Run {
   const Column* columns = nullptr;
   std::size_t begin = 0;
   std::size_t end = 0;
-  bool backward = false;              ///< the query takes the rows from the end
+  bool backward = false;  ///< the query takes the rows from the end
+  bool isDelete = false;  ///< the rows are timed deletes; see `QueryShape::showsDeletes`
   const RunTotals* totals = nullptr;  ///< null for a part of a chunk or tail
   /// Null but for a reader that has called `RowSource::allowManyKeys`. If set, the run goes forward
   /// through the rows of these keys, of which `key` is the first.

@@ -22,7 +22,7 @@ class ChunkWriter {
   ChunkWriter(const RowLayouts& layouts, const StoredIndex& index, std::size_t chunkRows)
       : index_(&index),
         layout_(layouts.current()),
-        kinds_(layouts.rowKinds(layout_, index.replacement.hasIds())),
+        kinds_(layouts.rowKinds(layout_, index.replacement.hasLastCell())),
         chunkRows_(chunkRows) {}
 
   StoreBatch& writes() { return writes_; }

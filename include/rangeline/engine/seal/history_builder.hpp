@@ -89,7 +89,7 @@ class HistoryBuilder {
       RANGELINE_DETAIL_TRY(sealed.next(chunks, run));
       if (run.empty()) return false;
       for (std::size_t row = run.begin; row < run.end; ++row) {
-        if (!rule.hasIds() || run.columns[rule.idColumn].bytes(row) == id) return true;
+        if (!rule.hasIds() || run.columns[rule.lastColumn].bytes(row) == id) return true;
       }
     }
   }

@@ -8,22 +8,18 @@
 #include <utility>
 #include <vector>
 
+#include <array>
 #include "rangeline/engine/read/chunk_reader.hpp"
 #include "rangeline/engine/read/key_history.hpp"
+#include "rangeline/engine/rows/removal.hpp"
 #include "rangeline/engine/seal/chunk_writer.hpp"
 
 namespace rangeline::detail {
 
 /// Rows of one key to remove from one range index as the key is sealed.
 struct Removal {
-  struct Span {
-    Place first;
-    Place last;
-    std::uint64_t lastSequence = 0;  ///< rows that arrived later are spared
-  };
-
   std::size_t slot = 0;
-  std::vector<Span> spans;  ///< ascending and apart
+  std::vector<RemovedSpan> spans;  ///< ascending and apart
 };
 
 /// Works out the writes that move some keys' tails into one range index.
@@ -39,20 +35,23 @@ class HistorySealer {
   }
 
   /// Keys come in ascending order, and they and their tails last until `finish`.
-  absl::Status seal(std::string_view key, const HistoryTail& history, const Removal& removal) {
+  absl::Status seal(std::string_view key, const HistoryTail& history, RemovedSpans retracted,
+                    RemovedSpans erased) {
     const bool keepsSealed = keepsSealedRows(&history);
-    if (history.size() == 0 && keepsSealed && removal.spans.empty()) return absl::OkStatus();
+    if (history.size() == 0 && keepsSealed && retracted.empty() && erased.empty())
+      return absl::OkStatus();
+    removed_ = {retracted, erased};
 
     if (!next_ || next_->keyCount() < 2 || compareBytes(key, next_->key()) > 0)
       RANGELINE_DETAIL_TRY(findChunk(key));
     const Run tail = rowsOf(key, history);
     if (next_->isWhole() || next_->key() != key) {
-      sealWhole(tail, keepsSealed, removal);
+      sealWhole(tail, keepsSealed);
       return absl::OkStatus();
     }
-    if (keepsSealed) return sealChain(tail, removal);
+    if (keepsSealed) return sealChain(tail);
     RANGELINE_DETAIL_TRY(deleteChain(key));
-    merge({}, tail, tail, removal.spans);
+    merge({}, tail, tail);
     if (!runs_.empty()) writer_.writeWhole(key, runs_);
     return absl::OkStatus();
   }
@@ -63,8 +62,6 @@ class HistorySealer {
   }
 
  private:
-  using Spans = std::span<const Removal::Span>;
-
   static constexpr std::size_t kMostWaitingTails = 128;
 
   /// Sets `next_` to the key's open chunk, which is nearly always the only one touched.
@@ -88,7 +85,7 @@ class HistorySealer {
   }
 
   /// Seals a key whose sealed rows, if it has any, are all in `next_`.
-  void sealWhole(const Run& tail, bool keepsSealed, const Removal& removal) {
+  void sealWhole(const Run& tail, bool keepsSealed) {
     const Chunk& next = *next_;
     std::size_t position = copied_;
     while (position < next.keyCount() && compareBytes(next.keyAt(position), tail.key) < 0)
@@ -100,7 +97,7 @@ class HistorySealer {
                    (next.keyCount() == 1 && next.isWhole() && writer_.isShort(next.rowsAt(0)));
     copyKeysUpTo(position);
     if (isHeld) ++copied_;
-    merge(isHeld && keepsSealed ? next.rowsAt(position) : Run(), tail, tail, removal.spans);
+    merge(isHeld && keepsSealed ? next.rowsAt(position) : Run(), tail, tail);
     if (!runs_.empty()) {
       writer_.writeWhole(tail.key, runs_);
     } else if (isHeld && copied_ == next.keyCount()) {
@@ -132,15 +129,13 @@ class HistorySealer {
   }
 
   /// Visits, in order, each chunk that the tail or the removal touches.
-  absl::Status sealChain(const Run& tail, const Removal& removal) {
+  absl::Status sealChain(const Run& tail) {
     const std::string_view key = tail.key;
     Run pending = tail;
-    Spans spans = removal.spans;
     Place done;  // all chunks before this place have been visited
     // While chunks are being emptied, the first of them, whose low fence the next chunk takes over.
     ChunkPtr emptied;
-    while (!pending.empty() || !spans.empty() || emptied) {
-      const PlaceView target = emptied ? PlaceView(done) : nextTarget(pending, spans, done);
+    while (const Fence target = emptied ? Fence(done) : nextTarget(pending, done)) {
       ChunkPtr chunk = next_;
       if (!chunk->covers(target)) {
         RANGELINE_DETAIL_TRY(chunks_.find(key, target));
@@ -148,7 +143,7 @@ class HistorySealer {
       }
       const Run sealed = chunk->rows(key);
       const Run inserted = pending.take(rowsWithin(pending, chunk->low(), chunk->high()).size());
-      merge(sealed, inserted, tail, spans);
+      merge(sealed, inserted, tail);
 
       const Fence& high = chunk->high();
       if (emptied || !inserted.empty() || countRows(runs_) != sealed.size()) {
@@ -161,35 +156,29 @@ class HistorySealer {
       }
       if (!high) break;
       done = placeAfter(*high);
-      while (!spans.empty() && isBefore(spans.front().last, done)) spans = spans.subspan(1);
     }
     return absl::OkStatus();
   }
 
-  PlaceView nextTarget(const Run& pending, Spans spans, PlaceView done) const {
+  /// The first place from `done` on that a row of `pending` or a removal touches, if there is one.
+  Fence nextTarget(const Run& pending, PlaceView done) const {
     Fence target;
     if (!pending.empty())
       target = index_->replacement.isOn() ? beforeEquals(pending.place(0)) : pending.place(0);
-    if (!spans.empty() && (!target || isBefore(spans.front().first, *target)))
-      target = spans.front().first;
-    return isBefore(*target, done) ? done : *target;
+    for (const RemovedSpans all : removed_) {
+      const RemovedSpans spans = spansFrom(all, done);
+      if (!spans.empty() && (!target || isBefore(spans[0].first, *target))) target = spans[0].first;
+    }
+    return target && isBefore(*target, done) ? done : target;
   }
 
-  /// Sets `runs_` as `mergeRuns` would, less the rows in `spans`.
-  void merge(const Run& sealed, const Run& inserted, const Run& tail, Spans spans) {
+  /// Sets `runs_` as `mergeRuns` would, less the rows that are removed.
+  void merge(const Run& sealed, const Run& inserted, const Run& tail) {
     runs_.clear();
     mergeRuns(sealed, inserted, tail, index_->replacement, runs_);
-    if (spans.empty()) return;
-    Runs spared;
-    for (const Run& run : runs_) {
-      appendSpared(run, spared, [&](std::size_t row) {
-        const PlaceView place = placeOf(run.columns, row);
-        while (!spans.empty() && isBefore(spans.front().last, place)) spans = spans.subspan(1);
-        return !spans.empty() && !isBefore(place, spans.front().first) &&
-               place.sequence <= spans.front().lastSequence;
-      });
+    for (const RemovedSpans spans : removed_) {
+      if (!spans.empty()) dropRemoved(runs_, spans);
     }
-    runs_ = std::move(spared);
   }
 
   /// Writes `runs_` in the place of a chunk. An open chunk stays, even empty, while others do.
@@ -204,6 +193,7 @@ class HistorySealer {
   ChunkWriter writer_;
   std::vector<Column> tailColumns_;  ///< never outgrows what was reserved
   Runs runs_;
+  std::array<RemovedSpans, 2> removed_;  ///< of the key that is being sealed
 
   ChunkPtr next_;             ///< the last key's open chunk, or else the chunk after that key
   bool isRewriting_ = false;  ///< whether `next_` is being written anew, key by key

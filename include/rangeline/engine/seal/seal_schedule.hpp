@@ -19,8 +19,9 @@ struct SealStep {
   static constexpr std::size_t kMostBytes = std::size_t{2} << 20;
 
   std::vector<KeyToSeal> keys = {};  ///< ascending
-  bool isSpan = false;    ///< whether they are all the tail's keys from the first to the last
-  bool isInTurn = false;  ///< whether the seal pass chose them
+  bool isSpan = false;     ///< whether they are all the tail's keys from the first to the last
+  bool isInTurn = false;   ///< whether the seal pass chose them
+  bool isErasure = false;  ///< whether it removes rows that queries see, and so counts as a write
   std::size_t bytes = 0;
   std::optional<JournalPoint> endsPass = {};  ///< where the seal pass began, if this step ends it
 

@@ -44,22 +44,22 @@ struct Sealed {
   absl::Status sealIndex(const TableView& view, const StoredIndex& index,
                          std::span<const KeyToSeal> keys, std::size_t chunkRows) {
     const HistoryTail noRows;
-    const Removal noRemoval;
     HistorySealer sealer(view, index, chunkRows);
     for (const KeyToSeal& key : keys) {
       if (&key != &keys.back() && (&key)[1].tail != nullptr)
         (&key)[1].tail->history(index.slot).prefetchRows();
       const bool removes = key.removal != nullptr && key.removal->slot == index.slot;
-      RANGELINE_DETAIL_TRY(sealer.seal(key.key,
-                                       key.tail == nullptr ? noRows : key.tail->history(index.slot),
-                                       removes ? *key.removal : noRemoval));
+      RANGELINE_DETAIL_TRY(
+          sealer.seal(key.key, key.tail == nullptr ? noRows : key.tail->history(index.slot),
+                      key.tail == nullptr ? RemovedSpans() : key.tail->retracted(index.slot),
+                      removes ? RemovedSpans(key.removal->spans) : RemovedSpans()));
     }
     for (StoreWrite& write : sealer.finish()) {
       ChunkChange& change = changes.chunks.emplace_back();
       if (write.value) {
-        RANGELINE_DETAIL_ASSIGN(
-            change.written,
-            Chunk::parse(write.key, *write.value, view.table->layouts, index.replacement.hasIds()));
+        RANGELINE_DETAIL_ASSIGN(change.written,
+                                Chunk::parse(write.key, *write.value, view.table->layouts,
+                                             index.replacement.hasLastCell()));
         format = std::max(format, change.written->format());
       } else {
         change.deleted = write.key;

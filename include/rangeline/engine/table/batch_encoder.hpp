@@ -1,7 +1,8 @@
 #pragma once
 
 #include <absl/status/status.h>
-
+#include <absl/status/statusor.h>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -10,208 +11,297 @@
 #include <string_view>
 #include <utility>
 #include <vector>
-
-#include "rangeline/engine/boundary/table_writer.hpp"
-#include "rangeline/engine/format/secondary_entry.hpp"
+#include "rangeline/engine/boundary/fold.hpp"
+#include "rangeline/engine/catalog/source_record.hpp"
+#include "rangeline/engine/read/open_source.hpp"
 #include "rangeline/engine/table/pending_commit.hpp"
-#include "rangeline/engine/table/pending_entries.hpp"
+#include "rangeline/engine/table/record_encoder.hpp"
+#include "rangeline/engine/table/retraction.hpp"
 
 namespace rangeline::detail {
 
-/// Turns records into one mirror's journal records and index entries. It calls the program's code
-/// through a `RecordCoder`, and adds the results to a `PendingCommit`.
-class BatchEncoder final : public BatchBuilder {
+/// Takes the writes of one commit to one mirror. It adds their records to a `PendingCommit`, and
+/// passes them on to the mirror's folds, for each of whose targets it has another `BatchEncoder`.
+class BatchEncoder final : public PendingTable {
  public:
   /// Both must outlive it, and the engine's `WriteLock` must be held.
   BatchEncoder(Engine& engine, RecordCoder& coder)
-      : table_(&engine.table()),
-        coder_(&coder),
-        pending_(engine),
-        numbersOrigins_(engine.changelog() || engine.feed()->hasSubscribers()) {}
-
-  PendingCommit& pending() { return pending_; }
-
-  absl::Status add(const Origin* origin) override {
-    if (origin != nullptr) {
-      RANGELINE_DETAIL_ASSIGN(const bool isNew, pending_.admit(*origin));
-      if (!isNew) {
-        pending_.countSkipped();
-        return absl::OkStatus();
-      }
+      : table_(&engine.table()), coder_(&coder), pending_(engine), encoder_(pending_, coder) {
+    for (const FoldLink& link : engine.folds()) {
+      Fed& fed = folds_.emplace_back(Fed{&link, link.declared->makeTargetCoder()});
+      fed.target = std::make_unique<BatchEncoder>(*link.target, *fed.coder);
+      fed.writer = link.declared->start(*this, *fed.target);
     }
-    return addRecord(Write::kPlain, origin);
   }
 
-  absl::Status update() override { return addRecord(Write::kUpdate, nullptr); }
+  Engine& engine() const { return pending_.engine(); }
+  RecordCoder& coder() const override { return *coder_; }
+
+  absl::Status add(const Origin* origin) override {
+    RANGELINE_DETAIL_ASSIGN(const bool isNew, admit(origin));
+    if (!isNew) return absl::OkStatus();
+    JournalRecord record;
+    RANGELINE_DETAIL_TRY(encoder_.start(record));
+    RANGELINE_DETAIL_TRY(encodeHostWrite(/*isUpdate=*/false, record));
+    return addRecord(record, origin);
+  }
+
+  absl::StatusOr<bool> update(const Origin* origin, absl::FunctionRef<bool()> change) override {
+    RANGELINE_DETAIL_ASSIGN(const bool isNew, admit(origin));
+    if (!isNew) return false;
+    JournalRecord record;
+    RANGELINE_DETAIL_TRY(encoder_.start(record));
+    RANGELINE_DETAIL_ASSIGN(const Column* current, find(record.key));
+    RANGELINE_DETAIL_TRY(coder_->decodePrevious(current));
+    if (!change()) return false;
+    RANGELINE_DETAIL_TRY(encodeHostWrite(/*isUpdate=*/true, record));
+    RANGELINE_DETAIL_TRY(addRecord(record, origin));
+    if (record.has(JournalRecord::kIsLatest)) return true;
+    return failedPrecondition(
+        "the update would lose to the {}; do not lower that field, or add a late record with put",
+        encoder_.versioned() != nullptr ? "latest version" : "current value under withLatestBy");
+  }
+
+  absl::Status eraseAt(const IndexIdentity& index, std::string_view time,
+                       const Origin* origin) override {
+    RANGELINE_DETAIL_ASSIGN(const StoredIndex* stored, table_->findIndex(index));
+    if (stored != encoder_.versioned()) {
+      return invalidArgument(
+          "eraseAt needs a versioned index, and {} is none; declare it with versioned(), or use "
+          "erase",
+          quote(index.name));
+    }
+    RANGELINE_DETAIL_ASSIGN(const bool isNew, admit(origin));
+    if (!isNew) return absl::OkStatus();
+    JournalRecord record;
+    RANGELINE_DETAIL_TRY(encoder_.start(record));
+    std::string& effects = pending_.buffers().effects;
+    effects.clear();
+    appendSized(effects, time);
+    record.flags |= JournalRecord::kIsTimedDelete;
+    record.effects = effects;
+    if (time < cutoffOf(index.name)) pending_.countBelowCutoff();
+    return addRecord(record, origin);
+  }
+
+  absl::StatusOr<bool> retract(const IndexIdentity& index, const Origin* origin) override {
+    RANGELINE_DETAIL_ASSIGN(const StoredIndex* stored, table_->findIndex(index));
+    RANGELINE_DETAIL_ASSIGN(const bool isNew, admit(origin));
+    if (!isNew) return false;
+    if (engine().mayBeTarget()) RANGELINE_DETAIL_TRY(checkNoSource());
+    JournalRecord record;
+    RANGELINE_DETAIL_TRY(encoder_.start(record));
+    RANGELINE_DETAIL_ASSIGN(const bool isFound,
+                            Retraction(pending_, encoder_, *coder_).encode(*stored, record));
+    if (isFound) RANGELINE_DETAIL_TRY(addRecord(record, origin));
+    return isFound;
+  }
+
   absl::Status advanceTo(const Origin& origin) override { return pending_.admit(origin).status(); }
   absl::Status resetTopic(std::string_view topic) override { return pending_.resetTopic(topic); }
 
-  /// Adds a delete, or a purge, of each encoded key.
-  absl::Status erase(std::span<const std::string> keys, bool isPurge) {
-    for (const std::string& key : keys) {
-      RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
-      RANGELINE_DETAIL_TRY(addRecord(isPurge ? Write::kPurge : Write::kPlain, nullptr));
+  absl::StatusOr<const Column*> find(std::string_view key) override {
+    return encoder_.findValue(key);
+  }
+
+  absl::StatusOr<std::unique_ptr<RowSource>> open(Scan scan) override {
+    PendingRecords& records = pending_.records();
+    const bool isOneKey = scan.keyList && scan.keyList->size() == 1;
+    TableView view = isOneKey ? records.viewOf(scan.keyList->front()) : records.viewOfAll();
+    return openSource(std::move(view), std::move(scan));
+  }
+
+  absl::Status write(std::string_view key) override {
+    JournalRecord record{JournalRecord::kIsLatest, key};
+    RANGELINE_DETAIL_TRY(checkKeySize(key.size()));
+    if (!table_->others.empty()) RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
+    RANGELINE_DETAIL_TRY(encoder_.encodeValue(/*isUpdate=*/true, record));
+    return addRecord(record, nullptr);
+  }
+
+  absl::Status erase(std::string_view key, bool isPurge) override {
+    if (encoder_.versioned() != nullptr && !isPurge) return encoder_.lacksTime("delete");
+    RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
+    RANGELINE_DETAIL_TRY(coder_->decodeValue(nullptr, 0));
+    if (isPurge) purged_.emplace_back(key);
+    JournalRecord record{JournalRecord::kIsLatest | (isPurge ? JournalRecord::kIsPurge : 0), key};
+    return addRecord(record, nullptr);
+  }
+
+  std::string_view cutoffOf(std::string_view index) const override {
+    return engine().live().state().cutoffOf(table_->storedIndex(index)->slot);
+  }
+
+  CustomEntries& entriesOf(std::string_view fold) override {
+    return *encoder_.entriesOf(*table_->storedIndex(fold));
+  }
+
+  void countLate() override { pending_.countLate(); }
+
+  /// The encoded keys that have been purged.
+  const Scan::KeyList& purgedKeys() const { return purged_; }
+
+  /// The writer of the fold into `target`, for filling it.
+  FoldWriter& foldInto(const Engine& target) const {
+    return *std::ranges::find(folds_, &target, [](const Fed& fed) {
+              return fed.link->target;
+            })->writer;
+  }
+
+  /// This encoder, and those of all the mirrors that its folds reach, each after its source.
+  std::vector<BatchEncoder*> withTargets() {
+    std::vector<BatchEncoder*> all{this};
+    for (std::size_t next = 0; next < all.size(); ++next) {
+      for (const Fed& fed : all[next]->folds_) all.push_back(fed.target.get());
+    }
+    return all;
+  }
+
+  /// Has the folds write what they hold back, and gives their targets this mirror's offsets.
+  absl::Status flushFolds() {
+    for (const Fed& fed : folds_) {
+      RANGELINE_DETAIL_TRY(inFold(fed, fed.writer->flush()));
+      fed.target->pending_.follow(pending_);
+      RANGELINE_DETAIL_TRY(fed.target->flushFolds());
     }
     return absl::OkStatus();
   }
 
-  /// Adds what the custom processors wrote. Call it once, after the last record.
-  absl::Status finish() {
-    for (const std::shared_ptr<CustomEntries>& entries : std::exchange(entries_, {})) {
-      for (StoreWrite& write : static_cast<PendingEntries&>(*entries).takeWrites())
-        RANGELINE_DETAIL_TRY(pending_.add(std::move(write)));
-    }
-    return absl::OkStatus();
-  }
+  /// What the custom processors and the folds have written to their own entries. A commit takes
+  /// it, unless the caller has.
+  StoreBatch takeEntryWrites() { return encoder_.takeEntryWrites(); }
 
-  /// Finishes the batch, and commits it by itself.
+  /// Commits this mirror and its targets.
   absl::Status commit() {
-    RANGELINE_DETAIL_TRY(finish());
+    if (!folds_.empty()) {
+      RANGELINE_DETAIL_TRY(flushFolds());
+      return commitAll(withTargets());
+    }
+    RANGELINE_DETAIL_TRY(addEntryWrites());
     PendingCommit* const only = &pending_;
     return PendingCommit::commitAll({&only, 1});
   }
 
+  /// Commits some encoders together. Their folds are flushed, and their targets are among them.
+  static absl::Status commitAll(const std::vector<BatchEncoder*>& batches) {
+    std::vector<PendingCommit*> commits;
+    for (BatchEncoder* batch : batches) {
+      RANGELINE_DETAIL_TRY(batch->addEntryWrites());
+      commits.push_back(&batch->pending_);
+    }
+    RANGELINE_DETAIL_TRY(checkBatchSize(bytesOf(batches)));
+    std::ranges::sort(commits, {},
+                      [](const PendingCommit* commit) { return commit->engine().schema().id; });
+    return PendingCommit::commitAll(commits);
+  }
+
+  static std::size_t bytesOf(const std::vector<BatchEncoder*>& batches) {
+    std::size_t bytes = 0;
+    for (const BatchEncoder* batch : batches) bytes += batch->pending_.bytes();
+    return bytes;
+  }
+
  private:
-  enum class Write : std::uint8_t { kPlain, kUpdate, kPurge };
-  using Input = RecordCoder::Input;
+  /// One fold, and the encoder of its target.
+  struct Fed {
+    const FoldLink* link = nullptr;
+    std::unique_ptr<RecordCoder> coder;
+    std::unique_ptr<BatchEncoder> target = {};
+    std::unique_ptr<FoldWriter> writer = {};
+    SourceChange change = {};  ///< of the record that is being added
+  };
 
-  [[gnu::cold]] static absl::Status inIndex(const absl::Status& status, std::string_view index) {
-    return annotate(status, index.empty() ? "the point index" : "index " + quote(index));
+  static absl::Status inFold(const Fed& fed, const absl::Status& status) {
+    if (status.ok()) return status;
+    return annotate(status, "the fold into " + quote(fed.link->target->table().name));
   }
 
-  bool isRanked() const { return !table_->spec.point.source.type.empty(); }
+  /// Whether a write with this origin is to be made. One that is not is counted.
+  absl::StatusOr<bool> admit(const Origin* origin) {
+    if (origin == nullptr) return true;
+    RANGELINE_DETAIL_ASSIGN(const bool isNew, pending_.admit(*origin));
+    if (!isNew) pending_.countSkipped();
+    return isNew;
+  }
 
-  absl::Status addRecord(Write write, const Origin* origin) {
-    if (origin == nullptr) pending_.noteRecordWithoutOrigin();
-    WriteBuffers& buffers = pending_.buffers();
-    buffers.key.clear();
-    RANGELINE_DETAIL_TRY(coder_->encodeKey(buffers.key));
-    JournalRecord record{JournalRecord::kIsLatest, buffers.key};
-    if (write == Write::kPurge) record.flags |= JournalRecord::kIsPurge;
-    if (coder_->hasValue()) RANGELINE_DETAIL_TRY(encodeValue(write, record));
-    const Interest interest = pending_.interestIn(record.key);
-    if (origin != nullptr && numbersOrigins_) encodeOrigin(*origin, record);
-    if (interest.isWatched) record.flags |= JournalRecord::kIsLogged;
-    const bool needsPrevious = interest.needsPrevious || isRanked() || !table_->others.empty();
-    if (needsPrevious) RANGELINE_DETAIL_TRY(comparePrevious(record));
-    if (write == Write::kUpdate && !record.has(JournalRecord::kIsLatest)) {
+  absl::Status encodeHostWrite(bool isUpdate, JournalRecord& record) {
+    if (!coder_->hasValue())
+      return encoder_.versioned() != nullptr ? encoder_.lacksTime("delete") : absl::OkStatus();
+    if (engine().mayBeTarget()) [[unlikely]]
+      RANGELINE_DETAIL_TRY(checkNoSource());
+    return encoder_.encodeValue(isUpdate, record);
+  }
+
+  /// Refuses the host's values while a fold feeds the mirror. Once none does, it deletes the
+  /// `SourceRecord`, so that no later fold takes those values for its own.
+  [[gnu::cold]] absl::Status checkNoSource() const {
+    const std::shared_ptr<const StoreSnapshot> stored = table_->store->snapshot();
+    RANGELINE_DETAIL_ASSIGN(const auto source,
+                            SourceRecord::readLive(*stored, engine().schema(), table_->name));
+    if (source) {
       return failedPrecondition(
-          "the update would lose to the current value under withLatestBy; do not lower that field, "
-          "or add a late record with put");
+          "mirror {} is the target of a fold of {}; write to that, or else only erase here",
+          quote(table_->name), quote(source->name));
     }
-    return pending_.add(record, needsPrevious);
-  }
-
-  /// Gives `record` its row, and what the point index and each range index take from that.
-  absl::Status encodeValue(Write write, JournalRecord& record) {
-    WriteBuffers& buffers = pending_.buffers();
-    buffers.row.clear();
-    if (const absl::Status status = coder_->encodeValue(buffers.row); !status.ok())
-      return annotate(status, "value");
-    if (table_->layouts.hasDormantFields())
-      RANGELINE_DETAIL_TRY(addDormantCells(write, record.key));
-    if (buffers.row.size() > kMaxValueBytes) {
-      return invalidArgument("the value takes {} bytes encoded, and the limit is {}",
-                             buffers.row.size(), kMaxValueBytes);
-    }
-    buffers.effects.clear();
-    if (isRanked()) {
-      RANGELINE_DETAIL_TRY(addEffect(TableSpec::kPointIndex, Input::kSource, ""));
-    } else {
-      appendByte(buffers.effects, 0);
-    }
-    for (const StoredIndex& index : table_->ranges) {
-      RANGELINE_DETAIL_TRY(addEffect(index.number, Input::kSource, index.spec.name));
-      if (index.replacement.hasIds())
-        RANGELINE_DETAIL_TRY(addEffect(index.number, Input::kId, index.spec.name));
-    }
-    record.flags |= JournalRecord::kHasValue;
-    record.row = buffers.row;
-    record.effects = buffers.effects;
+    RANGELINE_DETAIL_TRY(table_->store->write({{SourceRecord::keyIn(engine().schema()), {}}}));
+    engine().mayBeTarget() = false;
     return absl::OkStatus();
   }
 
-  /// An update keeps the key's dormant values, and any other record has their defaults.
-  [[gnu::cold]] absl::Status addDormantCells(Write write, std::string_view key) {
-    const Column* values = table_->layouts.defaults().data();
-    if (write == Write::kUpdate) {
-      RANGELINE_DETAIL_ASSIGN(const std::string_view entry, pending_.findLatest(key));
-      if (!entry.empty()) {
-        RANGELINE_DETAIL_TRY(previous_.parse(entry, table_->layouts));
-        values = previous_.values();
-      }
-    }
-    table_->layouts.appendDormantCells(pending_.buffers().row, values);
+  absl::Status addRecord(JournalRecord& record, const Origin* origin) {
+    RANGELINE_DETAIL_TRY(encoder_.complete(record, origin));
+    if (folds_.empty()) return pending_.add(record);
+    for (Fed& fed : folds_) RANGELINE_DETAIL_TRY(describeChange(record, fed));
+    RANGELINE_DETAIL_TRY(pending_.add(record));
+    for (const Fed& fed : folds_) RANGELINE_DETAIL_TRY(inFold(fed, fed.writer->apply(fed.change)));
     return absl::OkStatus();
   }
 
-  absl::Status addEffect(std::size_t index, Input input, std::string_view name) {
-    WriteBuffers& buffers = pending_.buffers();
-    if (const absl::Status status = coder_->encode(index, input, buffers.field); !status.ok())
-      return inIndex(status, name);
-    appendSized(buffers.effects, buffers.field);
+  /// Sets `fed.change` to what `record`, which is not yet added, does to the fold's source.
+  absl::Status describeChange(const JournalRecord& record, Fed& fed) const {
+    using Rows = SourceChange::Rows;
+    SourceChange& change = fed.change;
+    change = {.key = record.key,
+              .isPurge = record.has(JournalRecord::kIsPurge),
+              .isLatest = record.has(JournalRecord::kIsLatest),
+              .sequence = pending_.sequence() + 1};
+    if (fed.link->index == nullptr) {
+      change.previousSequence = sequenceOfLatest(record.previous);
+      return absl::OkStatus();
+    }
+    const StoredIndex& index = *fed.link->index;
+    const auto [range, id] = table_->rowOf(record, index);
+    change.range = range;
+    if (range.empty()) {
+      const bool isDelete =
+          change.isLatest && !record.has(JournalRecord::kHasValue | JournalRecord::kIsRetraction);
+      if (change.isPurge || (isDelete && index.spec.purgeOnDelete)) change.rows = Rows::kPurged;
+      return absl::OkStatus();
+    }
+    // Below the cutoff, the row that this one may replace is no longer known.
+    bool replaces =
+        record.has(JournalRecord::kIsRetraction) ||
+        (index.replacement.isOn() && range < engine().live().state().cutoffOf(index.slot));
+    if (!replaces && index.replacement.isOn()) {
+      RANGELINE_DETAIL_ASSIGN(replaces, encoder_.replacesRow(record, index, range, id));
+    }
+    if (replaces || record.has(JournalRecord::kHasValue))
+      change.rows = replaces ? Rows::kReplaced : Rows::kAdded;
     return absl::OkStatus();
   }
 
-  void encodeOrigin(const Origin& origin, JournalRecord& record) {
-    std::string& bytes = pending_.buffers().origin;
-    bytes.clear();
-    RecordOrigin::of(origin, pending_.numberInMessage(origin)).appendTo(bytes);
-    record.origin = bytes;
-  }
-
-  /// The work that depends on the key's current value: whether the record is late, and the entries
-  /// of secondary indexes and custom processors.
-  [[gnu::noinline]] absl::Status comparePrevious(JournalRecord& record) {
-    RANGELINE_DETAIL_ASSIGN(record.previous, pending_.findLatest(record.key));
-    if (!isRanked() && table_->others.empty()) return absl::OkStatus();
-    if (!record.previous.empty()) {
-      RANGELINE_DETAIL_TRY(previous_.parse(record.previous, table_->layouts));
-      if (record.has(JournalRecord::kHasValue) &&
-          ByteReader(record.effects).sized() < previous_.rank())
-        record.flags &= ~JournalRecord::kIsLatest;
-    }
-    if (table_->others.empty()) return absl::OkStatus();
-    RANGELINE_DETAIL_TRY(
-        coder_->decodePrevious(record.previous.empty() ? nullptr : previous_.values()));
-    for (const StoredIndex& index : table_->others) {
-      const absl::Status status =
-          index.spec.kind == IndexKind::kSecondary
-              ? moveSecondaryEntry(index, record)
-              : coder_->process(index.number, record.has(JournalRecord::kIsLatest),
-                                record.has(JournalRecord::kIsPurge), entriesOf(index));
-      if (!status.ok()) return inIndex(status, index.spec.name);
-    }
+  absl::Status addEntryWrites() {
+    for (StoreWrite& write : takeEntryWrites())
+      RANGELINE_DETAIL_TRY(pending_.add(std::move(write)));
     return absl::OkStatus();
-  }
-
-  absl::Status moveSecondaryEntry(const StoredIndex& index, const JournalRecord& record) {
-    if (!record.has(JournalRecord::kIsLatest)) return absl::OkStatus();
-    std::string from;
-    std::string to;
-    RANGELINE_DETAIL_TRY(coder_->encode(index.number, Input::kPreviousSource, from));
-    RANGELINE_DETAIL_TRY(coder_->encode(index.number, Input::kSource, to));
-    if (from == to) return absl::OkStatus();
-    if (!from.empty())
-      RANGELINE_DETAIL_TRY(pending_.add({secondaryEntry(index.space, from, record.key).key, {}}));
-    return to.empty() ? absl::OkStatus()
-                      : pending_.add(secondaryEntry(index.space, to, record.key));
-  }
-
-  const std::shared_ptr<CustomEntries>& entriesOf(const StoredIndex& index) {
-    if (entries_.empty()) {
-      for (const StoredIndex& other : table_->others)
-        entries_.push_back(std::make_shared<PendingEntries>(pending_.view().stored, other.space));
-    }
-    return entries_[index.slot];
   }
 
   const Table* table_;
   RecordCoder* coder_;
   PendingCommit pending_;
-  bool numbersOrigins_;  ///< whether any reader of changes needs the records' origins
-  LatestRow previous_;
-  std::vector<std::shared_ptr<CustomEntries>> entries_;  ///< by slot
+  RecordEncoder encoder_;
+  std::vector<Fed> folds_;
+  Scan::KeyList purged_;
 };
 
 }  // namespace rangeline::detail

@@ -48,7 +48,14 @@ inline std::shared_ptr<Engine> engineOf(std::shared_ptr<TableWriter> table) {
   return {std::move(table), engine};
 }
 
-/// Locks the parts' mirrors in the order of their ids, so that two such commits cannot deadlock.
+/// Whether the folds of `source` reach `engine`, directly or through other targets.
+inline bool feeds(Engine& source, const Engine& engine) {
+  return std::ranges::any_of(source.folds(), [&](const FoldLink& fold) {
+    return fold.target == &engine || feeds(*fold.target, engine);
+  });
+}
+
+/// Commits the parts of a batch. A mirror has one encoder, whether a part or a fold writes to it.
 inline absl::Status commitParts(std::span<const std::unique_ptr<BatchPart>> parts) {
   if (parts.empty()) return absl::OkStatus();
   std::vector<Engine*> engines;
@@ -60,24 +67,28 @@ inline absl::Status commitParts(std::span<const std::unique_ptr<BatchPart>> part
           quote(engines.front()->table().name), quote(engines.back()->table().name));
     }
   }
-  std::ranges::sort(engines, {}, [](const Engine* engine) { return engine->schema().id; });
   const WriteLock lock(engines);
   RANGELINE_DETAIL_TRY(lock.status());
 
-  std::vector<std::unique_ptr<BatchEncoder>> batches;
-  std::vector<PendingCommit*> commits(parts.size());
-  std::size_t bytes = 0;
+  std::vector<std::unique_ptr<BatchEncoder>> sources;
+  std::vector<BatchEncoder*> batches;
   for (const std::unique_ptr<BatchPart>& part : parts) {
     Engine& engine = engineOf(part->table());
-    BatchEncoder& batch =
-        *batches.emplace_back(std::make_unique<BatchEncoder>(engine, part->coder()));
-    absl::Status status = part->fill(batch);
-    if (status.ok()) status = batch.finish();
-    if (!status.ok()) return annotate(status, "mirror " + quote(engine.table().name));
-    RANGELINE_DETAIL_TRY(checkBatchSize(bytes += batch.pending().bytes()));
-    commits[std::ranges::find(engines, &engine) - engines.begin()] = &batch.pending();
+    if (std::ranges::any_of(engines, [&](Engine* other) { return feeds(*other, engine); }))
+      continue;
+    sources.push_back(std::make_unique<BatchEncoder>(engine, part->coder()));
+    for (BatchEncoder* batch : sources.back()->withTargets()) batches.push_back(batch);
   }
-  return PendingCommit::commitAll(commits);
+  for (const std::unique_ptr<BatchPart>& part : parts) {
+    const Engine& engine = engineOf(part->table());
+    BatchEncoder& batch = **std::ranges::find(
+        batches, &engine, [](const BatchEncoder* each) { return &each->engine(); });
+    absl::Status status = part->fill(batch);
+    if (status.ok()) status = batch.flushFolds();
+    if (!status.ok()) return annotate(status, "mirror " + quote(engine.table().name));
+    RANGELINE_DETAIL_TRY(checkBatchSize(BatchEncoder::bytesOf(batches)));
+  }
+  return BatchEncoder::commitAll(batches);
 }
 
 }  // namespace rangeline::detail

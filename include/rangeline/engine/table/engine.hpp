@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -20,7 +19,9 @@
 #include "rangeline/engine/seal/erased_runs.hpp"
 #include "rangeline/engine/seal/seal_schedule.hpp"
 #include "rangeline/engine/seal/sealer.hpp"
+#include "rangeline/engine/seal/trim_sweep.hpp"
 #include "rangeline/engine/table/gap_keeper.hpp"
+#include "rangeline/engine/table/links.hpp"
 #include "rangeline/engine/table/live_table.hpp"
 #include "rangeline/engine/table/pooled_tail.hpp"
 #include "rangeline/engine/table/recovery.hpp"
@@ -45,18 +46,6 @@ struct WriteBuffers {
   }
 };
 
-class Engine;
-
-/// What the real-time mirror of a pair of tiers knows of the pair.
-struct TierLink {
-  /// Held throughout a roll-over, and throughout an erasure of the rows that one moves. It comes
-  /// before any write lock. A filter or an `onReady` may erase in turn.
-  std::recursive_mutex mutex;
-  std::atomic<bool> isPaired = false;  ///< whether `Tiers::open` has set the members below
-  std::weak_ptr<Engine> historical;
-  std::string index;
-};
-
 /// An open mirror, without its types: it recovers, commits and seals. Readers use `live()`. All
 /// else needs a `WriteLock`.
 class Engine final : private PooledTail::Owner {
@@ -69,6 +58,7 @@ class Engine final : private PooledTail::Owner {
                                       *engine->timelines_));
     RANGELINE_DETAIL_TRY(engine->moveHorizon());
     engine->recount();
+    engine->restartSweeps();
     return engine;
   }
 
@@ -94,6 +84,13 @@ class Engine final : private PooledTail::Owner {
   TableView view() const { return live_.tableView(); }
   LiveTable& live() { return live_; }
   TierLink& tierLink() { return tierLink_; }
+
+  /// The mirror's folds, which are set while it opens.
+  std::vector<FoldLink>& folds() { return folds_; }
+
+  /// False if no fold is known to feed the mirror; see `SourceRecord`.
+  bool& mayBeTarget() { return mayBeTarget_; }
+
   WriteMutex& writeMutex() { return writeMutex_; }
   WriteCounters& counters() { return counters_; }
   WriteBuffers& buffers() { return buffers_; }
@@ -156,8 +153,46 @@ class Engine final : private PooledTail::Owner {
       const SealStep run = erasedRuns_.next(live_.state());
       if (!run.keys.empty()) RANGELINE_DETAIL_TRY(seal(run));
     }
+    // Damage among trimmed rows stops no write. `compact` reports it.
+    while (sweep_.isDue()) sweepStep().IgnoreError();
     while (schedule_.isDue() || memory().isTailOverLimit()) RANGELINE_DETAIL_TRY(sealInTurn());
     return pooled_.makeRoom();
+  }
+
+  /// Raises the cutoff of a range index, as one write.
+  absl::Status trim(const StoredIndex& index, std::string cutoff) {
+    RANGELINE_DETAIL_TRY(requireFormat(kTimeFormat));
+    StoreBatch batch{{schema_.cutoffKey(schema_.findIndex(index.spec.name)->part), cutoff}};
+    TableState next;
+    next.cutoffs = live_.state().cutoffs;
+    next.setCutoff(index.slot, std::move(cutoff));
+    JournalEntry entry = nextEntry();
+    ++entry.writesAfter;
+    prepareSeal({}, entry, batch);
+    RANGELINE_DETAIL_TRY(write(std::move(batch)));
+    {
+      const std::lock_guard lock(live_);
+      apply(entry, live_.edit());
+      live_.edit().cutoffs = std::move(next.cutoffs);
+    }
+    sweep_.noteTrim(index.slot);
+    sealWhatIsDue().IgnoreError();  // The next write meets any error again.
+    return absl::OkStatus();
+  }
+
+  /// Asks for a sweep of every index that has a cutoff.
+  void restartSweeps() {
+    for (const StoredIndex& index : table().ranges) {
+      if (!live_.state().cutoffOf(index.slot).empty()) sweep_.start(index.slot);
+    }
+  }
+
+  bool hasSweep() const { return sweep_.hasWork(); }
+
+  /// Frees some trimmed rows. Needs `hasSweep()`.
+  absl::Status sweepStep() {
+    RANGELINE_DETAIL_ASSIGN(const SealStep step, sweep_.choose(view()));
+    return step.keys.empty() ? absl::OkStatus() : seal(step);
   }
 
   /// Whether the journal is longer than writing ever leaves it. Processes that each end before a
@@ -190,7 +225,9 @@ class Engine final : private PooledTail::Owner {
     const std::string spans = step.encodeSpans();
     JournalEntry entry = nextEntry();
     entry.sealed = spans;
-    if (!step.keys.empty() && step.keys[0].removal != nullptr) ++entry.writesAfter;
+    if (step.isErasure) ++entry.writesAfter;
+    if (const std::string& newest = live_.state().newest; !newest.empty())
+      sealed.writes.push_back({schema_.newestKey(), newest});
     live_.pin();
     prepareSeal(step, entry, sealed.writes);
     RANGELINE_DETAIL_TRY(write(std::move(sealed.writes)));
@@ -229,6 +266,7 @@ class Engine final : private PooledTail::Owner {
     tailWriter_.apply(entry, state).IgnoreError();  // Only stored bytes can be damaged.
     gapKeeper_.publish(state);
     erasedRuns_.noteCommit();
+    sweep_.noteCommit(entry.recordCount);
     const std::size_t entryBytes = journal_.bytes() - entry.bytesBefore;
     schedule_.noteCommit(journal_, entryBytes, std::max(state.tailBytes, before) - before);
     pooled_.noteCommit(entryBytes);
@@ -322,9 +360,12 @@ class Engine final : private PooledTail::Owner {
   Journal journal_;
   TailWriter tailWriter_;
   ErasedRuns erasedRuns_;
+  TrimSweep sweep_;
   GapKeeper gapKeeper_{table()};
   WriteBuffers buffers_;
   TierLink tierLink_;
+  std::vector<FoldLink> folds_;
+  bool mayBeTarget_ = false;
   WriteMutex writeMutex_;
   WriteCounters counters_;
   PooledTail pooled_{*this, writeMutex_, memory()};

@@ -17,6 +17,8 @@ inline MirrorMetrics gatherMetrics(Engine& engine) {
   return {.mirror = table.name,
           .recordsApplied = written.recordsApplied.get(),
           .recordsSkipped = written.recordsSkipped.get(),
+          .rowsBelowCutoff = written.rowsBelowCutoff.get(),
+          .rowsDroppedAsLate = written.rowsDroppedAsLate.get(),
           .tailBytes = memory.tail.get(),
           .cacheBytes = memory.cache.get(),
           .cacheHits = lookups.hits,

@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "rangeline/base/detail/coarse_clock.hpp"
-#include "rangeline/base/detail/string_map.hpp"
+#include "rangeline/base/detail/format_version.hpp"
 #include "rangeline/base/limits.hpp"
-#include "rangeline/engine/format/latest_row.hpp"
 #include "rangeline/engine/table/engine.hpp"
+#include "rangeline/engine/table/pending_records.hpp"
 
 namespace rangeline::detail {
 
@@ -29,7 +29,8 @@ inline absl::Status checkBatchSize(std::size_t bytes) {
 /// nothing.
 class PendingCommit {
  public:
-  explicit PendingCommit(Engine& engine) : engine_(&engine), entry_(engine.nextEntry()) {
+  explicit PendingCommit(Engine& engine)
+      : engine_(&engine), entry_(engine.nextEntry()), records_(engine) {
     buffers().records.clear();
   }
   PendingCommit(const PendingCommit&) = delete;
@@ -46,11 +47,10 @@ class PendingCommit {
   WriteBuffers& buffers() const { return engine_->buffers(); }
   std::size_t bytes() const { return bytes_; }
 
-  /// A view of the mirror as it was before this commit.
-  const TableView& view() {
-    if (!view_) view_ = engine_->view();
-    return *view_;
-  }
+  PendingRecords& records() { return records_; }
+
+  /// The sequence number of the last record that was added.
+  std::uint64_t sequence() const { return entry_.sequenceAfter(); }
 
   /// Moves the position to `origin`. Returns false if the position had reached `origin` before this
   /// batch, so that its record is to be skipped.
@@ -86,6 +86,8 @@ class PendingCommit {
   }
 
   void countSkipped() { ++skipped_; }
+  void countBelowCutoff() { ++belowCutoff_; }
+  void countLate() { ++late_; }
   void noteRecordWithoutOrigin() { hasRecordWithoutOrigin_ = true; }
 
   /// Forgets the offsets of `topic`, which must outlive the commit.
@@ -96,34 +98,28 @@ class PendingCommit {
     return charge(topic.size());
   }
 
-  /// The key's entry in the point index, or empty. It follows the records that were added with
-  /// `remember`, and lasts until the next call of either.
-  absl::StatusOr<std::string_view> findLatest(std::string_view key) {
-    if (const auto written = latest_.find(key); written != latest_.end())
-      return std::string_view(written->second);
-    return view().findLatest(key, view().findTail(key), found_);
+  /// Moves the offsets as `source` moves its own, so that a fold's target has those of its source.
+  void follow(const PendingCommit& source) {
+    if (source.entry_.resetTopic && !entry_.resetTopic)
+      resetTopic(*source.entry_.resetTopic).IgnoreError();  // The source has checked its size.
+    for (const Origin& origin : source.entry_.offsets.all()) {
+      entry_.offsets.advance(origin);
+      isEmpty_ &= engine_->live().state().commitPoint.offsets.includes(origin);
+    }
   }
 
-  /// Adds a record to the journal entry. With `remember`, `findLatest` sees it from now on.
-  absl::Status add(const JournalRecord& record, bool remember) {
+  /// Adds a record to the journal entry.
+  absl::Status add(const JournalRecord& record) {
     const std::size_t logged =
         record.has(JournalRecord::kIsLogged) ? record.previous.size() + record.origin.size() : 0;
     RANGELINE_DETAIL_TRY(
         charge(record.key.size() + record.row.size() + record.effects.size() + logged));
     record.appendTo(buffers().records);
     if (!record.has(JournalRecord::kHasValue)) engine_->noteErase(record.key);
+    if (record.has(JournalRecord::kIsRetraction)) format_ = kTimeFormat;
     ++entry_.recordCount;
     ++entry_.writesAfter;
     isEmpty_ = false;
-    if (remember && record.has(JournalRecord::kIsLatest)) {
-      std::string& latest = latest_[std::string(record.key)];
-      latest.clear();
-      if (record.has(JournalRecord::kHasValue)) {
-        LatestEntry{entry_.layout, entry_.sequenceAfter(), record.row,
-                    ByteReader(record.effects).sized()}
-            .assignTo(latest);
-      }
-    }
     return absl::OkStatus();
   }
 
@@ -134,17 +130,19 @@ class PendingCommit {
     return absl::OkStatus();
   }
 
-  /// Writes the pending commits of one store as one batch, publishes them to readers and
-  /// subscribers, and then seals what is due. A reader sees all of them or none.
+  /// Writes the pending commits of one store, which are in the order of their mirrors' ids, as one
+  /// batch, publishes them to readers and subscribers, and then seals what is due. A reader sees
+  /// all of them or none.
   static absl::Status commitAll(std::span<PendingCommit* const> commits) {
     for (PendingCommit* commit : commits) {
-      commit->view_.reset();
+      commit->records_.release();
       if (commit->isEmpty_) continue;
       // Nothing is due here unless the mirror has just opened, or sealing failed after the last
       // commit.
       RANGELINE_DETAIL_TRY(commit->engine_->sealWhatIsDue());
       commit->entry_.records = commit->buffers().records;
-      RANGELINE_DETAIL_TRY(commit->engine_->requireFormat(Journal::formatFor(commit->entry_)));
+      RANGELINE_DETAIL_TRY(commit->engine_->requireFormat(
+          std::max(commit->format_, Journal::formatFor(commit->entry_))));
     }
     for (PendingCommit* commit : commits) commit->engine_->prepareGaps(commit->writes_);
     StoreBatch batch;
@@ -163,7 +161,7 @@ class PendingCommit {
     }
     for (PendingCommit* commit : commits) {
       if (!commit->isEmpty_) commit->engine_->live().unlock();
-      commit->engine_->counters().recordsSkipped.addInTurn(commit->skipped_);
+      commit->addToCounters();
     }
     announce(commits);
     // The batch is in, whatever happens now. The next write meets any error again.
@@ -176,6 +174,13 @@ class PendingCommit {
 
  private:
   bool hasSubscribers() const { return !isEmpty_ && engine_->feed()->hasSubscribers(); }
+
+  void addToCounters() const {
+    WriteCounters& counters = engine_->counters();
+    counters.recordsSkipped.addInTurn(skipped_);
+    counters.rowsBelowCutoff.addInTurn(belowCutoff_);
+    counters.rowsDroppedAsLate.addInTurn(late_);
+  }
 
   static absl::Status write(std::span<PendingCommit* const> commits, StoreBatch batch) {
     const std::int64_t start = coarseNanoseconds();
@@ -224,16 +229,17 @@ class PendingCommit {
 
   Engine* engine_;
   JournalEntry entry_;
+  PendingRecords records_;
   StoreBatch writes_;
+  std::uint64_t format_ = kFirstFormat;
   std::size_t bytes_ = 0;
   std::uint64_t skipped_ = 0;
+  std::uint64_t belowCutoff_ = 0;
+  std::uint64_t late_ = 0;
   bool isEmpty_ = true;
   bool isWatched_ = false;
   bool hasRecordWithoutOrigin_ = false;
   std::vector<RecordOrigin> messages_;  ///< the last of each partition; they point into the records
-  std::optional<TableView> view_;
-  StringMap<std::string> latest_;
-  std::string found_;
 };
 
 }  // namespace rangeline::detail

@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 
+#include <cstddef>
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/engine/journal/journal.hpp"
@@ -10,12 +11,29 @@
 
 namespace rangeline::detail {
 
+/// Reads the cutoffs and the newest version's time, which the journal does not hold.
+[[gnu::cold]] inline absl::Status readTimes(const StoreSnapshot& stored, const Schema& schema,
+                                            TableState& state) {
+  std::size_t slot = 0;
+  for (const auto& [spec, part] : schema.indexes) {
+    if (spec.kind != IndexKind::kRange) continue;
+    RANGELINE_DETAIL_ASSIGN(const auto cutoff, stored.get(schema.cutoffKey(part)));
+    if (cutoff) state.setCutoff(slot, *cutoff);
+    ++slot;
+    if (spec.duplicates != Duplicates::kVersioned) continue;
+    RANGELINE_DETAIL_ASSIGN(const auto newest, stored.get(schema.newestKey()));
+    state.newest = newest.value_or("");
+  }
+  return absl::OkStatus();
+}
+
 /// Rebuilds a mirror's `state` by replaying its journal from the checkpoint, and opens its
 /// `timelines`. It writes nothing to the store.
 [[gnu::cold]] inline absl::Status recoverState(const StoreSnapshot& stored, const Schema& schema,
                                                Journal& journal, TailWriter& tail,
                                                TableState& state, Timelines& timelines) {
   RANGELINE_DETAIL_ASSIGN(state.commitPoint, journal.open(stored));
+  RANGELINE_DETAIL_TRY(readTimes(stored, schema, state));
   SealedSpans sealed;
   RANGELINE_DETAIL_TRY(sealed.read(stored, journal.space(), journal.firstToReplay()));
   const auto apply = [&](const JournalEntry& entry) { return tail.apply(entry, state, &sealed); };

@@ -12,6 +12,8 @@ namespace rangeline::detail {
 struct WriteCounters {
   Relaxed<std::uint64_t> recordsApplied;
   Relaxed<std::uint64_t> recordsSkipped;
+  Relaxed<std::uint64_t> rowsBelowCutoff;
+  Relaxed<std::uint64_t> rowsDroppedAsLate;
   Relaxed<std::uint64_t> sealSteps;
   Relaxed<std::int64_t> sealNanoseconds;
   Relaxed<std::int64_t> stallNanoseconds;

@@ -11,16 +11,18 @@
 
 namespace rangeline::detail {
 
-/// The right to write to some mirrors. Host code runs under it, and may not write in turn: that
-/// could deadlock, and could not be part of the batch. So check `status()` first.
+/// The right to write to some mirrors, and to the targets of their folds. Host code runs under it,
+/// and may not write in turn: that could deadlock, and could not be part of the batch. So check
+/// `status()` first.
 class WriteLock {
  public:
   explicit WriteLock(Engine& engine) : WriteLock(std::array{&engine}) {}
 
-  /// The engines must be distinct, of one store, and in the order of their ids.
+  /// The engines must be of one store. They are locked in the order of their ids, so that two such
+  /// locks cannot deadlock.
   explicit WriteLock(std::span<Engine* const> engines) {
     if (isHeld()) return;
-    engines_.assign(engines.begin(), engines.end());
+    for (Engine* engine : engines) add(*engine);
     for (Engine* engine : engines_) engine->writeMutex().lock();
     isHeld() = true;
   }
@@ -52,6 +54,15 @@ class WriteLock {
   }
 
  private:
+  void add(Engine& engine) {
+    const auto at = std::partition_point(engines_.begin(), engines_.end(), [&](const Engine* held) {
+      return held->schema().id < engine.schema().id;
+    });
+    if (at != engines_.end() && *at == &engine) return;
+    engines_.insert(at, &engine);
+    for (const FoldLink& fold : engine.folds()) add(*fold.target);
+  }
+
   static bool& isHeld() {
     thread_local bool held = false;
     return held;

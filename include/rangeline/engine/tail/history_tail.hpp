@@ -81,7 +81,8 @@ class HistoryTail {
   /// Adds a row with the cells that `value` encodes. Bad bytes fail `value`.
   void append(PlaceView place, std::span<const ColumnKind> kinds, ByteReader& value,
               std::string_view id, const Replacement& rule) {
-    width_ = static_cast<std::uint32_t>(kFirstValueColumn + kinds.size() + (rule.hasIds() ? 1 : 0));
+    width_ =
+        static_cast<std::uint32_t>(kFirstValueColumn + kinds.size() + (rule.hasLastCell() ? 1 : 0));
     if (isSorted() && (rows_ == 0 || follows(place, rule))) ++sorted_;
     if (std::size_t{rows_ + 1} * width_ > cells_.capacity()) [[unlikely]]
       grow(kinds);
@@ -94,7 +95,7 @@ class HistoryTail {
     for (const ColumnKind kind : kinds) {
       *cell++ = kind == ColumnKind::kBytes ? hold(encoded.nextBytes()) : encoded.nextCell(kind);
     }
-    if (rule.hasIds()) *cell = hold(id);
+    if (rule.hasLastCell()) *cell = hold(id);
   }
 
   /// All the rows, as a run. It fills `columns`, which must be as wide as a row and outlive the

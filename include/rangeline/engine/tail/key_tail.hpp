@@ -7,8 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include <utility>
 #include "rangeline/base/detail/cow.hpp"
 #include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/rows/removal.hpp"
 #include "rangeline/engine/tail/history_tail.hpp"
 
 namespace rangeline::detail {
@@ -33,6 +35,28 @@ class KeyTail {
   }
   HistoryTail& history(std::size_t slot) {
     return slot == 0 ? first_ : rare_.edit().histories[slot - 1];
+  }
+
+  /// Whether any of the key's rows, here or sealed, have been retracted since it was last sealed.
+  bool hasRetractions() const { return rare_ && !rare_->retracted.empty(); }
+
+  /// Those rows. They stay in the history until it is sealed, so as to go on hiding the rows that
+  /// they replaced.
+  RemovedSpans retracted(std::size_t slot) const {
+    return hasRetractions() ? RemovedSpans(rare_->retracted[slot]) : RemovedSpans();
+  }
+
+  /// Adds a span of one row, or one that starts at the least place.
+  void retract(std::size_t slot, RemovedSpan span) {
+    Rare& rare = rare_.edit();
+    rare.retracted.resize(1 + rare.histories.size());
+    std::vector<RemovedSpan>& spans = rare.retracted[slot];
+    const auto endsBefore = [&](PlaceView place) {
+      return spans.end() - static_cast<std::ptrdiff_t>(spansFrom(spans, place).size());
+    };
+    rare.retractedBytes += sizeof(span) + 2 * span.last.rest.size();
+    const auto at = spans.erase(endsBefore(span.first), endsBefore(span.last));
+    spans.insert(at, std::move(span));
   }
 
   /// Whether `latest()` overrides the stored entry.
@@ -65,7 +89,7 @@ class KeyTail {
     if (!rare_) return bytes;
     for (const HistoryTail& history : rare_->histories)
       bytes += sizeof(HistoryTail) + history.allocatedBytes();
-    return bytes + sizeof(Rare) + rare_->latest.capacity();
+    return bytes + sizeof(Rare) + rare_->latest.capacity() + rare_->retractedBytes;
   }
 
  private:
@@ -73,7 +97,9 @@ class KeyTail {
 
   struct Rare {
     std::string latest;
-    std::vector<HistoryTail> histories;  ///< those of the range indexes from slot 1 on
+    std::vector<HistoryTail> histories;               ///< those of the range indexes from slot 1 on
+    std::vector<std::vector<RemovedSpan>> retracted;  ///< by slot, or empty
+    std::size_t retractedBytes = 0;
   };
 
   bool hasLatest_ = false;

@@ -24,11 +24,15 @@ namespace rangeline::detail {
 /// why a read returns the same before and after a reopen.
 class TailWriter {
  public:
-  /// `table` must outlive it.
-  TailWriter(const TableFormat& table, std::size_t chunkRows)
+  /// `table` must outlive it. A writer that `isShortLived` builds no hash table of the tails.
+  TailWriter(const TableFormat& table, std::size_t chunkRows, bool isShortLived = false)
       : table_(&table),
         kinds_(table.layouts.valueKinds(table.layouts.current())),
-        oversizedRows_(2 * chunkRows) {}
+        oversizedRows_(2 * chunkRows),
+        isShortLived_(isShortLived) {
+    if (versioned_ != nullptr)
+      appendEncodedRow(zeroRow_, kinds_, std::vector<Column>(kinds_.size()).data(), 0);
+  }
 
   /// Keys whose tails have grown too long to wait for their turn. Some may have been sealed since.
   std::vector<std::string>& oversizedKeys() { return oversized_; }
@@ -48,7 +52,7 @@ class TailWriter {
       return damaged("the journal");
     }
     state.tailBytes -= recent_.memoryBytes();
-    recent_.fit(state.tail.size());
+    recent_.fit(isShortLived_ ? 0 : state.tail.size());
     state.tailBytes += recent_.memoryBytes();
     if (entry.resetTopic) state.commitPoint.offsets.forget(*entry.resetTopic);
     state.commitPoint.offsets.advance(entry.offsets);
@@ -179,13 +183,14 @@ class TailWriter {
       const std::span<Pending> window = readWindow(in, count, state, sealed);
       findTails(window, state);
       for (const Pending& pending : window) {
-        if (!pending.record.has(JournalRecord::kHasValue)) {
-          erase(pending.record, *pending.tail);
-        } else if (!put(pending.record, pending.sequence, *pending.tail)) {
+        const JournalRecord& record = pending.record;
+        const bool isPut = (record.flags & JournalRecord::kHasEffects) == JournalRecord::kHasValue;
+        if (!(isPut ? put(record, pending.sequence, *pending.tail)
+                    : remove(record, pending.sequence, *pending.tail)))
           return false;
-        }
-        recount(pending.record.key, *pending.tail, state);
+        recount(record.key, *pending.tail, state);
       }
+      if (versioned_ != nullptr) raiseNewest(window, state);
     }
     for (const auto& [history, index] : unsorted_) history->sort(index->replacement);
     for (const auto& [key, tail] : longTails_) {
@@ -195,12 +200,47 @@ class TailWriter {
     return in.finished();
   }
 
-  void erase(const JournalRecord& record, KeyTail& tail) const {
-    tail.eraseLatest();
-    for (const StoredIndex& index : table_->ranges) {
-      if (record.has(JournalRecord::kIsPurge) || index.spec.purgeOnDelete)
-        tail.history(index.slot).purge();
+  static void raiseNewest(std::span<const Pending> window, TableState& state) {
+    std::string_view newest = state.newest;
+    for (const Pending& pending : window) {
+      if (compareBytes(pending.record.rank(), newest) > 0) newest = pending.record.rank();
     }
+    if (newest.data() != state.newest.data()) state.newest = newest;
+  }
+
+  /// Applies a delete, a timed delete or a retraction.
+  [[gnu::noinline]] bool remove(const JournalRecord& record, std::uint64_t sequence,
+                                KeyTail& tail) {
+    if (record.has(JournalRecord::kIsRetraction)) return retract(record, sequence, tail);
+    const bool isTimed = record.has(JournalRecord::kIsTimedDelete);
+    if (!isTimed || record.has(JournalRecord::kIsLatest)) {
+      tail.eraseLatest();
+      for (const StoredIndex& index : table_->ranges) {
+        if (record.has(JournalRecord::kIsPurge) || index.spec.purgeOnDelete)
+          tail.history(index.slot).purge();
+      }
+    }
+    return !isTimed ||
+           (versioned_ != nullptr && !record.rank().empty() &&
+            append(*versioned_, record.rank(), sequence, zeroRow_, kDeleteMarker, tail));
+  }
+
+  bool retract(const JournalRecord& record, std::uint64_t sequence, KeyTail& tail) const {
+    ByteReader effects(record.effects);
+    const std::string_view rank = effects.sized();
+    if (record.has(JournalRecord::kHasValue)) {
+      tail.setLatest({table_->layouts.current(), sequence, record.row, rank});
+    } else if (record.has(JournalRecord::kIsLatest)) {
+      tail.eraseLatest();
+    }
+    for (const StoredIndex& index : table_->ranges) {
+      const RetractedRow row = RetractedRow::read(effects);
+      if (row.range.empty()) continue;
+      Place place = placeBefore(row.range);
+      place.sequence = row.sequence;
+      tail.retract(index.slot, {row.isBelowCutoff ? Place() : place, place, sequence});
+    }
+    return effects.finished();
   }
 
   [[gnu::flatten]] bool put(const JournalRecord& record, std::uint64_t sequence, KeyTail& tail) {
@@ -211,17 +251,22 @@ class TailWriter {
     for (const StoredIndex& index : table_->ranges) {
       const std::string_view range = effects.sized();
       const std::string_view id = index.replacement.hasIds() ? effects.sized() : std::string_view();
-      if (range.empty()) continue;
-      HistoryTail& history = tail.history(index.slot);
-      PlaceView place = placeBefore(range);
-      place.sequence = sequence;
-      ByteReader row(record.row);
-      const bool wasSorted = history.isSorted();
-      history.append(place, kinds_, row, id, index.replacement);
-      if (!row.finished()) return false;
-      if (wasSorted && !history.isSorted()) unsorted_.emplace_back(&history, &index);
+      if (!range.empty() && !append(index, range, sequence, record.row, id, tail)) return false;
     }
     return effects.finished();
+  }
+
+  /// Adds a row to one of the key's histories. False if its bytes are damaged.
+  bool append(const StoredIndex& index, std::string_view range, std::uint64_t sequence,
+              std::string_view value, std::string_view lastCell, KeyTail& tail) {
+    HistoryTail& history = tail.history(index.slot);
+    PlaceView place = placeBefore(range);
+    place.sequence = sequence;
+    ByteReader row(value);
+    const bool wasSorted = history.isSorted();
+    history.append(place, kinds_, row, lastCell, index.replacement);
+    if (wasSorted && !history.isSorted()) unsorted_.emplace_back(&history, &index);
+    return row.finished();
   }
 
   bool isOversized(const KeyTail& tail, std::size_t rowsPerScatter) const {
@@ -230,7 +275,8 @@ class TailWriter {
       const std::size_t moreRows = std::min(rowsPerScatter * history.scatter(), kMostScatteredRows);
       const std::size_t times = moreRows < oversizedRows_ ? 1 : 1 + moreRows / oversizedRows_;
       if (history.size() >= times * oversizedRows_ ||
-          history.dataBytes() >= times * 2 * kChunkDataBytes)
+          history.dataBytes() >= times * 2 * kChunkDataBytes ||
+          tail.retracted(index.slot).size() >= oversizedRows_)
         return true;
     }
     return false;
@@ -248,6 +294,9 @@ class TailWriter {
   const TableFormat* table_;
   std::span<const ColumnKind> kinds_;
   std::size_t oversizedRows_;
+  bool isShortLived_;
+  const StoredIndex* versioned_ = table_->versionedIndex();
+  std::string zeroRow_;  ///< the encoded value of a timed delete
   std::vector<std::string> oversized_;
   RecentTails recent_;
   std::array<Pending, kWindow> window_;

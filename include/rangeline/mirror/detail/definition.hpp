@@ -3,6 +3,7 @@
 #include <concepts>
 #include <memory>
 #include <vector>
+#include "rangeline/index/fold_processor.hpp"
 
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/engine/boundary.hpp"
@@ -22,7 +23,8 @@ template <class Part, class K, class V>
 inline constexpr bool kIsMirrorPart =
     std::same_as<Part, MirrorOptions> || std::same_as<Part, MemoryBudget> ||
     std::same_as<Part, Migration> || std::same_as<Part, Changelog> ||
-    std::same_as<Part, PointIndexProcessor<V>> || std::derived_from<Part, Processor<K, V>> ||
+    std::same_as<Part, PointIndexProcessor<V>> || std::same_as<Part, FoldProcessor<V>> ||
+    std::derived_from<Part, Processor<K, V>> ||
     std::convertible_to<Part, std::shared_ptr<const Processor<K, V>>>;
 template <class R, class K, class V>
 inline constexpr bool kIsMirrorPart<RangeIndexProcessor<V, R>, K, V> = true;
@@ -83,6 +85,8 @@ struct Definition {
     declared.spec.fields = codec->value->fields();
     add(MirrorOptions());
     (add(parts), ...);
+    if constexpr (kCountOf<FoldProcessor<V>, Parts...> > 0)
+      firstError.Update(describeFolds(declared));
   }
 
  private:
@@ -114,6 +118,13 @@ struct Definition {
           quote(given.name())));
     }
     addIndex(Access::internals(given));
+  }
+  void add(const FoldProcessor<V>& given) {
+    const auto [fold, version] = Access::internals(given);
+    declared.spec.indexes.push_back(
+        {.kind = IndexKind::kFold, .name = fold->target()->info().name, .version = version});
+    declared.folds.push_back(fold);
+    indexes.emplace_back();
   }
   void add(const std::shared_ptr<const Processor<K, V>>& given) {
     declared.spec.indexes.push_back({.kind = IndexKind::kCustom,

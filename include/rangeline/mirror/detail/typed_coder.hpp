@@ -1,7 +1,11 @@
 #pragma once
 
 #include <absl/status/status.h>
+#include <absl/status/statusor.h>
 #include <fmt/format.h>
+#include <optional>
+#include "rangeline/mirror/detail/value_coder.hpp"
+#include "rangeline/query/detail/arguments.hpp"
 
 #include <cstddef>
 #include <memory>
@@ -18,7 +22,11 @@ namespace rangeline::detail {
 
 /// The `RecordCoder` of a mirror's key and value types.
 template <class K, class V>
-class TypedCoder final : public RecordCoder {
+class TypedCoder final : public ValueCoder<V> {
+  using Input = RecordCoder::Input;
+  using ValueCoder<V>::value_;
+  using ValueCoder<V>::previous_;
+
  public:
   /// `definition` must outlive the coder.
   explicit TypedCoder(const Definition<K, V>& definition) : definition_(&definition) {}
@@ -26,24 +34,66 @@ class TypedCoder final : public RecordCoder {
   TypedCoder& operator=(const TypedCoder&) = delete;
   ~TypedCoder() override = default;
 
-  /// Holds a record, which must last until the next. No `value` is a delete.
-  void hold(const K& key, const V* value) {
+  /// Holds a record, which must last until the next. No `held` value is a delete.
+  void hold(const K& key, const V* held) {
     key_ = &key;
-    value_ = value;
+    value_ = held;
   }
 
-  /// Adds the records to `batch` in order. An error names the record.
-  absl::Status addAll(std::span<const Record<K, V>> records, BatchBuilder& batch) {
+  /// Adds the records to `batch` in order. An error names the record, counting from `firstNumber`.
+  absl::Status addAll(std::span<const Record<K, V>> records, BatchBuilder& batch,
+                      std::size_t firstNumber = 0) {
     for (const Record<K, V>& record : records) {
-      hold(record.key, record.value ? &*record.value : nullptr);
-      const absl::Status status = batch.add(record.origin ? &*record.origin : nullptr);
+      hold(record.key, pointerTo(record.value));
+      const absl::Status status = batch.add(pointerTo(record.origin));
       if (!status.ok()) [[unlikely]]
-        return annotate(status, fmt::format("record {} of the batch", &record - records.data()));
+        return annotate(
+            status, fmt::format("record {} of the batch",
+                                firstNumber + static_cast<std::size_t>(&record - records.data())));
     }
     return absl::OkStatus();
   }
 
-  bool hasValue() const override { return value_ != nullptr; }
+  /// Adds a write as `Mirror::update` does.
+  template <class Change>
+  absl::StatusOr<bool> update(const K& key, Change& change, const std::optional<Origin>& origin,
+                              BatchBuilder& batch) {
+    // `{}` fits a copy or a const reference, and neither `std::optional<V>&` nor `auto&`.
+    static_assert(
+        !requires { change({}); },
+        "update's function must take std::optional<V>&, or its change would be lost");
+    std::optional<V> changed;
+    hold(key, nullptr);
+    return batch.update(pointerTo(origin), [&]() -> bool {
+      if (previous_ != nullptr) changed = *previous_;
+      const bool writes = change(changed);
+      value_ = pointerTo(changed);
+      return writes;
+    });
+  }
+
+  /// Adds a delete as `Mirror::eraseAt` does.
+  template <class R>
+  absl::Status eraseAt(const K& key, const IndexIdentity& index, const KeyArgument<R>& time,
+                       const std::optional<Origin>& origin, BatchBuilder& batch) {
+    const R* exact = exactKey<R>(time);
+    std::string encoded;
+    absl::Status status = exact == nullptr ? invalidArgument("the time does not fit its type")
+                                           : appendKey(*exact, encoded);
+    if (status.ok()) status = checkKeySize(encoded.size());
+    if (!status.ok()) return annotate(status, "index " + quote(index.name));
+    hold(key, nullptr);
+    return batch.eraseAt(index, encoded, pointerTo(origin));
+  }
+
+  /// Takes a row back as `Mirror::retract` does.
+  absl::StatusOr<bool> retract(const K& key, const V& row, const IndexIdentity& index,
+                               const std::optional<Origin>& origin, BatchBuilder& batch) {
+    hold(key, &row);
+    return batch.retract(index, pointerTo(origin));
+  }
+
+  const ValueFormat<V>& format() const override { return *definition_->codec->value; }
 
   absl::Status encodeKey(std::string& out) const override {
     return detail::encodeKey(*definition_->codec->key, *key_, out);
@@ -55,19 +105,20 @@ class TypedCoder final : public RecordCoder {
 
   absl::Status encode(std::size_t index, Input input, std::string& out) const override {
     const auto& code = definition_->indexes[index];
-    const V* value = input == Input::kPreviousSource ? previous_ : value_;
+    const V* from = input == Input::kPreviousSource ? previous_ : value_;
     out.clear();
-    if (value == nullptr) return absl::OkStatus();
-    return (input == Input::kId ? code.id : code.source).encode(*value, out);
+    if (from == nullptr) return absl::OkStatus();
+    return (input == Input::kId ? code.id : code.source).encode(*from, out);
   }
 
   absl::Status decodeKey(std::string_view key) override {
-    hold(decoded().key, nullptr);
+    key_ = &decoded().key;
     return definition_->codec->key->read(key, decoded_->key);
   }
 
   absl::Status decodeValue(const Column* values, std::size_t row) override {
-    value_ = &decoded().value;
+    value_ = values == nullptr ? nullptr : &decoded().value;
+    if (values == nullptr) return absl::OkStatus();
     return definition_->codec->value->read(values, row, decoded_->value);
   }
 
@@ -93,6 +144,11 @@ class TypedCoder final : public RecordCoder {
     V previous{};
   };
 
+  template <class T>
+  static const T* pointerTo(const std::optional<T>& optional) {
+    return optional ? std::addressof(*optional) : nullptr;
+  }
+
   /// The objects to decode into. They are made on first use, since most writes decode nothing.
   Decoded& decoded() {
     if (!decoded_) decoded_ = std::make_unique<Decoded>();
@@ -101,8 +157,6 @@ class TypedCoder final : public RecordCoder {
 
   const Definition<K, V>* definition_;
   const K* key_ = nullptr;
-  const V* value_ = nullptr;
-  const V* previous_ = nullptr;
   std::unique_ptr<Decoded> decoded_;
 };
 

@@ -27,6 +27,8 @@ namespace rangeline::detail {
 struct Bucket {
   Ordinal first = 0;
   Ordinal last = 0;
+
+  friend bool operator==(const Bucket&, const Bucket&) = default;
 };
 
 /// Gives the boundaries of buckets, for grouping, filling and sampling alike.
@@ -76,6 +78,31 @@ class BucketEdges {
     const auto [start, end] =
         rule_.calendar == Calendar::kNone ? evenSpan(count) : calendarSpan(count);
     return {ordinalAt(start), ordinalAt(end - 1)};
+  }
+
+  /// The range value that lies `length` above or below another, or the nearest finite one. `length`
+  /// is in the units of the rule's width.
+  Ordinal moved(Ordinal ordinal, std::uint64_t length, bool isDown) const {
+    if (rule_.scale.form == Form::kReal) {
+      const double by = isDown ? -std::bit_cast<double>(length) : std::bit_cast<double>(length);
+      return bytes_ == sizeof(float) ? movedReal<float>(ordinal, by)
+                                     : movedReal<double>(ordinal, by);
+    }
+    const Int128 by = Int128{length} * (isTime() ? kTicksPerNanosecond : 1);
+    return isInfinite(ordinal) ? ordinal : ordinalAt(countAt(ordinal) + (isDown ? -by : by));
+  }
+
+  /// The bucket before `bucket`, or nothing if no finite value is below it.
+  std::optional<Bucket> before(const Bucket& bucket) const {
+    const std::optional<Bucket> below = valuesIn({{}, encode(bucket.first)});
+    if (!below || isInfinite(bucket.first) || isInfinite(below->last)) return std::nullopt;
+    return bucketOf(below->last);
+  }
+
+  /// The range value after the last of a bucket, or that last one if the type has no other.
+  Ordinal endOf(const Bucket& bucket) const {
+    const std::optional<Bucket> all = valuesIn({});
+    return moved(std::min(bucket.last + 1, all ? all->last : bucket.last), 0, false);
   }
 
   /// The least and the greatest range value in `range`, or nothing if it has none.
@@ -211,6 +238,15 @@ class BucketEdges {
   static Ordinal ordinalOfReal(R value) {
     const auto bits = std::bit_cast<BitsOf<R>>(value == 0 ? R{0} : value);
     return static_cast<BitsOf<R>>((bits & kTopBit<R>) != 0 ? ~bits : bits | kTopBit<R>);
+  }
+
+  template <Real R>
+  static Ordinal movedReal(Ordinal ordinal, double by) {
+    using Limits = std::numeric_limits<R>;
+    const double value = realAt<R>(ordinal);
+    if (std::isinf(value)) return ordinal;
+    return ordinalOfReal(
+        static_cast<R>(std::clamp<double>(value + by, Limits::lowest(), Limits::max())));
   }
 
   /// The bucket from the last multiple of the width, as an `R`, that is not above the value. The

@@ -12,10 +12,11 @@
 namespace rangeline::detail {
 
 /// The kinds of index. These numbers are stored in the schema.
-enum class IndexKind : std::uint8_t { kRange, kSecondary, kCustom };
+enum class IndexKind : std::uint8_t { kRange, kSecondary, kCustom, kFold };
 
 inline std::string_view nameOf(IndexKind kind) {
   if (kind == IndexKind::kCustom) return "host processor";
+  if (kind == IndexKind::kFold) return "fold";
   return kind == IndexKind::kRange ? "range index" : "secondary index";
 }
 

@@ -32,6 +32,7 @@ class LastRows final : public RunSource {
       scan.narrowKeys(ahead);
     }
     scan.order = {.descendingKeys = scan.order.descendingKeys, .descendingRange = true};
+    scan.showsDeletes = scan.reading != Reading::kRange;
     scan.after.reset();
     scan.limit = kUnlimited;
     return scan;
@@ -47,6 +48,7 @@ class LastRows final : public RunSource {
       : tiers_(std::move(tiers)),
         order_(scan.order),
         lastPerKey_(scan.lastPerKey),
+        showsDeletes_(scan.showsDeletes),
         after_(scan.after),
         sourceOfRun_(std::move(sourceOfRun)),
         kinds_(std::move(kinds)),
@@ -86,10 +88,10 @@ class LastRows final : public RunSource {
         wanted_ = lastPerKey_;
       }
       const Run taken = ahead_.take(std::min<std::uint64_t>(ahead_.size(), wanted_));
-      if (taken.empty()) continue;
+      wanted_ -= taken.size();
+      if (taken.empty() || (taken.isDelete && !showsDeletes_)) continue;
       appendToPage(page, kinds_, taken);
       sources_.push_back(sourceOfRun_ ? sourceOfRun_() : nullptr);
-      wanted_ -= taken.size();
       rows += taken.size();
       if (page.size() + rows * (3 * sizeof(Row) + kinds_.size() * kWordBytes) > capBytes_)
         return overMemoryCap(capBytes_);
@@ -130,6 +132,7 @@ class LastRows final : public RunSource {
   std::unique_ptr<RunSource> tiers_;
   Order order_;
   std::uint64_t lastPerKey_;
+  bool showsDeletes_;
   std::optional<Mark> after_;
   SourceOfRun sourceOfRun_;
   ColumnKinds kinds_;

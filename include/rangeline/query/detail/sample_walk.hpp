@@ -30,7 +30,9 @@ class SampleWalk {
     earlier.order = {.descendingKeys = shape.order.descendingKeys, .descendingRange = true};
     earlier.limit = walk.starts_.empty() ? 0 : kUnlimited;
     earlier.range = {};
+    earlier.showsDeletes = true;
     QueryShape later = earlier;
+    earlier.reading = Reading::kMoment;
     earlier.lastPerKey = 1;
     if (!walk.starts_.empty()) {
       earlier.range.endAt(walk.edges_.encode(walk.starts_.front()));
@@ -89,8 +91,10 @@ class SampleWalk {
       const Ordinal since = ordinalAt(run.end - 1);
       const std::size_t first = partitionPoint<std::size_t>(
           0, unsampled_, [&](std::size_t n) { return starts_[n] < since; });
-      RANGELINE_DETAIL_TRY(sink_->addRow({run.key, run.columns, run.end - 1, run.end}, first,
-                                         std::exchange(unsampled_, first)));
+      const std::size_t end = std::exchange(unsampled_, first);
+      if (!run.isDelete)
+        RANGELINE_DETAIL_TRY(
+            sink_->addRow({run.key, run.columns, run.end - 1, run.end}, first, end));
     }
     return absl::OkStatus();
   }

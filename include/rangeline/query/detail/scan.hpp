@@ -35,11 +35,26 @@ class Interrupt {
   virtual absl::Status check() const = 0;
 };
 
+/// What a read of a history makes of its index's cutoff and timed deletes. These numbers cross the
+/// wire.
+enum class Reading : std::uint8_t {
+  /// The rows from the cutoff on. A timed delete is none of a key's last rows.
+  kRange,
+  /// As `kStored`, of the moment at the end of the range, which may not be below the cutoff.
+  kMoment,
+  /// All that is stored. Below the cutoff, only a key's last row is sure to be there.
+  kStored,
+  /// As `kMoment`, from the cutoff on, and with each key's last row before the range.
+  kVersions,
+};
+
 /// The part of a query that needs neither `K` nor `V`.
 struct QueryShape {
   std::shared_ptr<const IndexIdentity> index;  ///< none for the latest values
   ByteRange range;
   Order order;
+  Reading reading = Reading::kRange;
+  bool showsDeletes = false;  ///< whether timed deletes are given, as runs of their own
   std::uint64_t lastPerKey = kUnlimited;
   std::uint64_t limit = kUnlimited;
   std::shared_ptr<const PositionBound> bound;

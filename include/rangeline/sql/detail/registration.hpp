@@ -70,7 +70,7 @@ inline absl::Status addTables(sqlite3* db, std::string_view name,
 
   std::vector<const IndexSpec*> indexes{nullptr};
   for (const IndexSpec& index : views->info().spec.indexes) {
-    if (index.kind != IndexKind::kCustom) indexes.push_back(&index);
+    if (index.kind <= IndexKind::kSecondary) indexes.push_back(&index);
   }
 
   RANGELINE_DETAIL_ASSIGN(const std::shared_ptr<Collations> collations, Collations::of(db));

@@ -59,11 +59,32 @@ struct TaskExtension {
   }
 };
 
+/// The `Reading` that a gateway of release 1.0.0 means by a scan: only `asOf` has this shape.
+inline unsigned impliedReading(const Scan& scan) {
+  const bool isAsOf = scan.lastPerKey == 1 && scan.range.from.empty() && scan.range.to;
+  return static_cast<unsigned>(isAsOf ? Reading::kMoment : Reading::kRange);
+}
+
+/// A task's last number. Of changes it is `needsPrevious`. Of rows it has `showsDeletes` in bit 0,
+/// and above that how the `Reading` differs from the implied one. Release 1.0.0 ignores it there,
+/// and has neither cutoffs nor timed deletes.
+inline unsigned flagsOf(const Task& task) {
+  if (task.kind == Task::Kind::kChanges) return task.needsPrevious ? 1 : 0;
+  return (static_cast<unsigned>(task.scan.reading) ^ impliedReading(task.scan)) << 1 |
+         (task.scan.showsDeletes ? 1 : 0);
+}
+
+inline void applyFlags(unsigned flags, Task& task) {
+  (task.kind == Task::Kind::kChanges ? task.needsPrevious : task.scan.showsDeletes) =
+      (flags & 1) != 0;
+  task.scan.reading = static_cast<Reading>((flags >> 1 & 3) ^ impliedReading(task.scan));
+}
+
 /// The members of a `kTask`, in the order of their bytes.
-auto plainMembers(auto& task, auto& totals) {
+auto plainMembers(auto& task, auto& totals, auto& flags) {
   return std::tie(task.kind, task.schemaHash, task.logCorr, task.timeout, task.capBytes, task.scan,
                   task.afterIdentity, task.sought, task.pageBytes, totals, task.api, task.arguments,
-                  task.start.kind, task.start.token, task.needsPrevious);
+                  task.start.kind, task.start.token, flags);
 }
 
 inline bool needsExtension(const Task& task) {
@@ -89,12 +110,13 @@ inline std::string encodeTask(const Task& task) {
     extension.tickDenominator = rule->scale.unit.denominator;
     extension.keepsEmpty = rule->keepsEmpty;
   }
+  const unsigned flags = flagsOf(task);
   return std::apply(
       [&](const auto&... members) {
         return needsExtension(task) ? encodeMessage(Envelope::kExtendedTask, members..., extension)
                                     : encodeMessage(Envelope::kTask, members...);
       },
-      plainMembers(task, plain));
+      plainMembers(task, plain, flags));
 }
 
 /// Whether a task that was read is one that a gateway could have written.
@@ -134,14 +156,16 @@ inline absl::StatusOr<Task> decodeTask(std::string_view bytes) {
   Task task;
   PlainTotals plain;
   TaskExtension extension;
+  unsigned flags = 0;
   const bool isExtended = bytes.starts_with(static_cast<char>(Envelope::kExtendedTask));
   const bool isRead = std::apply(
       [&](auto&... members) {
         return isExtended ? decodeMessage(Envelope::kExtendedTask, bytes, members..., extension)
                           : decodeMessage(Envelope::kTask, bytes, members...);
       },
-      plainMembers(task, plain));
+      plainMembers(task, plain, flags));
   if (!isRead) return badMessage("request");
+  applyFlags(flags, task);
   task.filter.condition = std::move(extension.condition);
   task.totals = {std::move(extension.inputs), std::move(extension.totals), {plain.byKey}};
   if (!isExtended && task.kind == Task::Kind::kTotals) {

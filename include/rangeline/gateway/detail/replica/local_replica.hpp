@@ -171,6 +171,8 @@ class LocalReplica final : public Replica {
 
     Scan equals;
     equals.index = task.scan.index;
+    equals.reading = Reading::kStored;
+    equals.showsDeletes = true;
     equals.keyList = {mark.key};
     appendRange(equals.range.from, mark.place);
     equals.range.endAt(equals.range.from);

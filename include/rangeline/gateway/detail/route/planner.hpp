@@ -37,6 +37,9 @@ struct PlannedPortion {
 
   /// The part of `scan` that falls in this portion.
   Scan narrowed(Scan scan) const {
+    // Only the last portion ends at the moment, and so can tell whether that is below a cutoff.
+    if (span && scan.reading == Reading::kMoment && span->to != canonicalSpan(scan.range).to)
+      scan.reading = Reading::kStored;
     if (span) scan.range = *span;
     if (keys) scan.keyList = keys;
     return scan;

@@ -1,0 +1,40 @@
+#pragma once
+
+// The part of windows and groups that needs none of the host's types. Like the engine, it is
+// compiled once with RANGELINE_SEPARATE_COMPILATION. fold_definitions.hpp holds the bodies.
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+#include <memory>
+#include <string_view>
+#include "rangeline/base/detail/compilation.hpp"
+#include "rangeline/derive/detail/fold_totals.hpp"
+#include "rangeline/engine/boundary/fold.hpp"
+
+namespace rangeline::detail {
+
+RANGELINE_DETAIL_BEGIN_MODE
+
+/// The windows of `spec` on an index, or why they do not suit it.
+RANGELINE_DETAIL_LINKAGE absl::StatusOr<WindowRule> resolveWindows(const WindowSpec& spec,
+                                                                   const RangeScale& scale);
+
+/// See `FoldDeclaration::describeOn`. Here and below, `windows` is null for groups.
+RANGELINE_DETAIL_LINKAGE absl::Status describeFold(const WindowPlan* windows,
+                                                   const TableSpec& source, const TableInfo& target,
+                                                   IndexSpec& spec);
+
+/// See `FoldDeclaration::start`. The fold has the `name` of its target, which must outlive it.
+RANGELINE_DETAIL_LINKAGE std::unique_ptr<FoldWriter> startFold(const WindowPlan* windows,
+                                                               std::string_view name,
+                                                               PendingTable& source,
+                                                               PendingTable& target,
+                                                               std::unique_ptr<FoldTotals> totals);
+
+RANGELINE_DETAIL_END_MODE
+
+}  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+#include "rangeline/derive/detail/fold_definitions.hpp"  // NOLINT(misc-header-include-cycle): it defines the above
+#endif

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include "rangeline/query/detail/buckets.hpp"
+
+namespace rangeline::detail {
+
+/// What a `Windows` holds.
+struct WindowSpec {
+  enum class Kind : std::uint8_t { kTumbling, kHopping, kSessions };
+
+  Kind kind = Kind::kTumbling;
+  BucketSpec starts = {};  ///< a window starts with each of these buckets, unless it is a session
+  Quantity length = {};    ///< the size of a hopping window, or the gap of a session
+  std::optional<Quantity> grace = {};
+};
+
+/// `WindowSpec` in the units of an index; see `BucketRule::width`.
+struct WindowRule {
+  WindowSpec::Kind kind = WindowSpec::Kind::kTumbling;
+  BucketRule starts = {};
+  std::uint64_t length = 0;
+  std::optional<std::uint64_t> grace = {};
+};
+
+}  // namespace rangeline::detail

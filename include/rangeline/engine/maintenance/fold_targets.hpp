@@ -1,0 +1,122 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+#include "rangeline/engine/catalog/source_record.hpp"
+#include "rangeline/engine/read/open_source.hpp"
+#include "rangeline/engine/table/commit.hpp"
+
+namespace rangeline::detail {
+
+/// The targets of a mirror's folds, while that mirror opens. It holds their write locks, so that
+/// the host puts nothing into one between its check and its claim.
+class FoldTargets {
+ public:
+  /// `declared` must outlive it.
+  FoldTargets(const TableDeclaration& declared, std::string source)
+      : declared_(&declared), source_(std::move(source)) {}
+
+  /// Refuses targets that can never suit the source in `store`, and locks the others.
+  [[gnu::cold]] absl::Status lock(const Store* store) {
+    std::vector<Engine*> targets;
+    for (const auto& fold : declared_->folds) {
+      Engine& target = *targets.emplace_back(&engineOf(*fold->target()));
+      if (&target.store() != store)
+        return refusal(target, "is in another store, so the two cannot commit together");
+      if (target.table().name == source_) return refusal(target, "is this mirror itself");
+      if (reachesSource(target)) return refusal(target, "feeds this mirror, which makes a cycle");
+      if (target.table().versionedIndex() != nullptr ||
+          !target.table().spec.point.source.type.empty())
+        return refusal(target, "is versioned or has withLatestBy, so a new total might lose");
+    }
+    return targets.empty() ? absl::OkStatus() : lock_.emplace(targets).status();
+  }
+
+  /// Checks that each target whose fold is new in `next` is free. It must be empty too, unless this
+  /// source wrote its rows and is to fill it again.
+  [[gnu::cold]] absl::Status checkNew(const Schema& stored, const Schema& next) const {
+    for (const auto& fold : declared_->folds) {
+      Engine& target = engineOf(*fold->target());
+      const std::string& name = target.table().name;
+      if (next.findIndex(name)->part < stored.nextPart) continue;
+      const TableView view = target.view();
+      const auto isOwn = [&](const std::optional<SourceRecord>& record) {
+        return record && record->name == source_ && record->instance == stored.instance;
+      };
+      RANGELINE_DETAIL_ASSIGN(const auto live,
+                              SourceRecord::readLive(*view.stored, target.schema(), name));
+      if (live && !isOwn(live)) {
+        return failedPrecondition(
+            "the target {} already has a source, {}; give each fold a target of its own",
+            quote(name), quote(live->name));
+      }
+      RANGELINE_DETAIL_ASSIGN(const auto last, SourceRecord::read(*view.stored, target.schema()));
+      if (isOwn(last) && declared_->migration.fills.contains(name)) continue;
+      RowStream rows = openAll(view, nullptr);
+      RANGELINE_DETAIL_TRY(rows.next());
+      if (!rows.run().empty())
+        return failedPrecondition("the target {} of a new fold has rows; clear it first",
+                                  quote(name));
+    }
+    return absl::OkStatus();
+  }
+
+  /// Records the source in each target whose fold has a part from `firstNewPart` on.
+  [[gnu::cold]] absl::Status claim(const Schema& next, std::uint64_t firstNewPart) const {
+    for (const auto& fold : declared_->folds) {
+      Engine& target = engineOf(*fold->target());
+      const SourceRecord record = recordOf(next, target);
+      if (record.part < firstNewPart) continue;
+      target.mayBeTarget() = true;
+      RANGELINE_DETAIL_TRY(record.write(target.store(), target.schema()));
+    }
+    return absl::OkStatus();
+  }
+
+  /// Gives the source's engine its folds.
+  [[gnu::cold]] absl::Status link(Engine& source) const {
+    for (const auto& fold : declared_->folds) {
+      Engine& target = engineOf(*fold->target());
+      RANGELINE_DETAIL_ASSIGN(const auto record,
+                              SourceRecord::read(*target.store().snapshot(), target.schema()));
+      if (record != recordOf(source.schema(), target)) {
+        return failedPrecondition(
+            "a migration began to fill the target {} and did not finish; open the mirror with "
+            "that migration again",
+            quote(target.table().name));
+      }
+      const IndexIdentity* index = fold->index();
+      source.folds().push_back(
+          {fold, &target, index == nullptr ? nullptr : source.table().storedIndex(index->name)});
+    }
+    return absl::OkStatus();
+  }
+
+  void unlock() { lock_.reset(); }
+
+ private:
+  static absl::Status refusal(const Engine& target, std::string_view why) {
+    return invalidArgument("the target {} of a fold {}", quote(target.table().name), why);
+  }
+
+  bool reachesSource(Engine& engine) const {
+    return std::ranges::any_of(engine.folds(), [&](const FoldLink& fold) {
+      return fold.target->table().name == source_ || reachesSource(*fold.target);
+    });
+  }
+
+  SourceRecord recordOf(const Schema& source, const Engine& target) const {
+    return {source_, source.instance, source.findIndex(target.table().name)->part};
+  }
+
+  const TableDeclaration* declared_;
+  std::string source_;
+  std::optional<WriteLock> lock_;
+};
+
+}  // namespace rangeline::detail

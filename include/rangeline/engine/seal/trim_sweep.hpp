@@ -1,0 +1,117 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "rangeline/base/detail/status.hpp"
+#include "rangeline/engine/read/chunk_reader.hpp"
+#include "rangeline/engine/read/key_history.hpp"
+#include "rangeline/engine/read/key_walk.hpp"
+#include "rangeline/engine/read/stored_keys.hpp"
+#include "rangeline/engine/read/table.hpp"
+#include "rangeline/engine/rows/removal.hpp"
+#include "rangeline/engine/seal/history_sealer.hpp"
+#include "rangeline/engine/seal/seal_schedule.hpp"
+#include "rangeline/query/detail/scan.hpp"
+
+namespace rangeline::detail {
+
+/// Frees the rows below the cutoffs, a little on each write. Reads leave those rows out already.
+///
+/// A *sweep* goes through one index's keys in order, and removes all of a key's rows below the
+/// cutoff but the last. Its work is counted in rows.
+class TrimSweep {
+ public:
+  bool hasWork() const { return !sweeps_.empty(); }
+  bool isDue() const { return hasWork() && owed_ >= kStepWork; }
+
+  /// Asks for a sweep of the range index in `slot`, after any that is under way.
+  void start(std::size_t slot) {
+    const auto waiting = sweeps_.begin() + (cursor_.empty() ? 0 : 1);
+    if (std::find(waiting, sweeps_.end(), slot) == sweeps_.end()) sweeps_.push_back(slot);
+  }
+
+  /// As `start`. If no sweep was under way the first step is due at once, which frees all of a
+  /// small mirror's rows without a further write.
+  void noteTrim(std::size_t slot) {
+    if (!hasWork()) owed_ = kStepWork;
+    start(slot);
+  }
+
+  /// Adds to the work that is owed. A sweep removes rows faster than they arrive, so it ends.
+  void noteCommit(std::uint64_t records) {
+    if (hasWork()) owed_ += kWorkPerRecord * records;
+  }
+
+  /// Chooses the next step, which points into `view` and lasts until the next call. An error gives
+  /// up the sweep. Needs `hasWork()`.
+  absl::StatusOr<SealStep> choose(const TableView& view) {
+    owed_ -= std::min(owed_, kStepWork);
+    removals_.clear();
+    std::string from = std::exchange(cursor_, {});
+    const absl::Status status = findRemovals(view, std::move(from));
+    if (cursor_.empty()) sweeps_.erase(sweeps_.begin());
+    if (!hasWork()) owed_ = 0;
+    RANGELINE_DETAIL_TRY(status);
+    SealStep step;
+    for (const auto& [key, removal] : removals_) step.add({key, view.findTail(key), &removal});
+    return step;
+  }
+
+ private:
+  static constexpr std::uint64_t kStepWork = 65'536;
+  static constexpr std::uint64_t kWorkPerRecord = 8;
+  static constexpr std::uint64_t kWorkPerKey = 32;
+  static constexpr std::uint64_t kWorkPerChunk = 64;
+
+  /// Fills `removals_`, and sets `cursor_` unless it reaches the last key.
+  absl::Status findRemovals(const TableView& view, std::string from) {
+    const StoredIndex& index = view.table->ranges[sweeps_.front()];
+    const Interval below{{}, placeBefore(view.state->cutoffOf(index.slot))};
+    Scan scan;
+    scan.keys.from = std::move(from);
+    ChunkReader chunks(view, index);
+    KeyWalk<HistoryKeys> keys(view, scan, HistoryKeys(chunks));
+    KeyHistory history;
+    std::uint64_t work = 0;
+    const auto isSpent = [&] { return work + kWorkPerChunk * chunks.chunksRead() >= kStepWork; };
+
+    absl::Status status;
+    while (keys.next(status)) {
+      history.open(index, keys.key(), keys.tail(), keys.maybeStored());
+      history.start(below, RunOrder::kAscending);
+      work += kWorkPerKey;
+      std::uint64_t rows = 0;
+      Place last;
+      // A step that stops within a key has removed some of its rows, so the next gets further.
+      for (Run run; rows < 2 || !isSpent(); rows += run.size(), work += run.size()) {
+        RANGELINE_DETAIL_TRY(history.next(chunks, run));
+        if (run.empty()) break;
+        last = run.place(run.size() - 1);
+      }
+      if (rows >= 2) {
+        --last.sequence;
+        removals_.push_back(
+            {std::string(keys.key()), {index.slot, {{{}, std::move(last), kLastSequence}}}});
+      }
+      if (!isSpent()) continue;
+      cursor_ = keys.key();
+      break;
+    }
+    return status;
+  }
+
+  std::vector<std::size_t> sweeps_;  ///< the slots to sweep, of which the first may have begun
+  std::string cursor_;               ///< the key at which that goes on, or empty
+  std::uint64_t owed_ = 0;
+  std::vector<std::pair<std::string, Removal>> removals_;
+};
+
+}  // namespace rangeline::detail

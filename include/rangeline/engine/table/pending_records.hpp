@@ -1,0 +1,148 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "rangeline/base/detail/bytes.hpp"
+#include "rangeline/base/detail/key_numbers.hpp"
+#include "rangeline/base/detail/status.hpp"
+#include "rangeline/engine/format/chunk_format.hpp"
+#include "rangeline/engine/format/journal_entry.hpp"
+#include "rangeline/engine/format/journal_record.hpp"
+#include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/read/table.hpp"
+#include "rangeline/engine/table/engine.hpp"
+#include "rangeline/engine/tail/tail_writer.hpp"
+
+namespace rangeline::detail {
+
+/// Reads a mirror as the records of a commit that is being prepared will leave it. It does no work
+/// for a record until a read needs it.
+class PendingRecords {
+ public:
+  /// The records are those in the engine's `WriteBuffers`.
+  explicit PendingRecords(Engine& engine) : engine_(&engine) {}
+
+  /// A view of the mirror as it was before the commit.
+  const TableView& before() {
+    if (!before_) before_ = engine_->view();
+    return *before_;
+  }
+
+  /// Lets go of the views, so that the commit need not copy what they share.
+  void release() {
+    before_.reset();
+    after_.reset();
+  }
+
+  /// The key's entry in the point index, or empty. It lasts until the next call.
+  absl::StatusOr<std::string_view> findLatest(std::string_view key) {
+    const OfKey* written = find(key);
+    if (written == nullptr || written->lastLatest == 0)
+      return before().findLatest(key, before().findTail(key), found_);
+    ByteReader in(bytesOf(written->lastLatest));
+    const JournalRecord record = JournalRecord::read(in);
+    if (!record.has(JournalRecord::kHasValue)) return std::string_view();
+    const JournalEntry next = engine_->nextEntry();
+    LatestEntry{next.layout, next.sequenceBefore + written->lastLatest, record.row, record.rank()}
+        .assignTo(found_);
+    return std::string_view(found_);
+  }
+
+  /// A view in which `key` has its records so far. Other keys may lack theirs.
+  const TableView& viewOf(std::string_view key) {
+    OfKey* written = find(key);
+    if (written == nullptr) return before();
+    apply(*written);
+    return after_->view;
+  }
+
+  /// A view with all the records so far.
+  const TableView& viewOfAll() {
+    indexRecords();
+    for (; allApplied_ < records_.size(); ++allApplied_) apply(keys_[records_[allApplied_].key]);
+    return after_ ? after_->view : before();
+  }
+
+ private:
+  // Records are numbered from 1, and 0 is none.
+
+  struct Indexed {
+    std::size_t end = 0;      ///< where its bytes end
+    std::size_t key = 0;      ///< its key's number
+    std::size_t earlier = 0;  ///< the record before it of that key
+  };
+
+  struct OfKey {
+    std::size_t last = 0;
+    std::size_t lastLatest = 0;   ///< the last that won the point index
+    std::size_t lastApplied = 0;  ///< the last that `after_` has
+  };
+
+  struct After {
+    explicit After(const TableView& before)
+        : view(before), writer(*before.table, kMaxChunkRows, /*isShortLived=*/true) {}
+
+    TableView view;
+    TailWriter writer;
+  };
+
+  std::string_view allBytes() const { return engine_->buffers().records; }
+  std::size_t endOf(std::size_t number) const { return number == 0 ? 0 : records_[number - 1].end; }
+
+  std::string_view bytesOf(std::size_t number) const {
+    return allBytes().substr(endOf(number - 1), endOf(number) - endOf(number - 1));
+  }
+
+  void indexRecords() {
+    for (ByteReader in(allBytes().substr(endOf(records_.size()))); !in.rest().empty();) {
+      const JournalRecord record = JournalRecord::read(in);
+      const std::size_t number = numbers_.insert(record.key);
+      OfKey& key = number < keys_.size() ? keys_[number] : keys_.emplace_back();
+      records_.push_back({allBytes().size() - in.rest().size(), number, key.last});
+      key.last = records_.size();
+      if (record.has(JournalRecord::kIsLatest)) key.lastLatest = key.last;
+    }
+  }
+
+  OfKey* find(std::string_view key) {
+    indexRecords();
+    const std::optional<std::size_t> number = numbers_.find(key);
+    return number ? &keys_[*number] : nullptr;
+  }
+
+  [[gnu::noinline]] void apply(OfKey& key) {
+    if (!after_) after_ = std::make_unique<After>(before());
+    std::vector<std::size_t> unapplied;
+    for (std::size_t n = key.last; n > key.lastApplied; n = records_[n - 1].earlier)
+      unapplied.push_back(n);
+    key.lastApplied = key.last;
+    for (; !unapplied.empty(); unapplied.pop_back()) {
+      JournalEntry entry = engine_->nextEntry();
+      TableState& state = after_->view.state.edit();
+      state.commitPoint.sequence = entry.sequenceBefore += unapplied.back() - 1;
+      entry.recordCount = 1;
+      entry.records = bytesOf(unapplied.back());
+      after_->writer.apply(entry, state).IgnoreError();  // Only stored bytes can be damaged.
+    }
+  }
+
+  Engine* engine_;
+  std::optional<TableView> before_;
+  std::unique_ptr<After> after_;
+  KeyNumbers numbers_;
+  std::vector<OfKey> keys_;  ///< by their numbers
+  std::vector<Indexed> records_;
+  std::size_t allApplied_ = 0;  ///< `after_` has at least the records up to this one
+  std::string found_;
+};
+
+}  // namespace rangeline::detail

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include "rangeline/engine/format/tier_record.hpp"
+#include "rangeline/engine/table/record_encoder.hpp"
+#include "rangeline/engine/table/row_lookup.hpp"
+
+namespace rangeline::detail {
+
+/// Works out the record that takes back the rows which equal a coder's record.
+class Retraction {
+ public:
+  /// All three must outlive it, and be of one mirror.
+  Retraction(PendingCommit& pending, RecordEncoder& encoder, RecordCoder& coder)
+      : table_(&pending.engine().table()), pending_(&pending), encoder_(&encoder), coder_(&coder) {}
+
+  /// Makes the started `record` the retraction, or returns false if `index` has no such row. If
+  /// that changes the current value, the coder is left holding the new one.
+  absl::StatusOr<bool> encode(const StoredIndex& index, JournalRecord& record) {
+    RANGELINE_DETAIL_TRY(checkNotTier());
+    key_ = record.key;
+    if (const absl::Status status = coder_->encodeValue(value_); !status.ok())
+      return annotate(status, "value");
+    // The versions alone say what is current in a mirror that has them.
+    const StoredIndex& deciding = encoder_->versioned() != nullptr ? *encoder_->versioned() : index;
+    Place decidingPlace;
+    std::string removed;
+    for (const StoredIndex& each : table_->ranges) {
+      RANGELINE_DETAIL_ASSIGN(const std::optional<Place> place, findRow(each, removed));
+      if (!place && &each == &index) return false;
+      if (place && &each == &deciding) decidingPlace = *place;
+    }
+    RANGELINE_DETAIL_ASSIGN(const bool isCurrent, equalsCurrentValue());
+    RANGELINE_DETAIL_TRY(coder_->decodeValue(nullptr, 0));
+    record.flags = JournalRecord::kIsRetraction;
+    if (isCurrent) RANGELINE_DETAIL_TRY(promote(deciding, decidingPlace, record));
+    RANGELINE_DETAIL_TRY(encoder_->startEffects());
+    record.effects = pending_->buffers().effects.append(removed);
+    return true;
+  }
+
+ private:
+  RowLookup lookUpIn(const StoredIndex& index) const {
+    return {pending_->records().viewOf(key_), index, key_};
+  }
+
+  absl::Status checkNotTier() const {
+    Engine& engine = pending_->engine();
+    RANGELINE_DETAIL_ASSIGN(
+        const auto tier, TierRecord::read(*pending_->records().before().stored, engine.schema()));
+    if (!tier && !engine.tierLink().isPaired) return absl::OkStatus();
+    return failedPrecondition(
+        "a tier cannot retract, since the key's rows may lie in the other tier; use "
+        "Tiers::eraseAll");
+  }
+
+  /// Finds the equal row in `index`, and appends its `RetractedRow` to `removed`.
+  absl::StatusOr<std::optional<Place>> findRow(const StoredIndex& index, std::string& removed) {
+    std::string range;
+    const absl::Status status = coder_->encode(index.number, RecordCoder::Input::kSource, range);
+    if (!status.ok()) return RecordEncoder::inIndex(status, index.spec.name);
+    RowLookup rows = lookUpIn(index);
+    std::optional<FoundRow> found;
+    if (!range.empty()) {
+      RANGELINE_DETAIL_ASSIGN(found, rows.equalTo(range, value_));
+    }
+    (found ? RetractedRow{range, found->place.sequence, rows.isBelowCutoff(range)} : RetractedRow())
+        .appendTo(removed);
+    return found ? std::optional(std::move(found->place)) : std::nullopt;
+  }
+
+  absl::StatusOr<bool> equalsCurrentValue() {
+    RANGELINE_DETAIL_ASSIGN(const Column* values, encoder_->findValue(key_));
+    std::string current;
+    if (values != nullptr) appendEncodedRow(current, table_->layouts.declaredKinds(), values, 0);
+    return values != nullptr && current == value_;
+  }
+
+  /// Makes the last remaining row of `index` the current value, or else deletes that.
+  absl::Status promote(const StoredIndex& index, PlaceView removed, JournalRecord& record) {
+    record.flags |= JournalRecord::kIsLatest;
+    RANGELINE_DETAIL_ASSIGN(std::optional<FoundRow> last, lookUpIn(index).lastBesides(removed));
+    if (!last || last->isDelete) return absl::OkStatus();
+    record.flags |= JournalRecord::kHasValue;
+    record.row = pending_->buffers().row = std::move(last->value);
+    const std::span<const ColumnKind> kinds = table_->layouts.valueKinds(table_->layouts.current());
+    Columns values(kinds.size());
+    ByteReader in(record.row);
+    holdEncodedRow(in, kinds, values.data());
+    return coder_->decodeValue(values.data(), 0);
+  }
+
+  const Table* table_;
+  PendingCommit* pending_;
+  RecordEncoder* encoder_;
+  RecordCoder* coder_;
+  std::string_view key_;
+  std::string value_;  ///< the declared fields of the row to take back, encoded
+};
+
+}  // namespace rangeline::detail

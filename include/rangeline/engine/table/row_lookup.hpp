@@ -1,0 +1,112 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <utility>
+#include "rangeline/base/detail/status.hpp"
+#include "rangeline/codec/detail/column.hpp"
+#include "rangeline/engine/format/table_format.hpp"
+#include "rangeline/engine/read/chunk_reader.hpp"
+#include "rangeline/engine/read/key_history.hpp"
+#include "rangeline/engine/read/table.hpp"
+#include "rangeline/engine/rows/merge.hpp"
+#include "rangeline/engine/rows/run.hpp"
+
+namespace rangeline::detail {
+
+/// One row of a history, copied.
+struct FoundRow {
+  Place place;
+  std::string value;  ///< encoded, with any dormant fields
+  bool isDelete = false;
+};
+
+/// Finds single rows in one key's history, for a write that depends on them. Of the rows below the
+/// cutoff it sees only the last, since the others may or may not have been freed yet.
+class RowLookup {
+ public:
+  /// All three must outlive it.
+  RowLookup(const TableView& view, const StoredIndex& index, std::string_view key)
+      : layouts_(&view.table->layouts),
+        cutoff_(placeBefore(view.state->cutoffOf(index.slot))),
+        chunks_(view, index) {
+    history_.open(index, key, view.findTail(key), true);
+  }
+
+  bool isBelowCutoff(std::string_view range) const { return isBefore(placeBefore(range), cutoff_); }
+
+  /// The row or timed delete with the greatest range value.
+  absl::StatusOr<std::optional<FoundRow>> last() { return lastIn({}, matchesAll); }
+
+  /// As `last`, once the row at `removed` has gone.
+  absl::StatusOr<std::optional<FoundRow>> lastBesides(PlaceView removed) {
+    // The rows before one that is below the cutoff are trimmed.
+    const Interval rest{isBefore(removed, cutoff_) ? Place(removed) : Place(), {}};
+    return lastIn(rest, [&](const Run& run, std::size_t row) {
+      return placeOf(run.columns, row).sequence != removed.sequence;
+    });
+  }
+
+  /// The last row to arrive at `range` whose declared fields are the encoded `value`.
+  absl::StatusOr<std::optional<FoundRow>> equalTo(std::string_view range, std::string_view value) {
+    std::string stored;
+    return lastAt(range, [&](const Run& run, std::size_t row) {
+      stored.clear();
+      appendEncodedRow(stored, layouts_->declaredKinds(), run.values(), row);
+      return stored == value && !rule().isDelete(run.columns, row);
+    });
+  }
+
+  /// Whether a new row with that range value and id would replace one.
+  absl::StatusOr<bool> hasRival(std::string_view range, std::string_view id) {
+    RANGELINE_DETAIL_ASSIGN(const auto found, lastAt(range, [&](const Run& run, std::size_t row) {
+                              return !rule().hasLastCell() ||
+                                     run.columns[rule().lastColumn].bytes(row) == id;
+                            }));
+    return found.has_value();
+  }
+
+ private:
+  using Matches = absl::FunctionRef<bool(const Run&, std::size_t row)>;
+
+  static bool matchesAll(const Run& /*run*/, std::size_t /*row*/) { return true; }
+
+  const Replacement& rule() const { return chunks_.index().replacement; }
+
+  absl::StatusOr<std::optional<FoundRow>> lastAt(std::string_view range, Matches matches) {
+    Interval equals{placeBefore(range), afterEquals(placeBefore(range))};
+    if (isBelowCutoff(range)) {
+      RANGELINE_DETAIL_ASSIGN(const auto kept, lastIn({{}, cutoff_}, matchesAll));
+      if (kept) equals.startAt(kept->place);
+    }
+    return lastIn(equals, matches);
+  }
+
+  absl::StatusOr<std::optional<FoundRow>> lastIn(const Interval& interval, Matches matches) {
+    history_.start(interval, RunOrder::kDescending);
+    for (Run run;;) {
+      RANGELINE_DETAIL_TRY(history_.next(chunks_, run));
+      if (run.empty()) return std::optional<FoundRow>();
+      for (std::size_t row = run.end; row-- > run.begin;) {
+        if (!matches(run, row)) continue;
+        FoundRow found{placeOf(run.columns, row), {}, rule().isDelete(run.columns, row)};
+        appendEncodedRow(found.value, layouts_->valueKinds(layouts_->current()), run.values(), row);
+        return std::optional(std::move(found));
+      }
+    }
+  }
+
+  const RowLayouts* layouts_;
+  PlaceView cutoff_;
+  ChunkReader chunks_;
+  KeyHistory history_;
+};
+
+}  // namespace rangeline::detail
