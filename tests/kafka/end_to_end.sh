@@ -237,7 +237,7 @@ stop b INT 0
 step "a folder is refused for another time field, and for a topic that was made anew"
 start a --group=other-field --time-field=id
 start_cluster new_cluster
-start b --time-field=time
+start b --time-field=time --number-field=size
 ends_with a 1
 logged a by_field_time || fail "the stored index is not named"
 ends_with b 1
