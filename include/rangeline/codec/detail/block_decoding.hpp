@@ -78,6 +78,11 @@ void readNumbers(const Column& column, const RowBlock block, T& first) {
     for (std::size_t n = 0; n < block.count; ++n)
       block.target(first, n) = static_cast<T>(column.real(block.first + n));
   } else if constexpr (!std::integral<T>) {
+    if (column.decimals == 1) {
+      return fillInPairs(column, block, first, [](std::int64_t a, std::int64_t b) {
+        return std::array{static_cast<double>(a), static_cast<double>(b)};
+      });
+    }
     fillInPairs(column, block, first, [by = column.divisor()](std::int64_t a, std::int64_t b) {
       return RealPair{static_cast<double>(a), static_cast<double>(b)} / by;
     });

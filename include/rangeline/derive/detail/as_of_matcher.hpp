@@ -82,7 +82,7 @@ class AsOfMatcher {
 
   /// Sets `chosen` to the right row for the selected key's left row at `place`, or to none. It
   /// lasts until the next call.
-  [[gnu::always_inline]] absl::Status match(PlaceView place, RowRef& chosen) {
+  [[gnu::always_inline]] absl::Status match(const PlaceView& place, RowRef& chosen) {
     if (!cutoff_.empty() && isBefore(place, placeBefore(cutoff_))) [[unlikely]]
       return search_.table->info().belowCutoff(search_.index->name);
     if (direction_ == Direction::kNearest) return matchNearest(place, chosen);
@@ -116,7 +116,7 @@ class AsOfMatcher {
   /// A key whose right row has more bytes in its strings and containers keeps no place.
   static constexpr std::size_t kMostKeptRowBytes = 1024;
 
-  [[gnu::noinline]] absl::Status matchNearest(PlaceView place, RowRef& chosen) {
+  [[gnu::noinline]] absl::Status matchNearest(const PlaceView& place, RowRef& chosen) {
     RANGELINE_DETAIL_TRY(current_->below.advanceTo(place));
     RANGELINE_DETAIL_TRY(current_->above.advanceTo(place));
     const RowRef below = current_->below.row();

@@ -64,7 +64,7 @@ class NeighbourFinder {
   }
 
   /// Moves to the neighbour of the range value of `place`, which must not precede the last one.
-  [[gnu::always_inline]] absl::Status advanceTo(PlaceView place) {
+  [[gnu::always_inline]] absl::Status advanceTo(const PlaceView& place) {
     pass(place);
     return unpassed_.empty() && state_ != State::kEnded ? readOn(place) : absl::OkStatus();
   }
@@ -102,7 +102,7 @@ class NeighbourFinder {
   std::uint64_t edgeSequence() const { return passesEquals_ != isDescending_ ? kLastSequence : 0; }
 
   /// Removes from `unpassed_` the rows that `place` has left behind.
-  [[gnu::always_inline]] void pass(PlaceView place) {
+  [[gnu::always_inline]] void pass(const PlaceView& place) {
     if (unpassed_.empty()) return;
     const std::size_t count = isDescending_ ? countPassed<true>(place) : countPassed<false>(place);
     if (count == 0) return;
@@ -111,7 +111,7 @@ class NeighbourFinder {
   }
 
   template <bool kIsDescending>
-  [[gnu::always_inline]] std::size_t countPassed(PlaceView place) const {
+  [[gnu::always_inline]] std::size_t countPassed(const PlaceView& place) const {
     const Column heads = unpassed_.columns[kHeadColumn];
     const std::size_t tried = std::min(unpassed_.size(), kLinearRows);
     for (std::size_t n = 0; n < tried; ++n) {

@@ -33,6 +33,9 @@ class ChunkReader {
   /// same chunks.
   void cacheAll() { cachesAll_ = true; }
 
+  /// Undoes a false `wantsRows`.
+  void expectRows() { prefetchBytes_ = kPrefetchedBytes; }
+
   /// The last chunk that was found.
   const ChunkPtr& chunk() const { return found_.chunk; }
 
@@ -47,7 +50,7 @@ class ChunkReader {
   absl::Status find(std::string_view key, const Fence& place) {
     aimAt({});
     appendChunkKey(target_, key, place);
-    RANGELINE_DETAIL_TRY(seek(!place));
+    RANGELINE_DETAIL_TRY(seek(!place, prefetchBytes_));
     const Chunk& found = *chunk();
     if (found.key() != key || found.keyCount() == 0) return found.low() ? brokenChain() : ok();
     return found.covers(place) ? ok() : brokenChain();
@@ -56,7 +59,7 @@ class ChunkReader {
   /// Finds the first chunk that has a key at or after `bound`, or the end.
   absl::Status findFrom(std::string_view bound) {
     aimAt(bound);
-    return seek(false);
+    return seek(false, ChunkCache::kHeaderBytes);
   }
 
   /// Finds the chunk after `last`, or the end.
@@ -66,7 +69,7 @@ class ChunkReader {
       return ok();
     }
     target_ = last.limit();
-    return seek(false);
+    return seek(false, prefetchBytes_);
   }
 
   /// As `findNext` for the last chunk found, which has a high fence.
@@ -123,8 +126,9 @@ class ChunkReader {
     isCounted_ = false;
   }
 
-  absl::Status seek(bool isOpenChunk) {
-    return found_.answers(target_) || takeAhead() || takeCached() ? ok() : load(isOpenChunk);
+  absl::Status seek(bool isOpenChunk, std::size_t prefetchBytes) {
+    return found_.answers(target_) || takeAhead() || takeCached(prefetchBytes) ? ok()
+                                                                               : load(isOpenChunk);
   }
 
   bool takeAhead() {
@@ -159,13 +163,13 @@ class ChunkReader {
 
   /// Looks for `target_` in the cache. It takes more chunks ahead each time that the last ones turn
   /// out to be needed.
-  bool takeCached() {
+  bool takeCached(std::size_t prefetchBytes) {
     if (2 * streak_ < ahead_.size()) aheadCount_ = 0;
     const std::size_t most = aheadCount_ / 2;
     aheadCount_ = std::min(2 * kMostAhead, aheadCount_ + most + 1);
     ahead_.clear();
     nextAhead_ = streak_ = 0;
-    if (!cache().chunks().find(target_, epoch(), prefetchBytes_, found_, most, ahead_,
+    if (!cache().chunks().find(target_, epoch(), prefetchBytes, found_, most, ahead_,
                                std::span(beyond_).first(most == kMostAhead ? most : 0)))
       return false;
     cache().countHit();

@@ -102,6 +102,8 @@ class HistorySource : public ViewSource {
 
   std::uint64_t chunksRead() const override { return chunks_.chunksRead(); }
 
+  void expectRows() override { chunks_.expectRows(); }
+
   void allowManyKeys() override {
     const Order& order = scan().order;
     joinsKeys_ = !order.descendingKeys && !order.descendingRange && scan().range.isEverything();

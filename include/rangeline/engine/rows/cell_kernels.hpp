@@ -110,9 +110,11 @@ inline ColumnTotals totalsOfIntegerLanes(ColumnKind kind, CellSpan cells) {
   });
 }
 
+/// The fewest cells for which a vector loop is quicker than a plain one.
+inline constexpr std::size_t kLeastForLanes = 3 * kLanes;
+
 /// The totals of one or more of a block's cells, of which none is NaN.
 [[gnu::always_inline]] inline ColumnTotals totalsOfCells(ColumnKind kind, CellSpan cells) {
-  constexpr std::size_t kLeastForLanes = 3 * kLanes;
   if (kind == ColumnKind::kReal && cells.size() < kLeastForLanes) {
     auto sum = std::bit_cast<double>(cells[0]);
     double least = sum;

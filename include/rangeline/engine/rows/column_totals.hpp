@@ -18,6 +18,18 @@
 
 namespace rangeline::detail {
 
+/// A numeric cell as an unsigned number, in the order of the values.
+inline std::uint64_t orderedWordOf(ColumnKind kind, std::uint64_t cell) {
+  if (kind == ColumnKind::kReal) return cell ^ ((0 - (cell >> 63)) | kSignBit);
+  return kind == ColumnKind::kUnsigned ? cell : cell ^ kSignBit;
+}
+
+/// The inverse of `orderedWordOf`.
+inline std::uint64_t cellOfOrderedWord(ColumnKind kind, std::uint64_t word) {
+  if (kind == ColumnKind::kReal && (word & kSignBit) == 0) return ~word;
+  return kind == ColumnKind::kUnsigned ? word : word ^ kSignBit;
+}
+
 /// The count, extremes and sum of some numeric cells. Integers are summed in 128 bits, which no
 /// number of 64-bit values that can be stored overflows.
 class ColumnTotals {
@@ -106,21 +118,22 @@ class ColumnTotals {
     }
   }
 
-  static ColumnTotals read(ColumnKind kind, ByteReader& in) {
-    ColumnTotals totals(kind);
-    totals.count_ = in.varint();
-    if (totals.count_ == 0) return totals;
-    EncodedCells cells(in);
-    const ColumnKind written = kind == ColumnKind::kReal ? kind : ColumnKind::kSigned;
-    totals.least_ = totals.orderedBitsOf(cells.nextCell(written));
-    totals.greatest_ = totals.orderedBitsOf(cells.nextCell(written));
+  [[gnu::always_inline]] static ColumnTotals read(ColumnKind kind, ByteReader& in) {
+    const std::uint64_t count = in.varint();
+    if (count == 0) return ColumnTotals(kind);
     if (kind == ColumnKind::kReal) {
-      totals.realSum_ = cells.nextReal();
-    } else {
-      totals.integerSum_ = static_cast<Uint128>(cells.nextSigned());
-      totals.integerSum_ += static_cast<Uint128>(cells.nextSigned()) << 64;
+      const std::string_view words = in.take(3 * kWordBytes);
+      if (!in.ok()) return ColumnTotals(kind);
+      const auto realAt = [&](std::size_t n) {
+        return std::bit_cast<double>(loadWord(words.data() + n * kWordBytes));
+      };
+      return ofReals(count, realAt(0), realAt(1), realAt(2));
     }
-    return totals;
+    const auto min = static_cast<std::uint64_t>(unzigzag(in.varint()));
+    const auto max = static_cast<std::uint64_t>(unzigzag(in.varint()));
+    const auto low = static_cast<Uint128>(unzigzag(in.varint()));
+    return ofIntegers(kind, count, min, max,
+                      low + (static_cast<Uint128>(unzigzag(in.varint())) << 64));
   }
 
  private:
@@ -141,15 +154,8 @@ class ColumnTotals {
     kind_ == ColumnKind::kSigned ? addAs(ColumnKind::kSigned) : addAs(ColumnKind::kUnsigned);
   }
 
-  /// Cells as unsigned numbers in the order of their values, and back.
-  std::uint64_t orderedBitsOf(std::uint64_t cell) const {
-    if (kind_ == ColumnKind::kReal && (cell & kSignBit) != 0) return ~cell;
-    return kind_ == ColumnKind::kUnsigned ? cell : cell ^ kSignBit;
-  }
-  std::uint64_t cellOf(std::uint64_t bits) const {
-    if (kind_ == ColumnKind::kReal && (bits & kSignBit) == 0) return ~bits;
-    return kind_ == ColumnKind::kUnsigned ? bits : bits ^ kSignBit;
-  }
+  std::uint64_t orderedBitsOf(std::uint64_t cell) const { return orderedWordOf(kind_, cell); }
+  std::uint64_t cellOf(std::uint64_t bits) const { return cellOfOrderedWord(kind_, bits); }
 
   ColumnKind kind_;
   std::uint64_t count_ = 0;
@@ -159,13 +165,37 @@ class ColumnTotals {
   double realSum_ = 0;
 };
 
+/// Reads the stored totals of a run's columns. It is quickest when asked for them in order.
+class StoredTotals {
+ public:
+  explicit StoredTotals(const RunTotals& totals) : all_(totals.encoded), rest_(all_) {}
+
+  /// Sets `totals`, which has its kind, to those of a numeric column of the value. False if it has
+  /// none, or they do not parse; the rows give the same answer.
+  [[gnu::always_inline]] bool read(std::size_t column, ColumnTotals& totals) {
+    if (column + 1 < passed_) {
+      rest_ = ByteReader(all_);
+      passed_ = 0;
+    }
+    for (; passed_ <= column; ++passed_) last_ = rest_.sized();
+    ByteReader in(last_);
+    totals = ColumnTotals::read(totals.kind(), in);
+    return in.finished();
+  }
+
+ private:
+  std::string_view all_;
+  ByteReader rest_;
+  std::size_t passed_ = 0;  ///< how many columns precede `rest_`
+  std::string_view last_;   ///< the bytes of the last of those
+};
+
 /// The stored totals of the numeric column `index` of a run's values, if the run has any.
 inline std::optional<ColumnTotals> storedTotals(const Run& run, std::size_t index,
                                                 ColumnKind kind) {
-  ByteReader in(run.totals != nullptr ? run.totals->of(index) : "");
-  const ColumnTotals totals = ColumnTotals::read(kind, in);
-  // Totals that do not parse are passed over. The rows give the same answer.
-  return in.finished() ? std::optional(totals) : std::nullopt;
+  ColumnTotals totals(kind);
+  const bool isRead = run.totals != nullptr && StoredTotals(*run.totals).read(index, totals);
+  return isRead ? std::optional(totals) : std::nullopt;
 }
 
 /// The fewest rows for which totals are kept. For fewer, they cost more than they save.

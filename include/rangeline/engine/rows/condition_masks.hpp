@@ -79,20 +79,19 @@ class ConditionMasks {
   static Passing judge(const Step& step, const Run& run) {
     if (step.op != Op::kBetween) return step.op == Op::kNever ? Passing::kNone : Passing::kUnknown;
     const ColumnKind kind = step.kinds.front();
-    const Column& column = run.values()[step.column];
     const auto isWithin = [&](std::uint64_t least, std::uint64_t greatest) {
       return isAtMost(kind, step.low, least) && isAtMost(kind, greatest, step.high);
     };
-    if (column.mask == 0) {
-      const std::uint64_t cell = column.cell(run.begin);
-      return isWithin(cell, cell) ? Passing::kAll : Passing::kNone;
+    // The totals come first, since they have been prefetched and the column may not have been.
+    if (const std::optional<ColumnTotals> totals = storedTotals(run, step.column, kind)) {
+      if (totals->count() == 0 || !isWithin(totals->max(), totals->min())) return Passing::kNone;
+      if (totals->count() == run.size() && isWithin(totals->min(), totals->max()))
+        return Passing::kAll;
     }
-    const std::optional<ColumnTotals> totals = storedTotals(run, step.column, kind);
-    if (!totals) return Passing::kUnknown;
-    if (totals->count() == 0 || !isWithin(totals->max(), totals->min())) return Passing::kNone;
-    return totals->count() == run.size() && isWithin(totals->min(), totals->max())
-               ? Passing::kAll
-               : Passing::kUnknown;
+    const Column& column = run.values()[step.column];
+    if (column.mask != 0) return Passing::kUnknown;
+    const std::uint64_t cell = column.cell(run.begin);
+    return isWithin(cell, cell) ? Passing::kAll : Passing::kNone;
   }
 
   /// The rows that meet one test. Those outside `wanted` may be left out.

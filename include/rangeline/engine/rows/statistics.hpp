@@ -36,13 +36,40 @@ inline WideReal readWideReal(ByteReader& in) {
   return std::ldexp(high + std::bit_cast<double>(in.littleEndian()), exponent);
 }
 
-/// The least, the greatest and the mean.
-class Extremes {
+/// The greatest of some words. A minimum or a maximum maps its numbers to words in its order.
+class GreatestWord {
  public:
-  explicit Extremes(ColumnKind kind) : totals_(kind) {}
+  explicit GreatestWord(ColumnKind /*kind*/) {}
+
+  std::uint64_t count() const { return count_; }
+  std::uint64_t word() const { return word_; }
+
+  /// Adds `count` words, of which that is the greatest.
+  void add(std::uint64_t count, std::uint64_t greatest) {
+    count_ += count;
+    word_ = std::max(word_, greatest);
+  }
+
+  void appendTo(std::string& out) const {
+    appendVarint(out, count_);
+    appendLittleEndian(out, word_);
+  }
+  void mergeFrom(ByteReader& in) {
+    const std::uint64_t count = in.varint();
+    add(count, in.littleEndian());
+  }
+
+ private:
+  std::uint64_t count_ = 0;
+  std::uint64_t word_ = 0;
+};
+
+/// The mean.
+class Mean {
+ public:
+  explicit Mean(ColumnKind kind) : totals_(kind) {}
 
   std::uint64_t count() const { return totals_.count(); }
-  const ColumnTotals& totals() const { return totals_; }
 
   /// Adds the totals of some numbers. False, and it adds nothing, if their sum is not finite.
   [[gnu::always_inline]] bool addTotals(const ColumnTotals& added) {
@@ -62,14 +89,18 @@ class Extremes {
     for (const std::uint64_t cell : cells) carry_ += std::bit_cast<double>(cell);
   }
 
-  /// The mean of one or more numbers.
-  double mean() const {
+  std::optional<double> mean() const {
+    if (count() == 0) return std::nullopt;
     const ColumnKind kind = totals_.kind();
-    const WideReal sum = kind == ColumnKind::kReal ? carry_ + totals_.realSum()
-                                                   : static_cast<WideReal>(totals_.integerSum());
+    double quotient = totals_.realSum() / static_cast<double>(count());
+    if (kind != ColumnKind::kReal || carry_ != 0) {
+      const WideReal sum = kind == ColumnKind::kReal ? carry_ + totals_.realSum()
+                                                     : static_cast<WideReal>(totals_.integerSum());
+      quotient = static_cast<double>(sum / static_cast<WideReal>(count()));
+    }
     // The rounding of the sum can take the quotient just outside.
-    return std::clamp(static_cast<double>(sum / static_cast<WideReal>(count())),
-                      numberIn<double>(kind, totals_.min()), numberIn<double>(kind, totals_.max()));
+    return std::clamp(quotient, numberIn<double>(kind, totals_.min()),
+                      numberIn<double>(kind, totals_.max()));
   }
 
   void appendTo(std::string& out) const {
@@ -200,8 +231,9 @@ class Quantile {
     for (const std::uint64_t cell : cells) numbers_.push_back(numberIn<double>(kind, cell));
   }
 
-  /// The number at rank (n - 1)`q` of one or more, or that between its two neighbours.
-  double at(double q) {
+  /// The number at rank (n - 1)`q`, or that between its two neighbours.
+  std::optional<double> at(double q) {
+    if (numbers_.empty()) return std::nullopt;
     const double rank = static_cast<double>(numbers_.size() - 1) * q;
     const double past = rank - std::floor(rank);
     double* const end = numbers_.data() + numbers_.size();

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/codec/detail/value_encoding.hpp"
 #include "rangeline/engine/rows/statistics.hpp"
 #include "rangeline/engine/rows/totals.hpp"
 #include "rangeline/query/detail/groups.hpp"
@@ -52,15 +53,18 @@ class Accumulator {
  public:
   virtual ~Accumulator() = default;
 
-  /// Adds the rows that a run's stored totals cover, which are all of `group`, and reads as little
-  /// else as it can. False, and it adds nothing, if it needs their numbers.
-  virtual bool addStored(const Run& /*run*/, GroupNumber /*group*/) { return false; }
+  /// Adds a run that is all of `group`, given the stored totals of the input, and reads as little
+  /// else as it can. False, and it adds nothing, if it needs the numbers.
+  virtual bool addStored(const Run& /*run*/, const ColumnTotals& /*stored*/,
+                         GroupNumber /*group*/) {
+    return false;
+  }
   virtual void add(const GroupedBlock& block) = 0;
 
   virtual bool hasNumber(GroupNumber group) = 0;
   virtual void appendTo(std::string& out, GroupNumber group) = 0;
   virtual void mergeFrom(ByteReader& in, GroupNumber group) = 0;
-  /// See `Aggregation::statistic`. The group has a number.
+  /// See `Aggregation::statistic`.
   virtual std::optional<std::uint64_t> statistic(GroupNumber /*group*/) { return std::nullopt; }
 };
 
@@ -70,7 +74,10 @@ class AccumulatorOf : public Accumulator {
  public:
   /// The memory that the states take is added to `bytes`, which must outlive this.
   AccumulatorOf(const TotalsPlan& plan, const Total& total, std::size_t& bytes)
-      : total_(total), input_(plan.inputs[total.input]), bytes_(&bytes) {}
+      : total_(total),
+        input_(plan.inputs[total.input]),
+        bytes_(&bytes),
+        isGrouped_(plan.grouping.byKey || plan.grouping.buckets) {}
 
   bool hasNumber(GroupNumber group) final { return at(group).count() > 0; }
   void appendTo(std::string& out, GroupNumber group) final { at(group).appendTo(out); }
@@ -106,12 +113,13 @@ class AccumulatorOf : public Accumulator {
 
   void growTo(GroupNumber group) {
     for (; size_ <= group; ++size_) {
-      if (size_ % kPageStates == 0) pages_.emplace_back().reserve(size_ == 0 ? 1 : kPageStates);
+      if (size_ % kPageStates == 0) pages_.emplace_back().reserve(isGrouped_ ? kPageStates : 1);
       pages_.back().emplace_back(input_.kind);
       *bytes_ += sizeof(State);
     }
   }
 
+  bool isGrouped_;
   std::vector<std::vector<State>> pages_;
   std::size_t size_ = 0;
 };
@@ -120,16 +128,14 @@ class SummaryAccumulator final : public AccumulatorOf<Totals> {
  public:
   using AccumulatorOf::AccumulatorOf;
 
-  bool addStored(const Run& run, GroupNumber group) override {
-    const std::optional<ColumnTotals> stored = storedTotals(run, input_.column, input_.kind);
-    if (!stored) return false;
+  bool addStored(const Run& run, const ColumnTotals& stored, GroupNumber group) override {
     Totals& totals = at(group);
-    totals.column.merge(*stored);
+    totals.column.merge(stored);
     const Column* const cells = run.values() + input_.column;
     totals.offerEdges(run, run.totals->firstHead, run.totals->lastHead, [&](std::size_t row) {
       const bool isSet = !input_.isOptional || (cells - 1)->word(row) != 0;
-      return isSet && stored->counts(cells->cell(row)) ? std::optional(cells->cell(row))
-                                                       : std::nullopt;
+      return isSet && stored.counts(cells->cell(row)) ? std::optional(cells->cell(row))
+                                                      : std::nullopt;
     });
     return true;
   }
@@ -150,14 +156,61 @@ class SummaryAccumulator final : public AccumulatorOf<Totals> {
   }
 };
 
-/// For a minimum, a maximum or a mean.
-class ExtremesAccumulator final : public AccumulatorOf<Extremes> {
+/// For a minimum or a maximum.
+class ExtremeAccumulator final : public AccumulatorOf<GreatestWord> {
  public:
   using AccumulatorOf::AccumulatorOf;
 
-  bool addStored(const Run& run, GroupNumber group) override {
-    const std::optional<ColumnTotals> stored = storedTotals(run, input_.column, input_.kind);
-    return stored && at(group).addTotals(*stored);
+  bool addStored(const Run& /*run*/, const ColumnTotals& stored, GroupNumber group) override {
+    if (stored.count() > 0) at(group).add(stored.count(), greatestOf(stored));
+    return true;
+  }
+
+  void add(const GroupedBlock& block) override {
+    if (input_.kind == ColumnKind::kReal)
+      return flip_ != 0 ? addAs<double, true>(block) : addAs<double, false>(block);
+    if (input_.kind == ColumnKind::kSigned)
+      return flip_ != 0 ? addAs<std::int64_t, true>(block) : addAs<std::int64_t, false>(block);
+    flip_ != 0 ? addAs<std::uint64_t, true>(block) : addAs<std::uint64_t, false>(block);
+  }
+
+  std::optional<std::uint64_t> statistic(GroupNumber group) override {
+    const GreatestWord& found = at(group);
+    if (found.count() == 0) return std::nullopt;
+    return cellOfOrderedWord(input_.kind, found.word() ^ flip_);
+  }
+
+ private:
+  template <class Number, bool kIsMin>
+  void addAs(const GroupedBlock& block) {
+    constexpr ColumnKind kKind = kKindOf<Number>;
+    forEachPart(block, [&](const GroupRows& part, CellSpan cells) __attribute__((always_inline)) {
+      if (cells.size() >= kLeastForLanes)
+        return at(part.group).add(cells.size(), greatestOf(totalsOfCells(kKind, cells)));
+      auto best = std::bit_cast<Number>(cells.front());
+      for (const std::uint64_t cell : cells.subspan(1)) {
+        const auto number = std::bit_cast<Number>(cell);
+        best = kIsMin ? std::min(best, number) : std::max(best, number);
+      }
+      const std::uint64_t word = orderedWordOf(kKind, std::bit_cast<std::uint64_t>(best));
+      at(part.group).add(cells.size(), kIsMin ? ~word : word);
+    });
+  }
+
+  std::uint64_t greatestOf(const ColumnTotals& totals) const {
+    return orderedWordOf(input_.kind, flip_ != 0 ? totals.min() : totals.max()) ^ flip_;
+  }
+
+  /// Reverses the order of words, for a minimum.
+  std::uint64_t flip_ = total_.kind == Total::Kind::kMin ? ~std::uint64_t{0} : 0;
+};
+
+class MeanAccumulator final : public AccumulatorOf<Mean> {
+ public:
+  using AccumulatorOf::AccumulatorOf;
+
+  bool addStored(const Run& /*run*/, const ColumnTotals& stored, GroupNumber group) override {
+    return at(group).addTotals(stored);
   }
 
   void add(const GroupedBlock& block) override {
@@ -167,9 +220,7 @@ class ExtremesAccumulator final : public AccumulatorOf<Extremes> {
   }
 
   std::optional<std::uint64_t> statistic(GroupNumber group) override {
-    const Extremes& found = at(group);
-    if (total_.kind == Total::Kind::kMean) return cellOf(found.mean());
-    return total_.kind == Total::Kind::kMin ? found.totals().min() : found.totals().max();
+    return cellOf(at(group).mean());
   }
 };
 
@@ -255,8 +306,10 @@ inline std::unique_ptr<Accumulator> makeAccumulator(const TotalsPlan& plan, cons
       return std::make_unique<VarianceAccumulator>(plan, total, bytes);
     case Total::Kind::kQuantile:
       return std::make_unique<QuantileAccumulator>(plan, total, bytes);
+    case Total::Kind::kMean:
+      return std::make_unique<MeanAccumulator>(plan, total, bytes);
     default:
-      return std::make_unique<ExtremesAccumulator>(plan, total, bytes);
+      return std::make_unique<ExtremeAccumulator>(plan, total, bytes);
   }
 }
 

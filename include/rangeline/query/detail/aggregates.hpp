@@ -106,12 +106,12 @@ struct Aggregates {
     RANGELINE_DETAIL_ASSIGN(const GroupList list, totals->list(shape));
     std::vector<Entry<Name, Result>> results;
     results.reserve(list.groups.size());
-    for (const ListedGroup& group : list.groups) {
-      Entry<Name, Result>& entry = results.emplace_back();
-      RANGELINE_DETAIL_TRY(readName(list, group, entry.key));
-      if (group.number == kNoGroup) continue;
-      GroupResults from{*totals, group.number};
-      RANGELINE_DETAIL_TRY(Totalling<Asked, V>::read(from, entry.value));
+    for (const ListedGroup& group : list.groups)
+      RANGELINE_DETAIL_TRY(readName(list, group, results.emplace_back().key));
+    for (GroupNumber group = 0; group < list.places.size(); ++group) {
+      if (list.places[group] == kNoGroup) continue;
+      GroupResults from{*totals, group};
+      RANGELINE_DETAIL_TRY(Totalling<Asked, V>::read(from, results[list.places[group]].value));
     }
     return results;
   }

@@ -60,6 +60,9 @@ struct ListedGroup {
 /// The groups of a result, in its order.
 struct GroupList {
   std::vector<ListedGroup> groups;
+  /// For each group's number, where it is in `groups`, or `kNoGroup`. Totals lie in memory in this
+  /// order, so it is the quickest to read them in.
+  std::vector<std::uint32_t> places;
   std::span<const std::string> keys;  ///< encoded
   std::string starts;                 ///< the encoded start of each bucket
   std::size_t startBytes = 0;
@@ -77,7 +80,11 @@ class Aggregation {
   /// Adds the rows of a run; see `VisitBlock` and `RowStream::decoded`.
   virtual absl::Status add(const Run& run, const RowMask* rows, DecodedRows* decoded) = 0;
 
+  /// Whether it is likely to unpack runs that have stored totals.
+  virtual bool needsRows() const = 0;
+
   absl::Status addAll(RowStream& rows) {
+    if (needsRows()) rows.expectRows();
     return rows.forEachBlock(
         [&](const Run& run, const RowMask* mask) { return add(run, mask, rows.decoded()); });
   }

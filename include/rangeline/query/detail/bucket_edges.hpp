@@ -5,10 +5,12 @@
 #include <absl/time/time.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <optional>
 #include <string>
@@ -60,11 +62,15 @@ class BucketEdges {
                          headOf(bucket.first) != 0 && ~headOf(bucket.last) != 0);
   }
 
+  /// Writes the `bytes()` bytes of a range value.
+  void encode(Ordinal ordinal, char* out) const {
+    const std::array words{__builtin_bswap64(headOf(ordinal)),
+                           __builtin_bswap64(std::uint64_t{ticksOf(ordinal)} << kTickBits)};
+    std::memcpy(out, words.data(), bytes_);
+  }
   std::string encode(Ordinal ordinal) const {
-    std::string encoded;
-    appendBigEndian(encoded, headOf(ordinal));
-    if (isTime()) appendBigEndian(encoded, ticksOf(ordinal), kTickBytes);
-    encoded.resize(bytes_);
+    std::string encoded(bytes_, '\0');
+    encode(ordinal, encoded.data());
     return encoded;
   }
 

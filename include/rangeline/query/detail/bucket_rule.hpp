@@ -17,6 +17,9 @@
 namespace rangeline::detail {
 
 inline Int128 floorDivide(Int128 number, Int128 divisor) {
+  // Division of 128 bits is a call, and several times slower.
+  if (((number | divisor) >> 64) == 0)
+    return static_cast<std::uint64_t>(number) / static_cast<std::uint64_t>(divisor);
   return number / divisor - (number % divisor < 0 ? 1 : 0);
 }
 

@@ -59,6 +59,11 @@ class Fold final : public Aggregation {
     return checkSize();
   }
 
+  bool needsRows() const override {
+    const auto isNeverStored = [](const Total& total) { return total.kind > Total::Kind::kMean; };
+    return plan_.grouping.buckets || measure_ || std::ranges::any_of(plan_.totals, isNeverStored);
+  }
+
   std::string encode() override {
     std::string out;
     for (GroupNumber group = 0; group < groups_.size(); ++group) {
@@ -103,8 +108,7 @@ class Fold final : public Aggregation {
   }
 
   std::optional<std::uint64_t> statistic(std::size_t total, GroupNumber group) override {
-    Accumulator& accumulator = *accumulators_[total];
-    return accumulator.hasNumber(group) ? accumulator.statistic(group) : std::nullopt;
+    return accumulators_[total]->statistic(group);
   }
 
  private:
@@ -125,9 +129,12 @@ class Fold final : public Aggregation {
     run.begin = covered.end = run.begin + std::min(run.totals->rows, run.size());
     if (covered.empty()) return absl::OkStatus();
     unanswered_.clear();
+    StoredTotals stored(*covered.totals);
     for (const std::size_t n : all_) {
-      if (plan_.inputs[plan_.totals[n].input].isComputed ||
-          !accumulators_[n]->addStored(covered, group))
+      const NumericInput& input = plan_.inputs[plan_.totals[n].input];
+      ColumnTotals totals(input.kind);
+      if (input.isComputed || !stored.read(input.column, totals) ||
+          !accumulators_[n]->addStored(covered, totals, group))
         unanswered_.push_back(n);
     }
     return unanswered_.empty() ? absl::OkStatus()

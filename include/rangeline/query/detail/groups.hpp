@@ -16,6 +16,7 @@
 
 #include "rangeline/base/detail/sort.hpp"
 #include "rangeline/base/detail/string_map.hpp"
+#include "rangeline/engine/rows/unpack.hpp"
 #include "rangeline/query/detail/aggregation.hpp"
 #include "rangeline/query/detail/bucket_edges.hpp"
 
@@ -38,6 +39,10 @@ class Groups {
     if (grouping.buckets) edges_.emplace(*grouping.buckets);
     if (!edges_) slots_.push_back({.lastHead = ~std::uint64_t{0}, .hasWholeHeads = true});
     if (!byKey_) keys_.emplace_back();
+    if (edges_) {
+      slots_.reserve(kUsualBuckets);
+      groups_.reserve(kUsualBuckets);
+    }
   }
 
   std::size_t size() const { return groups_.size(); }
@@ -75,25 +80,12 @@ class Groups {
       return parts + 1;
     }
     const Column heads = block.columns[kHeadColumn];
-    for (std::size_t begin = 0;;) {
-      if (rows != nullptr) begin = rows->firstFrom(begin);
-      if (begin >= size) return parts;
-      Slot& slot = slotOf(block, block.begin + begin, heads.word(block.begin + begin));
-      const auto isInside = [&](std::size_t n) {
-        return isUpToEnd(slot, block, block.begin + n, heads.word(block.begin + n));
-      };
-      // Rows mostly come at a steady rate, so a bucket mostly has as many as the last whole one.
-      std::size_t end = std::min(begin + usualRows_, size);
-      if (const bool reachesGuess = isInside(end - 1);
-          !reachesGuess || (end < size && isInside(end))) {
-        end = reachesGuess ? partitionPoint(end + 1, size, isInside)
-                           : partitionPoint(begin + 1, std::max(end - 1, begin + 1), isInside);
-        if (begin > 0 || reachesGuess) usualRows_ = end - begin;
-      }
-      *parts++ = {static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(end),
-                  groupIn(slot)};
-      begin = end;
+    if (usualRows_ > kMostRowsOfNarrowBucket) {
+      return cutBy(block, rows, parts, [&](std::size_t n) { return heads.word(block.begin + n); });
     }
+    BlockCells cells;
+    unpackCells(heads, block.begin, size, cells.data());
+    return cutBy(block, rows, parts, [&](std::size_t n) { return cells[n]; });
   }
 
   /// A group's name on the wire: its encoded key, and then the encoded start of its bucket.
@@ -118,13 +110,16 @@ class Groups {
                                  absl::FunctionRef<bool(GroupNumber)> hasNumber) const {
     GroupList list{.keys = keys_, .startBytes = edges_ ? edges_->bytes() : 0};
     RANGELINE_DETAIL_ASSIGN(const std::vector<Ordinal> starts, listStarts(shape));
+    list.starts.resize(starts.size() * list.startBytes);
     for (std::size_t n = 0; edges_ && n < starts.size(); ++n)
-      list.starts += edges_->encode(starts[n]);
+      edges_->encode(starts[n], &list.starts[n * list.startBytes]);
     std::vector<std::uint32_t> buckets;
     buckets.reserve(slots_.size());
     for (const Slot& slot : slots_) {
-      const auto start = std::lower_bound(starts.begin(), starts.end(), slot.bucket.first);
-      buckets.push_back(static_cast<std::uint32_t>(start - starts.begin()));
+      std::size_t n = buckets.size();
+      if (n >= starts.size() || starts[n] != slot.bucket.first)
+        n = std::lower_bound(starts.begin(), starts.end(), slot.bucket.first) - starts.begin();
+      buckets.push_back(static_cast<std::uint32_t>(n));
     }
     const std::vector<std::size_t> keyRanks = rankKeys();
     // Each group's place in the grid of all keys and buckets, in the result's order.
@@ -135,28 +130,38 @@ class Groups {
           shape.order.descendingRange ? starts.size() - 1 - group.bucket : group.bucket;
       return shape.order.byRange ? bucket * keys_.size() + key : key * starts.size() + bucket;
     };
-    if (keepsEmpty_) {
-      list.groups.resize(keys_.size() * starts.size());
-      for (ListedGroup empty; empty.key < keys_.size(); ++empty.key) {
-        for (empty.bucket = 0; empty.bucket < starts.size(); ++empty.bucket)
-          list.groups[placeOfGroup(empty)] = empty;
-      }
+    // Groups that fill much of the grid are put in their places, which spares a sort.
+    const std::size_t places = keys_.size() * starts.size();
+    const bool isGrid = keepsEmpty_ || places <= 2 * groups_.size();
+    isGrid ? list.groups.resize(places) : list.groups.reserve(groups_.size());
+    for (ListedGroup empty; keepsEmpty_ && empty.key < keys_.size(); ++empty.key) {
+      for (empty.bucket = 0; empty.bucket < starts.size(); ++empty.bucket)
+        list.groups[placeOfGroup(empty)] = empty;
     }
     for (ListedGroup group : groups_) {
       group.bucket = buckets[group.bucket];
       if (!hasNumber(group.number) || group.bucket == starts.size()) continue;
-      (keepsEmpty_ ? list.groups[placeOfGroup(group)] : list.groups.emplace_back()) = group;
+      (isGrid ? list.groups[placeOfGroup(group)] : list.groups.emplace_back()) = group;
     }
+    if (!keepsEmpty_)
+      std::erase_if(list.groups, [](const ListedGroup& group) { return group.number == kNoGroup; });
     const auto precedes = [&](const ListedGroup& a, const ListedGroup& b) {
       return placeOfGroup(a) < placeOfGroup(b);
     };
-    if (!std::is_sorted(list.groups.begin(), list.groups.end(), precedes))
+    if (!isGrid && !std::is_sorted(list.groups.begin(), list.groups.end(), precedes))
       std::sort(list.groups.begin(), list.groups.end(), precedes);
+    list.places.resize(size(), kNoGroup);
+    for (std::uint32_t place = 0; place < list.groups.size(); ++place) {
+      if (list.groups[place].number != kNoGroup) list.places[list.groups[place].number] = place;
+    }
     return list;
   }
 
  private:
   static constexpr std::uint32_t kNoKey = kNoGroup;
+  static constexpr std::size_t kUsualBuckets = 64;
+  /// Where buckets have no more rows than this, it pays to unpack all the heads of a block.
+  static constexpr std::size_t kMostRowsOfNarrowBucket = 12;
 
   /// A bucket that has had a row.
   struct Slot {
@@ -175,7 +180,32 @@ class Groups {
     }
   };
 
-  Ordinal ordinalOf(const Run& run, std::size_t row) const {
+  /// `cut`, given the head of each row of the block.
+  template <class HeadAt>
+  GroupRows* cutBy(const Run& block, const RowMask* rows, GroupRows* parts, HeadAt headAt) {
+    const std::size_t size = block.size();
+    for (std::size_t begin = 0;;) {
+      if (rows != nullptr) begin = rows->firstFrom(begin);
+      if (begin >= size) return parts;
+      Slot& slot = slotOf(block, block.begin + begin, headAt(begin));
+      const auto isInside = [&](std::size_t n) __attribute__((always_inline)) {
+        return isUpToEnd(slot, block, block.begin + n, headAt(n));
+      };
+      // Rows mostly come at a steady rate, so a bucket mostly has as many as the last whole one.
+      std::size_t end = std::min(begin + usualRows_, size);
+      if (const bool reachesGuess = isInside(end - 1);
+          !reachesGuess || (end < size && isInside(end))) {
+        end = reachesGuess ? partitionPoint(end + 1, size, isInside)
+                           : partitionPoint(begin + 1, std::max(end - 1, begin + 1), isInside);
+        if (begin > 0 || reachesGuess) usualRows_ = end - begin;
+      }
+      *parts++ = {static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(end),
+                  groupIn(slot)};
+      begin = end;
+    }
+  }
+
+  [[gnu::noinline]] Ordinal ordinalOf(const Run& run, std::size_t row) const {
     return edges_->ordinalOf(placeOf(run.columns, row));
   }
 
@@ -189,7 +219,7 @@ class Groups {
   /// The slot of a row that has that head. Key after key passes through the same buckets, so it is
   /// mostly the last slot or the one that followed it before.
   [[gnu::always_inline]] Slot& slotOf(const Run& run, std::size_t row, std::uint64_t head) {
-    const auto holds = [&](const Slot& slot) {
+    const auto holds = [&](const Slot& slot) __attribute__((always_inline)) {
       return head >= slot.firstHead && isUpToEnd(slot, run, row, head) &&
              (slot.hasWholeHeads || ordinalOf(run, row) >= slot.bucket.first);
     };
@@ -205,15 +235,22 @@ class Groups {
 
   std::uint32_t findSlot(Ordinal ordinal) {
     const Bucket bucket = edges_->bucketOf(ordinal);
-    const auto number = static_cast<std::uint32_t>(slots_.size());
-    const auto [found, isNew] = slotNumbers_.try_emplace(bucket.first, number);
-    if (isNew) {
-      slots_.push_back({.firstHead = edges_->headOf(bucket.first),
-                        .lastHead = edges_->headOf(bucket.last),
-                        .hasWholeHeads = edges_->hasWholeHeads(bucket),
-                        .bucket = bucket});
+    const auto isEarlier = [&](std::uint32_t n) { return slots_[n].bucket.first < bucket.first; };
+    const auto count = static_cast<std::uint32_t>(slots_.size());
+    const bool isPastAll = ascendingSlots_ == 0 || isEarlier(ascendingSlots_ - 1);
+    const std::uint32_t found =
+        isPastAll ? ascendingSlots_ : partitionPoint<std::uint32_t>(0, ascendingSlots_, isEarlier);
+    if (!isPastAll && slots_[found].bucket.first == bucket.first) return found;
+    if (found == count) {
+      ++ascendingSlots_;
+    } else if (const auto [other, isNew] = otherSlots_.try_emplace(bucket.first, count); !isNew) {
+      return other->second;
     }
-    return found->second;
+    slots_.push_back({.firstHead = edges_->headOf(bucket.first),
+                      .lastHead = edges_->headOf(bucket.last),
+                      .hasWholeHeads = edges_->hasWholeHeads(bucket),
+                      .bucket = bucket});
+    return count;
   }
 
   [[gnu::always_inline]] GroupNumber groupIn(Slot& slot) {
@@ -272,7 +309,9 @@ class Groups {
   std::vector<Slot> slots_;
   std::uint32_t slot_ = 0;
   std::size_t usualRows_ = kBlockRows;
-  std::unordered_map<Ordinal, std::uint32_t, OrdinalHash> slotNumbers_;  ///< by bucket's start
+  /// How many of the first slots ascend, and so are found by a search. Mostly all do.
+  std::uint32_t ascendingSlots_ = 0;
+  std::unordered_map<Ordinal, std::uint32_t, OrdinalHash> otherSlots_;  ///< by bucket's start
   std::vector<ListedGroup> groups_;  ///< here a group's bucket is the number of its slot
 
   // These two are filled only if keys recur.

@@ -1,14 +1,15 @@
 #pragma once
 
 #include <absl/functional/function_ref.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <utility>
-#include "rangeline/engine/rows/row_mask.hpp"
 
+#include "rangeline/engine/rows/row_mask.hpp"
 #include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/cursor_stats.hpp"
 #include "rangeline/query/detail/page_token.hpp"
@@ -27,6 +28,8 @@ class RowSource : public RunSource {
 
   /// Lets runs span neighbouring keys; see `Run::keys`. Short histories then cost little each.
   virtual void allowManyKeys() {}
+  /// Says that stored totals will not do for an unordered scan, so its rows are worth prefetching.
+  virtual void expectRows() {}
 
   /// Notes that row `n` of `run`, which is part of the last run, has reached the reader.
   virtual void noteDelivered(const Run& /*run*/, std::size_t /*n*/) {}
@@ -97,6 +100,11 @@ class RowStream {
   /// For a reader that heeds `Run::keys`. A filter does not.
   void allowManyKeys() {
     if (source_ && !filter_) source_->allowManyKeys();
+  }
+
+  /// See `RowSource::expectRows`.
+  void expectRows() {
+    if (source_) source_->expectRows();
   }
 
   /// Moves to the next run. After an error it gives that error again.
