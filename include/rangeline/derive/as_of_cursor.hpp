@@ -3,6 +3,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -119,7 +120,20 @@ class [[nodiscard]] AsOfCursor {
       return false;
     }
     unread_ = run.size();
+    blockEnd_ = 0;
     decoded_ = static_cast<detail::DecodedValues<Left>*>(left_.decoded());
+    return true;
+  }
+
+  /// Decodes some left rows from the `n`th on into `block_`. False if they must be read one by one.
+  bool decodeBlock(std::size_t n) {
+    const detail::Run& run = left_.run();
+    const std::size_t count = std::min(block_.values.size(), run.size() - n);
+    if (count < 2 ||
+        !detail::readRows(*leftCodec_->value, run, n, count, block_.values[0], sizeof(Left)))
+      return false;
+    block_.firstRow = run.row(n);
+    blockEnd_ = n + count;
     return true;
   }
 
@@ -128,6 +142,8 @@ class [[nodiscard]] AsOfCursor {
     const detail::Run& run = left_.run();
     if (decoded_ != nullptr) {
       std::swap(row_.left, decoded_->of(run.row(n)));
+    } else if (n < blockEnd_ || decodeBlock(n)) {
+      std::swap(row_.left, block_.of(run.row(n)));
     } else {
       RANGELINE_DETAIL_TRY(leftCodec_->value->read(run.values(), run.row(n), row_.left));
     }
@@ -148,6 +164,8 @@ class [[nodiscard]] AsOfCursor {
   detail::RowStream left_;
   std::size_t unread_ = 0;  ///< how many rows of the left run have not been returned yet
   detail::DecodedValues<Left>* decoded_ = nullptr;  ///< that run's values, if its filter has them
+  detail::DecodedValues<Left> block_;
+  std::size_t blockEnd_ = 0;  ///< how many rows of the left run precede the end of `block_`
   std::unique_ptr<detail::AsOfMatcher> matcher_;
   std::shared_ptr<const detail::RecordCodec<K, Left>> leftCodec_;
   std::shared_ptr<const detail::RecordCodec<K, Right>> rightCodec_;

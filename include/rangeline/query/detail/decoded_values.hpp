@@ -4,13 +4,13 @@
 #include <array>
 #include <cstddef>
 #include <utility>
-#include "rangeline/codec/detail/record_codec.hpp"
 
+#include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/query/detail/row_stream.hpp"
 
 namespace rangeline::detail {
 
-/// The values of the rows that a host's filter has just passed, so that none is decoded again.
+/// The values of some neighbouring rows, such as those that a host's filter has just passed.
 template <class V>
 struct DecodedValues : DecodedRows {
   static constexpr std::size_t kMostBytes = 2048;
@@ -22,6 +22,17 @@ struct DecodedValues : DecodedRows {
   /// The value of a row of the run's columns.
   V& of(std::size_t row) { return values[row < firstRow ? firstRow - row : row - firstRow]; }
 };
+
+/// Decodes `count` rows of `run`, from its `from`th on, into values that lie `strideBytes` apart.
+/// False as `ValueFormat::readBlock` is.
+template <class V>
+bool readRows(const ValueFormat<V>& format, const Run& run, std::size_t from, std::size_t count,
+              V& first, std::ptrdiff_t strideBytes) {
+  const std::size_t lowest = run.backward ? count - 1 : 0;  // the value of the lowest row
+  const RowBlock block{run.row(from + lowest), count, run.backward ? -strideBytes : strideBytes};
+  return format.readBlock(run.values(), block,
+                          RowBlock{.strideBytes = strideBytes}.target(first, lowest));
+}
 
 /// Sets `value` to that of a run of one row, if the row passes `filter` or that is null.
 template <class V>

@@ -1,17 +1,17 @@
 #pragma once
 
 #include <absl/status/statusor.h>
-#include <utility>
-#include "rangeline/query/detail/decoded_values.hpp"
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/engine/rows/run.hpp"
+#include "rangeline/query/detail/decoded_values.hpp"
 #include "rangeline/query/record.hpp"
 
 namespace rangeline::detail {
@@ -34,7 +34,8 @@ class EntryBlock {
                   static_cast<DecodedValues<V>*>(decoded)->of(run.row(from + n)));
       return most;
     }
-    const bool isBlock = most > 1 && readBlock(codec, run, from, most);
+    const bool isBlock =
+        most > 1 && readRows(*codec.value, run, from, most, entries_[0].value, sizeof(Entry<K, V>));
     if (!isBlock)
       RANGELINE_DETAIL_TRY(codec.value->read(run.values(), run.row(from), entries_[0].value));
     const std::size_t count = isBlock ? most : 1;
@@ -48,14 +49,6 @@ class EntryBlock {
       std::is_trivially_destructible_v<V>
           ? std::clamp<std::size_t>(kMostBytes / sizeof(Entry<K, V>), 1, 32)
           : 1;
-
-  bool readBlock(const RecordCodec<K, V>& codec, const Run& run, std::size_t from,
-                 std::size_t count) {
-    constexpr std::ptrdiff_t kStride = sizeof(Entry<K, V>);
-    const std::size_t lowest = run.backward ? count - 1 : 0;  // the entry of the lowest row
-    const RowBlock block{run.row(from + lowest), count, run.backward ? -kStride : kStride};
-    return codec.value->readBlock(run.values(), block, entries_[lowest].value);
-  }
 
   /// Gives the entries in [`begin`, `end`) one key.
   absl::Status readKey(const RecordCodec<K, V>& codec, std::string_view key, std::size_t begin,
