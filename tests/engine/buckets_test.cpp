@@ -84,6 +84,24 @@ TEST_CASE("times and durations are cut from 1970 and from zero") {
   CHECK(startOf(std::chrono::sys_seconds(-1s), 1h).time_since_epoch().count() == -3600);
 }
 
+TEST_CASE("a few buckets too many are told from just enough without listing them") {
+  constexpr int kMost = 1'000'000;
+  for (const Calendar calendar : {Calendar::kDays, Calendar::kMonths}) {
+    const BucketEdges edges(testing::valueOf(
+        ruleFor({.width = Quantity::of(1), .calendar = calendar}, RangeScale::of<absl::Time>())));
+    const auto startOfNth = [&](int n) {
+      const absl::CivilDay day = calendar == Calendar::kDays
+                                     ? absl::CivilDay(1970) + n
+                                     : absl::CivilDay(absl::CivilMonth(1970) + n);
+      std::string range;
+      REQUIRE_OK(appendKey(absl::FromCivil(day, absl::UTCTimeZone()), range));
+      return edges.ordinalOf(placeBefore(range));
+    };
+    CHECK_FALSE(edges.areMoreThan(kMost, {startOfNth(0), startOfNth(kMost) - 1}));
+    CHECK(edges.areMoreThan(kMost, {startOfNth(0), startOfNth(kMost + 3)}));
+  }
+}
+
 TEST_CASE("a bucket's width must be finite and above zero") {
   for (const std::int64_t width : {0, -1})
     CHECK_ERROR(every<int>(width), kInvalidArgument, "width");

@@ -134,7 +134,7 @@ class BucketEdges {
   bool areMoreThan(std::size_t most, const Bucket& values) const {
     const Ordinal first = bucketOf(values.first).first;
     const Ordinal last = bucketOf(values.last).first;
-    return first < last && !(roughCount(first, last) < 1.01 * static_cast<double>(most) + 2);
+    return first < last && !(roughCount(first, last) < static_cast<double>(most) + 2);
   }
 
   /// The starts of the buckets that hold `values`, or nothing if they are more than `most`.
@@ -290,10 +290,12 @@ class BucketEdges {
     if (isInfinite(first) || isInfinite(last)) return std::numeric_limits<double>::infinity();
     const Quantity distance{.unit = countUnit(), .integer = countAt(last) - countAt(first)};
     constexpr std::int64_t kDaySeconds = 86'400;
+    constexpr std::int64_t kMeanMonthSeconds = 2'629'746;
     const CountUnit unit =
         rule_.calendar == Calendar::kNone
             ? (isTime() ? CountUnit{.denominator = 1'000'000'000} : countUnit())
-            : CountUnit{.numerator = kDaySeconds * (rule_.calendar == Calendar::kDays ? 1 : 31)};
+            : CountUnit{.numerator =
+                            rule_.calendar == Calendar::kDays ? kDaySeconds : kMeanMonthSeconds};
     return realCount(distance, unit) / static_cast<double>(rule_.width);
   }
 

@@ -16,7 +16,8 @@ class SampleSink {
 
   /// The rows of the query's keys in that shape, with no filter.
   virtual RowStream open(const QueryShape& shape) = 0;
-  /// Takes each encoded start of a bucket, ascending, before any row.
+  /// Takes each encoded start of a bucket, ascending. They come after all the rows, so that
+  /// too many samples are refused without them.
   virtual absl::Status addStart(std::string_view start) = 0;
   /// Takes a run of one row, which is in force at the starts numbered [`first`, `end`). A key's
   /// rows come last first.

@@ -41,7 +41,10 @@ class SampleWalk {
     }
     RowStream atFirst = sink.open(earlier);
     RowStream afterFirst = sink.open(later);
-    return walk.merge(atFirst, afterFirst, shape.order.descendingKeys);
+    RANGELINE_DETAIL_TRY(walk.merge(atFirst, afterFirst, shape.order.descendingKeys));
+    for (const Ordinal start : walk.starts_)
+      RANGELINE_DETAIL_TRY(sink.addStart(walk.edges_.encode(start)));
+    return absl::OkStatus();
   }
 
  private:
@@ -54,7 +57,6 @@ class SampleWalk {
     if (!starts) return tooMany("samples");
     starts_ = *std::move(starts);
     if (starts_.front() < values->first) starts_.erase(starts_.begin());
-    for (const Ordinal start : starts_) RANGELINE_DETAIL_TRY(sink_->addStart(edges_.encode(start)));
     return absl::OkStatus();
   }
 
