@@ -1,5 +1,6 @@
 // Versions, windows and retention, each against the same work without them.
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -121,13 +122,13 @@ Measurement dropHalf(const Settings& settings, bool trims) {
   return measured;
 }
 
-/// Ten periods of 2,000,000 records, trimmed ten times in each. The counters are the most that was
+/// Ten periods of 1,000 keys, trimmed ten times in each. The counters are the most that was
 /// seen in periods 4 to 6, and in 8 to 10.
-Measurement retain(const Settings& settings) {
+Measurement retain(const Settings& settings, std::size_t periodRecords) {
   constexpr std::size_t kStepsInPeriod = 10;
   constexpr std::size_t kSteps = 10 * kStepsInPeriod;
   const double heapBefore = heapBytes().value_or(0);
-  Load load({.keys = 1000, .rowsPerKey = 20'000}, settings);
+  Load load({.keys = 1000, .rowsPerKey = 10 * periodRecords / 1000}, settings);
   const Quotes quotes = load.open(kByTime);
   const std::size_t step = load.records() / kSteps;
   Measurement measured{.items = kSteps * step};
@@ -176,15 +177,21 @@ void define(Suite& suite) {
   show("Ingest after that `trim` ÷ after `eraseAll`", "trim", "later_per_second", {});
   suite.tables.push_back(table);
 
-  suite.once.push_back({"time/retention", [=] { return retain(settings); }});
-  const auto share = [](const char* part, const char* whole) {
-    return ratio(measured("time/retention", part), measured("time/retention", whole));
-  };
-  suite.tables.push_back(
-      {"time: ten retention periods, at their most in the last three",
-       {{"Disk", "÷ periods 4 to 6", share("late_disk", "middle_disk"), atMost(1.2)},
-        {"Heap", "÷ periods 4 to 6", share("late_heap", "middle_heap"), atMost(1.2)},
-        {"Disk", "÷ the live rows, compacted", share("late_disk", "compacted"), atMost(2)}}});
+  Table retention{"time: ten retention periods, at their most in the last three"};
+  for (const std::size_t millions : {2, 20}) {
+    if (millions > 2 && !settings.huge) continue;
+    const std::string name = fmt::format("time/retention_{}m", millions);
+    const std::string row = fmt::format("{}M rows in a period", millions);
+    suite.once.push_back({name, [=] { return retain(settings, millions * 1'000'000); }});
+    const auto share = [&](const char* column, const char* part, const char* whole, double most) {
+      retention.cells.push_back(
+          {row, column, ratio(measured(name, part), measured(name, whole)), atMost(most)});
+    };
+    share("Disk ÷ periods 4 to 6", "late_disk", "middle_disk", 1.2);
+    share("Heap ÷ periods 4 to 6", "late_heap", "middle_heap", 1.2);
+    share("Disk ÷ the live rows, compacted", "late_disk", "compacted", 2);
+  }
+  suite.tables.push_back(retention);
 }
 
 const bool kAdded = addSuite(45, define);

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+#include "rangeline/base/detail/bytes.hpp"
 
 namespace rangeline::detail {
 
@@ -48,7 +48,13 @@ class KeyNumbers {
   };
 
   static std::uint32_t hashOf(std::string_view key) {
-    return static_cast<std::uint32_t>(std::hash<std::string_view>()(key));
+    constexpr std::uint64_t kMixer = 0x9e37'79b9'7f4a'7c15;
+    std::uint64_t mixed = key.size();
+    for (; !key.empty(); key.remove_prefix(std::min(key.size(), kWordBytes))) {
+      mixed = (mixed ^ leadingWord(key)) * kMixer;
+      mixed ^= mixed >> 32;
+    }
+    return static_cast<std::uint32_t>(mixed * kMixer >> 32);
   }
 
   /// The slot that holds `key`, or else the free one for it.

@@ -18,6 +18,11 @@ class WindowWriter final : public TimedFold {
  public:
   WindowWriter(FoldParts parts, const WindowPlan& plan) : TimedFold(std::move(parts), plan) {}
 
+  /// The row will most likely be in the newest window of the last one.
+  void expect(std::string_view key) override {
+    if (!windows_.empty()) fold_.target->expectKey(key_.assign(key).append(windows_.back().suffix));
+  }
+
  private:
   struct Window {
     Bucket span;

@@ -26,6 +26,9 @@ class PendingTable : public BatchBuilder {
   /// The columns of the encoded key's current value, or null. They last until the next call.
   virtual absl::StatusOr<const Column*> find(std::string_view key) = 0;
 
+  /// A hint that `find` will soon be asked for the encoded key.
+  virtual void expectKey(std::string_view key) = 0;
+
   /// The rows of `scan`, which are to be dropped before the next write.
   virtual absl::StatusOr<std::unique_ptr<RowSource>> open(Scan scan) = 0;
 
@@ -71,6 +74,9 @@ struct SourceChange {
 class FoldWriter {
  public:
   virtual ~FoldWriter() = default;
+
+  /// A hint that the source's encoded key will soon change.
+  virtual void expect(std::string_view /*key*/) {}
 
   virtual absl::Status apply(const SourceChange& change) = 0;
 

@@ -75,6 +75,11 @@ class BatchBuilder {
   /// The coder whose records it takes.
   virtual RecordCoder& coder() const = 0;
 
+  /// How many records ahead `expect` is worth calling, or 0 if it is not.
+  virtual std::size_t lookahead() const = 0;
+  /// A hint that a record with the coder's key will soon be added.
+  virtual void expect() = 0;
+
   // Each of these writes does nothing if the mirror has passed its `origin`.
 
   /// Adds the record that the coder holds.

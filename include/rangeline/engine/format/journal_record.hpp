@@ -33,7 +33,6 @@ struct JournalRecord {
   std::string_view origin = {};  ///< a `RecordOrigin`, or empty
 
   bool has(unsigned flag) const { return (flags & flag) != 0; }
-  std::string_view rank() const { return ByteReader(effects).sized(); }
 
   [[gnu::flatten]] void appendTo(std::string& out) const {
     const std::size_t start = out.size();

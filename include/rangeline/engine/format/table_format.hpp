@@ -80,6 +80,15 @@ struct TableFormat {
     return row;
   }
 
+  /// The rank of `record`. That of a put to a versioned index is its time there, which the journal
+  /// does not hold twice.
+  std::string_view rankOf(const JournalRecord& record) const {
+    const StoredIndex* versioned = versionedIndex();
+    return versioned != nullptr && !record.has(JournalRecord::kIsRetraction)
+               ? rowOf(record, *versioned).first
+               : ByteReader(record.effects).sized();
+  }
+
   RowLayouts layouts;
   KeySpace latest;  ///< the point index
   std::vector<StoredIndex> ranges;

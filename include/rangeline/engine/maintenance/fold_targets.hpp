@@ -90,6 +90,7 @@ class FoldTargets {
             "that migration again",
             quote(target.table().name));
       }
+      target.tailWriter().expectKeysToRecur();
       const IndexIdentity* index = fold->index();
       source.folds().push_back(
           {fold, &target, index == nullptr ? nullptr : source.table().storedIndex(index->name)});

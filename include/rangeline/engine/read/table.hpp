@@ -52,12 +52,7 @@ struct TableView {
   Cow<TableState> state;
   std::shared_ptr<const StoreSnapshot> stored;
 
-  const KeyTail* findTail(std::string_view key) const {
-    const Cow<KeyTail>* tail = state->tail.find(key);
-    if (tail == nullptr) return nullptr;
-    tail->prefetch();
-    return &**tail;
-  }
+  const KeyTail* findTail(std::string_view key) const { return state->findTail(key); }
 
   /// The key's entry in the point index, or empty. It lies in `buffer` or in this view.
   absl::StatusOr<std::string_view> findLatest(std::string_view key, const KeyTail* tail,

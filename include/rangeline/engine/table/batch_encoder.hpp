@@ -37,6 +37,21 @@ class BatchEncoder final : public PendingTable {
   Engine& engine() const { return pending_.engine(); }
   RecordCoder& coder() const override { return *coder_; }
 
+  std::size_t lookahead() const override {
+    constexpr std::size_t kRecords = 8;
+    const bool looksUp = encoder_.versioned() != nullptr || !folds_.empty();
+    return looksUp && engine().tailWriter().isHashing() ? kRecords : 0;
+  }
+
+  void expect() override {
+    JournalRecord record;
+    if (!encoder_.start(record).ok()) return;
+    if (encoder_.versioned() != nullptr) expectKey(record.key);
+    for (const Fed& fed : folds_) fed.writer->expect(record.key);
+  }
+
+  void expectKey(std::string_view key) override { engine().tailWriter().expect(key); }
+
   absl::Status add(const Origin* origin) override {
     RANGELINE_DETAIL_ASSIGN(const bool isNew, admit(origin));
     if (!isNew) return absl::OkStatus();

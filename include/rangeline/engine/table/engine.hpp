@@ -91,6 +91,7 @@ class Engine final : private PooledTail::Owner {
   /// False if no fold is known to feed the mirror; see `SourceRecord`.
   bool& mayBeTarget() { return mayBeTarget_; }
 
+  TailWriter& tailWriter() { return tailWriter_; }
   WriteMutex& writeMutex() { return writeMutex_; }
   WriteCounters& counters() { return counters_; }
   WriteBuffers& buffers() { return buffers_; }
@@ -343,6 +344,7 @@ class Engine final : private PooledTail::Owner {
     table().cache->advance(epoch, changes);
     const std::lock_guard lock(live_);
     live_.edit().epoch = epoch;
+    live_.edit().newestSealed = live_.state().newest;
     gapKeeper_.publish(live_.edit());
     tailWriter_.apply(entry, live_.edit()).IgnoreError();
   }

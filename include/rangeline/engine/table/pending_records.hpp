@@ -45,14 +45,29 @@ class PendingRecords {
 
   /// The key's entry in the point index, or empty. It lasts until the next call.
   absl::StatusOr<std::string_view> findLatest(std::string_view key) {
+    if (const std::optional<std::string_view> entry = findUnsealed(key)) return *entry;
+    return findSealed(key);
+  }
+
+  /// `findLatest`, for a key of which `findUnsealed` knows nothing.
+  absl::StatusOr<std::string_view> findSealed(std::string_view key) {
+    return before().findLatest(key, nullptr, found_);
+  }
+
+  /// As `findLatest`, or nothing if neither the records so far nor the tail have set the entry.
+  std::optional<std::string_view> findUnsealed(std::string_view key) {
     const OfKey* written = find(key);
-    if (written == nullptr || written->lastLatest == 0)
-      return before().findLatest(key, before().findTail(key), found_);
+    if (written == nullptr || written->lastLatest == 0) {
+      const KeyTail* tail = engine_->tailWriter().findRecent(key);
+      if (tail == nullptr) tail = engine_->live().state().findTail(key);
+      return tail != nullptr && tail->hasLatest() ? std::optional(tail->latest()) : std::nullopt;
+    }
     ByteReader in(bytesOf(written->lastLatest));
     const JournalRecord record = JournalRecord::read(in);
     if (!record.has(JournalRecord::kHasValue)) return std::string_view();
     const JournalEntry next = engine_->nextEntry();
-    LatestEntry{next.layout, next.sequenceBefore + written->lastLatest, record.row, record.rank()}
+    LatestEntry{next.layout, next.sequenceBefore + written->lastLatest, record.row,
+                engine_->table().rankOf(record)}
         .assignTo(found_);
     return std::string_view(found_);
   }

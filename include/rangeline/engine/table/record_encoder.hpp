@@ -64,9 +64,10 @@ class RecordEncoder {
       return invalidArgument("the value takes {} bytes encoded, and the limit is {}",
                              buffers.row.size(), kMaxValueBytes);
     }
-    RANGELINE_DETAIL_TRY(startEffects());
+    RANGELINE_DETAIL_TRY(startEffects(isRankedByField(), TableSpec::kPointIndex));
     for (const StoredIndex& index : table_->ranges) {
       RANGELINE_DETAIL_TRY(addEffect(index.number, Input::kSource, index.spec.name));
+      if (&index == versioned_ && buffers.field.empty()) return lacksTime("put");
       if (state().cutoffs && !buffers.field.empty() && buffers.field < state().cutoffOf(index.slot))
         pending_->countBelowCutoff();
       if (index.replacement.hasIds())
@@ -78,17 +79,9 @@ class RecordEncoder {
     return absl::OkStatus();
   }
 
-  /// Sets the buffer of effects to the rank of the coder's value, which may be empty.
-  absl::Status startEffects() {
-    WriteBuffers& buffers = pending_->buffers();
-    buffers.effects.clear();
-    if (!coder_->hasValue() || (versioned_ == nullptr && !isRankedByField())) {
-      appendByte(buffers.effects, 0);
-      return absl::OkStatus();
-    }
-    if (versioned_ == nullptr) return addEffect(TableSpec::kPointIndex, Input::kSource, "");
-    RANGELINE_DETAIL_TRY(addEffect(versioned_->number, Input::kSource, versioned_->spec.name));
-    return buffers.field.empty() ? lacksTime("put") : absl::OkStatus();
+  /// Sets the buffer of effects to the rank of the coder's value, as a retraction has it.
+  absl::Status encodeRank() {
+    return startEffects(true, versioned_ != nullptr ? versioned_->number : TableSpec::kPointIndex);
   }
 
   [[gnu::cold]] absl::Status lacksTime(std::string_view write) const {
@@ -105,11 +98,13 @@ class RecordEncoder {
     const Interest interest = pending_->interestIn(record.key);
     if (origin != nullptr && numbersOrigins_) encodeOrigin(*origin, record);
     if (interest.isWatched) record.flags |= JournalRecord::kIsLogged;
-    const bool mayBeLate = record.has(JournalRecord::kHasValue | JournalRecord::kIsTimedDelete) &&
-                           !record.has(JournalRecord::kIsRetraction) &&
-                           (versioned_ == nullptr ? isRankedByField() : !takeNewest(record.rank()));
-    if (!mayBeLate && !needsPrevious_ && !interest.needsPrevious) return absl::OkStatus();
-    return comparePrevious(record, mayBeLate);
+    const bool mayBeLate =
+        record.has(JournalRecord::kHasValue | JournalRecord::kIsTimedDelete) &&
+        !record.has(JournalRecord::kIsRetraction) &&
+        (versioned_ == nullptr ? isRankedByField() : !takeNewest(table_->rankOf(record)));
+    const bool needsPrevious = needsPrevious_ || interest.needsPrevious;
+    return mayBeLate || needsPrevious ? comparePrevious(record, mayBeLate, needsPrevious)
+                                      : absl::OkStatus();
   }
 
   /// The columns of the encoded key's current value, or null. They last until the next record.
@@ -175,6 +170,15 @@ class RecordEncoder {
     return absl::OkStatus();
   }
 
+  /// Sets the buffer of effects to a rank: what the index of that number takes, or else nothing.
+  absl::Status startEffects(bool hasRank, std::size_t index) {
+    std::string& effects = pending_->buffers().effects;
+    effects.clear();
+    if (hasRank) return addEffect(index, Input::kSource, "");
+    appendByte(effects, 0);
+    return absl::OkStatus();
+  }
+
   absl::Status addEffect(std::size_t index, Input input, std::string_view name) {
     WriteBuffers& buffers = pending_->buffers();
     if (const absl::Status status = coder_->encode(index, input, buffers.field); !status.ok())
@@ -191,8 +195,16 @@ class RecordEncoder {
   }
 
   /// The work that depends on the key's current value.
-  [[gnu::noinline]] absl::Status comparePrevious(JournalRecord& record, bool mayBeLate) {
-    RANGELINE_DETAIL_ASSIGN(record.previous, pending_->records().findLatest(record.key));
+  [[gnu::noinline]] absl::Status comparePrevious(JournalRecord& record, bool mayBeLate,
+                                                 bool needsPrevious) {
+    if (const auto unsealed = pending_->records().findUnsealed(record.key)) {
+      record.previous = *unsealed;
+    } else {
+      if (versioned_ != nullptr && table_->rankOf(record) >= state().newestSealed)
+        mayBeLate = false;
+      if (!mayBeLate && !needsPrevious) return absl::OkStatus();
+      RANGELINE_DETAIL_ASSIGN(record.previous, pending_->records().findSealed(record.key));
+    }
     if (!mayBeLate && !needsPrevious_) return absl::OkStatus();
     if (!record.previous.empty())
       RANGELINE_DETAIL_TRY(previous_.parse(record.previous, table_->layouts));
@@ -219,12 +231,13 @@ class RecordEncoder {
 
   /// Whether the record ranks below the current value or, if there is none, a timed delete.
   absl::StatusOr<bool> isLate(const JournalRecord& record) const {
-    if (!record.previous.empty()) return record.rank() < previous_.rank();
+    const std::string_view rank = table_->rankOf(record);
+    if (!record.previous.empty()) return compareBytes(rank, previous_.rank()) < 0;
     if (versioned_ == nullptr) return false;
     RANGELINE_DETAIL_ASSIGN(
         const auto last,
         RowLookup(pending_->records().viewOf(record.key), *versioned_, record.key).last());
-    return last && std::is_lt(compareRanges(placeBefore(record.rank()), last->place));
+    return last && std::is_lt(compareRanges(placeBefore(rank), last->place));
   }
 
   absl::Status moveSecondaryEntry(const StoredIndex& index, const JournalRecord& record) {

@@ -22,7 +22,7 @@ namespace rangeline::detail {
     ++slot;
     if (spec.duplicates != Duplicates::kVersioned) continue;
     RANGELINE_DETAIL_ASSIGN(const auto newest, stored.get(schema.newestKey()));
-    state.newest = newest.value_or("");
+    state.newest = state.newestSealed = newest.value_or("");
   }
   return absl::OkStatus();
 }

@@ -39,7 +39,7 @@ class Retraction {
     RANGELINE_DETAIL_TRY(coder_->decodeValue(nullptr, 0));
     record.flags = JournalRecord::kIsRetraction;
     if (isCurrent) RANGELINE_DETAIL_TRY(promote(deciding, decidingPlace, record));
-    RANGELINE_DETAIL_TRY(encoder_->startEffects());
+    RANGELINE_DETAIL_TRY(encoder_->encodeRank());
     record.effects = pending_->buffers().effects.append(removed);
     return true;
   }

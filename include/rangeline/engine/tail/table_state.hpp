@@ -25,8 +25,16 @@ struct TableState {
 
   /// The greatest encoded time in the versioned index. A later record needs no look at its key.
   std::string newest;
+  std::string newestSealed;  ///< `newest` at the last step of sealing
 
   Cow<std::vector<std::string>> cutoffs;  ///< by slot; it ends with the last that is set
+
+  const KeyTail* findTail(std::string_view key) const {
+    const Cow<KeyTail>* found = tail.find(key);
+    if (found == nullptr) return nullptr;
+    found->prefetch();
+    return &**found;
+  }
 
   /// The encoded cutoff of the range index in `slot`, or empty.
   std::string_view cutoffOf(std::size_t slot) const {

@@ -37,6 +37,24 @@ class TailWriter {
   /// Keys whose tails have grown too long to wait for their turn. Some may have been sealed since.
   std::vector<std::string>& oversizedKeys() { return oversized_; }
 
+  /// The tail of `key` in the state that it last wrote, if it finds that by hash.
+  const KeyTail* findRecent(std::string_view key) const { return recent_.find(key); }
+
+  /// Whether the tail has so many keys that it finds them by hash.
+  bool isHashing() const { return recent_.isOn(); }
+
+  /// A hint that `findRecent` will soon be asked for `key`. It fetches the key's slot now and its
+  /// tail a few hints later, so that the cache misses of several keys overlap.
+  void expect(std::string_view key) {
+    recent_.prefetch(key);
+    std::string& earlier = expected_[expectedCount_++ % expected_.size()];
+    if (const KeyTail* tail = recent_.find(earlier)) prefetch(tail, KeyTail::kWrittenBytes);
+    earlier = key.substr(0, RecentTails::kKeyBytes);
+  }
+
+  /// A hint that the same keys are written again and again, however many the tail holds.
+  void expectKeysToRecur() { keysRecur_ = true; }
+
   /// The memory that it keeps for reuse.
   std::size_t spareBytes() const { return spareTails_.size() * sizeof(KeyTail); }
   void releaseSpares() { std::exchange(spareTails_, {}); }
@@ -52,7 +70,7 @@ class TailWriter {
       return damaged("the journal");
     }
     state.tailBytes -= recent_.memoryBytes();
-    recent_.fit(isShortLived_ ? 0 : state.tail.size());
+    recent_.fit(isShortLived_ ? 0 : state.tail.size(), keysRecur_);
     state.tailBytes += recent_.memoryBytes();
     if (entry.resetTopic) state.commitPoint.offsets.forget(*entry.resetTopic);
     state.commitPoint.offsets.advance(entry.offsets);
@@ -89,7 +107,7 @@ class TailWriter {
       const std::string_view first = in.sized();
       const std::string_view last = in.sized();
       state.tail.eraseSpan(first, last, [&](std::string_view key, const Cow<KeyTail>& tail) {
-        if (recent_.isOn()) recent_.set(RecentTails::Key::of(key), nullptr);
+        recent_.set(key, nullptr);
         state.tailBytes -= tail->countedBytes;
         if (spareTails_.size() < kMostSpareTails) spareTails_.push_back(tail);
       });
@@ -126,14 +144,12 @@ class TailWriter {
   /// at a time lets their misses overlap.
   [[gnu::noinline]] void findTails(std::span<Pending> window, TableState& state) {
     if (recent_.isOn()) {
-      for (const Pending& pending : window)
-        recent_.prefetch(RecentTails::Key::of(pending.record.key));
+      for (const Pending& pending : window) recent_.prefetch(pending.record.key);
     }
     std::array<std::string_view, kWindow> missed;
     std::size_t missCount = 0;
     for (Pending& pending : window) {
-      pending.tail =
-          recent_.isOn() ? recent_.find(RecentTails::Key::of(pending.record.key)) : nullptr;
+      pending.tail = recent_.isOn() ? recent_.find(pending.record.key) : nullptr;
       if (pending.tail != nullptr) {
         prefetch(pending.tail, KeyTail::kWrittenBytes);
       } else {
@@ -152,7 +168,7 @@ class TailWriter {
   void findInTree(std::span<Pending> window, TableState& state) {
     const auto take = [&](Pending& pending, KeyTail& tail) {
       pending.tail = &tail;
-      if (recent_.isOn()) recent_.set(RecentTails::Key::of(pending.record.key), &tail);
+      recent_.set(pending.record.key, &tail);
     };
     const Pending* lastInsert = window.data();
     for (Pending& pending : window) {
@@ -200,10 +216,11 @@ class TailWriter {
     return in.finished();
   }
 
-  static void raiseNewest(std::span<const Pending> window, TableState& state) {
+  void raiseNewest(std::span<const Pending> window, TableState& state) const {
     std::string_view newest = state.newest;
     for (const Pending& pending : window) {
-      if (compareBytes(pending.record.rank(), newest) > 0) newest = pending.record.rank();
+      const std::string_view time = table_->rankOf(pending.record);
+      if (compareBytes(time, newest) > 0) newest = time;
     }
     if (newest.data() != state.newest.data()) state.newest = newest;
   }
@@ -220,9 +237,9 @@ class TailWriter {
           tail.history(index.slot).purge();
       }
     }
-    return !isTimed ||
-           (versioned_ != nullptr && !record.rank().empty() &&
-            append(*versioned_, record.rank(), sequence, zeroRow_, kDeleteMarker, tail));
+    const std::string_view time = table_->rankOf(record);
+    return !isTimed || (versioned_ != nullptr && !time.empty() &&
+                        append(*versioned_, time, sequence, zeroRow_, kDeleteMarker, tail));
   }
 
   bool retract(const JournalRecord& record, std::uint64_t sequence, KeyTail& tail) const {
@@ -245,14 +262,15 @@ class TailWriter {
 
   [[gnu::flatten]] bool put(const JournalRecord& record, std::uint64_t sequence, KeyTail& tail) {
     ByteReader effects(record.effects);
-    const std::string_view rank = effects.sized();
-    if (record.has(JournalRecord::kIsLatest))
-      tail.setLatest({table_->layouts.current(), sequence, record.row, rank});
+    std::string_view rank = effects.sized();
     for (const StoredIndex& index : table_->ranges) {
       const std::string_view range = effects.sized();
       const std::string_view id = index.replacement.hasIds() ? effects.sized() : std::string_view();
       if (!range.empty() && !append(index, range, sequence, record.row, id, tail)) return false;
+      if (&index == versioned_) rank = range;
     }
+    if (record.has(JournalRecord::kIsLatest))
+      tail.setLatest({table_->layouts.current(), sequence, record.row, rank});
     return effects.finished();
   }
 
@@ -295,10 +313,13 @@ class TailWriter {
   std::span<const ColumnKind> kinds_;
   std::size_t oversizedRows_;
   bool isShortLived_;
+  bool keysRecur_ = false;
   const StoredIndex* versioned_ = table_->versionedIndex();
   std::string zeroRow_;  ///< the encoded value of a timed delete
   std::vector<std::string> oversized_;
   RecentTails recent_;
+  std::array<std::string, 4> expected_;
+  std::size_t expectedCount_ = 0;
   std::array<Pending, kWindow> window_;
   /// Tails that sealing has emptied, and that are still in the CPU's cache when new keys need them.
   std::vector<Cow<KeyTail>> spareTails_;

@@ -43,13 +43,17 @@ class TypedCoder final : public ValueCoder<V> {
   /// Adds the records to `batch` in order. An error names the record, counting from `firstNumber`.
   absl::Status addAll(std::span<const Record<K, V>> records, BatchBuilder& batch,
                       std::size_t firstNumber = 0) {
+    const std::size_t ahead = records.size() > 1 ? batch.lookahead() : 0;
     for (const Record<K, V>& record : records) {
+      const auto number = static_cast<std::size_t>(&record - records.data());
+      if (ahead > 0 && number + ahead < records.size()) {
+        key_ = &records[number + ahead].key;
+        batch.expect();
+      }
       hold(record.key, pointerTo(record.value));
       const absl::Status status = batch.add(pointerTo(record.origin));
       if (!status.ok()) [[unlikely]]
-        return annotate(
-            status, fmt::format("record {} of the batch",
-                                firstNumber + static_cast<std::size_t>(&record - records.data())));
+        return annotate(status, fmt::format("record {} of the batch", firstNumber + number));
     }
     return absl::OkStatus();
   }
