@@ -81,5 +81,33 @@ TEST_CASE("a cutoff that makes no sense is refused, and a null one does nothing"
   CHECK(rowsOf(ticks.query(everyRow())) == "k@1 k@2");
 }
 
+MIRROR_TEST_CASE("erasing the row in force at the cutoff brings no trimmed row back") {
+  const Ticks ticks = openTicks(fixture, kByTime);
+  putAt(ticks, "k", {4, 12});
+  REQUIRE_OK(ticks.trim(kByTime, 10));
+  putAt(ticks, "k", {1});
+  CHECK(valueOf(ticks.eraseAll(everyKey().asOf(kByTime, 10))) == 1);
+  CHECK(rowsOf(ticks.query(everyKey().asOf(kByTime, 10))) == "");
+  CHECK(rowsOf(ticks.query(everyRow())) == "k@12");
+}
+
+MIRROR_TEST_CASE("an index that is filled from a trimmed one of the same field has its cutoff") {
+  {
+    const Ticks ticks = openTicks(fixture, kByTime);
+    putAt(ticks, "k", {1, 7, 12});
+    REQUIRE_OK(ticks.trim(kByTime, 10));
+  }
+  const RangeIndexProcessor byPrice("by_price", &Tick::price);
+  const Ticks ticks = openTicks(fixture, kByTime.withReplacement(), byPrice,
+                                Migration()
+                                    .dropIndex("by_time")
+                                    .fillFromHistory("by_time", "by_time")
+                                    .fillFromHistory("by_price", "by_time"));
+  CHECK(rowsOf(ticks.query(everyRow())) == "k@12");
+  CHECK(rowsOf(ticks.query(everyKey().asOf(kByTime, 10))) == "k@7");
+  CHECK_ERROR(ticks.query(everyKey().asOf(kByTime, 9)).status(), kOutOfRange, "cutoff");
+  CHECK(rowsOf(ticks.query(everyKey().over(byPrice))) == "k@12");
+}
+
 }  // namespace
 }  // namespace rangeline::testing::trim_test

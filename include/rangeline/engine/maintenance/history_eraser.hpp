@@ -41,7 +41,10 @@ class HistoryEraser {
     Scan last;
     last.index = scan.index;
     last.order.descendingRange = true;
-    if (scan.reading != Reading::kRange) last.reading = Reading::kStored;
+    if (scan.reading != Reading::kRange) {
+      last.reading = Reading::kStored;
+      for (Engine* engine : engines_) cutoff_ = std::max(cutoff_, engine->live().cutoffOf(index_));
+    }
     last.range = erasure.sparedWithin.value_or(ByteRange());
     const auto addUnspared = [&](Run run) {
       run.backward = false;
@@ -63,6 +66,8 @@ class HistoryEraser {
     // A row that lands between these later has a higher number than all of them.
     for (std::size_t row = run.begin; row < run.end; ++row)
       span.lastSequence = std::max(span.lastSequence, run.columns[kSequenceColumn].word(row));
+    // The rows before the one in force at the cutoff are trimmed, and must not take its place.
+    if (isBefore(span.first, placeBefore(cutoff_))) span = {{}, span.last, kLastSequence};
     removals_[std::string(run.key)].spans.push_back(std::move(span));
     stepRows_ += run.size();
     const bool isFull = stepRows_ >= kMostStepRows || removals_.size() >= SealStep::kMostKeys;
@@ -129,6 +134,7 @@ class HistoryEraser {
 
   std::vector<Engine*> engines_;
   std::string index_;
+  std::string cutoff_;  ///< the index's, if the rows are those of a moment
   TierGuard* guard_;
   ErasedExtent erased_;
   std::optional<Mark> spared_;  ///< the spared row of the last key that was looked at

@@ -47,12 +47,33 @@ class IndexFiller {
     return finishStep();
   }
 
+  /// The cutoff of the source, if the new index orders its rows alike and so takes that over, with
+  /// the rows in force there. Otherwise empty. Timed deletes are not copied, so neither is the
+  /// cutoff of a versioned index.
+  std::string_view inheritedCutoff() const {
+    const StoredIndex* from = sourceIndex();
+    const IndexSpec& spec = index_->spec;
+    if (from == nullptr || spec.kind != IndexKind::kRange || from->spec.isVersioned()) return {};
+    const bool isSameCallable = from->spec.name == spec.name && from->spec.version == spec.version;
+    if (from->spec.source != spec.source || (spec.source.field.empty() && !isSameCallable))
+      return {};
+    return source_->state->cutoffOf(from->slot);
+  }
+
  private:
   using Input = RecordCoder::Input;
 
-  RowStream openRows() const {
+  /// The range index that the rows come from, or null for the point index.
+  const StoredIndex* sourceIndex() const {
     const std::optional<std::string>& from = declared_->migration.fills.at(index_->spec.name);
-    return openAll(*source_, from ? source_->table->storedIndex(*from) : nullptr);
+    return from ? source_->table->storedIndex(*from) : nullptr;
+  }
+
+  RowStream openRows() const {
+    if (inheritedCutoff().empty()) return openAll(*source_, sourceIndex());
+    Scan scan = scanOf(&sourceIndex()->spec);
+    scan.reading = Reading::kStored;
+    return {openSource(TableView(*source_), std::move(scan)), nullptr};
   }
 
   absl::Status add(const Run& run, std::size_t at) {
@@ -125,8 +146,11 @@ inline absl::Status fillIndex(const TableDeclaration& declared, RecordCoder& cod
   source.table = std::make_shared<const Table>(stored.store, stored.name, next, next.spec());
   next.indexes = {index};
   const auto target = std::make_shared<const Table>(stored.store, stored.name, next, declared.spec);
-  return annotate(IndexFiller(declared, coder, source, target).run(),
-                  "filling index " + quote(index.spec.name));
+  IndexFiller filler(declared, coder, source, target);
+  RANGELINE_DETAIL_TRY(annotate(filler.run(), "filling index " + quote(index.spec.name)));
+  const std::string_view cutoff = filler.inheritedCutoff();
+  if (cutoff.empty()) return absl::OkStatus();
+  return stored.store->write({{next.cutoffKey(index.part), std::string(cutoff)}});
 }
 
 }  // namespace rangeline::detail
