@@ -151,5 +151,25 @@ MIRROR_TEST_CASE("a window stops at the ends of its type") {
                     Limits::max() - 3, Limits::max() - 1, Limits::max()));
 }
 
+MIRROR_TEST_CASE("a hopping window that the least value cuts keeps its end") {
+  const std::int64_t least = std::numeric_limits<std::int64_t>::min();  // 2 above a multiple of 5
+  const Folded folded(fixture, Windows::hopping(10, 5));
+  CHECK(folded.after({least, least + 8}) == fmt::format("{},{}=1 {},{}=1 {},{}=1", least, least + 8,
+                                                        least + 3, least + 13, least + 8,
+                                                        least + 18));
+}
+
+MIRROR_TEST_CASE("a batch may erase a window at an offset between those of its source") {
+  const Folded folded(fixture, Windows::tumbling(10));
+  REQUIRE_OK(folded.ticks.put("k", {1}));
+  Batch batch;
+  batch.add(folded.ticks, {"k", Tick{11}, Origin{"ticks", 0, 3}})
+      .add(folded.counts, {{"k", 0, 10}, std::nullopt, Origin{"ticks", 0, 4}})
+      .add(folded.ticks, {"k", Tick{12}, Origin{"ticks", 0, 5}});
+  REQUIRE_OK(batch.commit());
+  CHECK(windowsOf(folded.counts) == "10,20=2");
+  CHECK(folded.counts.position().offset("ticks", 0) == 5);
+}
+
 }  // namespace
 }  // namespace rangeline::testing::windows_test

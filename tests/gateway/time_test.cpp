@@ -62,6 +62,20 @@ TEST_CASE("a window keeps the rows that have rolled over") {
   CHECK(valueOf(counts.get({1, 0, 10})) == 2);
 }
 
+TEST_CASE("a fold is not filled once rows have rolled over") {
+  const auto store = InMemoryStore::create();
+  {
+    const Numbers realTime = valueOf(Numbers::open(store, "numbers", kByValue));
+    REQUIRE_OK(realTime.apply({{1, 1}, {1, 7}}));
+    REQUIRE_OK(valueOf(NumberTiers::open(realTime, openAlone(kByValue), kByValue)).rollOver(5));
+  }
+  const auto counts = valueOf(Mirror<std::tuple<int, int, int>, int>::open(store, "counts"));
+  const auto fold = foldInto(counts, kByValue, Windows::tumbling(10), [](int& n, int) { ++n; });
+  const Migration fill = Migration().fillFromHistory("counts", "by_value");
+  CHECK_ERROR(Numbers::open(store, "numbers", kByValue, fold, fill), kFailedPrecondition,
+              "rolled over");
+}
+
 TEST_CASE("tiers refuse a versioned index, and a real-time mirror that is trimmed") {
   const auto versioned = kByValue.versioned();
   CHECK_ERROR(NumberTiers::open(openAlone(versioned), openAlone(versioned), kByValue),

@@ -129,11 +129,13 @@ class WindowWriter final : public TimedFold {
   /// The range values of the window that starts with the bucket `start`.
   Bucket spanFrom(const Bucket& start) const {
     if (rule().kind == WindowSpec::Kind::kTumbling) return start;
-    const Ordinal end = edges_.moved(start.first, rule().length, /*isDown=*/false);
-    // Past the greatest value of the type a move stops short, and that value is then inside.
-    const bool isCut = rule().starts.scale.form != RangeScale::Form::kReal &&
-                       edges_.moved(end, rule().length, /*isDown=*/true) != start.first;
-    return {start.first, end <= start.last ? start.last : isCut ? end : end - 1};
+    if (rule().starts.scale.form == RangeScale::Form::kReal) {
+      const Ordinal end = edges_.moved(start.first, rule().length, /*isDown=*/false);
+      return {start.first, end <= start.last ? start.last : end - 1};
+    }
+    // It counts from the bucket's last value, since the least value of the type may cut its start.
+    const std::uint64_t overlap = rule().length - rule().starts.width;
+    return {start.first, edges_.moved(start.last, overlap, /*isDown=*/false)};
   }
 
   std::vector<Held> held_;  ///< by their numbers

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 #include "rangeline/engine/catalog/source_record.hpp"
+#include "rangeline/engine/format/tier_record.hpp"
 #include "rangeline/engine/read/open_source.hpp"
 #include "rangeline/engine/table/commit.hpp"
 
@@ -45,6 +46,7 @@ class FoldTargets {
       const std::string& name = target.table().name;
       if (next.findIndex(name)->part < stored.nextPart) continue;
       const TableView view = target.view();
+      RANGELINE_DETAIL_TRY(checkNotRolledOver(*view.stored, stored, *fold));
       const auto isOwn = [&](const std::optional<SourceRecord>& record) {
         return record && record->name == source_ && record->instance == stored.instance;
       };
@@ -103,6 +105,21 @@ class FoldTargets {
  private:
   static absl::Status refusal(const Engine& target, std::string_view why) {
     return invalidArgument("the target {} of a fold {}", quote(target.table().name), why);
+  }
+
+  /// Refuses a new fold of an index whose older rows are in a historical tier.
+  static absl::Status checkNotRolledOver(const StoreSnapshot& stored, const Schema& source,
+                                         const FoldDeclaration& fold) {
+    const IndexIdentity* index = fold.index();
+    if (index == nullptr || source.findIndex(index->name) == nullptr) return absl::OkStatus();
+    RANGELINE_DETAIL_ASSIGN(const auto tier, TierRecord::read(stored, source));
+    if (!tier || tier->realTime != source.instance || tier->index != index->name ||
+        tier->boundary.empty())
+      return absl::OkStatus();
+    return failedPrecondition(
+        "rows of index {} have rolled over to a historical tier, so a fill of the target {} would "
+        "miss them; copy the rows of both tiers to a new mirror that has the fold",
+        quote(index->name), quote(fold.target()->info().name));
   }
 
   bool reachesSource(Engine& engine) const {

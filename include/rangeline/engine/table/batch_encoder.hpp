@@ -172,11 +172,10 @@ class BatchEncoder final : public PendingTable {
     return all;
   }
 
-  /// Has the folds write what they hold back, and gives their targets this mirror's offsets.
+  /// Has the folds write what they hold back.
   absl::Status flushFolds() {
     for (const Fed& fed : folds_) {
       RANGELINE_DETAIL_TRY(inFold(fed, fed.writer->flush()));
-      fed.target->pending_.follow(pending_);
       RANGELINE_DETAIL_TRY(fed.target->flushFolds());
     }
     return absl::OkStatus();
@@ -197,11 +196,13 @@ class BatchEncoder final : public PendingTable {
     return PendingCommit::commitAll({&only, 1});
   }
 
-  /// Commits some encoders together. Their folds are flushed, and their targets are among them.
+  /// Commits some encoders together. Their folds are flushed, and their targets come after them.
+  /// A target takes its source's offsets only now, since the host's erases in it have their own.
   static absl::Status commitAll(const std::vector<BatchEncoder*>& batches) {
     std::vector<PendingCommit*> commits;
     for (BatchEncoder* batch : batches) {
       RANGELINE_DETAIL_TRY(batch->addEntryWrites());
+      for (const Fed& fed : batch->folds_) fed.target->pending_.follow(batch->pending_);
       commits.push_back(&batch->pending_);
     }
     RANGELINE_DETAIL_TRY(checkBatchSize(bytesOf(batches)));
