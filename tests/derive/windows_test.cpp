@@ -2,12 +2,17 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "derive/folds.hpp"
+#include "support/forwarding_store.hpp"
 
 namespace rangeline::testing::windows_test {
 namespace {
@@ -55,6 +60,69 @@ MIRROR_TEST_CASE("a row joins two sessions, and its retraction splits them") {
   CHECK(folded.after({5}) == "0,10=3");
   CHECK(valueOf(folded.ticks.retract("k", {5}, kByTime)));
   CHECK(folded.after({}) == "0,0=1 10,10=1");
+}
+
+/// Counts the iterators that are opened on it.
+class WalkedStore final : public ForwardingStore {
+ public:
+  std::shared_ptr<const StoreSnapshot> snapshot() const override {
+    return std::make_shared<Snapshot>(inner()->snapshot(), walks_);
+  }
+  int walks() const { return walks_; }
+
+ private:
+  struct Snapshot final : StoreSnapshot {
+    Snapshot(std::shared_ptr<const StoreSnapshot> of, int& counter)
+        : inner(std::move(of)), walks(&counter) {}
+
+    absl::StatusOr<std::optional<std::string>> get(std::string_view key) const override {
+      return inner->get(key);
+    }
+    std::unique_ptr<StoreIterator> iterator() const override {
+      ++*walks;
+      return inner->iterator();
+    }
+
+    std::shared_ptr<const StoreSnapshot> inner;
+    int* walks;
+  };
+
+  mutable int walks_ = 0;
+};
+
+TEST_CASE("rows in order find their sessions without a walk over the deleted ones") {
+  const auto store = std::make_shared<WalkedStore>();
+  const WindowCounts counts = valueOf(WindowCounts::open(store, "counts"));
+  const Ticks ticks =
+      valueOf(Ticks::open(store, "ticks", kByTime, countInto(counts, Windows::sessions(5))));
+  const int before = store->walks();
+  putAt(ticks, "k", {0, 5, 7, 20, 21});
+  CHECK(store->walks() == before);
+  CHECK(windowsOf(counts) == "0,7=3 20,21=2");
+}
+
+MIRROR_TEST_CASE("a row joins an older session once the newest is erased") {
+  const Folded folded(fixture, Windows::sessions(5));
+  CHECK(folded.after({0, 10}) == "0,0=1 10,10=1");
+  REQUIRE_OK(folded.counts.erase({"k", 10, 10}));
+  CHECK(folded.after({5, 10}) == "0,10=3");
+}
+
+MIRROR_TEST_CASE("a purge leaves no trace of a key that had sessions") {
+  const Folded folded(fixture, Windows::sessions(5));
+  putAt(folded.ticks, "secret", {0, 1, 10});
+  REQUIRE_OK(folded.ticks.purge({"secret"}));
+  REQUIRE_OK(folded.ticks.compact());
+  REQUIRE_OK(folded.counts.compact());
+  const auto stored = fixture.store()->snapshot();
+  const auto entry = stored->iterator();
+  std::string bytes;
+  REQUIRE_OK(entry->seek(""));
+  while (entry->valid()) {
+    bytes.append(entry->key()).append(entry->value());
+    REQUIRE_OK(entry->next());
+  }
+  CHECK(bytes.find("secret") == std::string::npos);
 }
 
 MIRROR_TEST_CASE("a correction folds its window again, unless that starts below the cutoff") {

@@ -15,6 +15,10 @@ namespace rangeline::detail {
 
 /// Keeps a total for each session of each key. It holds one session of a key at a time, since rows
 /// that come in order extend the same one.
+///
+/// A session that grows leaves a deleted key behind in each commit, and a search of the target
+/// would step over them all. So the fold has an entry for each key, with the span of its *newest*
+/// session. That may since have been deleted, but no other starts later.
 class SessionWriter final : public TimedFold {
  public:
   SessionWriter(FoldParts parts, const WindowPlan& plan) : TimedFold(std::move(parts), plan) {}
@@ -27,8 +31,13 @@ class SessionWriter final : public TimedFold {
     std::optional<Ordinal> next;
   };
 
+  struct Newest {
+    std::optional<Bucket> span;  ///< none if the key has had no session
+    bool isChanged = false;
+  };
+
   absl::StatusOr<bool> add(const SourceChange& change, Ordinal time) override {
-    const std::size_t number = numberOf(change.key);
+    RANGELINE_DETAIL_ASSIGN(const std::size_t number, numberOf(change.key));
     std::optional<Held>& held = held_[number];
     if (held && extendsAlone(*held, time)) {
       if (isClosed(std::max(held->span.last, time))) return false;
@@ -44,9 +53,9 @@ class SessionWriter final : public TimedFold {
 
   /// Replaces the session that holds `time` with the sessions of its remaining rows.
   absl::StatusOr<bool> foldAgain(std::string_view key, Ordinal time) override {
-    const std::size_t number = numberOf(key);
+    RANGELINE_DETAIL_ASSIGN(const std::size_t number, numberOf(key));
     RANGELINE_DETAIL_TRY(release(number));
-    RANGELINE_DETAIL_ASSIGN(const auto old, findSession(key, time, Side::kAtOrBefore));
+    RANGELINE_DETAIL_ASSIGN(const auto old, findSession(number, time, Side::kAtOrBefore));
     if (!old || old->last < time || isClosed(old->last) || isBelowCutoff(old->first)) return false;
     // A session whose span stays is written over, so that subscribers see no delete.
     bool keepsSpan = false;
@@ -72,15 +81,29 @@ class SessionWriter final : public TimedFold {
   }
 
   absl::Status writeTotals() override {
-    for (std::size_t number = 0; number < held_.size(); ++number)
+    for (std::size_t number = 0; number < held_.size(); ++number) {
       RANGELINE_DETAIL_TRY(release(number));
+      if (const Newest& newest = newest_[number]; newest.isChanged)
+        fold_.entries().write(entryOf(fold_.held.keyAt(number)), keyOf({}, *newest.span));
+    }
     held_.clear();
+    newest_.clear();
     return absl::OkStatus();
   }
 
-  std::size_t numberOf(std::string_view key) {
+  void notePurge(std::string_view key) override { fold_.entries().write(entryOf(key), {}); }
+
+  static std::string entryOf(std::string_view key) { return std::string("s").append(key); }
+
+  absl::StatusOr<std::size_t> numberOf(std::string_view key) {
     const std::size_t number = fold_.held.insert(key);
-    if (number == held_.size()) held_.emplace_back();
+    if (number < held_.size()) return number;
+    held_.emplace_back();
+    newest_.emplace_back();
+    RANGELINE_DETAIL_ASSIGN(const auto entry, fold_.entries().get(entryOf(key)));
+    if (entry) {
+      RANGELINE_DETAIL_ASSIGN(newest_[number].span, decodeSpan(*entry));
+    }
     return number;
   }
 
@@ -101,8 +124,8 @@ class SessionWriter final : public TimedFold {
   /// Holds the session that a row at `time` makes with its neighbours, unless that is closed.
   absl::Status holdMerged(std::size_t number, Ordinal time) {
     const std::string_view key = fold_.held.keyAt(number);
-    RANGELINE_DETAIL_ASSIGN(auto before, findSession(key, time, Side::kAtOrBefore));
-    RANGELINE_DETAIL_ASSIGN(auto after, findSession(key, time, Side::kAfter));
+    RANGELINE_DETAIL_ASSIGN(auto before, findSession(number, time, Side::kAtOrBefore));
+    RANGELINE_DETAIL_ASSIGN(auto after, findSession(number, time, Side::kAfter));
     Held merged{{time, time}, {}, after ? std::optional(after->first) : std::nullopt};
     if (before && !isWithinGap(before->last, time)) before.reset();
     if (after && !isWithinGap(time, after->first)) after.reset();
@@ -132,14 +155,24 @@ class SessionWriter final : public TimedFold {
     if (!held) return absl::OkStatus();
     const std::string_view key = fold_.held.keyAt(number);
     if (held->stored && held->stored != held->span) RANGELINE_DETAIL_TRY(erase(key, *held->stored));
+    Newest& newest = newest_[number];
+    if (!newest.span || (held->span.last >= newest.span->first && newest.span != held->span))
+      newest = {held->span, true};
     return fold_.write(number, keyOf(key, held->span));
   }
 
   enum class Side : bool { kAtOrBefore, kAfter };
 
   /// The key's nearest session that starts on that side of `time`.
-  absl::StatusOr<std::optional<Bucket>> findSession(std::string_view key, Ordinal time,
+  absl::StatusOr<std::optional<Bucket>> findSession(std::size_t number, Ordinal time,
                                                     Side side) const {
+    const std::string_view key = fold_.held.keyAt(number);
+    const std::optional<Bucket>& newest = newest_[number].span;
+    if (!newest || time >= newest->first) {
+      if (!newest || side == Side::kAfter) return std::nullopt;
+      RANGELINE_DETAIL_ASSIGN(const Column* total, fold_.target->find(keyOf(key, *newest)));
+      if (total != nullptr) return newest;
+    }
     Scan scan = windowsOf(key);
     std::string start = std::string(key) + edges_.encode(time);
     scan.order.descendingKeys = side == Side::kAtOrBefore;
@@ -148,8 +181,11 @@ class SessionWriter final : public TimedFold {
     RowStream sessions(fold_.target->open(std::move(scan)), nullptr);
     RANGELINE_DETAIL_TRY(sessions.next());
     if (sessions.run().empty()) return std::nullopt;
-    const std::string_view ends = sessions.run().key.substr(key.size());
-    if (ends.size() != 2 * edges_.bytes()) return damaged("the key of a session");
+    return decodeSpan(sessions.run().key.substr(key.size()));
+  }
+
+  absl::StatusOr<std::optional<Bucket>> decodeSpan(std::string_view ends) const {
+    if (ends.size() != 2 * edges_.bytes()) return damaged("the span of a session");
     return Bucket{edges_.ordinalOf(placeBefore(ends.substr(0, edges_.bytes()))),
                   edges_.ordinalOf(placeBefore(ends.substr(edges_.bytes())))};
   }
@@ -163,6 +199,7 @@ class SessionWriter final : public TimedFold {
   }
 
   std::vector<std::optional<Held>> held_;  ///< by the numbers of the source's keys
+  std::vector<Newest> newest_;             ///< likewise
 };
 
 }  // namespace rangeline::detail

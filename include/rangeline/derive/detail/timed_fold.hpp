@@ -50,6 +50,8 @@ class TimedFold : public FoldWriter {
 
   /// Writes and forgets the totals that are held.
   virtual absl::Status writeTotals() = 0;
+  /// Deletes any entry that the fold keeps for a key whose windows are all being deleted.
+  virtual void notePurge(std::string_view /*key*/) {}
 
   const WindowRule& rule() const { return *plan_->rule; }
 
@@ -103,6 +105,7 @@ class TimedFold : public FoldWriter {
 
   absl::Status eraseWindows(const SourceChange& change) {
     RANGELINE_DETAIL_TRY(flush());
+    notePurge(change.key);
     std::vector<std::string> keys;
     RANGELINE_DETAIL_TRY(RowStream(fold_.target->open(windowsOf(change.key)), nullptr)
                              .forEachRun([&](const Run& window) {
