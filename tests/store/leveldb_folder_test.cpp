@@ -26,6 +26,25 @@ TEST_CASE("LevelDbStore: it creates missing folders and marks its own") {
   CHECK(readFile(folder.path() / "a/b/c/RANGELINE") == "rangeline format 1\n");
 }
 
+TEST_CASE("LevelDbStore: with mustExist it opens a store, and creates none") {
+  const TempFolder folder;
+  const auto open = [](const fs::path& path) {
+    return LevelDbStore::open(path, {.mustExist = true});
+  };
+  CHECK_ERROR(open(folder.path() / "a/b"), kNotFound, "the folder is missing");
+  CHECK_ERROR(open(folder.path() / "a/b"), kNotFound, "a/b");
+  CHECK_ERROR(open(folder.path()), kNotFound, "the folder is empty");
+  CHECK(fs::is_empty(folder.path()));
+
+  writeFile(folder.path() / "RANGELINE", "rangeline format 1\n");
+  CHECK_ERROR(open(folder.path()), kNotFound, "never finished");
+  CHECK_ERROR(open(folder.path() / "RANGELINE"), kFailedPrecondition, "is a file");
+  CHECK(filesIn(folder.path()) == Contents{{"RANGELINE", "rangeline format 1\n"}});
+
+  REQUIRE_OK(valueOf(LevelDbStore::open(folder.path()))->write({{"key", "value"}}));
+  CHECK(valueOf(contentsOf(*valueOf(open(folder.path())))) == Contents{{"key", "value"}});
+}
+
 TEST_CASE("LevelDbStore: a path that cannot be a folder is refused") {
   const TempFolder folder;
   writeFile(folder.path() / "file", "text");

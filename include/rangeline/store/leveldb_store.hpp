@@ -32,6 +32,8 @@ struct LevelDbOptions {
   /// A `leveldb::Env` for LevelDB's file operations, to inject faults; null for the default. It
   /// must outlive the store and its readers.
   leveldb::Env* env = nullptr;
+  /// Whether a missing or empty folder is `NotFound`, so that a mistyped path creates nothing.
+  bool mustExist = false;
 };
 
 /// A `Store` in a folder of its own, on LevelDB. Errors name the folder; damage is `DataLoss`.
@@ -39,6 +41,7 @@ class LevelDbStore final : public Store {
  public:
   /// Opens the store in the folder `path`, or creates one if the folder is missing or empty. These
   /// refusals change nothing:
+  ///  - `NotFound`: there is no store, and `options.mustExist` is set.
   ///  - `Unavailable`: the folder is in use, by this process or another.
   ///  - `FailedPrecondition`: `path` is a file, holds something else, or is of a newer format.
   ///  - `DataLoss`: the RANGELINE file is damaged, or the CURRENT file or the log is missing.

@@ -55,8 +55,8 @@ class LevelDbDatabase {
 
   /// Claims the folder and opens LevelDB in it. Call it once, before sharing the object.
   [[gnu::cold]] absl::Status open(std::size_t blockCacheBytes, leveldb::Env* env,
-                                  LevelDbSizes sizes) {
-    absl::StatusOr<StoreFolder> folder = StoreFolder::claim(path_);
+                                  LevelDbSizes sizes, bool mustExist) {
+    absl::StatusOr<StoreFolder> folder = StoreFolder::claim(path_, mustExist);
     if (!folder.ok()) return named(folder.status());
     folder_.emplace(*std::move(folder));
 

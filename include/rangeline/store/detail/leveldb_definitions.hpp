@@ -35,7 +35,8 @@ RANGELINE_DETAIL_LEVELDB_LINKAGE absl::StatusOr<std::shared_ptr<LevelDbStore>>
 LevelDbStore::openWithSizes(const std::filesystem::path& path, LevelDbOptions options,
                             detail::LevelDbSizes sizes) {
   auto database = std::make_shared<detail::LevelDbDatabase>(path);
-  RANGELINE_DETAIL_TRY(database->open(options.blockCacheBytes, options.env, sizes));
+  RANGELINE_DETAIL_TRY(
+      database->open(options.blockCacheBytes, options.env, sizes, options.mustExist));
   return std::shared_ptr<LevelDbStore>(
       new LevelDbStore(std::make_shared<detail::LevelDbWriter>(std::move(database), options.sync)));
 }

@@ -59,16 +59,18 @@ class OpenFile {
 /// The exclusive use of a folder that holds a store of ours, or is ready for one.
 class StoreFolder {
  public:
-  /// Creates the folder if it is missing. A folder that is refused is left exactly as it was.
-  [[gnu::cold]] static absl::StatusOr<StoreFolder> claim(const std::filesystem::path& path) {
-    RANGELINE_DETAIL_TRY(create(path));
+  /// Creates the folder if it is missing, unless a store `mustExist`. A folder that is refused is
+  /// left exactly as it was.
+  [[gnu::cold]] static absl::StatusOr<StoreFolder> claim(const std::filesystem::path& path,
+                                                         bool mustExist) {
+    RANGELINE_DETAIL_TRY(ensureFolder(path, mustExist));
     std::error_code error;
     // LevelDB opens files by name for as long as it runs, and the working directory may change.
     std::filesystem::path absolute = std::filesystem::canonical(path, error);
     if (error) return systemError(error.value(), "resolve the path");
     StoreFolder folder(std::move(absolute));
     RANGELINE_DETAIL_TRY(folder.lock());
-    RANGELINE_DETAIL_TRY(folder.inspect());
+    RANGELINE_DETAIL_TRY(folder.inspect(mustExist));
     return folder;
   }
 
@@ -103,7 +105,13 @@ class StoreFolder {
   explicit StoreFolder(std::filesystem::path path)
       : path_(std::move(path)), folder_(path_, O_RDONLY | O_DIRECTORY) {}
 
-  static absl::Status create(const std::filesystem::path& path) {
+  static absl::Status noStore(std::string_view cause) {
+    return notFound(
+        "{}, and mustExist is set; check the path, or open it without mustExist to create a store",
+        cause);
+  }
+
+  static absl::Status ensureFolder(const std::filesystem::path& path, bool mustExist) {
     if (path.empty() || path.native().find('\0') != std::string::npos) {
       return invalidArgument("the path is empty or holds a zero byte; name a folder");
     }
@@ -112,8 +120,12 @@ class StoreFolder {
     if (std::filesystem::exists(path, error)) {
       return failedPrecondition("the path is a file, but a store is a folder; choose another path");
     }
+    if (mustExist) {
+      return error ? systemError(error.value(), "find the folder")
+                   : noStore("the folder is missing");
+    }
     if (path.has_parent_path() && !std::filesystem::exists(path.parent_path(), error)) {
-      RANGELINE_DETAIL_TRY(create(path.parent_path()));
+      RANGELINE_DETAIL_TRY(ensureFolder(path.parent_path(), mustExist));
     }
     std::filesystem::create_directory(path, error);
     if (error) return systemError(error.value(), "create the folder");
@@ -133,12 +145,13 @@ class StoreFolder {
     return errno == EWOULDBLOCK ? folderInUse() : systemError(errno, "lock the folder");
   }
 
-  absl::Status inspect() {
+  absl::Status inspect(bool mustExist) {
     RANGELINE_DETAIL_ASSIGN(std::set<std::string> names, list());
     isNew_ = !names.contains("CURRENT");
     if (!names.contains(kMarker)) {
       names.erase(kDraftMarker);
-      if (names.empty()) return writeMarker(kFirstFormat);
+      if (names.empty())
+        return mustExist ? noStore("the folder is empty") : writeMarker(kFirstFormat);
       return failedPrecondition(
           "the folder is not a rangeline store: it holds {} and no {} file; choose a new or empty "
           "folder",
@@ -154,7 +167,7 @@ class StoreFolder {
             quote(name));
       }
     }
-    return absl::OkStatus();
+    return isNew_ && mustExist ? noStore("the store's creation never finished") : absl::OkStatus();
   }
 
   /// LevelDB writes its first manifest before CURRENT, and all of these after.
