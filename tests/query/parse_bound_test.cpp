@@ -39,6 +39,37 @@ bool readsAs(std::string_view text, const T& wanted) {
   return bound.value() == wanted && !bound.isExclusive();
 }
 
+TEST_CASE("parseUpperBound: a plain date takes in its whole day") {
+  const absl::Time next = absl::FromUnixSeconds(kFirstOfFebruary + 86'400);
+  for (const char* text : {"2018-02-01", " 2018/02/01\n", "20180201", "Thu, 1 Feb 2018"}) {
+    CAPTURE(text);
+    const Bound<absl::Time> bound = parseUpperBound<absl::Time>("to", text).value();
+    CHECK(bound.value() == next);
+    CHECK(bound.isExclusive());
+  }
+  const auto seconds = parseUpperBound<chrono::sys_seconds>("to", "1969-12-31").value();
+  CHECK(seconds.value() == chrono::sys_seconds());
+  CHECK(seconds.isExclusive());
+}
+
+TEST_CASE("parseUpperBound: anything else is read as parseBound reads it") {
+  for (const char* text : {"2018-02-01T00:00:00Z", "20180201T0000Z", "1 Feb 2018 01:00 +01:00"}) {
+    CAPTURE(text);
+    const Bound<absl::Time> bound = parseUpperBound<absl::Time>("to", text).value();
+    CHECK(bound.value() == absl::FromUnixSeconds(kFirstOfFebruary));
+    CHECK_FALSE(bound.isExclusive());
+  }
+  const auto day = parseUpperBound<absl::CivilDay>("to", "2018-02-01").value();
+  CHECK(day.value() == absl::CivilDay(2018, 2, 1));
+  CHECK_FALSE(day.isExclusive());
+  CHECK(parseUpperBound<int>("to", "20180201")->value() == 20'180'201);
+  CHECK(parseUpperBound<std::string>("to", "2018-02-01")->value() == "2018-02-01");
+  CHECK_FALSE(parseUpperBound<absl::Time>("to", " ")->isBounded());
+  CHECK_FALSE(parseUpperBound<absl::Time>("to", nullptr)->isBounded());
+  CHECK(parseUpperBound<absl::Time>("to", "2018-02-30").status() ==
+        parseBound<absl::Time>("to", "2018-02-30").status());
+}
+
 TEST_CASE("parseBound: missing or blank text is unbounded") {
   CHECK_FALSE(parsed<int>(std::nullopt).isBounded());
   CHECK_FALSE(parsed<int>(nullptr).isBounded());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <absl/time/time.h>
 
 #include <concepts>
 #include <string>
@@ -35,6 +36,19 @@ absl::StatusOr<Bound<T>> parseBound(std::string_view name, detail::OptionalText 
                                    detail::expectedInsteadOf<T>(spelling));
   }
   return detail::Access::make<Bound<T>>(std::in_place, *std::move(limit));
+}
+
+/// As `parseBound`, for the upper end of a range. For a time, a plain date takes in that whole day:
+/// it is `exclusive` of the next midnight UTC.
+template <class T>
+absl::StatusOr<Bound<T>> parseUpperBound(std::string_view name, detail::OptionalText text) {
+  if constexpr (std::same_as<T, absl::Time> || detail::TimePoint<T>) {
+    if (const auto midnight = detail::parsePlainDate(detail::withAsciiSigns(text.text))) {
+      return Bound<T>(exclusive(detail::Access::make<Bound<T>>(
+          std::in_place, detail::BoundText<T>::fitTime(*midnight + absl::Hours(24)))));
+    }
+  }
+  return parseBound<T>(name, text);
 }
 
 }  // namespace rangeline

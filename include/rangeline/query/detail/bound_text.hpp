@@ -97,9 +97,10 @@ struct BoundText<absl::Time> {
   static constexpr std::string_view kExpected =
       "an RFC 3339 time such as 2018-02-01T09:30:00Z, or a date such as 2018-02-01";
   static std::string_view whyNot(std::string_view text) { return whyNotTime(text); }
+  static Fit<absl::Time> fitTime(absl::Time time) { return {time}; }
   static std::optional<Fit<absl::Time>> parse(std::string_view text) {
     const std::optional<absl::Time> time = parseTime(text);
-    return time ? std::optional(Fit<absl::Time>{*time}) : std::nullopt;
+    return time ? std::optional(fitTime(*time)) : std::nullopt;
   }
 };
 
@@ -133,11 +134,13 @@ Fit<D> fitDuration(absl::Duration duration) {
 
 template <class D>
 struct BoundText<std::chrono::sys_time<D>> : BoundText<absl::Time> {
+  static Fit<std::chrono::sys_time<D>> fitTime(absl::Time time) {
+    const Fit<D> since = fitDuration<D>(time - absl::UnixEpoch());
+    return {std::chrono::sys_time<D>(since.value), since.side};
+  }
   static std::optional<Fit<std::chrono::sys_time<D>>> parse(std::string_view text) {
     const std::optional<absl::Time> time = parseTime(text);
-    if (!time) return std::nullopt;
-    const Fit<D> since = fitDuration<D>(*time - absl::UnixEpoch());
-    return {{std::chrono::sys_time<D>(since.value), since.side}};
+    return time ? std::optional(fitTime(*time)) : std::nullopt;
   }
 };
 

@@ -126,6 +126,11 @@ inline std::optional<absl::Time> parseTime(std::string_view given) {
   return std::nullopt;
 }
 
+/// The midnight UTC that starts a date, or nothing for other text, such as a time of day.
+inline std::optional<absl::Time> parsePlainDate(std::string_view given) {
+  return normalizedTime(given).find(':') == std::string::npos ? parseTime(given) : std::nullopt;
+}
+
 /// Why `parseTime` refused `given`, or nothing if it is not close to a time.
 [[gnu::cold]] inline std::string_view whyNotTime(std::string_view given) {
   given = trimmed(given);
