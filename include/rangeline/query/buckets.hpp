@@ -25,8 +25,9 @@ class [[nodiscard]] Buckets {
     return Buckets({detail::Quantity::of(width), detail::Quantity::of(origin)});
   }
 
-  /// Buckets of `n` days in `zone`, counted from 1970-01-01, for an index of times. A day starts at
-  /// its first instant, so it may have 23 or 25 hours.
+  /// Buckets of `n` days in `zone`, counted from 1970-01-01, for an index of times or dates. A day
+  /// starts at its first instant, so it may have 23 or 25 hours. For dates the zone does not
+  /// matter.
   static Buckets days(absl::TimeZone zone, int n = 1) {
     return Buckets({detail::Quantity::of(n), {}, detail::Calendar::kDays, zone});
   }

@@ -21,6 +21,7 @@
 #include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/detail/bucket_rule.hpp"
 #include "rangeline/query/detail/byte_range.hpp"
+#include "rangeline/query/detail/date_scale.hpp"
 #include "rangeline/query/detail/totals_plan.hpp"
 
 namespace rangeline::detail {
@@ -39,33 +40,37 @@ class BucketEdges {
 
  public:
   explicit BucketEdges(const BucketRule& rule)
-      : rule_(rule), bytes_(isTime() ? kWordBytes + kTickBytes : rule.scale.bytes) {}
+      : rule_(rule),
+        bytes_(isTime()   ? kWordBytes + kTickBytes
+               : isDate() ? dates().bytes()
+                          : rule.scale.bytes) {}
 
   /// The size of an encoded range value.
   std::size_t bytes() const { return bytes_; }
 
   Ordinal ordinalOf(PlaceView place) const {
-    if (!isTime()) return place.head >> (64 - 8 * bytes_);
-    return Ordinal{place.head} << kTickBits | leadingWord(place.rest) >> (64 - kTickBits);
+    if (!hasRest()) return place.head >> (64 - 8 * bytes_);
+    return Ordinal{place.head} << restBits() | leadingWord(place.rest) >> (64 - restBits());
   }
 
   /// The head of the place of a range value.
   std::uint64_t headOf(Ordinal ordinal) const {
-    return static_cast<std::uint64_t>(isTime() ? ordinal >> kTickBits
-                                               : ordinal << (64 - 8 * bytes_));
+    return static_cast<std::uint64_t>(hasRest() ? ordinal >> restBits()
+                                                : ordinal << (64 - 8 * bytes_));
   }
 
   /// Whether a row's head alone says if the bucket holds it.
   bool hasWholeHeads(const Bucket& bucket) const {
+    if (!isTime()) return !hasRest();
     // The infinities share their heads with the first and last seconds.
-    return !isTime() || (ticksOf(bucket.first) == 1 && ticksOf(bucket.last) == kAbslTicks &&
-                         headOf(bucket.first) != 0 && ~headOf(bucket.last) != 0);
+    return ticksOf(bucket.first) == 1 && ticksOf(bucket.last) == kAbslTicks &&
+           headOf(bucket.first) != 0 && ~headOf(bucket.last) != 0;
   }
 
   /// Writes the `bytes()` bytes of a range value.
   void encode(Ordinal ordinal, char* out) const {
-    const std::array words{__builtin_bswap64(headOf(ordinal)),
-                           __builtin_bswap64(std::uint64_t{ticksOf(ordinal)} << kTickBits)};
+    const auto rest = static_cast<std::uint64_t>(hasRest() ? ordinal << (64 - restBits()) : 0);
+    const std::array words{__builtin_bswap64(headOf(ordinal)), __builtin_bswap64(rest)};
     std::memcpy(out, words.data(), bytes_);
   }
   std::string encode(Ordinal ordinal) const {
@@ -81,6 +86,7 @@ class BucketEdges {
       return bytes_ == sizeof(float) ? realBucket<float>(ordinal) : realBucket<double>(ordinal);
     if (isInfinite(ordinal)) return {ordinal, ordinal};
     const Int128 count = countAt(ordinal);
+    if (isDate()) return dateBucket(count);
     const auto [start, end] =
         rule_.calendar == Calendar::kNone ? evenSpan(count) : calendarSpan(count);
     return {ordinalAt(start), ordinalAt(end - 1)};
@@ -127,6 +133,7 @@ class BucketEdges {
       values = {std::max(values.first, zero - infinity - 1),
                 std::min(values.last == zero - 1 ? zero - 2 : values.last, zero + infinity)};
     }
+    if (isDate()) values.first = dates().roundUp(values.first);
     return values.first <= values.last ? std::optional(values) : std::nullopt;
   }
 
@@ -160,6 +167,11 @@ class BucketEdges {
   using Span = std::pair<Int128, Int128>;
 
   bool isTime() const { return rule_.scale.form == Form::kTime; }
+  bool isDate() const { return rule_.scale.isOfDates(); }
+  DateScale dates() const { return DateScale(rule_.scale.form); }
+  /// Whether a range value is longer than the head of its place.
+  bool hasRest() const { return bytes_ > kWordBytes; }
+  std::size_t restBits() const { return 8 * (bytes_ - kWordBytes); }
   static std::uint32_t ticksOf(Ordinal ordinal) { return static_cast<std::uint32_t>(ordinal); }
   bool isInfinite(Ordinal ordinal) const {
     return isTime() && (ordinal == 0 || ordinal == (Ordinal{1} << 8 * bytes_) - 1);
@@ -170,8 +182,9 @@ class BucketEdges {
     return rule_.scale.form == Form::kSigned ? Int128{1} << (8 * bytes_ - 1) : 0;
   }
 
-  /// A range value that is no real as a number: itself, or a time's ticks.
+  /// A range value that is no real as a number: itself, a time's ticks, or a date's days.
   Int128 countAt(Ordinal ordinal) const {
+    if (isDate()) return dates().dayAt(ordinal);
     if (!isTime()) return static_cast<Int128>(ordinal) - zero();
     const auto seconds = static_cast<std::int64_t>(headOf(ordinal) ^ kSignBit);
     return Int128{seconds} * kAbslTicks + ticksOf(ordinal) - 1;
@@ -196,8 +209,17 @@ class BucketEdges {
 
   Span evenSpan(Int128 count) const { return spanOf(count, isTime() ? kTicksPerNanosecond : 1); }
 
+  /// The bucket runs up to the next one, so that it also holds what is no date, as 31 February.
+  Bucket dateBucket(Int128 day) const {
+    const bool isOfMonths = rule_.calendar == Calendar::kMonths;
+    Span days = spanOf(isOfMonths ? DateScale::monthOf(day) : day, 1);
+    if (isOfMonths) days = {DateScale::firstDayOf(days.first), DateScale::firstDayOf(days.second)};
+    return {dates().ordinalAt(days.first), dates().ordinalAt(days.second) - 1};
+  }
+
   /// What a count is of.
   CountUnit countUnit() const {
+    if (isDate()) return kDateUnit;
     return isTime() ? CountUnit{.denominator = kAbslTicks} : rule_.scale.unit;
   }
 
@@ -289,7 +311,6 @@ class BucketEdges {
     }
     if (isInfinite(first) || isInfinite(last)) return std::numeric_limits<double>::infinity();
     const Quantity distance{.unit = countUnit(), .integer = countAt(last) - countAt(first)};
-    constexpr std::int64_t kDaySeconds = 86'400;
     constexpr std::int64_t kMeanMonthSeconds = 2'629'746;
     const CountUnit unit =
         rule_.calendar == Calendar::kNone

@@ -52,8 +52,8 @@ inline std::optional<Int128> wholeCount(const Quantity& quantity, const CountUni
 inline bool isSound(const BucketRule& rule) {
   using Form = RangeScale::Form;
   const RangeScale& scale = rule.scale;
-  if (static_cast<std::int64_t>(rule.width) <= 0 || scale.form > Form::kTime || scale.bytes == 0 ||
-      scale.bytes > kWordBytes || rule.calendar > Calendar::kMonths) {
+  if (static_cast<std::int64_t>(rule.width) <= 0 || scale.form > Form::kYearMonthDay ||
+      scale.bytes == 0 || scale.bytes > kWordBytes || rule.calendar > Calendar::kMonths) {
     return false;
   }
   if (scale.form == Form::kReal) {
@@ -69,10 +69,12 @@ inline bool isSound(const BucketRule& rule) {
 inline absl::Status checkUnits(const BucketSpec& spec, const RangeScale& scale) {
   using Kind = CountUnit::Kind;
   if (spec.calendar != Calendar::kNone) {
-    if (scale.unit.kind == Kind::kSystemTime && scale.form != RangeScale::Form::kReal)
+    if (scale.isOfDates() ||
+        (scale.unit.kind == Kind::kSystemTime && scale.form != RangeScale::Form::kReal))
       return absl::OkStatus();
     return invalidArgument(
-        "days, weeks and months need an index of absl::Time, or of system times in whole ticks; "
+        "days, weeks and months need an index of absl::Time, of dates, or of system times in whole "
+        "ticks; "
         "for any other, use Buckets::every(width)");
   }
   const bool isOfNumbers = scale.unit.kind == Kind::kNumber;
@@ -89,6 +91,7 @@ inline absl::StatusOr<BucketRule> ruleFor(const BucketSpec& spec, const RangeSca
   RANGELINE_DETAIL_TRY(checkUnits(spec, scale));
   BucketRule rule{
       .scale = scale, .calendar = spec.calendar, .zone = spec.zone, .keepsEmpty = spec.keepsEmpty};
+  if (scale.isOfDates()) rule.zone = absl::UTCTimeZone();  // A date is the same in every zone.
   const CountUnit unit = spec.calendar == Calendar::kNone ? scale.unit : CountUnit();
   const Quantity origin = spec.origin.value_or(Quantity{unit});
   const double roughWidth = realCount(spec.width, unit);
@@ -101,8 +104,9 @@ inline absl::StatusOr<BucketRule> ruleFor(const BucketSpec& spec, const RangeSca
     rule.origin = std::bit_cast<std::uint64_t>(realCount(origin, unit));
     return rule;
   }
-  const char* const units =
-      scale.form == RangeScale::Form::kTime ? "nanoseconds" : "the index's units";
+  const char* const units = scale.form == RangeScale::Form::kTime ? "nanoseconds"
+                            : scale.isOfDates()                   ? "days"
+                                                                  : "the index's units";
   const std::optional<Int128> width = wholeCount(spec.width, unit);
   if (!width || *width > std::numeric_limits<std::int64_t>::max())
     return invalidArgument("a bucket's width must be a whole number of {}, below 2^63", units);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/time/civil_time.h>
 #include <absl/time/time.h>
 
 #include <chrono>
@@ -29,11 +30,18 @@ template <>
 struct BucketWidthOf<absl::Time> : std::type_identity<absl::Duration> {};
 template <>
 struct BucketWidthOf<absl::Duration> : std::type_identity<absl::Duration> {};
+template <>
+struct BucketWidthOf<absl::CivilDay> : std::type_identity<absl::Duration> {};
+template <>
+struct BucketWidthOf<std::chrono::year_month_day> : std::type_identity<std::chrono::days> {};
+
+template <class R>
+concept Date = std::same_as<R, absl::CivilDay> || std::same_as<R, std::chrono::year_month_day>;
 
 template <class R>
 using BucketWidth = typename BucketWidthOf<R>::type;
 
-/// A number, a duration or a time.
+/// A number, a duration, a time or a date.
 template <class R>
 concept Measurable = requires { typename BucketWidth<R>; };
 
@@ -41,9 +49,9 @@ concept Measurable = requires { typename BucketWidth<R>; };
 template <class W>
 concept Distance = Number<W> || Duration<W> || std::same_as<W, absl::Duration>;
 
-/// What a number, a duration or a time counts.
+/// What a number, a duration, a time or a date counts.
 struct CountUnit {
-  enum class Kind : std::uint8_t { kNumber, kDuration, kSystemTime, kOtherTime };
+  enum class Kind : std::uint8_t { kNumber, kDuration, kSystemTime, kOtherTime, kDate };
 
   Kind kind = Kind::kNumber;
   /// The length of one count, in seconds.
@@ -51,10 +59,13 @@ struct CountUnit {
   std::int64_t denominator = 1;
 };
 
+inline constexpr std::int64_t kDaySeconds = 86'400;
+inline constexpr CountUnit kDateUnit{CountUnit::Kind::kDate, kDaySeconds};
+
 /// The counts of an `absl::Time` or an `absl::Duration` in one second.
 inline constexpr std::int64_t kAbslTicks = 4'000'000'000;
 
-/// A number, a duration or a time of any type, exactly.
+/// A number, a duration, a time or a date of any type, exactly.
 struct Quantity {
   CountUnit unit = {};
   bool isReal = false;
@@ -77,6 +88,14 @@ struct Quantity {
                            ? CountUnit::Kind::kSystemTime
                            : CountUnit::Kind::kOtherTime;
       return made;
+    } else if constexpr (std::same_as<T, absl::CivilDay>) {
+      // A count of days from so far a year would overflow, so it stands for an infinity.
+      constexpr std::int64_t kFarthestYear = std::int64_t{1} << 52;
+      if (value.year() < -kFarthestYear || value.year() > kFarthestYear)
+        return {kDateUnit, true, 0, std::numeric_limits<double>::infinity()};
+      return {.unit = kDateUnit, .integer = value - absl::CivilDay(1970)};
+    } else if constexpr (std::same_as<T, std::chrono::year_month_day>) {
+      return of(absl::CivilDay(int{value.year()}, unsigned{value.month()}, unsigned{value.day()}));
     } else if constexpr (std::same_as<T, absl::Duration>) {
       Quantity made = of(absl::UnixEpoch() + value);
       made.unit.kind = CountUnit::Kind::kDuration;
@@ -106,11 +125,13 @@ struct BucketSpec {
 /// How the range values of an index are encoded, and what they count.
 struct RangeScale {
   /// These numbers cross the wire.
-  enum class Form : std::uint8_t { kUnsigned, kSigned, kReal, kTime };
+  enum class Form : std::uint8_t { kUnsigned, kSigned, kReal, kTime, kCivilDay, kYearMonthDay };
 
   Form form = Form::kSigned;
   std::uint64_t bytes = kWordBytes;  ///< of an encoded number
   CountUnit unit = {};
+
+  bool isOfDates() const { return form >= Form::kCivilDay; }
 
   template <Measurable R>
   static RangeScale of() {
@@ -125,6 +146,9 @@ struct RangeScale {
       RangeScale scale = of<typename R::rep>();
       scale.unit = Quantity::of(R()).unit;
       return scale;
+    } else if constexpr (Date<R>) {
+      return {std::same_as<R, absl::CivilDay> ? Form::kCivilDay : Form::kYearMonthDay, kWordBytes,
+              kDateUnit};
     } else {
       return {Form::kTime, kWordBytes, {Quantity::of(R()).unit.kind, 1, 1'000'000'000}};
     }
@@ -135,7 +159,7 @@ struct RangeScale {
 struct BucketRule {
   RangeScale scale = {};
   /// Days or months, by the calendar. Otherwise the index's own counts, which for `kTime` are
-  /// nanoseconds and for `kReal` the bits of a double.
+  /// nanoseconds, for dates days, and for `kReal` the bits of a double.
   std::uint64_t width = 1;
   std::uint64_t origin = 0;  ///< as `width`; but for reals, it is below it
   Calendar calendar = Calendar::kNone;

@@ -280,7 +280,9 @@ class Groups {
     std::optional<Bucket> values = edges_->valuesIn(shape.range);
     const bool isOpen = shape.range.from.empty() || !shape.hasUpperBound;
     if (!values || keys_.empty() || (isOpen && starts.empty())) return std::vector<Ordinal>();
-    if (shape.range.from.empty()) values->first = starts.front();
+    // A row that has no real date may lie within the bounds, and below the first date there.
+    if (shape.range.from.empty() || (!starts.empty() && starts.front() < values->first))
+      values->first = starts.front();
     if (!shape.hasUpperBound) values->last = starts.back();
     auto all = edges_->startsOf(*values, kMostGroups / keys_.size());
     if (!all) return tooMany("groups, with its empty buckets");

@@ -93,7 +93,7 @@ inline bool needsExtension(const Task& task) {
   return task.filter.condition || plan.totals.size() > 1 ||
          (!plan.totals.empty() && plan.totals.front().kind != Total::Kind::kSummary) ||
          (rule && (plan.grouping.byKey || rule->origin != 0 || rule->keepsEmpty ||
-                   rule->calendar != Calendar::kNone));
+                   rule->calendar != Calendar::kNone || rule->scale.isOfDates()));
 }
 
 inline std::string encodeTask(const Task& task) {
