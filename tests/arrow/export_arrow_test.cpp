@@ -8,6 +8,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "arrow/columns.hpp"
@@ -81,6 +82,16 @@ MIRROR_TEST_CASE("every type has its Arrow column, in a key as in a value") {
 
   // Every list of the first row is empty, and their children still have buffers.
   CHECK(exported(mirror, RangeQuery<columns::Key, columns::Value>::withPrefix("k0")).code == 0);
+}
+
+TEST_CASE("a variant has a column for each alternative") {
+  using Cell = std::variant<std::monostate, int, std::string>;
+  const auto cells = valueOf(Mirror<int, Cell>::open(InMemoryStore::create(), "cells"));
+  REQUIRE_OK(cells.apply({{1, Cell()}, {2, Cell(0)}, {3, Cell("x")}}));
+  Exported all = exported(cells);
+  CHECK(all.columns["value_0"] == "true;null;null;");
+  CHECK(all.columns["value_1"] == "null;0;null;");
+  CHECK(all.columns["value_2"] == "null;null;x;");
 }
 
 TEST_CASE("a value that does not fit fails the stream, with its key and field") {

@@ -13,10 +13,12 @@
 #include <optional>
 #include <random>
 #include <set>
+#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "codec/samples.hpp"
@@ -98,6 +100,38 @@ TEST_CASE("value codec: numbers survive at both extremes") {
                          kLeast<float>, -kInfinity}));
   CHECK(survives(Numbers{true, kGreatest<char>, 127, 65535, kGreatest<std::int64_t>,
                          kGreatest<std::uint64_t>, absl::Int128Max(), 0.1F, kGreatest<double>}));
+}
+
+struct Json {
+  std::variant<std::monostate, double, std::string, std::vector<Json>> value;
+  friend bool operator==(const Json&, const Json&) = default;
+};
+RANGELINE_FIELDS(Json, value);
+
+TEST_CASE("value codec: a variant keeps its alternative") {
+  using Twice = std::variant<int, int, std::optional<std::string>>;
+  CHECK(survives(Twice(std::in_place_index<0>, 7)));
+  CHECK(survives(Twice(std::in_place_index<1>, 7)));
+  CHECK(survives(Twice(std::nullopt)));
+  CHECK(survives(Json{std::vector<Json>{{}, {2.5}, {"x"s}, {std::vector<Json>{{-1.0}}}}}));
+  CHECK(ValueCodec<Json>::name() ==
+        "(value: variant<monostate, float64, string, list<enclosing 1>>)");
+
+  using Either = std::variant<int, std::string>;
+  CHECK(valueBytes(Either("a")) == "\0\0\1\1a"s);
+  CHECK(absl::IsDataLoss(ValueCodec<Either>::decode("\0\0\0\0"s).status()));
+  CHECK(absl::IsDataLoss(ValueCodec<Either>::decode("\1\2\1\1a"s).status()));
+}
+
+TEST_CASE("value codec: a variant that an exception has emptied is refused") {
+  struct Thrower {
+    operator Json() const { throw std::runtime_error("no value"); }
+  };
+  std::variant<int, Json> emptied;
+  CHECK_THROWS(emptied.emplace<Json>(Thrower()));
+  REQUIRE(emptied.valueless_by_exception());
+  std::string bytes;
+  CHECK(absl::IsInvalidArgument(ValueCodec<decltype(emptied)>::encode(emptied, bytes)));
 }
 
 TEST_CASE("value codec: NaN and the sign of zero survive") {

@@ -101,7 +101,7 @@ template <class V>
 bool showAsJson(std::string_view bytes) {
   namespace sql = detail::sql;
   static const sql::StoredType kList =
-      detail::tabular::TypeParser::parse(ValueCodec<std::vector<V>>::name());
+      detail::tabular::storedTypeOf(ValueCodec<std::vector<V>>::name());
   return sql::JsonWriter::show(kList, bytes).ok();
 }
 

@@ -142,7 +142,9 @@ struct Remote final : Replica {
 
   ReplicaStatus status() const override { return local->status(); }
   absl::StatusOr<PartialResult> execute(const PortionRequest& request) override {
-    return local->execute(valueOf(PortionRequest::fromBytes(request.toBytes())));
+    RANGELINE_DETAIL_ASSIGN(const std::string sent, request.encode());
+    RANGELINE_DETAIL_ASSIGN(const PortionRequest received, PortionRequest::decode(sent));
+    return local->execute(received);
   }
 
   std::shared_ptr<Replica> local;

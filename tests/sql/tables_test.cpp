@@ -12,6 +12,7 @@
 #include <string>
 #include <tuple>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "rangeline/sql/sql_tables.hpp"
@@ -117,6 +118,21 @@ TEST_CASE("fields become columns, and containers JSON") {
   const std::optional<std::optional<int>> seven = 7;
   CHECK(valueOf(things.count(
             RangeQuery<std::string, Thing>::withNoBounds().over(byTwice, seven, seven))) == 1);
+}
+
+TEST_CASE("a variant has a column for each alternative") {
+  using Cell = std::variant<std::monostate, int, std::string>;
+  using Row = std::pair<Cell, std::vector<Cell>>;
+  const auto rows = valueOf(Mirror<int, Row>::open(InMemoryStore::create(), "cells"));
+  REQUIRE_OK(rows.apply({{1, Row{}}, {2, Row{0, {5, "y"}}}, {3, Row{"x", {}}}}));
+  Database db;
+  REQUIRE_OK(addSqlTables(db.get(), rows));
+  CHECK(columnsOf(db, "cells") ==
+        "'key INTEGER, value_0_0 INTEGER, value_0_1 INTEGER, value_0_2 TEXT, value_1 TEXT'");
+  CHECK(
+      db.answer("SELECT * FROM cells") ==
+      R"(1|1|null|null|'[]' 2|null|0|null|'[[null,5,null],[null,null,"y"]]' 3|null|null|'x'|'[]')");
+  CHECK(db.answer("SELECT key FROM cells WHERE value_0_1 = 0") == "2");
 }
 
 TEST_CASE("what a host's codec wrote is a blob") {

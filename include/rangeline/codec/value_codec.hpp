@@ -14,9 +14,9 @@ namespace rangeline {
 
 /// Encodes values.
 ///
-/// Built in: all that `KeyCodec` has, NaN and `-0.0` included, plus vectors, sets, maps and other
-/// standard-like containers. The fields of a `RANGELINE_FIELDS` struct are stored by name and
-/// packed by column.
+/// Built in: all that `KeyCodec` has, NaN and `-0.0` included, plus variants, vectors, sets, maps
+/// and other standard-like containers. The fields of a `RANGELINE_FIELDS` struct are stored by name
+/// and packed by column.
 ///
 /// For another type, such as a protobuf message, specialise this template as `CodecOf` describes.
 /// The type can then also be a field of a struct. It must be default-constructible.

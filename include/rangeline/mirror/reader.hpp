@@ -89,8 +89,8 @@ class Reader {
   }
 
   /// A total for each bucket of `index` that has a number, under the bucket's start, in the query's
-  /// direction of range. The index is over numbers, times or durations. `buckets` is a `Buckets`,
-  /// or a width as for `Buckets::every`.
+  /// direction of range. The index is over numbers, times, dates or durations. `buckets` is a
+  /// `Buckets`, or a width as for `Buckets::every`.
   ///
   ///     prices.aggregateByBucket(Query::withKey(123), &Price::amount, byTime, 3600)
   template <detail::Aggregable<V> Source, detail::Measurable R>

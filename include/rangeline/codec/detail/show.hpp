@@ -11,6 +11,7 @@
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <variant>
 
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/codec/detail/stored_as.hpp"
@@ -84,6 +85,11 @@ std::string show(const T& value) {
     return "[" + text + "]";
   } else if constexpr (fmt::is_formattable<T>::value) {
     return fmt::format("{}", value);
+  } else if constexpr (std::same_as<T, std::monostate>) {
+    return "null";
+  } else if constexpr (Variant<T>) {
+    if (value.valueless_by_exception()) return "?";
+    return std::visit([](const auto& held) { return detail::show(held); }, value);
   } else if constexpr (std::is_enum_v<T>) {
     return show(StoredAs<T>::from(value));
   } else if constexpr (HasFields<T>) {

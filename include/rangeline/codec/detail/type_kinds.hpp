@@ -10,6 +10,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "rangeline/codec/detail/field_list.hpp"
@@ -52,6 +53,9 @@ concept ByteArray = kIsArray<T> && Byte<typename T::value_type>;
 
 template <class T>
 concept Optional = kIsInstance<T, std::optional>;
+
+template <class T>
+concept Variant = kIsInstance<T, std::variant>;
 
 template <class T>
 concept Tuple =
@@ -107,6 +111,14 @@ void forEachPartType(Visit visit) {
   [&]<std::size_t... I>(std::index_sequence<I...>) {
     (visit(std::type_identity<PartOf<T, I>>{}), ...);
   }(std::make_index_sequence<kPartCount<T>>{});
+}
+
+/// Calls `visit(std::integral_constant<std::size_t, I>{})` for the index of each alternative.
+template <Variant T, class Visit>
+void forEachAlternative(Visit visit) {
+  [&]<std::size_t... I>(std::index_sequence<I...>) {
+    (visit(std::integral_constant<std::size_t, I>{}), ...);
+  }(std::make_index_sequence<std::variant_size_v<T>>{});
 }
 
 /// Whether the host has specialised `Codec` for `T`, perhaps by inheriting another type's codec.

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <variant>
 
 #include "rangeline/codec/codec.hpp"
 #include "rangeline/codec/detail/stored_as.hpp"
@@ -46,6 +47,15 @@ std::string typeName() {
     return StoredAs<T>::name();
   } else if constexpr (Optional<T>) {
     return fmt::format("optional<{}>", typeName<Codec, typename T::value_type, Outer...>());
+  } else if constexpr (std::same_as<T, std::monostate>) {
+    return "monostate";
+  } else if constexpr (Variant<T>) {
+    std::string alternatives;
+    forEachAlternative<T>([&]<std::size_t I>(std::integral_constant<std::size_t, I>) {
+      alternatives += I == 0 ? "" : ", ";
+      alternatives += typeName<Codec, std::variant_alternative_t<I, T>, Outer...>();
+    });
+    return fmt::format("variant<{}>", alternatives);
   } else if constexpr (Product<T>) {
     std::string parts;
     const auto add = [&](std::string_view label, std::string_view type) {

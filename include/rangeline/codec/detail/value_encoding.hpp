@@ -5,10 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <variant>
 
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/base/detail/status.hpp"
@@ -18,7 +20,8 @@
 #include "rangeline/codec/detail/type_kinds.hpp"
 
 // A value's encoding is a row of cells (see column.hpp). Containers and host-coded types take one
-// bytes cell, so every type has a fixed number of columns.
+// bytes cell, so every type has a fixed number of columns. A variant is stored as an optional of
+// each alternative.
 
 namespace rangeline::detail {
 
@@ -57,6 +60,13 @@ void appendColumnKinds(ColumnKinds& kinds) {
   } else if constexpr (Optional<T>) {
     kinds.push_back(ColumnKind::kPresence);
     appendColumnKinds<typename T::value_type>(kinds);
+  } else if constexpr (std::same_as<T, std::monostate>) {
+    kinds.push_back(ColumnKind::kUnsigned);
+  } else if constexpr (Variant<T>) {
+    forEachAlternative<T>([&]<std::size_t I>(std::integral_constant<std::size_t, I>) {
+      kinds.push_back(ColumnKind::kPresence);
+      appendColumnKinds<std::variant_alternative_t<I, T>>(kinds);
+    });
   } else if constexpr (Product<T>) {
     forEachPartType<T>(
         [&]<class Part>(std::type_identity<Part>) { appendColumnKinds<Part>(kinds); });
@@ -119,7 +129,21 @@ void appendNumbers(std::string& out, T... numbers) {
 }
 
 template <class T>
-absl::Status appendValue(const T& value, std::string& out, [[maybe_unused]] int depth = 0) {
+absl::Status appendValue(const T& value, std::string& out, int depth = 0);
+
+/// Appends the cells of an optional, which is unset if `value` is null.
+template <class T>
+absl::Status appendIfSet(const T* value, std::string& out, int depth) {
+  appendVarint(out, value != nullptr ? 1 : 0);
+  if (value != nullptr) return appendValue(*value, out, depth);
+  for (const ColumnKind kind : columnKindsOf<T>()) {
+    out.append(kind == ColumnKind::kReal ? kWordBytes : 1, '\0');
+  }
+  return absl::OkStatus();
+}
+
+template <class T>
+absl::Status appendValue(const T& value, std::string& out, [[maybe_unused]] int depth) {
   if constexpr (HostCoded<T, ValueCodec>) {
     static_assert(CodecOf<ValueCodec<T>, T>,
                   "a ValueCodec needs all that rangeline::CodecOf lists");
@@ -131,11 +155,17 @@ absl::Status appendValue(const T& value, std::string& out, [[maybe_unused]] int 
   } else if constexpr (HasStoredAs<T>) {
     return appendValue(StoredAs<T>::from(value), out);
   } else if constexpr (Optional<T>) {
-    appendVarint(out, value ? 1 : 0);
-    if (value) return appendValue(*value, out, depth);
-    for (const ColumnKind kind : columnKindsOf<typename T::value_type>()) {
-      out.append(kind == ColumnKind::kReal ? kWordBytes : 1, '\0');
-    }
+    return appendIfSet(value ? std::addressof(*value) : nullptr, out, depth);
+  } else if constexpr (std::same_as<T, std::monostate>) {
+    appendVarint(out, 1);
+  } else if constexpr (Variant<T>) {
+    if (value.valueless_by_exception())
+      return invalidArgument("a std::variant holds no value, since an exception left it so");
+    absl::Status status;
+    forEachAlternative<T>([&]<std::size_t I>(std::integral_constant<std::size_t, I>) {
+      status.Update(appendIfSet(std::get_if<I>(&value), out, depth));
+    });
+    return status;
   } else if constexpr (Product<T>) {
     absl::Status status;
     std::apply(
@@ -191,6 +221,23 @@ template <class Cells, class Tied, std::size_t... I>
   return status;
 }
 
+template <class Cells, Variant T>
+absl::Status readVariant(Cells& in, T& value, int depth) {
+  absl::Status status;
+  std::size_t held = 0;
+  forEachAlternative<T>([&]<std::size_t I>(std::integral_constant<std::size_t, I>) {
+    if (!status.ok()) return;
+    if (readInteger<bool>(in)) {
+      ++held;
+      status = readValue(in, value.index() == I ? std::get<I>(value) : value.template emplace<I>(),
+                         depth);
+    } else {
+      for (const ColumnKind kind : columnKindsOf<std::variant_alternative_t<I, T>>()) in.skip(kind);
+    }
+  });
+  return !status.ok() || held == 1 ? status : damaged("a stored variant");
+}
+
 template <class Cells, class T>
 inline absl::Status readValue(Cells& in, T& value, [[maybe_unused]] int depth) {
   if constexpr (HostCoded<T, ValueCodec>) {
@@ -221,6 +268,10 @@ inline absl::Status readValue(Cells& in, T& value, [[maybe_unused]] int depth) {
     if (readInteger<bool>(in)) return readValue(in, value ? *value : value.emplace(), depth);
     value.reset();
     for (const ColumnKind kind : columnKindsOf<typename T::value_type>()) in.skip(kind);
+  } else if constexpr (std::same_as<T, std::monostate>) {
+    readInteger<bool>(in);
+  } else if constexpr (Variant<T>) {
+    return readVariant(in, value, depth);
   } else if constexpr (Product<T>) {
     return readParts(in, partsOf(value), depth, std::make_index_sequence<kPartCount<T>>{});
   } else if constexpr (Container<T> || kIsArray<T>) {

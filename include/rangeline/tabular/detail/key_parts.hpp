@@ -57,7 +57,7 @@ inline void appendKeyParts(KeyParts& parts, const StoredType& type, const std::s
 
 inline KeyParts keyPartsOf(std::string_view typeName, const std::string& path) {
   KeyParts parts;
-  appendKeyParts(parts, TypeParser::parse(typeName), path);
+  appendKeyParts(parts, storedTypeOf(typeName), path);
   return parts;
 }
 

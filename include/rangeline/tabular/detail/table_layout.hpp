@@ -50,7 +50,7 @@ class TableLayout {
     ColumnKinds found;
     ColumnKinds stored;
     for (const FieldSpec& field : fields) {
-      layout.addValue(TypeParser::parse(field.type), field.name.empty() ? "value" : field.name, {},
+      layout.addValue(storedTypeOf(field.type), field.name.empty() ? "value" : field.name, {},
                       found);
       stored.insert(stored.end(), field.kinds.begin(), field.kinds.end());
       if (found != stored) {
