@@ -2,7 +2,7 @@
 
 // The library's version. The CMake package and the pkg-config files take theirs from these lines.
 #define RANGELINE_VERSION_MAJOR 1
-#define RANGELINE_VERSION_MINOR 0
+#define RANGELINE_VERSION_MINOR 1
 #define RANGELINE_VERSION_PATCH 0
 
 /// The version as one number for `#if`: 1.2.3 is 10203.
