@@ -9,6 +9,7 @@
 namespace rangeline::detail {
 
 inline constexpr std::uint64_t kFirstFormat = 1;
+inline constexpr std::uint64_t kWideningFormat = 2;
 inline constexpr std::uint64_t kPackedJournalFormat = 2;
 inline constexpr std::uint64_t kRealExceptionsFormat = 2;
 /// Versioned indexes, retractions, cutoffs and folds.

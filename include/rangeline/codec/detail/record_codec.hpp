@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "rangeline/codec/detail/block_decoding.hpp"
+#include "rangeline/codec/detail/member_defaults.hpp"
 #include "rangeline/codec/key_codec.hpp"
 #include "rangeline/codec/value_codec.hpp"
 
@@ -69,8 +70,12 @@ struct FieldSpec {
   std::string type;
   ColumnKinds kinds;
   std::string fallback;  ///< the encoded default, for rows that are older than the field
+  /// Of a declared field: see `appendMemberDefaults`. They are not stored.
+  std::vector<std::string> memberDefaults = {};
+  /// Of a stored field that took the place of a narrower one: an encoded `Widening`.
+  std::string widening = {};
 
-  /// Whether this field equals `other` in all but its default.
+  /// Whether this field equals `other` in name and type.
   bool isSameField(const FieldSpec& other) const {
     return name == other.name && type == other.type && kinds == other.kinds;
   }
@@ -172,9 +177,8 @@ class DefaultValueFormat final : public ValueFormat<V> {
         this->describe(defaults, path + (path.empty() ? "" : ".") + std::string(name), member);
       });
     } else {
-      FieldSpec spec{path, typeName<ValueCodec, T>(), columnKindsOf<T>(), {}};
-      // A default that its codec refuses matters only if the field is added later; that fails then.
-      if (!appendValue(field, spec.fallback).ok()) spec.fallback.clear();
+      FieldSpec spec{path, typeName<ValueCodec, T>(), columnKindsOf<T>(), encodedDefault(field)};
+      appendMemberDefaults<T>(field, spec.memberDefaults);
       columns_ += spec.kinds.size();
       this->fields_.push_back(std::move(spec));
     }

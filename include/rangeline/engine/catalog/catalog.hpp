@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -143,6 +144,9 @@ struct CatalogHeader {
 
 [[gnu::cold]] inline absl::Status writeSchema(const NameClaim& claim, const Schema& schema,
                                               StoreBatch batch = {}) {
+  const auto isWidened = [](const FieldSpec& field) { return !field.widening.empty(); };
+  if (std::any_of(schema.fields.begin(), schema.fields.end(), isWidened))
+    RANGELINE_DETAIL_TRY(raiseFormat(*claim.store(), kWideningFormat));
   batch.push_back({schemaKey(claim.name()), encodeSchema(schema)});
   return claim.store()->write(std::move(batch));
 }

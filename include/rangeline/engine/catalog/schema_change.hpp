@@ -10,6 +10,7 @@
 #include <vector>
 #include "rangeline/engine/boundary/fold.hpp"
 
+#include "rangeline/engine/catalog/widening_planner.hpp"
 #include "rangeline/engine/format/schema.hpp"
 
 // The rules by which a stored schema may become a declared one. Nothing here touches the store.
@@ -46,6 +47,12 @@ class SchemaChange {
     }
     for (const auto& [from, to] : plan_->renamedFields) RANGELINE_DETAIL_TRY(rename(from, to));
     RANGELINE_DETAIL_TRY(matchFields());
+    if (const std::string* field = widenedFieldOf(schema_.point)) {
+      return failedPrecondition(
+          "field {} cannot be widened, since the point index reads it; keep its type, or use "
+          "another name",
+          quote(*field));
+    }
     if (schema_.point != declared_->point) {
       return failedPrecondition(
           "its point index keeps {}, not {}; pass the same PointIndexProcessor, or use another "
@@ -131,15 +138,21 @@ class SchemaChange {
             "the new field {} needs a default value that its codec can encode", quote(field.name));
       }
       added.push_back(field);
-      schema_.fields.push_back(field);
+      addField(field, {});
     }
     if (!added.empty()) RANGELINE_DETAIL_TRY(checkRemovalsDeclared(added));
     addLayout(declared);
     return absl::OkStatus();
   }
 
-  /// The id of the stored field that `field` is, if it is one. A dormant field whose type differs
-  /// is another field of the same name.
+  std::uint64_t addField(const FieldSpec& field, std::string widening) {
+    schema_.fields.push_back(
+        {field.name, field.type, field.kinds, field.fallback, {}, std::move(widening)});
+    return schema_.fields.size() - 1;
+  }
+
+  /// The id of the stored field that `field` is, or widens. A dormant field of any other type is
+  /// another field of the same name.
   [[gnu::cold]] absl::StatusOr<std::optional<std::uint64_t>> takeStoredField(
       const FieldSpec& field) {
     const auto live = std::find_if(live_.begin(), live_.end(), [&](std::uint64_t id) {
@@ -156,8 +169,74 @@ class SchemaChange {
     };
     if (live != live_.end() && schema_.fields[*live].isSameField(field)) return take(live_, live);
     if (dormant != dormant_.end()) return take(dormant_, dormant);
+    for (const FieldIds& narrower : candidatesFor(field)) {
+      if (const auto widening = WideningPlanner::plan(schema_.fields, narrower, field))
+        return std::optional(widen(*widening, field));
+    }
     if (live != live_.end()) return changedField(schema_.fields[*live], field);
+    if (const FieldSpec* wider = findWiderField(field)) return changedField(*wider, field);
     return std::optional<std::uint64_t>();
+  }
+
+  /// The sets of stored fields that `field` may widen, the likeliest first.
+  [[gnu::cold]] std::vector<FieldIds> candidatesFor(const FieldSpec& field) const {
+    std::vector<FieldIds> candidates(2);  // of a struct: with its dormant members, and without
+    for (const FieldIds* ids : {&live_, &dormant_}) {
+      for (const std::uint64_t id : *ids) {
+        const std::string& name = schema_.fields[id].name;
+        if (name == field.name && ids == &live_) return {{id}};
+        if (isRemoved(id)) continue;
+        if (name == field.name) {
+          candidates.push_back({id});
+        } else if (field.name.empty() || isWithinField(name, field.name)) {
+          candidates[0].push_back(id);
+          if (ids == &live_) candidates[1].push_back(id);
+        }
+      }
+    }
+    return candidates;
+  }
+
+  /// Puts `field` in the place of the narrower ones, and returns its id.
+  [[gnu::cold]] std::uint64_t widen(const Widening& widening, const FieldSpec& field) {
+    widened_.push_back(field.name);
+    for (const std::uint64_t id : widening.fields) {
+      std::erase(live_, id);
+      std::erase(dormant_, id);
+    }
+    const std::uint64_t id = widening.fields.front();
+    if (!widening.conversions.front().changesNothing())
+      return addField(field, encodeWidening(widening));
+    // The rows need no new layout, so chunks keep their totals. The copy is for `findWiderField`.
+    addField(FieldSpec(schema_.fields[id]), {});
+    schema_.fields[id].type = field.type;
+    return id;
+  }
+
+  /// The stored field that has taken the place of `field`, or null.
+  [[gnu::cold]] const FieldSpec* findWiderField(const FieldSpec& field) const {
+    const auto isSame = [&](const FieldSpec& former) { return former.isSameField(field); };
+    if (std::none_of(stored_->fields.begin(), stored_->fields.end(), isSame)) return nullptr;
+    for (const FieldIds* ids : {&live_, &dormant_}) {
+      for (const std::uint64_t id : *ids) {
+        const FieldSpec& kept = schema_.fields[id];
+        if (isRemoved(id) || !isWithinField(field.name, kept.name)) continue;
+        FieldSpec wider = kept;
+        wider.name = field.name;
+        if (!kept.widening.empty() || WideningPlanner::plan({field}, {0}, wider)) return &kept;
+      }
+    }
+    return nullptr;
+  }
+
+  /// The name of a field that `index` reads and this change widens, or null.
+  const std::string* widenedFieldOf(const IndexSpec& index) const {
+    for (const std::string& name : widened_) {
+      for (const std::string* read : {&index.source.field, &index.id.field}) {
+        if (!read->empty() && isWithinField(name, *read)) return &name;
+      }
+    }
+    return nullptr;
   }
 
   /// The stored fields that are neither declared nor removed lie dormant.
@@ -181,8 +260,9 @@ class SchemaChange {
           field.name.empty() ? field.type : "a struct");
     }
     return failedPrecondition(
-        "field {} is stored as {}, not {}; keep its type, or add a field of another name",
-        quote(field.name), stored.type, field.type);
+        "field {} is stored as {}, not {}; keep its type or widen it, or add a field of another "
+        "name",
+        quote(stored.name), stored.type, stored.name == field.name ? field.type : "a struct");
   }
 
   [[gnu::cold]] absl::Status checkRemovalsDeclared(const std::vector<FieldSpec>& added) const {
@@ -190,7 +270,10 @@ class SchemaChange {
       const FieldSpec& removed = schema_.fields[id];
       if (isRemoved(id)) continue;
       for (const FieldSpec& field : added) {
-        if (field.type != removed.type) continue;
+        FieldSpec renamed = field;
+        renamed.name = removed.name;
+        if (field.type != removed.type && !WideningPlanner::plan(schema_.fields, {id}, renamed))
+          continue;
         return failedPrecondition(
             "field {0} is gone and {1} is new; pass Migration().renameField({0}, {1}) or "
             "Migration().removeField({0})",
@@ -208,7 +291,8 @@ class SchemaChange {
       const std::string& name = index.spec.name;
       const auto declared = std::find_if(declared_->indexes.begin(), declared_->indexes.end(),
                                          [&](const IndexSpec& spec) { return spec.name == name; });
-      if (declared != declared_->indexes.end() && *declared == index.spec) {
+      const std::string* widened = widenedFieldOf(index.spec);
+      if (declared != declared_->indexes.end() && *declared == index.spec && widened == nullptr) {
         schema_.indexes.push_back(std::move(index));
       } else if (plan_->droppedIndexes.contains(name)) {
         schema_.garbage.push_back(index.part);
@@ -216,6 +300,11 @@ class SchemaChange {
         return failedPrecondition(
             "the stored index {0} was left out; pass its processor, or Migration().dropIndex({0})",
             quote(name));
+      } else if (widened != nullptr) {
+        return failedPrecondition(
+            "index {0} reads field {1}, which is now wider; rebuild it with "
+            "Migration().dropIndex({0}) and a fill",
+            quote(name), quote(*widened));
       } else {
         return failedPrecondition(
             "index {0} is stored as {1}, but declared as {2}; declare it as stored, or rebuild it "
@@ -275,6 +364,7 @@ class SchemaChange {
   Schema schema_;
   FieldIds live_;  ///< the stored fields that the last program had
   FieldIds dormant_;
+  std::vector<std::string> widened_;  ///< the names of the fields that this change widens
 };
 
 }  // namespace rangeline::detail

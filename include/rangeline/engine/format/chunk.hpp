@@ -9,7 +9,6 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 #include "rangeline/base/detail/format_version.hpp"
 
@@ -52,7 +51,8 @@ class ChunkPtr {
 };
 
 /// A chunk, checked and ready for random access; its rows stay packed. It never changes. All that
-/// it points to follows it in one allocation, so a reader can load it all at once.
+/// it points to follows it in one allocation, so a reader can load it all at once. Only cells that
+/// a widening computes lie apart.
 class Chunk {
  public:
   /// Parses an entry of a range index, given its whole store key.
@@ -69,7 +69,7 @@ class Chunk {
     const std::size_t width = layouts.rowKinds(layouts.current(), hasIds).size();
     ChunkPtr parsed = allocate(storeKey, startOf(storeKey, header), limitOf(storeKey, header),
                                bytes, width, header.packedKeyCount);
-    if (!parsed.chunk_->read(bytes, header, in.rest(), layouts, hasIds)) return damagedChunk();
+    RANGELINE_DETAIL_TRY(parsed.chunk_->read(bytes, header, in.rest(), layouts, hasIds));
     return parsed;
   }
 
@@ -216,10 +216,15 @@ class Chunk {
     return made;
   }
 
+  [[gnu::noinline]] static void destroy(Chunk* chunk) {
+    chunk->~Chunk();
+    ::operator delete(chunk);
+  }
+
   /// `header` and `packed`, the columns that follow it, point into `bytes`, of which the chunk has
   /// a copy.
-  bool read(std::string_view bytes, ChunkHeader header, std::string_view packed,
-            const RowLayouts& layouts, bool hasIds) {
+  absl::Status read(std::string_view bytes, ChunkHeader header, std::string_view packed,
+                    const RowLayouts& layouts, bool hasIds) {
     const auto inCopy = [&](std::string_view part) {
       return std::string_view(at<char>(bytes_) + (part.data() - bytes.data()), part.size());
     };
@@ -229,22 +234,24 @@ class Chunk {
     ByteReader in(inCopy(packed));
     keyBytes_ = static_cast<std::uint32_t>(header.keyBytes);
     rows_ = static_cast<std::uint32_t>(header.rows);
-    if (!readFences(header) || !readPackedKeys(header)) return false;
+    if (!readFences(header) || !readPackedKeys(header)) return damagedChunk();
     ColumnUnpacker unpacker(in, rows_);
     const std::span<const ColumnKind> kinds = layouts.rowKinds(header.layout, hasIds);
     if (header.layout != layouts.current()) {
       Columns stored;
       for (const ColumnKind kind : kinds) stored.push_back(unpacker.next(kind));
-      layouts.upgrade(header.layout, stored);
+      if (!in.finished()) return damagedChunk();
+      RANGELINE_DETAIL_TRY(layouts.upgrade(header.layout, stored, rows_, widened_));
       std::uninitialized_copy_n(stored.data(), stored.size(), columns());
-      return in.finished();
+      memoryBytes_ += static_cast<std::uint32_t>(std::min(widened_.memoryBytes(), kMostBytes));
+      return absl::OkStatus();
     }
     Column* column = columns();
     for (const ColumnKind kind : kinds) new (column++) Column(unpacker.next(kind));
-    if (!in.finished()) return false;
+    if (!in.finished()) return damagedChunk();
     const Column& heads = columns()[kHeadColumn];
     if (rows_ > 0) totals_ = {header.totals, rows_, heads.word(0), heads.word(rows_ - 1)};
-    return true;
+    return absl::OkStatus();
   }
 
   /// Whether `placeAfter` can pass the fence. A walk along the chain would otherwise never end.
@@ -298,6 +305,7 @@ class Chunk {
   bool hasLow_ = false;
   bool hasHigh_ = false;
   RunTotals totals_;
+  WidenedCells widened_;
 };
 
 inline ChunkPtr::ChunkPtr(const ChunkPtr& other) noexcept : chunk_(other.chunk_) {
@@ -309,8 +317,7 @@ inline ChunkPtr::~ChunkPtr() {
 }
 
 inline void ChunkPtr::release() {
-  static_assert(std::is_trivially_destructible_v<Chunk>);
-  if (chunk_->owners_.fetch_sub(1, std::memory_order_acq_rel) == 1) ::operator delete(chunk_);
+  if (chunk_->owners_.fetch_sub(1, std::memory_order_acq_rel) == 1) Chunk::destroy(chunk_);
 }
 
 }  // namespace rangeline::detail

@@ -37,7 +37,8 @@ inline std::uint64_t sequenceOfLatest(std::string_view entry) {
   return in.varint();
 }
 
-/// An entry of the point index, parsed. It points into the entry's bytes.
+/// An entry of the point index, parsed. It points into the entry's bytes, and its columns last
+/// until the next `parse`.
 class LatestRow {
  public:
   absl::Status parse(std::string_view entry, const RowLayouts& layouts) {
@@ -50,8 +51,10 @@ class LatestRow {
     holdEncodedRow(in, kinds, columns_.data() + kFirstValueColumn);
     rank_ = in.sized();
     if (!in.finished()) return damaged("an entry of the point index");
-    layouts.upgrade(layout, columns_);
-    return absl::OkStatus();
+    if (layout == layouts.current()) [[likely]]
+      return absl::OkStatus();
+    widened_.clear();
+    return layouts.upgrade(layout, columns_, 1, widened_);
   }
 
   /// Gives the row a range value, as a secondary index does.
@@ -68,6 +71,7 @@ class LatestRow {
  private:
   Columns columns_;  ///< each a constant, since there is one row
   std::string_view rank_;
+  WidenedCells widened_;
 };
 
 }  // namespace rangeline::detail

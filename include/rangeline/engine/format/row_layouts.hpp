@@ -1,11 +1,13 @@
 #pragma once
 
 #include <absl/container/inlined_vector.h>
+#include <absl/status/status.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
@@ -13,6 +15,7 @@
 
 #include "rangeline/codec/detail/column.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
+#include "rangeline/engine/format/widened_cells.hpp"
 #include "rangeline/engine/rows/run.hpp"
 
 namespace rangeline::detail {
@@ -49,15 +52,16 @@ class RowLayouts {
  public:
   /// `fields` is indexed by field id, and each version lists the ids of its fields.
   [[gnu::cold]] RowLayouts(const std::vector<FieldSpec>& fields, const Layouts& versions) {
-    for (const std::uint64_t id : versions.back()) {
+    for (std::size_t id = 0; id < fields.size(); ++id) {
       const FieldSpec& field = fields[id];
-      const std::string& heap =
-          *fallbacks_.emplace_back(std::make_unique<std::string>(field.fallback));
-      ByteReader in(heap);
-      std::vector<std::uint64_t> cells(field.kinds.size());
-      readEncodedRow(in, field.kinds, heap.data(), cells.data());
-      for (const std::uint64_t cell : cells)
-        defaults_.push_back({.base = cell, .heap = heap.data()});
+      Field& kept = *fields_.emplace_back(
+          std::make_unique<Field>(Field{field.fallback, {}, decodeWidening(fields, id)}));
+      kept.defaults.resize(field.kinds.size());
+      ByteReader in(kept.fallback);
+      holdEncodedRow(in, field.kinds, kept.defaults.data());
+    }
+    for (const std::uint64_t id : versions.back()) {
+      for (const Column& column : fields_[id]->defaults) defaults_.push_back(column);
     }
     for (const std::vector<std::uint64_t>& ids : versions) {
       versions_.push_back(describe(fields, ids, versions.back()));
@@ -96,31 +100,58 @@ class RowLayouts {
                      values + declaredColumns_, 0);
   }
 
-  /// Rearranges the columns of a whole row from `version` to the current one.
-  template <class List>
-  void upgrade(std::uint64_t version, List& columns) const {
-    if (version == current()) [[likely]]
-      return;
+  /// Rearranges the columns of `rows` whole rows from an older `version` to the current one. They
+  /// may then point into `widened`.
+  absl::Status upgrade(std::uint64_t version, Columns& columns, std::size_t rows,
+                       WidenedCells& widened) const {
     const Version& old = versions_[version];
-    List upgraded(columns.begin(), columns.begin() + kFirstValueColumn);
-    for (std::size_t i = 0; i < defaults_.size(); ++i) {
-      upgraded.push_back(old.sources[i] == kAbsent ? defaults_[i] : columns[old.sources[i]]);
+    std::vector<Column> wider;
+    const auto columnOf = [&](const Source& source) {
+      if (source.constant != nullptr) return *source.constant;
+      return source.column < old.kinds.size() ? columns[source.column]
+                                              : wider[source.column - old.kinds.size()];
+    };
+    for (const Step& step : old.steps) {
+      Columns narrower;
+      for (const Source& source : step.sources) narrower.push_back(columnOf(source));
+      RANGELINE_DETAIL_TRY(widened.widen(*step.widening, narrower.data(), rows, wider));
     }
+    Columns upgraded(columns.begin(), columns.begin() + kFirstValueColumn);
+    for (const Source& source : old.sources) upgraded.push_back(columnOf(source));
     if (columns.size() == old.kinds.size()) upgraded.push_back(columns.back());
     columns = std::move(upgraded);
+    return absl::OkStatus();
   }
 
  private:
   static constexpr std::size_t kAbsent = 0;
 
-  struct Version {
-    ColumnKinds kinds{ColumnKind::kUnsigned, ColumnKind::kBytes, ColumnKind::kUnsigned};
-    std::vector<std::size_t> sources;  ///< for each current value column, this version's column
+  struct Field {
+    std::string fallback;
+    std::vector<Column> defaults;  ///< they point into `fallback`
+    std::optional<Widening> widening;
   };
 
-  static Version describe(const std::vector<FieldSpec>& fields,
-                          const std::vector<std::uint64_t>& ids,
-                          const std::vector<std::uint64_t>& currentIds) {
+  /// A default, or else a column of an older row. Those that its steps make follow its own.
+  struct Source {
+    const Column* constant = nullptr;
+    std::size_t column = 0;
+  };
+
+  struct Step {
+    const Widening* widening;
+    std::vector<Source> sources;
+  };
+
+  struct Version {
+    ColumnKinds kinds{ColumnKind::kUnsigned, ColumnKind::kBytes, ColumnKind::kUnsigned};
+    std::vector<Step> steps;      ///< the widenings since this version, oldest first
+    std::vector<Source> sources;  ///< of the current value's columns
+  };
+
+  [[gnu::cold]] Version describe(const std::vector<FieldSpec>& fields,
+                                 const std::vector<std::uint64_t>& ids,
+                                 const std::vector<std::uint64_t>& currentIds) const {
     Version version;
     std::vector<std::size_t> firstColumns(fields.size(), kAbsent);
     for (const std::uint64_t id : ids) {
@@ -128,18 +159,46 @@ class RowLayouts {
       for (const ColumnKind kind : fields[id].kinds) version.kinds.push_back(kind);
     }
     version.kinds.push_back(ColumnKind::kBytes);
-    for (const std::uint64_t id : currentIds) {
-      for (std::size_t i = 0; i < fields[id].kinds.size(); ++i) {
-        version.sources.push_back(firstColumns[id] == kAbsent ? kAbsent : firstColumns[id] + i);
+    const auto sourcesOf = [&](const std::vector<std::uint64_t>& wanted) {
+      std::vector<Source> sources;
+      for (const std::uint64_t id : wanted) {
+        for (std::size_t i = 0; i < fields[id].kinds.size(); ++i) {
+          sources.push_back({firstColumns[id] == kAbsent ? &fields_[id]->defaults[i] : nullptr,
+                             firstColumns[id] + i});
+        }
       }
+      return sources;
+    };
+    std::size_t width = version.kinds.size();
+    for (const std::size_t id : widenedSince(firstColumns, currentIds)) {
+      const Widening& widening = *fields_[id]->widening;
+      version.steps.push_back({&widening, sourcesOf(widening.fields)});
+      firstColumns[id] = std::exchange(width, width + fields[id].kinds.size());
     }
+    version.sources = sourcesOf(currentIds);
     return version;
   }
 
+  /// The widened fields that a version lacks and the current ones are made from, oldest first.
+  [[gnu::cold]] std::vector<std::size_t> widenedSince(
+      const std::vector<std::size_t>& firstColumns,
+      const std::vector<std::uint64_t>& currentIds) const {
+    std::vector<bool> isNeeded(fields_.size());
+    for (const std::uint64_t id : currentIds) isNeeded[id] = true;
+    std::vector<std::size_t> widened;
+    for (std::size_t id = fields_.size(); id-- > 0;) {
+      if (!isNeeded[id] || firstColumns[id] != kAbsent || !fields_[id]->widening) continue;
+      widened.push_back(id);
+      for (const std::uint64_t narrower : fields_[id]->widening->fields) isNeeded[narrower] = true;
+    }
+    std::reverse(widened.begin(), widened.end());
+    return widened;
+  }
+
+  std::vector<std::unique_ptr<Field>> fields_;  ///< by id; columns point into them
   std::vector<Version> versions_;
   std::size_t declaredColumns_ = 0;
   std::vector<Column> defaults_;
-  std::vector<std::unique_ptr<const std::string>> fallbacks_;  ///< the heaps of `defaults_`
 };
 
 }  // namespace rangeline::detail

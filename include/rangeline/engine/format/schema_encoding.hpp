@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -12,6 +13,7 @@
 
 #include "rangeline/base/detail/member_serializer.hpp"
 #include "rangeline/engine/format/schema.hpp"
+#include "rangeline/engine/format/widening.hpp"
 
 namespace rangeline::detail {
 
@@ -69,9 +71,16 @@ inline bool isCoherent(const Schema& schema) {
   return coherent && areDistinctWithin(std::move(parts), kLatestPart + 1, schema.nextPart);
 }
 
+/// Tagged records follow a schema's members, so that it can grow. This one is a field's widening.
+inline constexpr std::uint64_t kWideningTag = 1;
+
 inline std::string encodeSchema(const Schema& schema) {
   std::string bytes;
   SchemaSerializer::append(bytes, schema);
+  for (std::size_t id = 0; id < schema.fields.size(); ++id) {
+    const std::string& widening = schema.fields[id].widening;
+    if (!widening.empty()) SchemaSerializer::append(bytes, kWideningTag, id, widening);
+  }
   return bytes;
 }
 
@@ -79,6 +88,13 @@ inline absl::StatusOr<Schema> decodeSchema(std::string_view bytes) {
   ByteReader in(bytes);
   Schema schema;
   SchemaSerializer::read(in, schema);
+  while (!in.rest().empty()) {
+    const std::uint64_t tag = in.varint();
+    const std::uint64_t id = in.varint();
+    if (tag != kWideningTag || id >= schema.fields.size()) return damaged("the stored schema");
+    schema.fields[id].widening = in.sized();
+    if (!decodeWidening(schema.fields, id)) in.fail();
+  }
   if (!in.finished() || !isCoherent(schema)) return damaged("the stored schema");
   return schema;
 }
