@@ -24,12 +24,12 @@ struct MirrorMetrics {
   std::uint64_t recordsSkipped = 0;     ///< records whose origins had been applied before
   std::uint64_t rowsBelowCutoff = 0;    ///< rows that arrived below the cutoff of `Mirror::trim`
   std::uint64_t rowsDroppedAsLate = 0;  ///< rows that came too late for every window of a fold
-  std::uint64_t tailBytes = 0;
-  std::uint64_t cacheBytes = 0;
-  std::uint64_t cacheHits = 0;    ///< chunks and current values that were found in the cache
-  std::uint64_t cacheMisses = 0;  ///< those that were read from the store instead
-  std::uint64_t sealSteps = 0;
-  absl::Duration sealTime = {};  ///< the time that those steps took, with their writes
+  std::uint64_t tailBytes = 0;          ///< the memory of the rows not yet sealed
+  std::uint64_t cacheBytes = 0;         ///< the memory of the cache
+  std::uint64_t cacheHits = 0;          ///< chunks and current values that were found in the cache
+  std::uint64_t cacheMisses = 0;        ///< those that were read from the store instead
+  std::uint64_t sealSteps = 0;          ///< the steps that moved unsealed rows into the indexes
+  absl::Duration sealTime = {};         ///< the time that those steps took, with their writes
   absl::Duration writeStallTime =
       {};                          ///< the time that commits and sealing spent in `Store::write`
   std::uint64_t journalBytes = 0;  ///< the part of the journal that opening would replay, unpacked

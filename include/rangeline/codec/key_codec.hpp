@@ -25,11 +25,15 @@ template <class T>
 struct KeyCodec {
   using BuiltIn = T;  ///< identifies the built-in codec, so a specialisation leaves it out
 
+  /// The name of `T` in the stored schema, the same on every compiler.
   static std::string name() { return detail::typeName<KeyCodec, T>(); }
+  /// The version of the encoding.
   static int version() { return 1; }
 
+  /// Appends bytes that sort as `key` does. NaN is `InvalidArgument`.
   static absl::Status encode(const T& key, std::string& out) { return detail::appendKey(key, out); }
 
+  /// The key that has exactly those bytes, or `DataLoss`.
   static absl::StatusOr<T> decode(std::string_view bytes) {
     detail::ByteReader in(bytes);
     T key{};

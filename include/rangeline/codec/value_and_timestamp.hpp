@@ -12,7 +12,7 @@ namespace rangeline {
 /// `&ValueAndTimestamp<V>::timestamp` when the value has no time of its own.
 template <class V>
 struct ValueAndTimestamp {
-  V value{};
+  V value{};                   ///< the record's own value
   std::int64_t timestamp = 0;  ///< in Kafka, milliseconds since 1970
 
   friend bool operator==(const ValueAndTimestamp&, const ValueAndTimestamp&) = default;

@@ -24,13 +24,17 @@ template <class T>
 struct ValueCodec {
   using BuiltIn = T;  ///< identifies the built-in codec, so a specialisation leaves it out
 
+  /// The name of `T` in the stored schema, the same on every compiler.
   static std::string name() { return detail::typeName<ValueCodec, T>(); }
+  /// The version of the encoding.
   static int version() { return 1; }
 
+  /// Appends the bytes of `value` to `out`.
   static absl::Status encode(const T& value, std::string& out) {
     return detail::appendValue(value, out);
   }
 
+  /// The value that has exactly those bytes, or `DataLoss`.
   static absl::StatusOr<T> decode(std::string_view bytes) {
     detail::ByteReader in(bytes);
     detail::EncodedCells cells(in);

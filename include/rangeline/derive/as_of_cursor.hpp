@@ -27,9 +27,9 @@ namespace rangeline {
 /// One row of an as-of join: a left row, and the right row that was chosen for it, if any.
 template <class K, class Left, class Right>
 struct AsOfRow {
-  K key;
-  Left left;
-  std::optional<Right> right;
+  K key;                       ///< the key of both rows
+  Left left;                   ///< the row that the query returned
+  std::optional<Right> right;  ///< none if no right row suits the options
 
   friend bool operator==(const AsOfRow&, const AsOfRow&) = default;
 };
@@ -41,10 +41,12 @@ class [[nodiscard]] AsOfCursor {
   using Row = AsOfRow<K, Left, Right>;
 
  public:
+  /// An input iterator over the rows.
   using Iterator = detail::RowIterator<AsOfCursor, Row>;
 
   /// An iterator at the first row not yet read.
   Iterator begin() { return Iterator(*this); }
+  /// What an iterator equals after the last row.
   std::default_sentinel_t end() const { return {}; }
 
   /// The next row, or null after the last.

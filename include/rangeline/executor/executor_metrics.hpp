@@ -18,12 +18,12 @@ namespace rangeline {
 /// The times from admission to ending of all the queries that have ended. A percentile is never too
 /// low, and is too high by at most an eighth or a microsecond. With no queries, all are zero.
 struct Latencies {
-  std::uint64_t count = 0;
-  absl::Duration sum;
-  absl::Duration p50;
-  absl::Duration p90;
-  absl::Duration p99;
-  absl::Duration max;
+  std::uint64_t count = 0;  ///< the queries that were timed
+  absl::Duration sum;       ///< all their times together
+  absl::Duration p50;       ///< the median
+  absl::Duration p90;       ///< the 90th percentile
+  absl::Duration p99;       ///< the 99th percentile
+  absl::Duration max;       ///< the longest
 };
 
 /// The counts for one kind of query.
@@ -33,14 +33,15 @@ struct QueryMetrics {
   std::uint64_t errors = 0;    ///< bad requests, failures and overflows
   std::uint64_t rows = 0;      ///< rows delivered
   std::uint64_t bytes = 0;     ///< the size of the delivered rows' encoded keys and values
-  std::uint64_t running = 0;
-  Latencies latency;
+  std::uint64_t running = 0;   ///< admitted, and not yet ended
+  Latencies latency;           ///< of those that have ended
 };
 
 /// What an executor has done since it was made.
 struct ExecutorMetrics {
   std::array<QueryMetrics, kQueryKinds.size()> byKind;  ///< in the order of `kQueryKinds`
 
+  /// The figures of one kind of query.
   const QueryMetrics& of(QueryKind kind) const { return byKind[static_cast<std::size_t>(kind)]; }
 
   /// The metrics as Prometheus text. Names start with `rangeline_query_`, with the label `kind`.

@@ -16,8 +16,8 @@ namespace rangeline {
 /// they are delivered. While the last `window` holds more than `bytes`, new queries are refused;
 /// those that are running go on.
 struct BandwidthLimit {
-  std::uint64_t bytes = 0;
-  absl::Duration window = absl::Hours(1);
+  std::uint64_t bytes = 0;                 ///< the most that a window may hold
+  absl::Duration window = absl::Hours(1);  ///< how far back the sliding window reaches
 };
 
 /// What a `QueryExecutor` allows. A query that a switch forbids is `FailedPrecondition`. One that a
@@ -32,9 +32,13 @@ struct ExecutorOptions {
 
   /// The rate limit of all kinds together. A second's worth, and at least one, may come at once.
   std::optional<double> maxQueriesPerSecond = {};
+  /// A pull query is refused while this many are running.
   std::size_t maxConcurrentPullQueries = 10'000;
+  /// A push query is refused while this many are running.
   std::size_t maxLivePushQueries = 1'000;
+  /// The limit on the bytes that all pull queries deliver.
   std::optional<BandwidthLimit> pullBandwidth = {};
+  /// The limit on the bytes that all push queries deliver.
   std::optional<BandwidthLimit> pushBandwidth = {};
 
   /// The most bytes queued for the reader of each scalable push query; see `SubscribeOptions`.

@@ -20,6 +20,7 @@ enum class QueryKind {
   kTransientPush,  ///< changes without end, from a changelog reader of its own
 };
 
+/// Every `QueryKind`, in order.
 inline constexpr std::array kQueryKinds{QueryKind::kTablePull, QueryKind::kStreamPull,
                                         QueryKind::kScalablePush, QueryKind::kTransientPush};
 
@@ -32,15 +33,15 @@ enum class QueryPlan {
 
 /// A query that has been admitted and has not ended.
 struct RunningQuery {
-  std::uint64_t id = 0;  ///< never used twice by one executor
-  QueryKind kind = QueryKind::kTablePull;
-  QueryPlan plan = QueryPlan::kKeyLookup;
-  std::string source;  ///< the name of the mirror or gateway
-  std::string text;    ///< the query, as it prints
-  std::string logCorr;
-  absl::Duration age;
-  std::uint64_t rows = 0;  ///< delivered so far
-  std::uint64_t bytes = 0;
+  std::uint64_t id = 0;                    ///< never used twice by one executor
+  QueryKind kind = QueryKind::kTablePull;  ///< how the executor classified it
+  QueryPlan plan = QueryPlan::kKeyLookup;  ///< how it finds its keys
+  std::string source;                      ///< the name of the mirror or gateway
+  std::string text;                        ///< the query, as it prints
+  std::string logCorr;                     ///< its correlation id in the log
+  absl::Duration age;                      ///< the time since it was admitted
+  std::uint64_t rows = 0;                  ///< delivered so far
+  std::uint64_t bytes = 0;                 ///< the size of those rows' encoded keys and values
 };
 
 /// The kind's name in logs and metrics.

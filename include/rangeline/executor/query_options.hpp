@@ -21,6 +21,7 @@ enum class Emit {
 
 /// How a `QueryExecutor` is to run one query.
 struct QueryOptions {
+  /// Whether the query gives rows or changes.
   Emit emit = Emit::kRows;
 
   /// Where a query for changes starts; a query for rows can have no start. By default
@@ -45,9 +46,13 @@ struct QueryOptions {
 
   /// The routing of `RequestOptions`, less `allowPartial`: a result cannot flag a partial answer.
   struct Routing {
+    /// As `RequestOptions::labels`.
     decltype(RequestOptions::labels) labels = {};
+    /// As `RequestOptions::allowStandby`.
     bool allowStandby = RequestOptions().allowStandby;
+    /// As `RequestOptions::maxLag`.
     std::uint64_t maxLag = RequestOptions().maxLag;
+    /// As `RequestOptions::timeout`.
     absl::Duration timeout = RequestOptions().timeout;
   };
   /// How a `Gateway` routes the query; a mirror has no use for it.

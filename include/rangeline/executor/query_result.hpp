@@ -52,8 +52,11 @@ class QueryResult {
 
   /// The query's id in `QueryExecutor::running` and `QueryExecutor::cancel`.
   std::uint64_t id() const { return permit_->id(); }
+  /// How the executor classified the query.
   QueryKind kind() const { return permit_->request().kind; }
+  /// How the query finds its keys.
   QueryPlan plan() const { return permit_->request().plan; }
+  /// The query's correlation id in the log.
   const std::string& logCorr() const { return permit_->request().logCorr; }
 
   /// Why the result has ended, or nothing while more rows may come. It is `kLimit` as soon as the

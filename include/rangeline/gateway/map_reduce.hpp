@@ -39,9 +39,11 @@ class MapReduce {
   /// portions, the answer is `Result()`.
   using Reduce = std::function<absl::Status(Result& total, Result part)>;
 
+  /// An API that a gateway and its replicas know by `name`.
   MapReduce(std::string name, Map map, Reduce reduce)
       : name_(std::move(name)), map_(std::move(map)), reduce_(std::move(reduce)) {}
 
+  /// The name by which a request asks a replica for it.
   const std::string& name() const { return name_; }
 
  private:

@@ -36,12 +36,14 @@ struct PurviewParts {
 ///     Purview().withLabel("region", "eu").withPartition(3).over(byTime, 100, exclusive(200))
 class [[nodiscard]] Purview {
  public:
+  /// The same purview, in which the label `name` has that value.
   Purview withLabel(const std::string& name, std::string value) const {
     Purview changed = *this;
     changed.parts_.labels[name] = std::move(value);
     return changed;
   }
 
+  /// The same purview, for the keys of one partition.
   Purview withPartition(std::int32_t partition) const {
     Purview changed = *this;
     changed.parts_.partition = partition;

@@ -73,6 +73,7 @@ class PartialResult {
 
 /// What a replica's heartbeat carries.
 struct ReplicaStatus {
+  /// Whether it can answer.
   bool isAlive = true;
   /// What errors say of a replica that is not alive, in place of "it is down".
   std::string whyDown = {};

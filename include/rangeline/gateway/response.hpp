@@ -32,8 +32,11 @@ struct ResponseHeader {
   int ac = 0;              ///< the application code; see `rc`
   std::string ai;          ///< the error's message or, for a partial answer, what it lacks
   bool isPartial = false;  ///< whether `RequestOptions::allowPartial` let it leave something out
+  /// The portions that the request was cut into, and who answered each.
   std::vector<Portion> portions;
+  /// How often a portion that failed went on at another replica.
   std::uint64_t retries = 0;
+  /// The time that the request took.
   absl::Duration elapsed;
   Position position;  ///< of all that was read, to pass to a later `withPositionBound`
 
@@ -72,8 +75,8 @@ struct ResponseHeader {
 /// A gateway's answer: the result or the error, and a header in either case.
 template <class T>
 struct [[nodiscard]] Response {
-  ResponseHeader header;
-  absl::StatusOr<T> result;
+  ResponseHeader header;     ///< how the request went, also after an error
+  absl::StatusOr<T> result;  ///< the answer, or the error
 };
 
 /// An error for a map or reduce function to return. The response then has `rc` 6 and this `ac`.

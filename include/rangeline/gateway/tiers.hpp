@@ -90,6 +90,7 @@ class Tiers {
     auto historicalCoder = detail::Access::internals(historical_)->coder();
     return pair_->purge(realTimeCoder, historicalCoder, encoded);
   }
+  /// The same, for keys in braces.
   absl::Status purge(std::initializer_list<detail::KeyArgument<K>> keys) const {
     return purge<decltype(keys)&>(keys);
   }

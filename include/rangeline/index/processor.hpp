@@ -38,7 +38,9 @@ class Processor {
 
  protected:
   Processor() = default;
+  /// Only a derived class copies, so that none is sliced.
   Processor(const Processor&) = default;
+  /// Only a derived class assigns, for the same reason.
   Processor& operator=(const Processor&) = default;
 };
 

@@ -86,14 +86,15 @@ class RangeIndexProcessor : public RangeIndexRef<V, R> {
   detail::IndexDeclaration<V> declaration_;
 };
 
+/// Deduces the value type and the indexed type from the source.
 template <class Source>
   requires detail::KeySource<Source, detail::SubjectOf<Source>>
 RangeIndexProcessor(const std::string&, Source)
     -> RangeIndexProcessor<detail::SubjectOf<Source>, detail::IndexedBy<Source>>;
 
-// Any other source is one compile error, which says what to write.
 template <>
 class RangeIndexProcessor<detail::UnknownSubject, void>;
+/// Any other source is one compile error, which says what to write.
 RangeIndexProcessor(const std::string&, ...) -> RangeIndexProcessor<detail::UnknownSubject, void>;
 
 }  // namespace rangeline

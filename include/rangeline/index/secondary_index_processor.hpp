@@ -47,14 +47,15 @@ class SecondaryIndexProcessor : public SecondaryIndexRef<V, R> {
   detail::IndexDeclaration<V> declaration_;
 };
 
+/// Deduces the value type and the indexed type from the source.
 template <class Source>
   requires detail::KeySource<Source, detail::SubjectOf<Source>>
 SecondaryIndexProcessor(const std::string&, Source)
     -> SecondaryIndexProcessor<detail::SubjectOf<Source>, detail::IndexedBy<Source>>;
 
-// Any other source is one compile error, which says what to write.
 template <>
 class SecondaryIndexProcessor<detail::UnknownSubject, void>;
+/// Any other source is one compile error, which says what to write.
 SecondaryIndexProcessor(const std::string&, ...)
     -> SecondaryIndexProcessor<detail::UnknownSubject, void>;
 

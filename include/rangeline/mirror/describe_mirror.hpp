@@ -18,19 +18,23 @@ namespace rangeline {
 /// What a store holds of one mirror. Types have their stored names, such as `int64`. The text on
 /// indexes is for people to read.
 struct MirrorDescription {
+  /// One stored field of the value.
   struct Field {
     std::string name;  ///< dotted if nested; empty for a value that is no struct
-    std::string type;
+    std::string type;  ///< the stored name of its type
 
     friend bool operator==(const Field&, const Field&) = default;
   };
 
+  /// The stored name of the key's type.
   std::string keyType;
   std::vector<Field> fields = {};  ///< in the order in which they were last declared
   std::string pointIndex;          ///< which record of a key is current
   /// Each index's kind, source and options, by its name.
   std::map<std::string, std::string> indexes = {};
+  /// Whether the last program passed a `Changelog`.
   bool hasChangelog = false;
+  /// How far the mirror has got in its streams.
   Position position;
   MirrorStats stats = {};  ///< as if the mirror had just been opened
 };

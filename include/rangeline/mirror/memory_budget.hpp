@@ -17,10 +17,12 @@ RANGELINE_DETAIL_BEGIN_MODE
 /// A cheap, copyable handle that any thread may use. The mirrors keep the budget alive.
 class MemoryBudget {
  public:
+  /// A new budget of that many bytes.
   static MemoryBudget create(std::size_t bytes) { return MemoryBudget(detail::createPool(bytes)); }
 
-  // Moving copies, so that no handle is ever empty.
+  /// Another handle to the same budget. Moving copies, so that no handle is ever empty.
   MemoryBudget(const MemoryBudget&) = default;
+  /// Makes this a handle to the other's budget.
   MemoryBudget& operator=(const MemoryBudget&) = default;
   ~MemoryBudget() = default;
 

@@ -128,7 +128,9 @@ class Reader {
   RANGELINE_DETAIL_REFUSE_WRONG_AGGREGATES;
 
  protected:
+  /// For the library's own derived classes.
   explicit Reader(detail::TypedReads<K, V> reads) : reads_(std::move(reads)) {}
+  /// For the library's own use.
   const detail::TypedReads<K, V>& internals() const { return reads_; }
 
  private:

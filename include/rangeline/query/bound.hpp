@@ -63,6 +63,7 @@ detail::Exclusive<std::decay_t<A>> exclusive(A&& limit) {
 template <class T>
 class Bound {
  public:
+  /// The type that it bounds.
   using Value = T;
 
   /// An open end, which bounds nothing.

@@ -32,10 +32,12 @@ namespace rangeline {
 template <class K, class V>
 class [[nodiscard]] Cursor {
  public:
+  /// An input iterator over the rows.
   using Iterator = detail::RowIterator<Cursor, Entry<K, V>>;
 
   /// An iterator at the first row not yet read.
   Iterator begin() { return Iterator(*this); }
+  /// What an iterator equals after the last row.
   std::default_sentinel_t end() const { return {}; }
 
   /// The next row, or null after the last.

@@ -14,6 +14,7 @@ namespace rangeline {
 template <class V, class R>
 class RangeIndexRef : public detail::IndexRef {
  public:
+  /// Refers to the range index of that name.
   explicit RangeIndexRef(std::string name)
       : IndexRef({detail::IndexKind::kRange, std::move(name), detail::typeName<KeyCodec, R>()}) {}
 };
@@ -22,6 +23,7 @@ class RangeIndexRef : public detail::IndexRef {
 template <class V, class R>
 class SecondaryIndexRef : public detail::IndexRef {
  public:
+  /// Refers to the secondary index of that name.
   explicit SecondaryIndexRef(std::string name)
       : IndexRef(
             {detail::IndexKind::kSecondary, std::move(name), detail::typeName<KeyCodec, R>()}) {}

@@ -10,9 +10,9 @@ namespace rangeline {
 
 /// Where in a stream a record came from.
 struct Origin {
-  std::string topic;
-  std::int32_t partition = 0;
-  std::int64_t offset = 0;
+  std::string topic;           ///< the stream's name
+  std::int32_t partition = 0;  ///< the part of the stream, in which offsets ascend
+  std::int64_t offset = 0;     ///< the place of the record's message in that partition
 
   friend bool operator==(const Origin&, const Origin&) = default;
 };
@@ -21,16 +21,16 @@ struct Origin {
 /// applied once, however often it is replayed.
 template <class K, class V>
 struct Record {
-  K key;
-  std::optional<V> value;
-  std::optional<Origin> origin = {};
+  K key;                              ///< the key that it puts or deletes
+  std::optional<V> value;             ///< none for a delete
+  std::optional<Origin> origin = {};  ///< none if it has no place in a stream
 };
 
 /// One row of a query's answer.
 template <class K, class V>
 struct Entry {
-  K key;
-  V value;
+  K key;    ///< the row's key, or the name of a group
+  V value;  ///< the row's value, or the total of a group
 
   friend bool operator==(const Entry&, const Entry&) = default;
 };

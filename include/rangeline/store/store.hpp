@@ -37,8 +37,8 @@ inline absl::Status storeClosed() {
 
 /// Sets `key` to `value`, or deletes it when there is no value.
 struct StoreWrite {
-  std::string key;
-  std::optional<std::string> value;
+  std::string key;                   ///< the entry's key
+  std::optional<std::string> value;  ///< none for a delete
 };
 
 /// Writes that take effect in order, and all together or not at all.

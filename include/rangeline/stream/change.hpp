@@ -18,9 +18,9 @@ enum class ChangeKind {
 /// What a subscription reports.
 template <class K, class V>
 struct Change {
-  ChangeKind kind = ChangeKind::kSet;
-  K key{};
-  std::optional<V> value;  ///< none for `kRemove`
+  ChangeKind kind = ChangeKind::kSet;  ///< what happened to the key
+  K key{};                             ///< the key that changed
+  std::optional<V> value;              ///< none for `kRemove`
   /// The record's origin, if it had one. None for the current rows that start a subscription.
   std::optional<Origin> origin = {};
 
@@ -29,11 +29,11 @@ struct Change {
 
 /// Why a result gives no more rows.
 enum class Ending {
-  kComplete,
-  kLimit,
-  kCancelled,
-  kOverflow,  ///< the reader fell too far behind
-  kError,
+  kComplete,   ///< it has given all its rows
+  kLimit,      ///< it has reached the query's limit
+  kCancelled,  ///< it was cancelled
+  kOverflow,   ///< the reader fell too far behind
+  kError,      ///< it failed for another reason
 };
 
 }  // namespace rangeline

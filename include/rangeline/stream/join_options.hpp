@@ -25,8 +25,8 @@ struct JoinOptions {
 
 /// Counts how often a join found another side's value in its cache, and how often in the mirror.
 struct JoinStats {
-  std::uint64_t cacheHits = 0;
-  std::uint64_t lookups = 0;  ///< reads of a mirror, where the cache could not answer
+  std::uint64_t cacheHits = 0;  ///< values that the cache had
+  std::uint64_t lookups = 0;    ///< reads of a mirror, where the cache could not answer
 };
 
 }  // namespace rangeline

@@ -25,30 +25,37 @@ namespace rangeline {
 /// A side that every event must have: the current values that `query` selects by key and filter.
 template <class K, class V>
 struct RequiredSide {
-  using Key = K;
-  using Value = V;
-  using Joined = V;
+  using Key = K;     ///< the mirror's key type
+  using Value = V;   ///< the mirror's value type
+  using Joined = V;  ///< what an event holds for this side
 
+  /// The mirror to follow.
   Mirror<K, V> mirror;
+  /// Its keys and filter.
   RangeQuery<K, V> query = RangeQuery<K, V>::withNoBounds();
 };
 
 /// A side that is empty in an event when it has no value for the key.
 template <class K, class V>
 struct OptionalSide {
-  using Key = K;
-  using Value = V;
-  using Joined = std::optional<V>;
+  using Key = K;                    ///< the mirror's key type
+  using Value = V;                  ///< the mirror's value type
+  using Joined = std::optional<V>;  ///< what an event holds for this side
 
+  /// The mirror to follow.
   Mirror<K, V> mirror;
+  /// Its keys and filter.
   RangeQuery<K, V> query = RangeQuery<K, V>::withNoBounds();
 };
 
+/// Deduces the side's types from its mirror.
 template <class K, class V, class... Query>
 RequiredSide(Mirror<K, V>, Query...) -> RequiredSide<K, V>;
+/// Deduces the side's types from its mirror.
 template <class K, class V, class... Query>
 OptionalSide(Mirror<K, V>, Query...) -> OptionalSide<K, V>;
 
+/// A `RequiredSide` or an `OptionalSide`.
 template <class Side>
 concept JoinSide =
     detail::kIsInstance<Side, RequiredSide> || detail::kIsInstance<Side, OptionalSide>;
@@ -56,9 +63,9 @@ concept JoinSide =
 /// One side's new value, with the other sides' values for the same key.
 template <class K, class... Values>
 struct JoinEvent {
-  K key{};
-  std::tuple<Values...> values;
-  std::size_t side = 0;  ///< which side changed, from 0
+  K key{};                       ///< the key that changed
+  std::tuple<Values...> values;  ///< one for each side, in the order of the sides
+  std::size_t side = 0;          ///< which side changed, from 0
 };
 
 /// Joins mirrors that share a key type; see `multiSubscribe`. It keeps them open. One thread at a
@@ -68,6 +75,7 @@ class MultiSubscription {
   using K = std::common_type_t<typename Sides::Key...>;
 
  public:
+  /// What `poll` gives.
   using Event = JoinEvent<K, typename Sides::Joined...>;
 
   /// As `Subscription::poll`. An event that lacks a required side is `NotFound`, naming that side.
@@ -90,6 +98,7 @@ class MultiSubscription {
   /// As `Subscription::cancel`.
   void cancel() const { poller_.wakeup()->cancel(); }
 
+  /// How the other sides' values have been found so far.
   JoinStats stats() const { return join_.stats(); }
 
  private:

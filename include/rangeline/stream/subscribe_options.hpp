@@ -42,8 +42,10 @@ class Start {
 
 /// The options of `subscribe`.
 struct SubscribeOptions {
+  /// The default of `queueBytes`.
   static constexpr std::size_t kDefaultQueueBytes = std::size_t{8} << 20;
 
+  /// Where in the mirror's changes it starts.
   Start start = Start::now();
 
   /// Whether to report, as `kLate`, the records that pass the filter but rank below the current
