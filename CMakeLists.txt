@@ -12,6 +12,7 @@ project(rangeline
   LANGUAGES CXX)
 
 option(RANGELINE_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(RANGELINE_INSTALL_COMPILED "Install rangeline::compiled built, for a package manager" OFF)
 option(RANGELINE_BUILD_TESTS "Build the tests (needs doctest, LevelDB and SQLite)" OFF)
 option(RANGELINE_BUILD_EXAMPLES "Build the examples (needs LevelDB and SQLite)" OFF)
 option(RANGELINE_BUILD_KAFKA "With the examples, build the Kafka service (see docs/kafka.md)" OFF)
@@ -76,7 +77,8 @@ endif()
 cmake_language(EVAL CODE "${find_optional_parts}")
 
 # Defines rangeline::compiled: the engine as a static library, which is built in the host's own
-# build and so with its flags. The installed package runs the same lines.
+# build and so with its flags. The installed package runs the same lines, unless it has the
+# library built.
 set(add_compiled_target [[
 if(NOT TARGET rangeline::compiled AND CMAKE_CXX_COMPILER_LOADED)
   add_library(rangeline_compiled STATIC EXCLUDE_FROM_ALL "${_rangeline_compiled_source}")
@@ -118,8 +120,14 @@ endforeach()
 
 if(RANGELINE_INSTALL)
   include(CMakePackageConfigHelpers)
+  set(architecture ARCH_INDEPENDENT)
+  if(RANGELINE_INSTALL_COMPILED)
+    set(architecture "")
+    set_target_properties(rangeline_compiled PROPERTIES EXPORT_NAME compiled EXCLUDE_FROM_ALL OFF)
+    install(TARGETS rangeline_compiled EXPORT rangelineTargets)
+  endif()
   write_basic_package_version_file(rangelineConfigVersion.cmake
-    COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+    COMPATIBILITY AnyNewerVersion ${architecture})
 
   file(CONFIGURE OUTPUT rangelineConfig.cmake @ONLY CONTENT [[
 include(CMakeFindDependencyMacro)

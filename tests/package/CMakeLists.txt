@@ -8,3 +8,9 @@ foreach(scenario installed compiled subdirectory fetch_content without_options p
   set_tests_properties(package/${scenario} PROPERTIES
     ENVIRONMENT "TMPDIR=${CMAKE_CURRENT_BINARY_DIR}" COST 100)
 endforeach()
+
+file(READ "${PROJECT_SOURCE_DIR}/vcpkg.json" manifest)
+string(JSON manifest_version GET "${manifest}" version)
+if(NOT manifest_version STREQUAL PROJECT_VERSION)
+  message(SEND_ERROR "vcpkg.json has version ${manifest_version}; make it ${PROJECT_VERSION}")
+endif()

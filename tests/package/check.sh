@@ -24,6 +24,33 @@ install_rangeline() {
   options+=("-DCMAKE_PREFIX_PATH=$PWD/prefix")
 }
 
+# Makes a git repository of the checkout, in the folder origin.
+commit_rangeline() {
+  # The user's git settings, or those of a hook that runs the tests, must not reach this repository.
+  unset "${!GIT_@}"
+  export GIT_CONFIG_GLOBAL=/dev/null
+  git init --quiet --initial-branch=main origin
+  cp -R "$root"/{CMakeLists.txt,LICENSE,benchmarks,examples,include,tests} origin
+  git -C origin add .
+  git -C origin -c user.name=test -c user.email=test@example.invalid commit --quiet -m Snapshot
+}
+
+# Usage: readme_block LANGUAGE
+readme_block() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`\$/q;/^\`\`\`/!p}" "$root/README.md"; }
+
+# Usage: run_readme_program CMAKE_LINES
+# The lines must get rangeline and link it to the target app.
+run_readme_program() {
+  rm -rf app
+  mkdir app
+  readme_block cpp >app/main.cpp
+  printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(app LANGUAGES CXX)' \
+    'add_executable(app main.cpp)' "$1" >app/CMakeLists.txt
+  "$cmake" -S app -B app/build "${options[@]}"
+  "$cmake" --build app/build
+  (cd app && build/app) | diff -u <(readme_block text) -
+}
+
 # Usage: configure_host PROJECT [CMAKE_OPTION...]
 configure_host() {
   rm -rf host
@@ -99,17 +126,20 @@ case $scenario in
     run_host T-Shirt
     ;;
   fetch_content)
-    # The user's git settings, or those of a hook that runs the tests, must not reach this repository.
-    unset "${!GIT_@}"
-    export GIT_CONFIG_GLOBAL=/dev/null
-    git init --quiet --initial-branch=main origin
-    cp -R "$root"/{CMakeLists.txt,LICENSE,benchmarks,examples,include,tests} origin
-    git -C origin add .
-    git -C origin -c user.name=test -c user.email=test@example.invalid commit --quiet -m Snapshot
+    commit_rangeline
     # Configuring shows that the target is there. The project's own tests build the same one.
     configure_host fetch_content -DHOST_USES_COMPILED=ON "-DHOST_RANGELINE_URL=file://$PWD/origin"
     configure_host fetch_content -DHOST_USES_LEVELDB=ON "-DHOST_RANGELINE_URL=file://$PWD/origin"
     run_host T-Shirt
+    ;;
+  readme)
+    commit_rangeline
+    run_readme_program "include(FetchContent)
+      FetchContent_Declare(rangeline GIT_REPOSITORY \"file://$PWD/origin\" GIT_TAG main)
+      FetchContent_MakeAvailable(rangeline)
+      $(readme_block cmake | grep -v '^find_package')"
+    install_rangeline
+    run_readme_program "$(readme_block cmake)"
     ;;
   without_options)
     options+=(-DCMAKE_DISABLE_FIND_PACKAGE_leveldb=ON -DCMAKE_DISABLE_FIND_PACKAGE_SQLite3=ON)
