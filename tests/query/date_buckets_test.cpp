@@ -9,6 +9,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "rangeline/gateway/gateway.hpp"
@@ -134,6 +135,33 @@ MIRROR_TEST_CASE("empty buckets and samples keep to the dates within the bounds"
   CHECK_ERROR(rents.sample(Query::withNoBounds().over(kByDay, CivilDay::min(), CivilDay::max()),
                            kByDay, months),
               kResourceExhausted, "samples");
+}
+
+TEST_CASE("windows over dates count in days") {
+  using Key = std::tuple<int, CivilDay, CivilDay>;
+  const auto fold = [](const Windows& windows, const std::vector<CivilDay>& days) {
+    const auto store = InMemoryStore::create();
+    const auto counts = valueOf(Mirror<Key, int>::open(store, "counts"));
+    const auto add = [](int& count, const Rent& /*rent*/) { ++count; };
+    const auto merge = [](int& count, const int& other) { count += other; };
+    const Rents rents =
+        valueOf(Rents::open(store, "rents", kByDay, foldInto(counts, kByDay, windows, add, merge)));
+    for (const CivilDay day : days) REQUIRE_OK(rents.put(1, {day, {}, 0}));
+    std::string text;
+    for (const auto& [key, count] : counts.query(RangeQuery<Key, int>::withNoBounds()))
+      text += fmt::format("{},{}={} ", detail::show(std::get<1>(key)),
+                          detail::show(std::get<2>(key)), count);
+    return text;
+  };
+  const std::vector days{CivilDay(2024, 2, 28), CivilDay(2024, 3, 1), CivilDay(2024, 3, 4)};
+  const Windows months = Windows::tumbling(Buckets::months(absl::UTCTimeZone()));
+  CHECK(fold(months, days) == "2024-02-01,2024-03-01=1 2024-03-01,2024-04-01=2 ");
+  CHECK(fold(Windows::hopping(chrono::weeks(2), chrono::weeks(1)), days) ==
+        "2024-02-15,2024-02-29=1 2024-02-22,2024-03-07=3 2024-02-29,2024-03-14=2 ");
+  CHECK(fold(Windows::sessions(chrono::days(2)), days) ==
+        "2024-02-28,2024-03-01=2 2024-03-04,2024-03-04=1 ");
+  CHECK(fold(months, {CivilDay::max()}) ==
+        "9223372036854775807-12-01,9223372036854775807-12-31=1 ");
 }
 
 /// A replica that is reached by bytes alone.

@@ -192,6 +192,7 @@ class BucketEdges {
 
   /// The finite range value that is nearest to a count.
   Ordinal ordinalAt(Int128 count) const {
+    if (isDate()) return dates().ordinalAt(std::min(count, dates().lastDay()));
     if (!isTime()) return std::clamp<Int128>(count + zero(), 0, (Int128{1} << 8 * bytes_) - 1);
     const Int128 half = Int128{kAbslTicks} << 63;
     const auto ticks = static_cast<Uint128>(std::clamp(count, -half, half - 1) + half);

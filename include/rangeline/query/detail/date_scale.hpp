@@ -50,6 +50,9 @@ class DateScale {
     return ordinalAt(ordinalAt(day) >= ordinal ? day : day + 1);
   }
 
+  /// The last day that the type holds.
+  Int128 lastDay() const { return firstDayOf(12 * (-leastYear() - 1970)) - 1; }
+
   static Int128 monthOf(Int128 day) {
     const auto [cycles, date] = inCycle(day);
     return cycles * kCycleMonths + (absl::CivilMonth(date) - absl::CivilMonth(1970));
