@@ -21,7 +21,7 @@
 
 // A mirror with a column of every Arrow type. tests/pyarrow/check.py has the same three rows.
 
-namespace rangeline::testing::columns {
+namespace rangeline::testing::all_columns {
 
 using every_type::Code;
 using every_type::Grade;
@@ -97,4 +97,4 @@ inline Record<Key, Value> recordAt(int n) {
   return {{"k" + std::to_string(n), value.numbers, value.times, pair, {"kc"}}, value};
 }
 
-}  // namespace rangeline::testing::columns
+}  // namespace rangeline::testing::all_columns

@@ -19,8 +19,9 @@ namespace rangeline::testing::export_arrow_test {
 namespace {
 
 MIRROR_TEST_CASE("every type has its Arrow column, in a key as in a value") {
-  const auto mirror = valueOf(columns::Columns::open(fixture.store(), "all", fixture.options()));
-  for (int n = 0; n < 3; ++n) REQUIRE_OK(mirror.apply({columns::recordAt(n)}));
+  const auto mirror =
+      valueOf(all_columns::Columns::open(fixture.store(), "all", fixture.options()));
+  for (int n = 0; n < 3; ++n) REQUIRE_OK(mirror.apply({all_columns::recordAt(n)}));
   Exported all = exported(mirror);
   const auto check = [&](const std::string& name, const std::string& type,
                          const std::string& text) {
@@ -81,7 +82,8 @@ MIRROR_TEST_CASE("every type has its Arrow column, in a key as in a value") {
   CHECK(all.columns.empty());
 
   // Every list of the first row is empty, and their children still have buffers.
-  CHECK(exported(mirror, RangeQuery<columns::Key, columns::Value>::withPrefix("k0")).code == 0);
+  CHECK(exported(mirror, RangeQuery<all_columns::Key, all_columns::Value>::withPrefix("k0")).code ==
+        0);
 }
 
 TEST_CASE("a variant has a column for each alternative") {
@@ -95,24 +97,25 @@ TEST_CASE("a variant has a column for each alternative") {
 }
 
 TEST_CASE("a value that does not fit fails the stream, with its key and field") {
-  const auto refusal = [](const std::function<void(columns::Key&, columns::Value&)>& spoil) {
-    const auto mirror = valueOf(columns::Columns::open(InMemoryStore::create(), "all"));
-    auto record = columns::recordAt(2);
-    spoil(record.key, *record.value);
-    REQUIRE_OK(mirror.apply({columns::recordAt(1), record}));
-    Held<ArrowArrayStream> stream;
-    REQUIRE_OK(
-        exportArrow(mirror, RangeQuery<columns::Key, columns::Value>::withNoBounds(), &stream));
-    const Exported all(stream);
-    Held<ArrowArray> batch;
-    CHECK(stream.get_next(&stream, &batch) == all.code);
-    CHECK(all.code == EINVAL);
-    CHECK(all.error.find("of key {\"k2") != std::string::npos);
-    const std::size_t field = all.error.find('"') + 1;
-    return all.error.substr(field, all.error.find('"', field) - field);
-  };
-  using Key = columns::Key;
-  using Value = columns::Value;
+  const auto refusal =
+      [](const std::function<void(all_columns::Key&, all_columns::Value&)>& spoil) {
+        const auto mirror = valueOf(all_columns::Columns::open(InMemoryStore::create(), "all"));
+        auto record = all_columns::recordAt(2);
+        spoil(record.key, *record.value);
+        REQUIRE_OK(mirror.apply({all_columns::recordAt(1), record}));
+        Held<ArrowArrayStream> stream;
+        REQUIRE_OK(exportArrow(
+            mirror, RangeQuery<all_columns::Key, all_columns::Value>::withNoBounds(), &stream));
+        const Exported all(stream);
+        Held<ArrowArray> batch;
+        CHECK(stream.get_next(&stream, &batch) == all.code);
+        CHECK(all.code == EINVAL);
+        CHECK(all.error.find("of key {\"k2") != std::string::npos);
+        const std::size_t field = all.error.find('"') + 1;
+        return all.error.substr(field, all.error.find('"', field) - field);
+      };
+  using Key = all_columns::Key;
+  using Value = all_columns::Value;
   for (const absl::Duration span :
        {absl::InfiniteDuration(), -absl::InfiniteDuration(), absl::Nanoseconds(1) / 4,
         absl::Nanoseconds(std::numeric_limits<std::int64_t>::max()) + absl::Nanoseconds(1),

@@ -13,14 +13,14 @@
 
 namespace {
 
-namespace columns = rangeline::testing::columns;
+namespace all_columns = rangeline::testing::all_columns;
 
 absl::Status exportCase(std::string_view name, ArrowArrayStream* stream) {
-  using Query = rangeline::RangeQuery<columns::Key, columns::Value>;
-  const rangeline::RangeIndexProcessor byMinutes("by_minutes", &columns::Value::minutes);
+  using Query = rangeline::RangeQuery<all_columns::Key, all_columns::Value>;
+  const rangeline::RangeIndexProcessor byMinutes("by_minutes", &all_columns::Value::minutes);
   const auto mirror =
-      columns::Columns::open(rangeline::InMemoryStore::create(), "all", byMinutes).value();
-  std::vector records{columns::recordAt(0), columns::recordAt(1), columns::recordAt(2)};
+      all_columns::Columns::open(rangeline::InMemoryStore::create(), "all", byMinutes).value();
+  std::vector records{all_columns::recordAt(0), all_columns::recordAt(1), all_columns::recordAt(2)};
   if (name == "misfit") records[2].value->text = "\xff";
   if (name == "long") {
     records.resize(10'000, records[2]);

@@ -302,8 +302,9 @@ Samples expectedSamples(const Question& question, const std::vector<Row>& rows) 
     for (std::int64_t start = question.startOf(question.from + question.width - 1);
          start <= question.to; start += question.width) {
       auto found = latest.upper_bound({key, start});
-      if (found != latest.begin() && (--found)->first.first == key &&
-          question.holds(*found->second))
+      if (found == latest.begin()) continue;
+      --found;
+      if (found->first.first == key && question.holds(*found->second))
         samples.emplace_back(Group(key, start), found->second->time, found->second->size);
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <span>
 
 #include <concepts>
 #include <cstddef>
@@ -117,7 +118,7 @@ class [[nodiscard]] Field {
   /// The rows whose field equals one of the listed constants.
   template <detail::ConstantFor<T> Constant = T>
   FieldFilter<V> in(std::initializer_list<Constant> constants) const {
-    return in<decltype(constants)&>(constants);
+    return in(std::span(constants.begin(), constants.size()));
   }
 
   /// The rows whose optional field is set.
