@@ -124,8 +124,8 @@ WideTrip wideTripAt(int n) {
 /// Writes a large batch, which the journal packs, and then single records. Key 0 has whole chunks.
 template <class V>
 void writeTrips(const Mirror<int, V>& trips, V (*at)(int)) {
-  std::vector<Record<int, V>> records;
-  for (int n = 0; n < 400; ++n) records.push_back({n % 4 == 3 ? n % 40 : 0, at(n)});
+  std::vector<Record<int, V>> records(400);
+  for (int n = 0; n < 400; ++n) records[n] = {n % 4 == 3 ? n % 40 : 0, at(n)};
   REQUIRE_OK(trips.apply(records));
   for (int n = 400; n < 405; ++n) REQUIRE_OK(trips.put(n % 2, at(n)));
 }
