@@ -1,5 +1,5 @@
 // error: add takes (A&, const V&)
-#include <rangeline/rangeline.hpp>
+#include "rangeline/derive/fold_into.hpp"
 
 namespace rl = rangeline;
 

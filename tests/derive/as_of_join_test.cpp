@@ -224,6 +224,7 @@ TEST_CASE(
   const Ticks quotes = valueOf(
       Ticks::open(store, "quotes", kByTime, kSmallChunks, useValueCodec(Counting{&decoded})));
   std::vector<TickRecord> records;
+  records.reserve(kQuotes);
   for (std::int64_t time = 0; time < kQuotes; ++time) records.push_back({"a", Tick{time}});
   REQUIRE_OK(quotes.apply(records));
   REQUIRE_OK(quotes.compact());
@@ -251,6 +252,7 @@ TEST_CASE("more keys than keep their place, and long rows, may take turns") {
   const auto store = InMemoryStore::create();
   const Ticks ticks = valueOf(Ticks::open(store, "ticks", kByTime));
   std::vector<TickRecord> records;
+  records.reserve(3 * kKeys);
   for (int n = 0; n < 3 * kKeys; ++n)
     records.push_back({textOf(n % kKeys), Tick{n, std::string(n % 100 == 0 ? 2000 : 1, 'x')}});
   REQUIRE_OK(ticks.apply(records));

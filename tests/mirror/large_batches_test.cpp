@@ -69,6 +69,7 @@ TEST_CASE("among many keys, no write changes a snapshot or is lost with a sealed
   std::vector<std::pair<Snapshot<std::string, Tick>, std::int64_t>> snapshots;
   for (std::int64_t round = 1; round <= 12; ++round) {
     std::vector<TickRecord> batch;
+    batch.reserve(kKeys);
     for (int key = 0; key < kKeys; ++key)
       batch.push_back({std::string(key % 18, '.') + textOf(key), Tick{round}});
     REQUIRE_OK(ticks.apply(batch));

@@ -1,3 +1,4 @@
+#include <list>
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -27,6 +28,13 @@ using Samples = Mirror<int, Sample>;
 using Query = RangeQuery<int, Sample>;
 using Rows = std::vector<Entry<int, Sample>>;
 
+/// `std::stable_sort` draws a warning from clang, with the library of g++ 12.
+void sortStably(Rows& rows, const auto& rankOf) {
+  std::list sorted(rows.begin(), rows.end());
+  sorted.sort([&](const auto& a, const auto& b) { return rankOf(a) < rankOf(b); });
+  rows.assign(sorted.begin(), sorted.end());
+}
+
 const RangeIndexProcessor kSampleTime("by_time", &Sample::time);
 constexpr int kKeys = 400;
 
@@ -48,7 +56,7 @@ class ShortHistories {
     write(sealed);
     REQUIRE_OK(samples.compact());
     write(unsealed);
-    std::ranges::stable_sort(byKey, {},
+    sortStably(byKey,
                              [](const auto& row) { return row.key * 1000 + row.value.time; });
   }
 
@@ -92,7 +100,7 @@ MIRROR_TEST_CASE("pages by range value are right, though each leaves most keys o
     CHECK(rows.inPages(query.where(isRare), 3) == all);
   }
   Rows byTime = rows.byKey;
-  std::ranges::stable_sort(byTime, {}, [](const auto& row) { return row.value.time; });
+  sortStably(byTime, [](const auto& row) { return row.value.time; });
   CHECK(rows.inPages(ascending, 150) == byTime);
 }
 

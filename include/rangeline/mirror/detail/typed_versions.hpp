@@ -53,7 +53,8 @@ Cursor<K, Version<V, R>> openVersions(const TypedReads<K, V>& reads,
     RANGELINE_DETAIL_TRY(parts.encode(reads.table->info().name, *reads.codec->key, scan));
     RANGELINE_DETAIL_ASSIGN(auto filter, makeFilter(reads.codec, parts));
     if (filter) filter = std::make_unique<VersionFilter>(std::move(filter));
-    std::shared_ptr<const TableReader> moment = reads.at(scan.bound.get()).table;
+    const PositionBound* bound = scan.bound.get();
+    std::shared_ptr<const TableReader> moment = reads.at(bound).table;
     return RowStream(VersionSource::open(std::move(moment), std::move(scan)), std::move(filter));
   };
   absl::StatusOr<RowStream> rows = openRows();
