@@ -170,7 +170,7 @@ class Market {
 
 void define(Suite& suite) {
   const auto market = std::make_shared<std::optional<Market>>();
-  const auto add = [&](const std::string& name, int runs, auto read) {
+  const auto add = [&](const std::string& name, int runs, const auto& read) {
     suite.once.push_back({"join/" + name, [=, settings = suite.settings] {
                             if (!*market) market->emplace(settings);
                             return (*market)->measure(read, runs);

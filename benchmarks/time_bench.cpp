@@ -153,7 +153,7 @@ Measurement retain(const Settings& settings, std::size_t periodRecords) {
 void define(Suite& suite) {
   const Settings settings = suite.settings;
   Table table{"time: each feature ÷ the same work without it"};
-  const auto add = [&](const std::string& name, auto run) {
+  const auto add = [&](const std::string& name, const auto& run) {
     suite.once.push_back({"time/" + name + "/without", [=] { return run(false); }});
     suite.once.push_back({"time/" + name + "/with", [=] { return run(true); }});
   };

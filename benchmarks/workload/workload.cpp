@@ -27,7 +27,7 @@ constexpr std::size_t kBlockRows = 1000;
 constexpr std::size_t kRowsBetweenPauses = 250 * kBlockRows;
 
 /// Apart from the feed's.
-enum Stream : unsigned { kAskedKey = 100, kRangeStart };
+enum QuestionStream : unsigned { kAskedKey = 100, kRangeStart };
 
 void writeInBatches(Engine& engine, const Batch& block, std::size_t batchRows) {
   const auto write = [&](auto records) {

@@ -1,4 +1,3 @@
-#include <list>
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 
 #include "rangeline/rangeline.hpp"
 #include "support/mirror_fixture.hpp"
+#include "support/sorting.hpp"
 
 // Queries over more keys than a walk keeps, and over keys that share a chunk.
 
@@ -27,13 +27,6 @@ RANGELINE_FIELDS(Sample, time, level);
 using Samples = Mirror<int, Sample>;
 using Query = RangeQuery<int, Sample>;
 using Rows = std::vector<Entry<int, Sample>>;
-
-/// `std::stable_sort` draws a warning from clang, with the library of g++ 12.
-void sortStably(Rows& rows, const auto& rankOf) {
-  std::list sorted(rows.begin(), rows.end());
-  sorted.sort([&](const auto& a, const auto& b) { return rankOf(a) < rankOf(b); });
-  rows.assign(sorted.begin(), sorted.end());
-}
 
 const RangeIndexProcessor kSampleTime("by_time", &Sample::time);
 constexpr int kKeys = 400;
@@ -56,8 +49,7 @@ class ShortHistories {
     write(sealed);
     REQUIRE_OK(samples.compact());
     write(unsealed);
-    sortStably(byKey,
-                             [](const auto& row) { return row.key * 1000 + row.value.time; });
+    sortStably(byKey, [](const auto& row) { return row.key * 1000 + row.value.time; });
   }
 
   /// The rows of `query`, read in pages of `limit` rows.

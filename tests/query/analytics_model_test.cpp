@@ -22,6 +22,7 @@
 #include "query/sales.hpp"
 #include "rangeline/engine/rows/lanes.hpp"
 #include "rangeline/gateway/gateway.hpp"
+#include "support/sorting.hpp"
 
 namespace rangeline::testing::sales::analytics_model_test {
 namespace {
@@ -161,9 +162,7 @@ struct Question {
 
   template <class T>
   void sort(std::vector<T>& items, const auto& groupOf) const {
-    std::stable_sort(items.begin(), items.end(), [&](const T& a, const T& b) {
-      return rankOf(groupOf(a)) < rankOf(groupOf(b));
-    });
+    sortStably(items, [&](const T& item) { return rankOf(groupOf(item)); });
   }
 
   /// The rows that the query returns, of `rows` in their order of arrival.

@@ -285,6 +285,7 @@ class WeightedMeanAccumulator final : public AccumulatorOf<WeightedMean> {
   /// The first `count` cells as those of reals. Integers are converted into `converted`.
   static const BlockCells& asReals(ColumnKind kind, const BlockCells& cells, std::size_t count,
                                    BlockCells& converted) {
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller passes a temporary
     if (kind == ColumnKind::kReal) return cells;
     convertToReals(kind, {cells.data(), count}, converted.data());
     return converted;
