@@ -1,6 +1,7 @@
 #include <absl/numeric/int128.h>
 #include <fmt/format.h>
 
+#include <chrono>
 #include <cstdint>
 #include <limits>
 #include <memory>
@@ -8,11 +9,14 @@
 #include <string>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 #include <variant>
 #include <vector>
 
 #include "mirror/ticks.hpp"
 #include "rangeline/engine/catalog/catalog.hpp"
+#include "rangeline/engine/catalog/widened_range_value.hpp"
+#include "rangeline/gateway/tiers.hpp"
 #include "store/contents.hpp"
 #include "support/failing_store.hpp"
 
@@ -272,6 +276,74 @@ TEST_CASE("a field that an index reads is widened only with that index") {
   REQUIRE_OK(openBoxes<Narrow>(ranked, PointIndexProcessor<Narrow>().withLatestBy(&Narrow::item)));
   CHECK_ERROR(openBoxes<Wide>(ranked, PointIndexProcessor<Wide>().withLatestBy(&Wide::item)),
               kFailedPrecondition, "the point index reads it");
+}
+
+TEST_CASE("a range value keeps its place in a wider type") {
+  const auto check = []<class N, class W>(const N& narrow, const W& wide) {
+    std::string from;
+    std::string to;
+    REQUIRE_OK(KeyCodec<N>::encode(narrow, from));
+    REQUIRE_OK(KeyCodec<W>::encode(wide, to));
+    const std::string narrower = detail::typeName<KeyCodec, N>();
+    const std::string wider = detail::typeName<KeyCodec, W>();
+    CHECK(detail::widenedRangeValue(detail::canonicalEdge(from), narrower, wider) == to);
+    CHECK(detail::widenedRangeValue(to, wider, narrower) == std::nullopt);
+  };
+  check(-256, std::int64_t{-256});
+  check(std::uint8_t{200}, std::int16_t{200});
+  check(4'000'000'000U, std::uint64_t{4'000'000'000});
+  check(std::int64_t{-7}, absl::int128(-7));
+  check(-2.5F, -2.5);
+  check(std::chrono::duration<int>(5), std::chrono::seconds(5));
+}
+
+TEST_CASE("a trimmed index keeps its cutoff and its rows in force when its field is widened") {
+  using Narrow = Box<std::int32_t>;
+  using Wide = Box<std::int64_t>;
+  const std::shared_ptr<Store> store = InMemoryStore::create();
+  {
+    const RangeIndexProcessor items("items", &Narrow::item);
+    const auto boxes = valueOf(openBoxes<Narrow>(store, items));
+    REQUIRE_OK(boxes.apply({{1, Narrow{1}}, {1, Narrow{4}}, {1, Narrow{300}}}));
+    REQUIRE_OK(boxes.trim(items, 256));
+  }
+  const RangeIndexProcessor items("items", &Wide::item);
+  const auto boxes = valueOf(openBoxes<Wide>(
+      store, items, Migration().dropIndex("items").fillFromHistory("items", "items")));
+  const auto key = RangeQuery<int, Wide>::withKey(1);
+  CHECK(entriesOf(boxes.query(key.over(items))) == "1: {item: 300}");
+  CHECK(entriesOf(boxes.query(key.asOf(items, 256))) == "1: {item: 4}");
+  CHECK(absl::IsOutOfRange(boxes.query(key.asOf(items, 255)).toVector().status()));
+  CHECK_OK(boxes.verify());
+}
+
+template <class T, class... Parts>
+absl::StatusOr<Tiers<int, Box<T>, T>> openBoxTiers(const std::shared_ptr<Store>& store,
+                                                   const Parts&... parts) {
+  using Boxes = Mirror<int, Box<T>>;
+  const RangeIndexProcessor items("items", &Box<T>::item);
+  RANGELINE_DETAIL_ASSIGN(const Boxes recent, Boxes::open(store, "recent", items, parts...));
+  RANGELINE_DETAIL_ASSIGN(const Boxes past, Boxes::open(store, "past", items, parts...));
+  return Tiers<int, Box<T>, T>::open(recent, past, items);
+}
+
+TEST_CASE("tiers keep their boundary when its field is widened") {
+  using Narrow = Box<std::int32_t>;
+  const Migration rebuild = Migration().dropIndex("items").fillFromHistory("items", "items");
+  const std::shared_ptr<Store> store = InMemoryStore::create();
+  {
+    const auto tiers = valueOf(openBoxTiers<std::int32_t>(store));
+    REQUIRE_OK(tiers.realTime().apply({{1, Narrow{4}}, {1, Narrow{15}}, {1, Narrow{30}}}));
+    REQUIRE(valueOf(tiers.rollOver(10)) == 1);
+  }
+  const auto tiers = valueOf(openBoxTiers<std::int64_t>(store, rebuild));
+  CHECK(tiers.boundary() == 10);
+  CHECK(valueOf(tiers.rollOver(20)) == 1);
+
+  const std::shared_ptr<Store> pairs = InMemoryStore::create();
+  REQUIRE_OK(valueOf(openBoxTiers<std::pair<int, int>>(pairs)).rollOver({1, 2}));
+  CHECK_ERROR((openBoxTiers<std::pair<std::int64_t, int>>(pairs, rebuild)), kFailedPrecondition,
+              "the boundary of its tiers");
 }
 
 MIRROR_TEST_CASE("a widening that keeps the bytes needs no new layout or format") {

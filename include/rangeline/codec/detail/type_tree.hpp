@@ -22,6 +22,12 @@ struct NamedScalar {
   ColumnKind kind;              ///< of its first cell in a value
   bool hasSecondCell = false;   ///< which is unsigned
   std::size_t integerBits = 0;  ///< 0 unless it is an integer
+
+  /// Whether both are integers, and `other` holds all the values of this one and more.
+  bool isNarrowerIntegerThan(const NamedScalar& other) const {
+    return integerBits != 0 && other.integerBits > integerBits &&
+           (kind != ColumnKind::kSigned || other.kind == ColumnKind::kSigned);
+  }
 };
 
 inline constexpr std::array<NamedScalar, 20> kNamedScalars{{

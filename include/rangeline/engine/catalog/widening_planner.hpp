@@ -164,9 +164,8 @@ class WideningPlanner {
   static bool matchScalars(const NamedScalar& from, const NamedScalar& to, std::size_t column,
                            std::vector<CellRule>& cells) {
     const bool isSigned = from.kind == ColumnKind::kSigned;
-    const bool isWiderInteger = from.integerBits != 0 && to.integerBits > from.integerBits &&
-                                (!isSigned || to.kind == ColumnKind::kSigned);
-    if (from.name != to.name && !isWiderInteger && (from.name != "float32" || to.name != "float64"))
+    if (from.name != to.name && !from.isNarrowerIntegerThan(to) &&
+        (from.name != "float32" || to.name != "float64"))
       return false;
     if (to.hasSecondCell && !from.hasSecondCell) {
       cells.push_back({isSigned ? Op::kSign : Op::kConstant, to.kind, column});

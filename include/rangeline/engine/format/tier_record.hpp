@@ -36,14 +36,18 @@ struct TierRecord {
     return std::optional(std::move(record));
   }
 
-  absl::Status write(Store& store, const Schema& schema) const {
+  StoreBatch batchFor(const Schema& schema) const {
     std::string bytes;
     appendVarint(bytes, realTime);
     appendVarint(bytes, historical);
     appendSized(bytes, index);
     appendSized(bytes, boundary);
     appendVarint(bytes, sequence);
-    return store.write({{keyIn(schema), std::move(bytes)}});
+    return {{keyIn(schema), std::move(bytes)}};
+  }
+
+  absl::Status write(Store& store, const Schema& schema) const {
+    return store.write(batchFor(schema));
   }
 };
 

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "rangeline/engine/boundary/table_writer.hpp"
+#include "rangeline/engine/catalog/widened_range_value.hpp"
 #include "rangeline/engine/format/secondary_entry.hpp"
 #include "rangeline/engine/read/open_source.hpp"
 #include "rangeline/engine/seal/history_builder.hpp"
@@ -50,14 +51,18 @@ class IndexFiller {
   /// The cutoff of the source, if the new index orders its rows alike and so takes that over, with
   /// the rows in force there. Otherwise empty. Timed deletes are not copied, so neither is the
   /// cutoff of a versioned index.
-  std::string_view inheritedCutoff() const {
+  std::string inheritedCutoff() const {
     const StoredIndex* from = sourceIndex();
     const IndexSpec& spec = index_->spec;
     if (from == nullptr || spec.kind != IndexKind::kRange || from->spec.isVersioned()) return {};
     const bool isSameCallable = from->spec.name == spec.name && from->spec.version == spec.version;
-    if (from->spec.source != spec.source || (spec.source.field.empty() && !isSameCallable))
+    if (from->spec.source.field != spec.source.field ||
+        (spec.source.field.empty() && !isSameCallable))
       return {};
-    return source_->state->cutoffOf(from->slot);
+    const std::string_view cutoff = source_->state->cutoffOf(from->slot);
+    if (cutoff.empty()) return {};
+    const auto widened = widenedRangeValue(cutoff, from->spec.source.type, spec.source.type);
+    return std::string(canonicalEdge(widened.value_or("")));
   }
 
  private:
@@ -148,9 +153,9 @@ inline absl::Status fillIndex(const TableDeclaration& declared, RecordCoder& cod
   const auto target = std::make_shared<const Table>(stored.store, stored.name, next, declared.spec);
   IndexFiller filler(declared, coder, source, target);
   RANGELINE_DETAIL_TRY(annotate(filler.run(), "filling index " + quote(index.spec.name)));
-  const std::string_view cutoff = filler.inheritedCutoff();
+  const std::string cutoff = filler.inheritedCutoff();
   if (cutoff.empty()) return absl::OkStatus();
-  return stored.store->write({{next.cutoffKey(index.part), std::string(cutoff)}});
+  return stored.store->write({{next.cutoffKey(index.part), cutoff}});
 }
 
 }  // namespace rangeline::detail

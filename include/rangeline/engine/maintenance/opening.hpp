@@ -15,6 +15,8 @@
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/engine/catalog/garbage.hpp"
 #include "rangeline/engine/catalog/schema_change.hpp"
+#include "rangeline/engine/catalog/widened_range_value.hpp"
+#include "rangeline/engine/format/tier_record.hpp"
 #include "rangeline/engine/read/open_source.hpp"
 #include "rangeline/engine/table/commit.hpp"
 
@@ -137,6 +139,7 @@ class Opening {
             {stored.spec(), declared_->memoryBytes, declared_->chunkRows, {}, declared_->pool}));
     RANGELINE_DETAIL_ASSIGN(const bool hasData, hasRows(engine->view()));
     RANGELINE_DETAIL_TRY(resolve(stored, hasData).status());
+    RANGELINE_DETAIL_ASSIGN(StoreBatch boundary, widenBoundary(stored, next));
     RANGELINE_DETAIL_TRY(admit(stored, next));
     // The journal can be replayed only under the schema that it was written with.
     RANGELINE_DETAIL_TRY(engine->flush());
@@ -153,8 +156,29 @@ class Opening {
         RANGELINE_DETAIL_TRY(fill_(*engine, next, index));
     }
     RANGELINE_DETAIL_TRY(fillFolds(next, firstNewPart));
-    RANGELINE_DETAIL_TRY(writeSchema(*claim_, next));
+    RANGELINE_DETAIL_TRY(writeSchema(*claim_, next, std::move(boundary)));
     return next;
+  }
+
+  /// The write that keeps a tier's boundary where it is, if its index takes a wider type.
+  [[gnu::cold]] absl::StatusOr<StoreBatch> widenBoundary(const Schema& stored,
+                                                         const Schema& next) const {
+    RANGELINE_DETAIL_ASSIGN(auto record, TierRecord::read(*claim_->store()->snapshot(), stored));
+    if (!record || record->boundary.empty()) return StoreBatch();
+    const SchemaIndex* before = stored.findIndex(record->index);
+    const SchemaIndex* after = next.findIndex(record->index);
+    if (before == nullptr || after == nullptr) return StoreBatch();
+    const auto& from = before->spec.source;
+    const auto& to = after->spec.source;
+    if (auto boundary = widenedRangeValue(record->boundary, from.type, to.type)) {
+      record->boundary = *std::move(boundary);
+      return record->batchFor(next);
+    }
+    if (from.field.empty() || from.field != to.field) return StoreBatch();
+    return failedPrecondition(
+        "field {} cannot be widened, since the boundary of its tiers is stored as {}; keep its "
+        "type, or copy the rows to new mirrors",
+        quote(to.field), from.type);
   }
 
   /// Folds come last, since one may read a new index.

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "rangeline/codec/detail/type_tree.hpp"
+#include "rangeline/codec/key_codec.hpp"
+
+// A cutoff and a tier's boundary are stored as encoded range values, which outlast their index.
+
+namespace rangeline::detail {
+
+[[gnu::cold]] inline std::optional<std::string> widenedNumber(std::string bytes,
+                                                              const NamedScalar& from,
+                                                              const NamedScalar& to) {
+  const bool isReal = from.name == "float32" && to.name == "float64";
+  const std::size_t size = isReal ? sizeof(float) : from.integerBits / 8;
+  if ((!isReal && !from.isNarrowerIntegerThan(to)) || bytes.size() > size) return std::nullopt;
+  bytes.resize(size);
+  if (isReal) {
+    const absl::StatusOr<float> value = KeyCodec<float>::decode(bytes);
+    bytes.clear();
+    if (!value.ok() || !KeyCodec<double>::encode(double{*value}, bytes).ok()) return std::nullopt;
+    return bytes;
+  }
+  const auto flipSign = [&] { bytes.front() ^= '\x80'; };
+  const bool isSigned = from.kind == ColumnKind::kSigned;
+  if (isSigned) flipSign();
+  const bool isNegative = isSigned && (bytes.front() & '\x80') != 0;
+  bytes.insert(0, to.integerBits / 8 - size, isNegative ? '\xff' : '\0');
+  if (to.kind == ColumnKind::kSigned) flipSign();
+  return bytes;
+}
+
+/// The key encoding in the type named `wider` of a value of `narrower`, which may lack its trailing
+/// zeros. Nothing unless the types are the same, or each is stored as a number and that is wider.
+[[gnu::cold]] inline std::optional<std::string> widenedRangeValue(std::string_view encoded,
+                                                                  std::string_view narrower,
+                                                                  std::string_view wider) {
+  if (narrower == wider) return std::string(encoded);
+  const TypeTree fromType = TypeParser::parse(narrower);
+  const TypeTree toType = TypeParser::parse(wider);
+  const TypeTree* from = &fromType;
+  const TypeTree* to = &toType;
+  while (from->form == TypeTree::Form::kStoredAs && to->form == from->form &&
+         to->name == from->name) {
+    from = &from->parts.front();
+    to = &to->parts.front();
+  }
+  if (from->scalar == nullptr || to->scalar == nullptr) return std::nullopt;
+  return widenedNumber(std::string(encoded), *from->scalar, *to->scalar);
+}
+
+}  // namespace rangeline::detail
