@@ -232,15 +232,16 @@ if(RANGELINE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     env CCACHE_SLOPPINESS=pch_defines,time_macros "${RANGELINE_CCACHE}")
 endif()
 
-# The benchmarks measure the default, header-only mode. The rest compile the engine once.
-if(RANGELINE_BUILD_BENCHMARKS)
-  add_subdirectory(benchmarks)
-endif()
+# All that follows compiles the engine once. benchmarks/release/compare.sh times both modes.
 get_directory_property(warnings COMPILE_OPTIONS)
 target_compile_options(rangeline_compiled PRIVATE ${warnings})
 set_target_properties(rangeline_compiled PROPERTIES CXX_STANDARD ${CMAKE_CXX_STANDARD}
   CXX_EXTENSIONS OFF CXX_COMPILER_LAUNCHER "${CMAKE_CXX_COMPILER_LAUNCHER}")
 link_libraries(rangeline::compiled)
+
+if(RANGELINE_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
 
 if(RANGELINE_BUILD_EXAMPLES)
   add_subdirectory(examples)

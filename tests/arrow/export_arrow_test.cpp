@@ -207,6 +207,7 @@ MIRROR_TEST_CASE("an export has the rows of the query's cursor, in its order") {
 TEST_CASE("batches are bounded in rows and in bytes") {
   const Ticks ticks = valueOf(Ticks::open(InMemoryStore::create(), "ticks", kByTime));
   std::vector<TickRecord> records;
+  records.reserve(9000);
   for (std::int64_t n = 0; n < 9000; ++n) records.push_back({n < 8000 ? "a" : "b", Tick{n}});
   REQUIRE_OK(ticks.apply(records));
   const Exported many = exported(ticks, everyRow());

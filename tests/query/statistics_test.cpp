@@ -53,6 +53,7 @@ MIRROR_TEST_CASE("no statistic overflows") {
   constexpr std::int64_t kLarge = 1'700'000'000'000'000'000;
   constexpr double kGreatest = std::numeric_limits<double>::max();
   std::vector<Sale> rows;
+  rows.reserve(60);
   for (std::int64_t n = 0; n < 60; ++n)
     rows.push_back({{n}, n % 2 == 0 ? kGreatest : kGreatest / 2, kLarge + 1 + n % 6, 4});
   const Sales sales = salesOf(fixture, rows);
