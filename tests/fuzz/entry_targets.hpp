@@ -136,7 +136,8 @@ inline bool runSchema(std::string_view input) {
   const detail::RowLayouts& layouts = table.layouts;
   for (std::uint64_t layout = 0; layouts.has(layout); ++layout) {
     detail::Columns columns(layouts.rowKinds(layout, false).size());
-    layouts.upgrade(layout, columns);
+    detail::WidenedCells widened;
+    if (!layouts.upgrade(layout, columns, 1, widened).ok()) continue;
     std::string row;
     detail::appendEncodedRow(row, layouts.rowKinds(layouts.current(), false), columns.data(), 0);
   }
