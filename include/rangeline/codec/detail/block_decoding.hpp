@@ -62,7 +62,8 @@ template <class T, class Convert>
 }
 
 /// Fills a block of numbers from one column.
-template <PlainNumber T>
+template <class T>
+  requires std::is_arithmetic_v<T>
 void readNumbers(const Column& column, const RowBlock block, T& first) {
   using Word = std::conditional_t<std::integral<T>, std::uint64_t, double>;
   if (column.isPlain()) {

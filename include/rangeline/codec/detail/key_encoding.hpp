@@ -77,6 +77,19 @@ inline constexpr std::uint64_t kTopBit = std::uint64_t{1} << (8 * sizeof(T) - 1)
 template <Real T>
 using BitsOf = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
+/// The bits of `real`, changed so that they sort as it does.
+template <Real T>
+std::uint64_t orderedBits(T real) {
+  const std::uint64_t bits = std::bit_cast<BitsOf<T>>(real);
+  return (bits & kTopBit<T>) != 0 ? ~bits : bits | kTopBit<T>;
+}
+
+template <Real T>
+T fromOrderedBits(std::uint64_t bits) {
+  return std::bit_cast<T>(
+      static_cast<BitsOf<T>>((bits & kTopBit<T>) != 0 ? bits ^ kTopBit<T> : ~bits));
+}
+
 /// The count of leading parts that stands for a whole key.
 inline constexpr std::size_t kWhole = std::numeric_limits<std::size_t>::max();
 
@@ -95,8 +108,7 @@ absl::Status appendKey(const T& key, std::string& out,
     appendBigEndian(out, std::is_signed_v<T> ? bits ^ kTopBit<T> : bits, sizeof(T));
   } else if constexpr (Real<T>) {
     if (std::isnan(key)) return invalidArgument("NaN has no place in an order");
-    const std::uint64_t bits = std::bit_cast<BitsOf<T>>(key == 0 ? T{0} : key);
-    appendBigEndian(out, (bits & kTopBit<T>) != 0 ? ~bits : bits | kTopBit<T>, sizeof(T));
+    appendBigEndian(out, orderedBits(key == 0 ? T{0} : key), sizeof(T));
   } else if constexpr (ByteString<T>) {
     (parts == kWhole ? appendTerminated : appendEscaped)(out, bytesOf(key));
   } else if constexpr (HasStoredAs<T>) {
@@ -138,9 +150,7 @@ absl::Status readKey(ByteReader& in, T& key) {
   } else if constexpr (Integer<T>) {
     key = static_cast<T>(in.bigEndian(sizeof(T)) ^ (std::is_signed_v<T> ? kTopBit<T> : 0));
   } else if constexpr (Real<T>) {
-    const std::uint64_t bits = in.bigEndian(sizeof(T));
-    key = std::bit_cast<T>(
-        static_cast<BitsOf<T>>((bits & kTopBit<T>) != 0 ? bits ^ kTopBit<T> : ~bits));
+    key = fromOrderedBits<T>(in.bigEndian(sizeof(T)));
     if (std::isnan(key) || (key == 0 && std::signbit(key))) in.fail();
   } else if constexpr (std::same_as<T, std::string>) {
     readTerminated(in, key);

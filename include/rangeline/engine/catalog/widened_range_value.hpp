@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "rangeline/codec/detail/key_encoding.hpp"
 #include "rangeline/codec/detail/type_tree.hpp"
-#include "rangeline/codec/key_codec.hpp"
 
 // A cutoff and a tier's boundary are stored as encoded range values, which outlast their index.
 
@@ -20,9 +21,11 @@ namespace rangeline::detail {
   if ((!isReal && !from.isNarrowerIntegerThan(to)) || bytes.size() > size) return std::nullopt;
   bytes.resize(size);
   if (isReal) {
-    const absl::StatusOr<float> value = KeyCodec<float>::decode(bytes);
+    // To name `KeyCodec<float>` here would keep a host from specialising it.
+    const auto value = fromOrderedBits<float>(ByteReader(bytes).bigEndian(size));
+    if (std::isnan(value)) return std::nullopt;
     bytes.clear();
-    if (!value.ok() || !KeyCodec<double>::encode(double{*value}, bytes).ok()) return std::nullopt;
+    appendBigEndian(bytes, orderedBits(double{value}), sizeof(double));
     return bytes;
   }
   const auto flipSign = [&] { bytes.front() ^= '\x80'; };

@@ -10,6 +10,7 @@
 #include <tuple>
 
 #include "rangeline/gateway/detail/protocol/wire.hpp"
+#include "rangeline/query/detail/given_range.hpp"
 #include "rangeline/query/detail/page_token.hpp"
 
 namespace rangeline::detail {
