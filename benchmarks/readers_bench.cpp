@@ -52,6 +52,7 @@ class TwoReaders {
   /// The sorted array shares nothing between threads, so it shows what the machine allows.
   Measurement measure(Read read, std::size_t count) const {
     std::vector<Digest> answers;
+    answers.reserve(2 * count);
     for (std::size_t n = 0; n < 2 * count; ++n) answers.push_back(ask(sorted_, read, n));
     const auto speedUpOf = [&](auto& asked) {
       return speedUp([&](std::size_t thread) {

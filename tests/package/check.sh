@@ -167,6 +167,18 @@ case $scenario in
     fi
     run_with_pkg_config leveldb T-Shirt
     run_with_pkg_config sqlite "$VERSION"
+    # shellcheck disable=SC2046
+    "${CXX:-c++}" -std=c++20 -fsyntax-only $(pkg-config --cflags rangeline) -x c++ - <<'CPP' ||
+#include <rangeline/rangeline.hpp>
+#define DECLARE_CODECS(T) \
+  template <> struct rangeline::KeyCodec<T>; template <> struct rangeline::ValueCodec<T>
+DECLARE_CODECS(float);
+DECLARE_CODECS(double);
+DECLARE_CODECS(std::int64_t);
+DECLARE_CODECS(std::uint64_t);
+DECLARE_CODECS(std::string);
+CPP
+      fail "a header uses a built-in codec, so a host can no longer specialise it"
     ;;
   *) fail "no such scenario" ;;
 esac

@@ -15,12 +15,6 @@ struct Price {
 };
 RANGELINE_FIELDS(Price, timestamp, amount, name);
 
-// A host may give even a number its own codec. These fail if a header has used the built-in one.
-template <>
-struct rl::KeyCodec<float>;
-template <>
-struct rl::ValueCodec<float>;
-
 int main() {
   using Query = rl::RangeQuery<int, Price>;
 
