@@ -34,7 +34,7 @@ struct Totals {
   /// numbers so far, and their rows need no look.
   template <class CellAt>
   void offerEdges(const Run& run, std::uint64_t firstHead, std::uint64_t lastHead, CellAt cellAt) {
-    if (!first || firstHead <= first->mark.place.head) {
+    if (mayPrecedeFirst(run.key, firstHead)) {
       std::size_t row = run.begin;
       while (row < run.end && !cellAt(row)) ++row;
       if (row == run.end) return;
@@ -89,6 +89,14 @@ struct Totals {
 
  private:
   static constexpr Order kOrder{.byRange = true};
+
+  /// Many keys often start at the same time, and then all but the least are ruled out here.
+  bool mayPrecedeFirst(std::string_view key, std::uint64_t head) const {
+    if (!first) return true;
+    const Mark& mark = first->mark;
+    if (head != mark.place.head) return head < mark.place.head;
+    return !mark.place.rest.empty() || key <= mark.key;
+  }
 
   static void set(std::optional<Edge>& edge, std::string_view key, PlaceView place,
                   std::uint64_t cell) {

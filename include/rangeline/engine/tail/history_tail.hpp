@@ -75,7 +75,7 @@ class HistoryTail {
   /// Prefetches what a reader of `totalledRows` needs.
   void prefetchTotals() const {
     prefetch(cells_.note().data(), cells_.note().size());
-    prefetchFrom(totalled_);
+    prefetchFrom(std::max(totalled_, 1U) - 1);
   }
 
   /// Adds a row with the cells that `value` encodes. Bad bytes fail `value`.
