@@ -168,7 +168,7 @@ case $scenario in
     run_with_pkg_config leveldb T-Shirt
     run_with_pkg_config sqlite "$VERSION"
     # shellcheck disable=SC2046
-    "${CXX:-c++}" -std=c++20 -fsyntax-only $(pkg-config --cflags rangeline) -x c++ - <<'CPP' ||
+    "${CXX:-c++}" -std=c++20 -c -o unused.o $(pkg-config --cflags rangeline) -x c++ - <<'CPP' ||
 #include <rangeline/rangeline.hpp>
 #define DECLARE_CODECS(T) \
   template <> struct rangeline::KeyCodec<T>; template <> struct rangeline::ValueCodec<T>
@@ -179,6 +179,9 @@ DECLARE_CODECS(std::uint64_t);
 DECLARE_CODECS(std::string);
 CPP
       fail "a header uses a built-in codec, so a host can no longer specialise it"
+    if nm -C unused.o | grep -F 'vtable for rangeline'; then
+      fail "a file that uses nothing of rangeline compiles some of the engine"
+    fi
     ;;
   *) fail "no such scenario" ;;
 esac

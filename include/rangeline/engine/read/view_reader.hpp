@@ -27,7 +27,8 @@ class ViewReader : public TableReader {
   /// Whether it is a `LiveTable`, and not one moment of a mirror.
   virtual bool isLive() const { return false; }
 
-  std::shared_ptr<const TableReader> view() const override;
+  // Without `inline` here, g++ compiles the whole read path in every file that includes this one.
+  inline std::shared_ptr<const TableReader> view() const override;
 
   std::string cutoffOf(std::string_view index) const final {
     return std::string(sharedView()->cutoffOf(index));
