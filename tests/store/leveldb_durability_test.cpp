@@ -26,7 +26,8 @@ TEST_CASE("LevelDbStore: an OK write survives the process being killed") {
   const TempFolder folder;
   const int status = runChild([&] {
     const auto store = LevelDbStore::open(folder.path());
-    return store.ok() && (*store)->write({{"a", "1"}}).ok() && ::raise(SIGKILL) == 0;
+    StoreBatch batch{{"a", "1"}};
+    return store.ok() && (*store)->write(std::move(batch)).ok() && ::raise(SIGKILL) == 0;
   });
   REQUIRE(WIFSIGNALED(status));
   CHECK(valueOf(contentsOf(*open(folder.path()))) == Contents{{"a", "1"}});

@@ -59,8 +59,8 @@ struct RowCondition {
   /// A numeric column is from the cell `low` to the cell `high`.
   static RowCondition between(std::size_t column, ColumnKind kind, std::uint64_t low,
                               std::uint64_t high) {
-    return isAtMost(kind, low, high) ? RowCondition{{{Op::kBetween, column, {kind}, low, high}}}
-                                     : never();
+    if (!isAtMost(kind, low, high)) return never();
+    return RowCondition{{{Op::kBetween, column, {kind}, low, high}}};
   }
 
   /// The optional whose presence is in `column` is set.
