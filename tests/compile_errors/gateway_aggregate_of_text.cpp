@@ -1,4 +1,5 @@
 // error: or a callable, that gives a number
+#include "rangeline/codec/fields.hpp"
 #include "rangeline/gateway/gateway.hpp"
 
 struct User {

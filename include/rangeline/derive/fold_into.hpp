@@ -55,7 +55,8 @@ FoldProcessor<V> foldInto(const Mirror<std::tuple<K, R, R>, A>& target,
                              detail::FoldCode<V, A>{std::move(add), {}, std::move(merge)});
 }
 
-RANGELINE_DETAIL_REFUSE(auto foldInto(...),
+RANGELINE_DETAIL_REFUSE(auto foldInto(detail::AnyArgument, detail::AnyArgument,
+                                      detail::AnyArgument = 0, detail::AnyArgument = 0, ...),
                         "write foldInto(target, index, windows, add), where target is a "
                         "Mirror<std::tuple<K, R, R>, A>, R is exactly the type that the index "
                         "orders by, and add takes (A&, const V&)");

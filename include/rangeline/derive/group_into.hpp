@@ -57,7 +57,8 @@ FoldProcessor<V> groupInto(const Mirror<G, A>& target, GroupOf groupOf, Add add,
 }
 
 RANGELINE_DETAIL_REFUSE(
-    auto groupInto(...),
+    auto groupInto(detail::AnyArgument, detail::AnyArgument, detail::AnyArgument = 0,
+                   detail::AnyArgument = 0),
     "write groupInto(target, groupOf, add, subtract), where groupOf is a member "
     "pointer or takes a const V& that is not auto, and the others take (A&, "
     "const V&) for a target Mirror<G, A>");

@@ -15,7 +15,7 @@ template <AdviceText kText>
 struct Advice;
 
 /// Takes any argument, by a conversion that loses to every other overload's. It stands in for `...`
-/// where an operator cannot have that.
+/// in operators and free functions.
 struct AnyArgument {
   AnyArgument(const auto& /*argument*/) {}
 };
@@ -26,7 +26,7 @@ struct AnyArgument {
 // RANGELINE_DETAIL_REFUSE(declaration, text) declares a deleted overload, whose use is one error
 // that holds `text`. With `...` for parameters, it is chosen only when no other overload fits. Give
 // it the result type of those overloads, or `auto`, since clang goes on to check how the result is
-// used.
+// used. For a free function it checks the arguments too, so there take `AnyArgument`s.
 #if defined(__clang__) && defined(__cpp_deleted_function)
 // clang-format off
 #define RANGELINE_DETAIL_REFUSE(declaration, text)           \
