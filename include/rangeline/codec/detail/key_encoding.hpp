@@ -77,17 +77,21 @@ inline constexpr std::uint64_t kTopBit = std::uint64_t{1} << (8 * sizeof(T) - 1)
 template <Real T>
 using BitsOf = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
-/// The bits of `real`, changed so that they sort as it does.
+/// Appends the bits of `key`, which is not NaN, changed so that they sort as it does.
 template <Real T>
-std::uint64_t orderedBits(T real) {
-  const std::uint64_t bits = std::bit_cast<BitsOf<T>>(real);
-  return (bits & kTopBit<T>) != 0 ? ~bits : bits | kTopBit<T>;
+void appendRealKey(std::string& out, T key) {
+  const std::uint64_t bits = std::bit_cast<BitsOf<T>>(key == 0 ? T{0} : key);
+  appendBigEndian(out, (bits & kTopBit<T>) != 0 ? ~bits : bits | kTopBit<T>, sizeof(T));
 }
 
+/// Fails `in` on bytes that `appendRealKey` never writes.
 template <Real T>
-T fromOrderedBits(std::uint64_t bits) {
-  return std::bit_cast<T>(
+T readRealKey(ByteReader& in) {
+  const std::uint64_t bits = in.bigEndian(sizeof(T));
+  const T key = std::bit_cast<T>(
       static_cast<BitsOf<T>>((bits & kTopBit<T>) != 0 ? bits ^ kTopBit<T> : ~bits));
+  if (std::isnan(key) || (key == 0 && std::signbit(key))) in.fail();
+  return key;
 }
 
 /// The count of leading parts that stands for a whole key.
@@ -108,7 +112,7 @@ absl::Status appendKey(const T& key, std::string& out,
     appendBigEndian(out, std::is_signed_v<T> ? bits ^ kTopBit<T> : bits, sizeof(T));
   } else if constexpr (Real<T>) {
     if (std::isnan(key)) return invalidArgument("NaN has no place in an order");
-    appendBigEndian(out, orderedBits(key == 0 ? T{0} : key), sizeof(T));
+    appendRealKey(out, key);
   } else if constexpr (ByteString<T>) {
     (parts == kWhole ? appendTerminated : appendEscaped)(out, bytesOf(key));
   } else if constexpr (HasStoredAs<T>) {
@@ -150,8 +154,7 @@ absl::Status readKey(ByteReader& in, T& key) {
   } else if constexpr (Integer<T>) {
     key = static_cast<T>(in.bigEndian(sizeof(T)) ^ (std::is_signed_v<T> ? kTopBit<T> : 0));
   } else if constexpr (Real<T>) {
-    key = fromOrderedBits<T>(in.bigEndian(sizeof(T)));
-    if (std::isnan(key) || (key == 0 && std::signbit(key))) in.fail();
+    key = readRealKey<T>(in);
   } else if constexpr (std::same_as<T, std::string>) {
     readTerminated(in, key);
   } else if constexpr (ByteString<T>) {

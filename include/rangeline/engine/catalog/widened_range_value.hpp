@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -22,10 +21,11 @@ namespace rangeline::detail {
   bytes.resize(size);
   if (isReal) {
     // To name `KeyCodec<float>` here would keep a host from specialising it.
-    const auto value = fromOrderedBits<float>(ByteReader(bytes).bigEndian(size));
-    if (std::isnan(value)) return std::nullopt;
+    ByteReader in(bytes);
+    const double value = readRealKey<float>(in);
+    if (!in.ok()) return std::nullopt;
     bytes.clear();
-    appendBigEndian(bytes, orderedBits(double{value}), sizeof(double));
+    appendRealKey(bytes, value);
     return bytes;
   }
   const auto flipSign = [&] { bytes.front() ^= '\x80'; };
