@@ -24,7 +24,7 @@ if grep -F engine/definitions.hpp log; then exit 1; fi
 expect_refusal codec/a.hpp '"rangeline/query/bound.hpp"' 'lies above it'
 expect_refusal engine/tail/a.hpp '<rangeline/engine/read/table.hpp>' 'lies above it'
 expect_refusal engine/table/a.hpp '"rangeline/mirror/spare.hpp"' 'lies above it'
-expect_refusal engine/rows/a.hpp '"rangeline/query/detail/scan.hpp"' 'lies above it'
+expect_refusal rows/a.hpp '"rangeline/scan/scan.hpp"' 'lies above it'
 expect_refusal sql/detail/a.hpp '"rangeline/engine/read/table.hpp"' 'through engine/boundary.hpp'
 expect_refusal gateway/a.hpp '"rangeline/engine/definitions.hpp"' 'through engine/boundary.hpp'
 expect_refusal mirror/a.hpp '"../engine/table/engine.hpp"' 'from rangeline/'

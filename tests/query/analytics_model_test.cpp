@@ -20,8 +20,8 @@
 #include <vector>
 
 #include "query/sales.hpp"
-#include "rangeline/engine/rows/lanes.hpp"
 #include "rangeline/gateway/gateway.hpp"
+#include "rangeline/rows/lanes.hpp"
 #include "support/sorting.hpp"
 
 namespace rangeline::testing::sales::analytics_model_test {

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "rangeline/query/bound.hpp"
-#include "rangeline/query/detail/byte_range.hpp"
+#include "rangeline/scan/byte_range.hpp"
 #include "support/status.hpp"
 
 namespace rangeline::testing {

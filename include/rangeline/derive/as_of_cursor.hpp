@@ -19,8 +19,8 @@
 #include "rangeline/query/cursor_stats.hpp"
 #include "rangeline/query/detail/decoded_values.hpp"
 #include "rangeline/query/detail/row_iterator.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
 #include "rangeline/query/position.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline {
 
@@ -75,7 +75,7 @@ class [[nodiscard]] AsOfCursor {
 
   /// The work done so far. It counts the rows of the left mirror, and the chunks of both.
   CursorStats stats() const {
-    CursorStats both = left_.stats(unread_);
+    CursorStats both = left_.stats<CursorStats>(unread_);
     if (matcher_) both.chunksRead += matcher_->chunksRead();
     return both;
   }

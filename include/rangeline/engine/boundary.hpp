@@ -2,7 +2,7 @@
 
 // The one way into the engine. It deals in bytes, and knows no key or value type. boundary/ holds
 // the types that cross it, and definitions.hpp the bodies of these functions. The layers above
-// include nothing else of engine/, but for the runs of columns in engine/rows.
+// include nothing else of engine/.
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>

@@ -13,6 +13,7 @@
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/gateway/detail/protocol/span.hpp"
 #include "rangeline/query/bound.hpp"
+#include "rangeline/query/detail/narrow.hpp"
 #include "rangeline/query/index_ref.hpp"
 
 namespace rangeline {

@@ -17,7 +17,8 @@
 #include "rangeline/index/processor.hpp"
 #include "rangeline/query/bound.hpp"
 #include "rangeline/query/detail/arguments.hpp"
-#include "rangeline/query/detail/token.hpp"
+#include "rangeline/query/detail/narrow.hpp"
+#include "rangeline/scan/token.hpp"
 
 namespace rangeline {
 

@@ -23,6 +23,7 @@
 #include "rangeline/mirror/reader.hpp"
 #include "rangeline/mirror/snapshot.hpp"
 #include "rangeline/mirror/spare.hpp"
+#include "rangeline/query/detail/narrow.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline {

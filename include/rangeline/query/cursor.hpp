@@ -15,9 +15,9 @@
 #include "rangeline/query/cursor_stats.hpp"
 #include "rangeline/query/detail/entry_block.hpp"
 #include "rangeline/query/detail/row_iterator.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
 #include "rangeline/query/position.hpp"
 #include "rangeline/query/record.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline {
 
@@ -66,7 +66,7 @@ class [[nodiscard]] Cursor {
   Position position() const { return stream_.source() ? stream_.source()->position() : Position(); }
 
   /// The work that the cursor has done so far.
-  CursorStats stats() const { return stream_.stats(unread()); }
+  CursorStats stats() const { return stream_.stats<CursorStats>(unread()); }
 
  private:
   friend struct detail::Access;

@@ -5,7 +5,7 @@
 
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/codec/key_codec.hpp"
-#include "rangeline/query/detail/index_identity.hpp"
+#include "rangeline/scan/index_identity.hpp"
 
 namespace rangeline {
 

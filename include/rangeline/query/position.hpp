@@ -15,8 +15,8 @@
 #include "rangeline/query/detail/arguments.hpp"
 #include "rangeline/query/detail/progress.hpp"
 #include "rangeline/query/detail/text_scanning.hpp"
-#include "rangeline/query/detail/token.hpp"
 #include "rangeline/query/record.hpp"
+#include "rangeline/scan/token.hpp"
 
 namespace rangeline {
 

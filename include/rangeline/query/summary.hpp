@@ -14,7 +14,7 @@
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/codec/detail/show.hpp"
 #include "rangeline/codec/detail/value_encoding.hpp"
-#include "rangeline/engine/rows/totals.hpp"
+#include "rangeline/rows/totals.hpp"
 
 namespace rangeline {
 

@@ -17,7 +17,7 @@
 #include "rangeline/arrow/detail/scalar_type.hpp"
 #include "rangeline/arrow/detail/utf8.hpp"
 #include "rangeline/codec/detail/block_decoding.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/run.hpp"
 #include "rangeline/tabular/detail/stored_type.hpp"
 
 namespace rangeline::detail::columnar {

@@ -13,7 +13,7 @@
 
 #include "rangeline/arrow/detail/array_builder.hpp"
 #include "rangeline/engine/boundary/table_reader.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/scan/row_stream.hpp"
 #include "rangeline/tabular/detail/table_layout.hpp"
 
 namespace rangeline::detail::columnar {

@@ -11,8 +11,8 @@
 
 #include "rangeline/base/detail/advice.hpp"
 #include "rangeline/codec/key_codec.hpp"
-#include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/detail/fit.hpp"
+#include "rangeline/rows/run.hpp"
 
 // How far apart two range values are.
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "rangeline/engine/boundary/table_reader.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "rangeline/engine/boundary/wakeup.hpp"
-#include "rangeline/query/detail/scan.hpp"
+#include "rangeline/scan/scan.hpp"
 
 namespace rangeline::detail {
 

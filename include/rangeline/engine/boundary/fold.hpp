@@ -15,8 +15,8 @@
 #include "rangeline/engine/boundary/table_reader.hpp"
 #include "rangeline/engine/boundary/table_spec.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
-#include "rangeline/query/detail/scan.hpp"
+#include "rangeline/scan/row_stream.hpp"
+#include "rangeline/scan/scan.hpp"
 
 namespace rangeline::detail {
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <string_view>
 
-#include "rangeline/query/detail/token.hpp"
+#include "rangeline/scan/token.hpp"
 
 namespace rangeline::detail {
 

@@ -13,7 +13,7 @@
 #include "rangeline/engine/boundary/originless_run.hpp"
 #include "rangeline/engine/boundary/record_origin.hpp"
 #include "rangeline/query/detail/progress.hpp"
-#include "rangeline/query/detail/token.hpp"
+#include "rangeline/scan/token.hpp"
 
 namespace rangeline::detail {
 

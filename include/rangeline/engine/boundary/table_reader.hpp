@@ -14,8 +14,9 @@
 #include <fmt/format.h>
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/engine/boundary/table_spec.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/query/detail/position_bound.hpp"
 #include "rangeline/query/position.hpp"
+#include "rangeline/scan/row_stream.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline::detail {

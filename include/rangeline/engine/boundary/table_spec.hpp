@@ -16,9 +16,9 @@
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/engine/rows/replacement.hpp"
-#include "rangeline/query/detail/index_identity.hpp"
-#include "rangeline/query/detail/token.hpp"
+#include "rangeline/rows/replacement.hpp"
+#include "rangeline/scan/index_identity.hpp"
+#include "rangeline/scan/token.hpp"
 
 namespace rangeline::detail {
 

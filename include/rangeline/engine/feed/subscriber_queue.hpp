@@ -11,7 +11,7 @@
 #include "rangeline/engine/boundary/resume_place.hpp"
 #include "rangeline/engine/boundary/wakeup.hpp"
 #include "rangeline/engine/format/journal_entry.hpp"
-#include "rangeline/query/detail/scan.hpp"
+#include "rangeline/scan/scan.hpp"
 
 namespace rangeline::detail {
 

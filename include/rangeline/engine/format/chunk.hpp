@@ -18,7 +18,7 @@
 #include "rangeline/engine/format/column_packing.hpp"
 #include "rangeline/engine/format/key_space.hpp"
 #include "rangeline/engine/format/row_layouts.hpp"
-#include "rangeline/engine/rows/partition_point.hpp"
+#include "rangeline/rows/partition_point.hpp"
 
 namespace rangeline::detail {
 

@@ -6,7 +6,7 @@
 
 #include "rangeline/engine/format/chunk_format.hpp"
 #include "rangeline/engine/format/column_packing.hpp"
-#include "rangeline/engine/rows/column_totals.hpp"
+#include "rangeline/rows/column_totals.hpp"
 
 namespace rangeline::detail {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "rangeline/base/detail/bytes.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/run.hpp"
 
 // A key's sealed history is a chain of chunks. Each covers the places in (low, high], and is stored
 // under the key and its high fence. The first has no low fence and the last, the open chunk, no

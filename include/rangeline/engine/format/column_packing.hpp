@@ -17,7 +17,7 @@
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/codec/detail/column.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/run.hpp"
 
 // A packed column holds each cell as base + step * n, with every n in the fewest bits that hold the
 // greatest. docs/file-format.md gives the bytes.

@@ -8,7 +8,7 @@
 
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/base/detail/status.hpp"
-#include "rangeline/query/detail/byte_range.hpp"
+#include "rangeline/scan/byte_range.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline::detail {

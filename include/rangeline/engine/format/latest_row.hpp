@@ -6,7 +6,7 @@
 
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/engine/format/row_layouts.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

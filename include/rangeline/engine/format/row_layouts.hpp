@@ -16,7 +16,7 @@
 #include "rangeline/codec/detail/column.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/engine/format/widened_cells.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "rangeline/engine/format/key_space.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

@@ -11,7 +11,7 @@
 #include "rangeline/engine/format/key_space.hpp"
 #include "rangeline/engine/format/row_layouts.hpp"
 #include "rangeline/engine/format/schema.hpp"
-#include "rangeline/engine/rows/replacement.hpp"
+#include "rangeline/rows/replacement.hpp"
 
 namespace rangeline::detail {
 

@@ -11,7 +11,7 @@
 #include "rangeline/engine/boundary/table_spec.hpp"
 #include "rangeline/engine/format/journal_entry.hpp"
 #include "rangeline/engine/format/key_space.hpp"
-#include "rangeline/engine/rows/partition_point.hpp"
+#include "rangeline/rows/partition_point.hpp"
 
 namespace rangeline::detail {
 

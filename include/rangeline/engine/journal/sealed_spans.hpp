@@ -12,7 +12,7 @@
 #include "rangeline/engine/format/journal_entry.hpp"
 #include "rangeline/engine/format/key_space.hpp"
 #include "rangeline/engine/journal/kept_entries.hpp"
-#include "rangeline/engine/rows/partition_point.hpp"
+#include "rangeline/rows/partition_point.hpp"
 
 namespace rangeline::detail {
 

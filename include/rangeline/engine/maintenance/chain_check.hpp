@@ -12,7 +12,7 @@
 
 #include "rangeline/engine/format/chunk.hpp"
 #include "rangeline/engine/read/table.hpp"
-#include "rangeline/engine/rows/column_totals.hpp"
+#include "rangeline/rows/column_totals.hpp"
 
 namespace rangeline::detail {
 

@@ -15,7 +15,7 @@
 #include "rangeline/engine/seal/history_builder.hpp"
 #include "rangeline/engine/table/engine.hpp"
 #include "rangeline/engine/table/pending_entries.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
 

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "rangeline/engine/read/history_source.hpp"
-#include "rangeline/engine/rows/merged_runs.hpp"
+#include "rangeline/rows/merged_runs.hpp"
 
 namespace rangeline::detail {
 

@@ -8,8 +8,8 @@
 
 #include "rangeline/engine/read/chunk_reader.hpp"
 #include "rangeline/engine/read/stored_keys.hpp"
-#include "rangeline/engine/rows/merge.hpp"
-#include "rangeline/engine/rows/removal.hpp"
+#include "rangeline/rows/merge.hpp"
+#include "rangeline/rows/removal.hpp"
 
 namespace rangeline::detail {
 

@@ -8,7 +8,7 @@
 
 #include "rangeline/engine/read/stored_keys.hpp"
 #include "rangeline/engine/read/table.hpp"
-#include "rangeline/query/detail/scan.hpp"
+#include "rangeline/scan/scan.hpp"
 
 namespace rangeline::detail {
 

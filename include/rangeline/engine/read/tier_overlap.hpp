@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "rangeline/engine/read/key_history.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
 

@@ -10,8 +10,8 @@
 #include "rangeline/engine/read/tier_overlap.hpp"
 #include "rangeline/engine/read/view_reader.hpp"
 #include "rangeline/engine/read/view_source.hpp"
-#include "rangeline/engine/rows/merged_runs.hpp"
 #include "rangeline/query/detail/last_rows.hpp"
+#include "rangeline/rows/merged_runs.hpp"
 
 namespace rangeline::detail {
 

@@ -10,9 +10,9 @@
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/engine/format/table_format.hpp"
 #include "rangeline/engine/read/table.hpp"
-#include "rangeline/engine/rows/replacement.hpp"
-#include "rangeline/engine/rows/run.hpp"
-#include "rangeline/query/detail/scan.hpp"
+#include "rangeline/rows/replacement.hpp"
+#include "rangeline/rows/run.hpp"
+#include "rangeline/scan/scan.hpp"
 
 namespace rangeline::detail {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "rangeline/engine/read/table.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
 

@@ -10,7 +10,7 @@
 #include "rangeline/engine/format/chunk.hpp"
 #include "rangeline/engine/format/chunk_encoder.hpp"
 #include "rangeline/engine/format/table_format.hpp"
-#include "rangeline/engine/rows/merge.hpp"
+#include "rangeline/rows/merge.hpp"
 
 namespace rangeline::detail {
 

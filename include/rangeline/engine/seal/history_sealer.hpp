@@ -11,8 +11,8 @@
 #include <array>
 #include "rangeline/engine/read/chunk_reader.hpp"
 #include "rangeline/engine/read/key_history.hpp"
-#include "rangeline/engine/rows/removal.hpp"
 #include "rangeline/engine/seal/chunk_writer.hpp"
+#include "rangeline/rows/removal.hpp"
 
 namespace rangeline::detail {
 

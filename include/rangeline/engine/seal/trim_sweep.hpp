@@ -16,10 +16,10 @@
 #include "rangeline/engine/read/key_walk.hpp"
 #include "rangeline/engine/read/stored_keys.hpp"
 #include "rangeline/engine/read/table.hpp"
-#include "rangeline/engine/rows/removal.hpp"
 #include "rangeline/engine/seal/history_sealer.hpp"
 #include "rangeline/engine/seal/seal_schedule.hpp"
-#include "rangeline/query/detail/scan.hpp"
+#include "rangeline/rows/removal.hpp"
+#include "rangeline/scan/scan.hpp"
 
 namespace rangeline::detail {
 

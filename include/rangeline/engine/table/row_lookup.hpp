@@ -16,8 +16,8 @@
 #include "rangeline/engine/read/chunk_reader.hpp"
 #include "rangeline/engine/read/key_history.hpp"
 #include "rangeline/engine/read/table.hpp"
-#include "rangeline/engine/rows/merge.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/merge.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

@@ -16,10 +16,10 @@
 #include "rangeline/base/detail/sort.hpp"
 #include "rangeline/codec/detail/column.hpp"
 #include "rangeline/engine/format/row_layouts.hpp"
-#include "rangeline/engine/rows/column_totals.hpp"
-#include "rangeline/engine/rows/merge.hpp"
-#include "rangeline/engine/rows/run.hpp"
 #include "rangeline/engine/tail/cell_rows.hpp"
+#include "rangeline/rows/column_totals.hpp"
+#include "rangeline/rows/merge.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/cow.hpp"
-#include "rangeline/engine/rows/partition_point.hpp"
+#include "rangeline/rows/partition_point.hpp"
 
 namespace rangeline::detail {
 

@@ -10,8 +10,8 @@
 #include <utility>
 #include "rangeline/base/detail/cow.hpp"
 #include "rangeline/engine/format/latest_row.hpp"
-#include "rangeline/engine/rows/removal.hpp"
 #include "rangeline/engine/tail/history_tail.hpp"
+#include "rangeline/rows/removal.hpp"
 
 namespace rangeline::detail {
 

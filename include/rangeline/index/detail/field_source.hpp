@@ -11,7 +11,7 @@
 #include "rangeline/base/detail/advice.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/engine/boundary.hpp"
-#include "rangeline/query/detail/byte_range.hpp"
+#include "rangeline/scan/byte_range.hpp"
 
 namespace rangeline::detail {
 

@@ -4,7 +4,7 @@
 
 #include "rangeline/engine/boundary.hpp"
 #include "rangeline/mirror/mirror_stats.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
 

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 #include "rangeline/engine/boundary/table_reader.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
 

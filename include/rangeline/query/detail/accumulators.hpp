@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "rangeline/codec/detail/value_encoding.hpp"
-#include "rangeline/engine/rows/statistics.hpp"
-#include "rangeline/engine/rows/totals.hpp"
 #include "rangeline/query/detail/groups.hpp"
+#include "rangeline/rows/statistics.hpp"
+#include "rangeline/rows/totals.hpp"
 
 // One total of a plan, for all groups.
 

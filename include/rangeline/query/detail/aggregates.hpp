@@ -11,6 +11,7 @@
 #include "rangeline/query/buckets.hpp"
 #include "rangeline/query/detail/analytics.hpp"
 #include "rangeline/query/detail/measure.hpp"
+#include "rangeline/query/detail/narrow.hpp"
 #include "rangeline/query/range_query.hpp"
 #include "rangeline/query/record.hpp"
 #include "rangeline/query/statistics.hpp"

@@ -12,10 +12,10 @@
 #include <string_view>
 #include <vector>
 
-#include "rangeline/engine/rows/row_mask.hpp"
-#include "rangeline/engine/rows/totals.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
 #include "rangeline/query/detail/totals_plan.hpp"
+#include "rangeline/rows/row_mask.hpp"
+#include "rangeline/rows/totals.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 // How the typed API reaches the fold. fold.hpp implements it.
 

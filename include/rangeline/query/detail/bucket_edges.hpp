@@ -18,11 +18,11 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/detail/bucket_rule.hpp"
-#include "rangeline/query/detail/byte_range.hpp"
 #include "rangeline/query/detail/date_scale.hpp"
 #include "rangeline/query/detail/totals_plan.hpp"
+#include "rangeline/rows/run.hpp"
+#include "rangeline/scan/byte_range.hpp"
 
 namespace rangeline::detail {
 

@@ -8,8 +8,8 @@
 #include <memory>
 #include <utility>
 
-#include "rangeline/engine/rows/condition_masks.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/rows/condition_masks.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
 

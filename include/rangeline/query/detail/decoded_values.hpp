@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
 

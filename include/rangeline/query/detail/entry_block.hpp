@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/detail/decoded_values.hpp"
 #include "rangeline/query/record.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

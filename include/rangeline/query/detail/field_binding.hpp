@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "rangeline/base/detail/status.hpp"
-#include "rangeline/engine/rows/condition_masks.hpp"
 #include "rangeline/query/detail/field_condition.hpp"
+#include "rangeline/rows/condition_masks.hpp"
 
 // Gives the tests of a field filter their columns.
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "rangeline/engine/rows/row_condition.hpp"
+#include "rangeline/rows/row_condition.hpp"
 
 // A field filter without its types.
 

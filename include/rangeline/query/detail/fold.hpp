@@ -16,11 +16,11 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/rows/unpack.hpp"
 #include "rangeline/query/detail/accumulators.hpp"
 #include "rangeline/query/detail/aggregation.hpp"
 #include "rangeline/query/detail/groups.hpp"
-#include "rangeline/query/detail/token.hpp"
+#include "rangeline/rows/unpack.hpp"
+#include "rangeline/scan/token.hpp"
 
 namespace rangeline::detail {
 

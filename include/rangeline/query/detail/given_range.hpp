@@ -9,7 +9,8 @@
 
 #include "rangeline/codec/detail/show.hpp"
 #include "rangeline/query/bound.hpp"
-#include "rangeline/query/detail/byte_range.hpp"
+#include "rangeline/query/detail/narrow.hpp"
+#include "rangeline/scan/byte_range.hpp"
 
 namespace rangeline::detail {
 

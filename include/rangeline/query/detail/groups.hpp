@@ -16,9 +16,9 @@
 
 #include "rangeline/base/detail/sort.hpp"
 #include "rangeline/base/detail/string_map.hpp"
-#include "rangeline/engine/rows/unpack.hpp"
 #include "rangeline/query/detail/aggregation.hpp"
 #include "rangeline/query/detail/bucket_edges.hpp"
+#include "rangeline/rows/unpack.hpp"
 
 namespace rangeline::detail {
 

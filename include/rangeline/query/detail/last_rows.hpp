@@ -14,9 +14,9 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/rows/row_page.hpp"
 #include "rangeline/query/detail/row_identity.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/rows/row_page.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
 

@@ -9,13 +9,15 @@
 #include <utility>
 #include <vector>
 #include "rangeline/query/detail/field_condition.hpp"
+#include "rangeline/query/detail/narrow.hpp"
+#include "rangeline/query/detail/position_bound.hpp"
 
 #include "rangeline/base/detail/sort.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/query/detail/arguments.hpp"
 #include "rangeline/query/detail/given_range.hpp"
-#include "rangeline/query/detail/page_token.hpp"
-#include "rangeline/query/detail/scan.hpp"
+#include "rangeline/scan/page_token.hpp"
+#include "rangeline/scan/scan.hpp"
 
 namespace rangeline::detail {
 

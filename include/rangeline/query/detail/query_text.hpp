@@ -3,6 +3,7 @@
 #include <absl/time/time.h>
 #include <fmt/format.h>
 #include "rangeline/query/detail/analytics.hpp"
+#include "rangeline/query/detail/narrow.hpp"
 #include "rangeline/query/detail/typed_field.hpp"
 
 #include <algorithm>

@@ -7,11 +7,11 @@
 #include <string>
 #include <tuple>
 
-#include "rangeline/engine/rows/order.hpp"
-#include "rangeline/engine/rows/run.hpp"
 #include "rangeline/query/detail/progress.hpp"
-#include "rangeline/query/detail/token.hpp"
 #include "rangeline/query/record.hpp"
+#include "rangeline/rows/order.hpp"
+#include "rangeline/rows/run.hpp"
+#include "rangeline/scan/token.hpp"
 
 namespace rangeline::detail {
 

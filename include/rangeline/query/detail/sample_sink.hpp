@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "rangeline/query/detail/row_stream.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
 

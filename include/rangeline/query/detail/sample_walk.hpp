@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "rangeline/query/detail/bucket_edges.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
 #include "rangeline/query/detail/sample_sink.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
 

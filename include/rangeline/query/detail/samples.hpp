@@ -13,6 +13,7 @@
 
 #include "rangeline/query/buckets.hpp"
 #include "rangeline/query/detail/analytics.hpp"
+#include "rangeline/query/detail/narrow.hpp"
 #include "rangeline/query/detail/typed_filter.hpp"
 #include "rangeline/query/range_query.hpp"
 #include "rangeline/query/record.hpp"

@@ -12,8 +12,8 @@
 #include "rangeline/query/detail/analytics.hpp"
 #include "rangeline/query/detail/decoded_values.hpp"
 #include "rangeline/query/detail/query_parts.hpp"
-#include "rangeline/query/detail/row_stream.hpp"
 #include "rangeline/query/detail/typed_field.hpp"
+#include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
 

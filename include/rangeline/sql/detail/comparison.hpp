@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "rangeline/query/detail/byte_range.hpp"
+#include "rangeline/scan/byte_range.hpp"
 #include "rangeline/sql/detail/condition.hpp"
 #include "rangeline/sql/detail/key_parts.hpp"
 

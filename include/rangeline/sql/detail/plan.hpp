@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "rangeline/query/detail/scan.hpp"
+#include "rangeline/scan/scan.hpp"
 
 namespace rangeline::detail::sql {
 

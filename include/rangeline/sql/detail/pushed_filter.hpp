@@ -11,7 +11,7 @@
 #include <string>
 #include <utility>
 
-#include "rangeline/engine/rows/row_condition.hpp"
+#include "rangeline/rows/row_condition.hpp"
 #include "rangeline/sql/detail/seek.hpp"
 #include "rangeline/sql/detail/table_layout.hpp"
 

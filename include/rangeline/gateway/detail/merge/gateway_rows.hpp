@@ -14,10 +14,10 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/rows/merged_runs.hpp"
 #include "rangeline/gateway/detail/merge/portion_rows.hpp"
 #include "rangeline/gateway/detail/merge/shard_tasks.hpp"
 #include "rangeline/query/detail/last_rows.hpp"
+#include "rangeline/rows/merged_runs.hpp"
 
 namespace rangeline::detail {
 

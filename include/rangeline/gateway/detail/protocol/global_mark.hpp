@@ -11,7 +11,7 @@
 
 #include "rangeline/gateway/detail/protocol/wire.hpp"
 #include "rangeline/query/detail/given_range.hpp"
-#include "rangeline/query/detail/page_token.hpp"
+#include "rangeline/scan/page_token.hpp"
 
 namespace rangeline::detail {
 

@@ -15,12 +15,12 @@
 
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/engine/boundary.hpp"
-#include "rangeline/engine/rows/row_page.hpp"
 #include "rangeline/gateway/detail/protocol/span.hpp"
 #include "rangeline/gateway/detail/replica/held_views.hpp"
 #include "rangeline/gateway/detail/replica/portion_source.hpp"
 #include "rangeline/gateway/replica.hpp"
 #include "rangeline/query/detail/aggregates.hpp"
+#include "rangeline/rows/row_page.hpp"
 
 namespace rangeline::detail {
 

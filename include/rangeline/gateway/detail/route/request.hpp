@@ -21,9 +21,9 @@
 #include "rangeline/base/detail/log_corr.hpp"
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/base/detail/timer.hpp"
-#include "rangeline/engine/rows/row_page.hpp"
 #include "rangeline/gateway/detail/route/replica_choice.hpp"
 #include "rangeline/gateway/response.hpp"
+#include "rangeline/rows/row_page.hpp"
 
 namespace rangeline::detail {
 

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "rangeline/codec/detail/column.hpp"
-#include "rangeline/engine/rows/lanes.hpp"
+#include "rangeline/rows/lanes.hpp"
 
 // Unpacks a column into an array of cells, which the masks and folds then read.
 

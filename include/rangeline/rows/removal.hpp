@@ -6,8 +6,8 @@
 #include <span>
 #include <utility>
 
-#include "rangeline/engine/rows/merge.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/merge.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

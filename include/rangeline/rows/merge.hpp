@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "rangeline/base/detail/sort.hpp"
-#include "rangeline/engine/rows/replacement.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/replacement.hpp"
+#include "rangeline/rows/run.hpp"
 
 // The one definition of how newer rows join older ones. Reading, sealing and the tail all use it.
 

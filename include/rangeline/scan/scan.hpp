@@ -11,20 +11,16 @@
 #include <optional>
 #include <string>
 
-#include "rangeline/engine/rows/order.hpp"
-#include "rangeline/engine/rows/run.hpp"
-#include "rangeline/query/detail/byte_range.hpp"
-#include "rangeline/query/detail/index_identity.hpp"
-#include "rangeline/query/position.hpp"
+#include "rangeline/rows/order.hpp"
+#include "rangeline/rows/run.hpp"
+#include "rangeline/scan/byte_range.hpp"
+#include "rangeline/scan/index_identity.hpp"
 
 namespace rangeline::detail {
 
 inline constexpr std::uint64_t kUnlimited = std::numeric_limits<std::uint64_t>::max();
 
-struct PositionBound {
-  Position position;
-  absl::Duration wait;
-};
+struct PositionBound;
 
 /// Stops a read from outside. Any thread that reads for the query may call it.
 class Interrupt {

@@ -7,9 +7,9 @@
 #include <string_view>
 #include "rangeline/base/detail/bytes.hpp"
 
-#include "rangeline/engine/rows/column_totals.hpp"
-#include "rangeline/engine/rows/order.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/column_totals.hpp"
+#include "rangeline/rows/order.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

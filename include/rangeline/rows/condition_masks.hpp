@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/rows/cell_kernels.hpp"
-#include "rangeline/engine/rows/row_condition.hpp"
-#include "rangeline/engine/rows/run.hpp"
-#include "rangeline/engine/rows/unpack.hpp"
+#include "rangeline/rows/cell_kernels.hpp"
+#include "rangeline/rows/row_condition.hpp"
+#include "rangeline/rows/run.hpp"
+#include "rangeline/rows/unpack.hpp"
 
 namespace rangeline::detail {
 

@@ -9,12 +9,14 @@
 #include <string>
 #include <utility>
 
-#include "rangeline/engine/rows/row_mask.hpp"
-#include "rangeline/engine/rows/run.hpp"
-#include "rangeline/query/cursor_stats.hpp"
-#include "rangeline/query/detail/page_token.hpp"
-#include "rangeline/query/detail/scan.hpp"
-#include "rangeline/query/position.hpp"
+#include "rangeline/rows/row_mask.hpp"
+#include "rangeline/rows/run.hpp"
+#include "rangeline/scan/page_token.hpp"
+#include "rangeline/scan/scan.hpp"
+
+namespace rangeline {
+class Position;
+}
 
 namespace rangeline::detail {
 
@@ -177,7 +179,10 @@ class RowStream {
     return source_->pageToken(mark_);
   }
 
-  CursorStats stats(std::size_t undelivered) const {
+  /// The work so far, as a `CursorStats`, given that the last `undelivered` rows of `run()` have
+  /// not reached the reader.
+  template <class Stats>
+  Stats stats(std::size_t undelivered) const {
     const std::uint64_t returned = returned_ - undelivered;
     return {returned, filter_ ? examined_ : returned, source_ ? source_->chunksRead() : 0};
   }

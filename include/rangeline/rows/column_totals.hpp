@@ -14,7 +14,7 @@
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/codec/detail/column.hpp"
 #include "rangeline/codec/detail/stored_as.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

@@ -13,7 +13,7 @@
 
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/codec/detail/column.hpp"
-#include "rangeline/engine/rows/partition_point.hpp"
+#include "rangeline/rows/partition_point.hpp"
 
 // How rows travel from the indexes to a cursor.
 

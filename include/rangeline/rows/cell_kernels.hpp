@@ -7,9 +7,9 @@
 #include <cstring>
 #include <span>
 
-#include "rangeline/engine/rows/column_totals.hpp"
-#include "rangeline/engine/rows/lanes.hpp"
-#include "rangeline/engine/rows/row_mask.hpp"
+#include "rangeline/rows/column_totals.hpp"
+#include "rangeline/rows/lanes.hpp"
+#include "rangeline/rows/row_mask.hpp"
 
 // The vector loops over the unpacked cells of a block.
 

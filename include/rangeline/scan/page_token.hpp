@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "rangeline/query/detail/scan.hpp"
-#include "rangeline/query/detail/token.hpp"
+#include "rangeline/scan/scan.hpp"
+#include "rangeline/scan/token.hpp"
 
 namespace rangeline::detail {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

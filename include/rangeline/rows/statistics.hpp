@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/bytes.hpp"
-#include "rangeline/engine/rows/cell_kernels.hpp"
+#include "rangeline/rows/cell_kernels.hpp"
 
 // What each statistic keeps of one group's numbers. Each takes them a block at a time, and merges
 // what another has written, so the numbers may be split in any way.

@@ -8,7 +8,6 @@
 
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/base/limits.hpp"
-#include "rangeline/query/bound.hpp"
 
 namespace rangeline::detail {
 
@@ -58,41 +57,6 @@ inline absl::Status checkKeySize(std::size_t bytes) {
   if (bytes <= kMaxKeyBytes) [[likely]]
     return absl::OkStatus();
   return invalidArgument("it takes {} bytes encoded, and the limit is {}", bytes, kMaxKeyBytes);
-}
-
-enum class End : bool { kLower, kUpper };
-
-/// Whether the `T` that a bounded `bound` holds lies outside it.
-template <class T>
-bool excludesLimit(const Bound<T>& bound, End end) {
-  const int side = Access::internals(bound)->side;
-  return side == 0 ? bound.isExclusive() : (side > 0) == (end == End::kLower);
-}
-
-/// Narrows `range` to the inside of `bound`. `encode` is called as `appendKey` is.
-template <class T, class Encode>
-absl::Status narrowEnd(ByteRange& range, End end, const Bound<T>& bound, const Encode& encode) {
-  const std::optional<Fit<T>>& limit = Access::internals(bound);
-  if (!limit) return absl::OkStatus();
-  std::string bytes;
-  absl::Status status = encode(limit->value, bytes, limit->parts);
-  if (status.ok()) status = checkKeySize(bytes.size());
-  if (!status.ok()) return annotate(status, end == End::kLower ? "lower bound" : "upper bound");
-
-  const bool excluded = excludesLimit(bound, end);
-  if (end == End::kLower) {
-    excluded ? range.startAfter(std::move(bytes)) : range.startAt(std::move(bytes));
-  } else {
-    excluded ? range.endBefore(std::move(bytes)) : range.endAt(std::move(bytes));
-  }
-  return absl::OkStatus();
-}
-
-template <class T, class Encode>
-absl::Status narrow(ByteRange& range, const Bound<T>& lower, const Bound<T>& upper,
-                    const Encode& encode) {
-  RANGELINE_DETAIL_TRY(narrowEnd(range, End::kLower, lower, encode));
-  return narrowEnd(range, End::kUpper, upper, encode);
 }
 
 }  // namespace rangeline::detail

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <string_view>
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/run.hpp"
 
 namespace rangeline::detail {
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "rangeline/base/detail/status.hpp"
-#include "rangeline/engine/rows/order.hpp"
-#include "rangeline/engine/rows/partition_point.hpp"
+#include "rangeline/rows/order.hpp"
+#include "rangeline/rows/partition_point.hpp"
 
 namespace rangeline::detail {
 

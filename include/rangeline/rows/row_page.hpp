@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/status.hpp"
-#include "rangeline/engine/rows/run.hpp"
+#include "rangeline/rows/run.hpp"
 
 // A page is some runs: each a key, a count, and that many encoded rows in ascending places.
 // Timed deletes have a 0 before their count.
