@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <variant>
@@ -60,10 +59,6 @@ struct Load {
   ScratchFolder folder;
   std::shared_ptr<rl::Store> store = rl::LevelDbStore::open(folder.path()).value();
 };
-
-void expect(bool isRight) {
-  if (!isRight) throw std::runtime_error("wrong answer");
-}
 
 /// Items are records, and the counter `as_of_per_second` is of reads of one key.
 Measurement ingestAndRead(const Settings& settings, bool isVersioned) {

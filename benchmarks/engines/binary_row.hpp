@@ -2,12 +2,14 @@
 
 #include <array>
 #include <bit>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <limits>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include "../workload/records.hpp"
 
@@ -17,6 +19,28 @@ namespace bench {
 
 inline constexpr Time kEndOfTime = std::numeric_limits<Time>::max();
 
+/// To or from big-endian.
+template <std::signed_integral Number>
+Number bigEndian(Number number) {
+  if constexpr (std::endian::native == std::endian::big) return number;
+  if constexpr (sizeof number == 4) return static_cast<Number>(__builtin_bswap32(number));
+  return static_cast<Number>(__builtin_bswap64(number));
+}
+
+/// Writes bytes that sort as the numbers do.
+template <std::signed_integral Number>
+void storeOrdered(Number number, char* bytes) {
+  const Number word = bigEndian(number ^ std::numeric_limits<Number>::min());
+  std::memcpy(bytes, &word, sizeof word);
+}
+
+template <std::signed_integral Number>
+Number loadOrdered(const char* bytes) {
+  Number word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return bigEndian(word) ^ std::numeric_limits<Number>::min();
+}
+
 /// A tag for the index, the key and, in the history, the time. The bytes sort as the numbers do.
 class RowKey {
  public:
@@ -24,44 +48,35 @@ class RowKey {
   static constexpr std::size_t kPrefixBytes = 9;
 
   /// In the index of latest values.
-  explicit RowKey(Key key) : bytes_{'l'}, size_(kPrefixBytes) { store(1, key); }
+  explicit RowKey(Key key) : bytes_{'l'}, size_(kPrefixBytes) { storeOrdered(key, &bytes_[1]); }
   RowKey(Key key, Time time) : bytes_{kHistoryTag}, size_(bytes_.size()) {
-    store(1, key);
-    store(kPrefixBytes, time);
+    storeOrdered(key, &bytes_[1]);
+    storeOrdered(time, &bytes_[kPrefixBytes]);
   }
 
   const char* data() const { return bytes_.data(); }
   std::size_t size() const { return size_; }
 
   static Key keyOf(const void* rowKey) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, static_cast<const char*>(rowKey) + 1, sizeof word);
-    return static_cast<Key>(bigEndian(word) ^ kSignBit);
+    return loadOrdered<Key>(static_cast<const char*>(rowKey) + 1);
   }
 
  private:
-  static constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
-
-  static std::uint64_t bigEndian(std::uint64_t word) {
-    return std::endian::native == std::endian::big ? word : __builtin_bswap64(word);
-  }
-
-  void store(std::size_t offset, std::int64_t number) {
-    const std::uint64_t word = bigEndian(static_cast<std::uint64_t>(number) ^ kSignBit);
-    std::memcpy(&bytes_[offset], &word, sizeof word);
-  }
-
   std::array<char, kPrefixBytes + sizeof(Time)> bytes_;
   std::size_t size_;
 };
 
-// Both kinds of value start with the time and the price.
+// All kinds of value start with the time and the price.
 inline constexpr std::size_t kPriceOffset = sizeof(Time);
 inline constexpr std::size_t kStringsOffset = kPriceOffset + sizeof(double);
 
+/// A value whose row is its bytes in memory.
+template <class V>
+concept Flat = std::is_trivially_copyable_v<V>;
+
 /// The bytes last as long as both arguments stay as they are.
-inline std::string_view encodeRow(const Quote& quote, std::string& /*buffer*/) {
-  return {reinterpret_cast<const char*>(&quote), sizeof quote};
+std::string_view encodeRow(const Flat auto& value, std::string& /*buffer*/) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
 inline std::string_view encodeRow(const Trade& trade, std::string& buffer) {
@@ -77,8 +92,8 @@ inline double priceOf(const void* row) {
   return price;
 }
 
-inline void decodeRow(std::string_view row, Quote& quote) {
-  std::memcpy(&quote, row.data(), sizeof quote);
+void decodeRow(std::string_view row, Flat auto& value) {
+  std::memcpy(&value, row.data(), sizeof value);
 }
 
 inline void decodeRow(std::string_view row, Trade& trade) {

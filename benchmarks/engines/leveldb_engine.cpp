@@ -10,10 +10,7 @@
 namespace bench::leveldb_engine {
 namespace {
 
-template <class Bytes>
-leveldb::Slice slice(const Bytes& bytes) {
-  return {bytes.data(), bytes.size()};
-}
+using plain_leveldb::slice;
 
 template <class V>
 class LevelDbEngine final : public Engine {

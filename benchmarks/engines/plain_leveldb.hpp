@@ -16,6 +16,15 @@ inline void check(const leveldb::Status& status) {
   if (!status.ok()) throw std::runtime_error("LevelDB: " + status.ToString());
 }
 
+namespace plain_leveldb {
+
+template <class Bytes>
+leveldb::Slice slice(const Bytes& bytes) {
+  return {bytes.data(), bytes.size()};
+}
+
+}  // namespace plain_leveldb
+
 /// LevelDB with the options and checksums that `LevelDbStore` uses, but with the default blocks of
 /// 4 KiB.
 class PlainLevelDb {

@@ -1,57 +1,31 @@
 // Binary rows on RocksDB, with a column family for each index.
 
-#include <rocksdb/cache.h>
 #include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
 #include <rocksdb/slice_transform.h>
-#include <rocksdb/table.h>
 
-#include <stdexcept>
 #include <vector>
 
 #include "binary_row.hpp"
 #include "engine.hpp"
+#include "plain_rocksdb.hpp"
 
 namespace bench::rocksdb_engine {
 namespace {
 
-void check(const rocksdb::Status& status) {
-  if (!status.ok()) throw std::runtime_error("RocksDB: " + status.ToString());
-}
-
-template <class Bytes>
-rocksdb::Slice slice(const Bytes& bytes) {
-  return {bytes.data(), bytes.size()};
-}
-
-rocksdb::ColumnFamilyOptions familyOptions(const rocksdb::BlockBasedTableOptions& table) {
-  rocksdb::ColumnFamilyOptions options;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  options.level_compaction_dynamic_level_bytes = true;
-  options.compression = rocksdb::kLZ4Compression;
-  options.bottommost_compression = rocksdb::kZSTD;
-  options.memtable_prefix_bloom_size_ratio = 0.02;
-  return options;
-}
+using plain_rocksdb::slice;
 
 std::vector<rocksdb::ColumnFamilyDescriptor> families() {
-  rocksdb::BlockBasedTableOptions table;
-  table.block_cache = rocksdb::NewLRUCache(kCacheBytes);
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  rocksdb::BlockBasedTableOptions table = plain_rocksdb::tableOptions();
+
+  // Overwritten values pile up in a memtable and slow it down, so it is small.
+  rocksdb::ColumnFamilyOptions latest = plain_rocksdb::pointLookupOptions(table);
+  latest.write_buffer_size = 8 << 20;
 
   // Each key's rows arrive nearly in order, which is what insert hints are for.
   table.whole_key_filtering = false;
-  rocksdb::ColumnFamilyOptions history = familyOptions(table);
+  rocksdb::ColumnFamilyOptions history = plain_rocksdb::familyOptions(table);
   history.prefix_extractor.reset(rocksdb::NewFixedPrefixTransform(RowKey::kPrefixBytes));
   history.memtable_insert_with_hint_prefix_extractor = history.prefix_extractor;
-
-  // As OptimizeForPointLookup, but sharing the cache. Overwritten values pile up in a memtable and
-  // slow it down, so it is small.
-  table.whole_key_filtering = true;
-  table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
-  rocksdb::ColumnFamilyOptions latest = familyOptions(table);
-  latest.memtable_whole_key_filtering = true;
-  latest.write_buffer_size = 8 << 20;
 
   return {{rocksdb::kDefaultColumnFamilyName, history}, {"latest", latest}};
 }
@@ -60,13 +34,9 @@ template <class V>
 class RocksDbEngine final : public Engine {
  public:
   explicit RocksDbEngine(const std::filesystem::path& folder) {
-    rocksdb::DBOptions options;
-    options.create_if_missing = true;
-    options.create_missing_column_families = true;
-    options.allow_concurrent_memtable_write = false;  // It would turn the insert hints off.
     rocksdb::DB* db = nullptr;
     std::vector<rocksdb::ColumnFamilyHandle*> handles;
-    check(rocksdb::DB::Open(options, folder, families(), &handles, &db));
+    check(rocksdb::DB::Open(plain_rocksdb::dbOptions(), folder, families(), &handles, &db));
     db_.reset(db);
     history_.reset(handles[0]);
     latest_.reset(handles[1]);

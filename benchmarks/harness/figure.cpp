@@ -1,6 +1,7 @@
 #include "figure.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace bench {
 namespace {
@@ -37,6 +38,22 @@ Figure ratio(Figure numerator, Figure denominator) {
     const std::optional<double> below = denominator(results);
     if (!above || !below) return std::nullopt;
     return *above / *below;
+  };
+}
+
+Figure nanosecondsEach(std::string benchmark) {
+  return ratio([](const Results&) { return 1e9; }, measured(std::move(benchmark)));
+}
+
+Figure geometricMean(std::vector<Figure> figures) {
+  return [figures = std::move(figures)](const Results& results) -> std::optional<double> {
+    double product = 1;
+    for (const Figure& figure : figures) {
+      const std::optional<double> value = figure(results);
+      if (!value) return std::nullopt;
+      product *= *value;
+    }
+    return std::pow(product, 1 / static_cast<double>(figures.size()));
   };
 }
 

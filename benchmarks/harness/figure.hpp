@@ -23,6 +23,12 @@ Figure measured(std::string benchmark, std::string counter = kRate);
 
 Figure ratio(Figure numerator, Figure denominator);
 
+/// What one item of the benchmark took.
+Figure nanosecondsEach(std::string benchmark);
+
+/// None unless all of them ran.
+Figure geometricMean(std::vector<Figure> figures);
+
 /// Of those that ran.
 Figure greatest(std::vector<Figure> figures);
 Figure least(std::vector<Figure> figures);

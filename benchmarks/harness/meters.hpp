@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstddef>
 #include <cstdlib>
 #include <ctime>
 #include <optional>
@@ -9,6 +10,8 @@
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
+
+#include "suite.hpp"
 
 namespace bench {
 
@@ -27,6 +30,19 @@ double bestSecondsFor(const Work& work, int runs) {
   return best;
 }
 
+/// Adds up `measure(0)`, `measure(1)` and so on, until they have taken long enough to be stable.
+template <class Measure>
+Measurement inRounds(const Settings& settings, const Measure& measure) {
+  constexpr double kLeastSeconds = 0.2;
+  Measurement total;
+  for (std::size_t round = 0; total.seconds < kLeastSeconds * settings.scale; ++round) {
+    const Measurement part = measure(round);
+    total.seconds += part.seconds;
+    total.items += part.items;
+  }
+  return total;
+}
+
 /// Stands still while the calling thread waits.
 inline double threadCpuSeconds() {
   timespec time{};
@@ -43,5 +59,26 @@ inline std::optional<double> heapBytes() {
   return std::nullopt;
 #endif
 }
+
+/// The most by which the heap was seen to have grown since this was made.
+class PeakHeap {
+ public:
+  void sample() {
+    if (const std::optional<double> heap = heapBytes()) {
+      peak_ = std::max(peak_.value_or(0), *heap - before_);
+    }
+  }
+
+  /// Samples once more, and adds the counter `peak_heap_mib`.
+  Measurement addedTo(Measurement measurement) {
+    sample();
+    if (peak_) measurement.counters["peak_heap_mib"] = *peak_ / (1 << 20);
+    return measurement;
+  }
+
+ private:
+  double before_ = heapBytes().value_or(0);
+  std::optional<double> peak_;
+};
 
 }  // namespace bench

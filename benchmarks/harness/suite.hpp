@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -55,6 +56,10 @@ struct Suite {
   /// Frees what the benchmarks share, before another suite's run.
   std::function<void()> finish = [] {};
 };
+
+inline void expect(bool isRight) {
+  if (!isRight) throw std::runtime_error("wrong answer");
+}
 
 using SuiteDefinition = void (*)(Suite&);
 

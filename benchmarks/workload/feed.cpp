@@ -42,13 +42,15 @@ std::size_t draw(std::size_t index, unsigned stream, std::size_t limit) {
   return (bits ^ bits >> 31) % limit;
 }
 
-Feed::Feed(Shape shape) : shape_(std::move(shape)), shuffledKeys_(shape_.keys) {
-  std::iota(shuffledKeys_.begin(), shuffledKeys_.end(), 0);
+std::vector<Key> shuffledKeys(std::size_t count) {
+  std::vector<Key> keys(count);
+  std::iota(keys.begin(), keys.end(), 0);
   // std::shuffle differs between standard libraries.
-  for (std::size_t i = 1; i < shape_.keys; ++i) {
-    std::swap(shuffledKeys_[i], shuffledKeys_[draw(i, kShuffle, i + 1)]);
-  }
+  for (std::size_t i = 1; i < count; ++i) std::swap(keys[i], keys[draw(i, kShuffle, i + 1)]);
+  return keys;
 }
+
+Feed::Feed(Shape shape) : shape_(std::move(shape)), shuffledKeys_(shuffledKeys(shape_.keys)) {}
 
 Key Feed::key(std::size_t index) const {
   return shuffledKeys_[(index + draw(index / shape_.keys, kRotation, shape_.keys)) % shape_.keys];

@@ -59,4 +59,7 @@ class Feed {
 /// A number below `limit` that looks random, and is the same for the same `index` and `stream`.
 std::size_t draw(std::size_t index, unsigned stream, std::size_t limit);
 
+/// The keys from 0 up, in an order that looks random and is always the same.
+std::vector<Key> shuffledKeys(std::size_t count);
+
 }  // namespace bench

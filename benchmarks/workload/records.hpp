@@ -26,6 +26,14 @@ struct Quote {
 };
 RANGELINE_FIELDS(Quote, time, price, ask, size, askSize);
 
+struct Tick {
+  Time time = 0;
+  double price = 0;
+  std::int32_t size = 0;
+  std::int32_t askSize = 0;
+};
+RANGELINE_FIELDS(Tick, time, price, size, askSize);
+
 struct Trade {
   Time time = 0;
   double price = 0;
@@ -46,9 +54,10 @@ using Batch = std::variant<Records<Quote>, Records<Trade>>;
 class Digest {
  public:
   void add(Key key, const Quote& quote) {
-    const std::uint64_t sizes = std::uint64_t(quote.size) << 32 | std::uint32_t(quote.askSize);
-    addRow(key, quote.time, quote.price, std::bit_cast<std::uint64_t>(quote.ask) + sizes);
+    addRow(key, quote.time, quote.price, std::bit_cast<std::uint64_t>(quote.ask) + sizesOf(quote));
   }
+
+  void add(Key key, const Tick& tick) { addRow(key, tick.time, tick.price, sizesOf(tick)); }
 
   void add(Key key, const Trade& trade) {
     addTrade(key, trade.time, trade.price, trade.venue, trade.orderId);
@@ -64,6 +73,10 @@ class Digest {
   bool operator==(const Digest&) const = default;
 
  private:
+  static std::uint64_t sizesOf(const auto& value) {
+    return std::uint64_t(value.size) << 32 | std::uint32_t(value.askSize);
+  }
+
   void addRow(Key key, Time time, double price, std::uint64_t rest) {
     const std::uint64_t row = std::rotl(std::uint64_t(key), 43) + std::uint64_t(time) +
                               std::rotl(std::bit_cast<std::uint64_t>(price), 21) + rest;

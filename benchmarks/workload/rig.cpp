@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "../harness/meters.hpp"
-
 namespace bench {
+
+const char* nameOf(Stage stage) { return stage == Stage::kFresh ? "fresh" : "reopened"; }
 
 std::string benchmarkName(const std::string& shape, const std::string& engine,
                           const std::string& work) {
@@ -15,8 +13,7 @@ std::string benchmarkName(const std::string& shape, const std::string& engine,
 
 std::string benchmarkName(const std::string& shape, const std::string& engine, Stage stage,
                           Read read) {
-  return fmt::format("{}/{}/{}/{}", shape, engine, stage == Stage::kFresh ? "fresh" : "reopened",
-                     nameOf(read));
+  return fmt::format("{}/{}/{}/{}", shape, engine, nameOf(stage), nameOf(read));
 }
 
 Rig& Rig::of(Suite& suite) {
@@ -29,7 +26,7 @@ void Rig::addIngest(const Scenario& scenario, const std::string& engine) {
   const EngineKind* kind = findEngine(engine);
   if (kind == nullptr) return;
   suite_->once.push_back({benchmarkName(scenario.shape.name, engine, "ingest"),
-                          [=, this] { return withPeakHeap(ingest(scenario, *kind)); }});
+                          [=, this] { return peakHeap_.addedTo(ingest(scenario, *kind)); }});
 }
 
 void Rig::addReads(const Scenario& scenario, const std::string& engine, Stage stage) {
@@ -38,7 +35,7 @@ void Rig::addReads(const Scenario& scenario, const std::string& engine, Stage st
   for (const Read read : scenario.reads) {
     const auto run = [=, this] {
       bringTo(scenario, *kind, stage);
-      return withPeakHeap(workload_->read(*engine_, read));
+      return peakHeap_.addedTo(workload_->read(*engine_, read));
     };
     suite_->once.push_back({benchmarkName(scenario.shape.name, engine, stage, read), run});
   }
@@ -73,15 +70,14 @@ void Rig::openEmpty(const Scenario& scenario, const EngineKind& kind) {
     workload_.emplace(scenario, settings_);
   }
   folder_.emplace();
-  heapBefore_ = heapBytes().value_or(0);
-  peakHeap_.reset();
+  peakHeap_ = {};
   kind_ = &kind;
   engine_ = kind.open(scenario.shape.values, folder_->path());
 }
 
 Measurement Rig::ingest(const Scenario& scenario, const EngineKind& kind) {
   openEmpty(scenario, kind);
-  Measurement measurement = workload_->ingest(*engine_, [this] { sampleHeap(); });
+  Measurement measurement = workload_->ingest(*engine_, [this] { peakHeap_.sample(); });
   stage_ = Stage::kFresh;
   return measurement;
 }
@@ -113,18 +109,6 @@ Measurement Rig::measureSize(const Scenario& scenario, const EngineKind& kind) {
   } else if (heapWhileOpen) {
     measurement.counters["bytes_per_record"] = (*heapWhileOpen - *heapBytes()) / records;
   }
-  return measurement;
-}
-
-void Rig::sampleHeap() {
-  if (const std::optional<double> heap = heapBytes()) {
-    peakHeap_ = std::max(peakHeap_.value_or(0), *heap - heapBefore_);
-  }
-}
-
-Measurement Rig::withPeakHeap(Measurement measurement) {
-  sampleHeap();
-  if (peakHeap_) measurement.counters["peak_heap_mib"] = *peakHeap_ / (1 << 20);
   return measurement;
 }
 

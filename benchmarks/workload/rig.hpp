@@ -5,6 +5,7 @@
 #include <string>
 
 #include "../engines/engine.hpp"
+#include "../harness/meters.hpp"
 #include "../harness/scratch_folder.hpp"
 #include "../harness/suite.hpp"
 #include "workload.hpp"
@@ -12,6 +13,9 @@
 namespace bench {
 
 enum class Stage { kFresh, kReopened };
+
+/// As it appears in a benchmark's name.
+const char* nameOf(Stage stage);
 
 /// Such as `main/lmdb/ingest`.
 std::string benchmarkName(const std::string& shape, const std::string& engine,
@@ -47,8 +51,6 @@ class Rig {
   void bringTo(const Scenario& scenario, const EngineKind& kind, Stage stage);
   Measurement measureSize(const Scenario& scenario, const EngineKind& kind);
   bool holds(const Scenario& scenario, const EngineKind& kind) const;
-  void sampleHeap();
-  Measurement withPeakHeap(Measurement measurement);
 
   Suite* suite_;
   Settings settings_;
@@ -57,8 +59,7 @@ class Rig {
   std::unique_ptr<Engine> engine_;
   const EngineKind* kind_ = nullptr;
   std::optional<Stage> stage_;  ///< none until the engine holds every record
-  double heapBefore_ = 0;
-  std::optional<double> peakHeap_;
+  PeakHeap peakHeap_;
 };
 
 }  // namespace bench

@@ -45,6 +45,13 @@ const char* nameOf(Read read) {
   return kNames.at(static_cast<std::size_t>(read));
 }
 
+void checkSum(double answer, double expected) {
+  // Engines add in different orders. One row in 20,000,000 is still more than this.
+  constexpr double kTolerance = 1e-9;
+  if (std::abs(answer - expected) <= kTolerance * expected) return;
+  throw std::runtime_error(fmt::format("wrong sum: {}, not {}", answer, expected));
+}
+
 Shape scaled(Shape shape, const Settings& settings) {
   std::size_t& longer = shape.keys >= shape.rowsPerKey ? shape.keys : shape.rowsPerKey;
   longer = settings.scaled(longer);
@@ -153,14 +160,8 @@ Measurement Workload::read(Engine& engine, Read read) const {
 }
 
 Measurement Workload::sum(Engine& engine) const {
-  // Engines add in different orders. One row in 20,000,000 is still more than this.
-  constexpr double kTolerance = 1e-9;
   const double seconds = secondsFor([&] {
-    for (std::size_t pass = 0; pass < kFullPasses; ++pass) {
-      const double answer = engine.sum();
-      if (std::abs(answer - sum_) <= kTolerance * sum_) continue;
-      throw std::runtime_error(fmt::format("wrong sum: {}, not {}", answer, sum_));
-    }
+    for (std::size_t pass = 0; pass < kFullPasses; ++pass) checkSum(engine.sum(), sum_);
   });
   return {seconds, kFullPasses * shape().records()};
 }

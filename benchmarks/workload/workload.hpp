@@ -25,6 +25,9 @@ struct Scenario {
                              Read::kLatest10, Read::kScan,     Read::kSum};
 };
 
+/// Throws unless two sums of prices agree but for rounding.
+void checkSum(double answer, double expected);
+
 /// Shrinks the longer side of a shape.
 Shape scaled(Shape shape, const Settings& settings);
 
