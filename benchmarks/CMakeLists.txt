@@ -1,16 +1,18 @@
 find_package(benchmark CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp workload/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp keys/*.cpp workload/*.cpp)
 add_executable(rangeline_bench ${sources}
-  engines/btree_engine.cpp engines/leveldb_engine.cpp engines/rangeline_engine.cpp)
+  engines/btree_engine.cpp engines/leveldb_engine.cpp engines/rangeline_engine.cpp
+  keys/engines/btree_engine.cpp keys/engines/leveldb_engine.cpp keys/engines/rangeline_engine.cpp)
 target_link_libraries(rangeline_bench PRIVATE benchmark::benchmark absl::btree)
 
-# Builds engines/NAME_engine.cpp if the peer is installed.
+# Builds NAME_engine.cpp of engines/ and keys/engines/ if the peer is installed.
 function(add_optional_peer name header library)
   find_path(RANGELINE_${name}_INCLUDE ${header})
   find_library(RANGELINE_${name}_LIBRARY ${library})
   if(RANGELINE_${name}_INCLUDE AND RANGELINE_${name}_LIBRARY)
-    target_sources(rangeline_bench PRIVATE engines/${name}_engine.cpp)
+    file(GLOB engines CONFIGURE_DEPENDS engines/${name}_engine.cpp keys/engines/${name}_engine.cpp)
+    target_sources(rangeline_bench PRIVATE ${engines})
     target_include_directories(rangeline_bench SYSTEM PRIVATE "${RANGELINE_${name}_INCLUDE}")
     target_link_libraries(rangeline_bench PRIVATE "${RANGELINE_${name}_LIBRARY}")
   else()

@@ -22,7 +22,7 @@ void printUsage() {
       "Besides Google Benchmark's flags, which follow:\n"
       "  --scale=X     multiply every size by X, from 0.001 to 1\n"
       "  --all_peers   run RocksDB, LMDB and SQLite in every shape, not only in the main one\n"
-      "  --huge        also run kill/huge, which writes 200,000,000 records\n"
+      "  --huge        also run kill/huge and keys/giant, of 200 and 125 million records\n"
       "  --chart=FILE  draw the main shape's ratios as an SVG image\n\n");
   benchmark::PrintDefaultHelp();
 }
