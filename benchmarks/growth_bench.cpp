@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -31,10 +30,6 @@ std::shared_ptr<rangeline::Store> openStore(const std::filesystem::path& folder)
   return rangeline::LevelDbStore::open(folder).value();
 }
 
-void expect(bool isRight) {
-  if (!isRight) throw std::runtime_error("wrong answer");
-}
-
 /// A mirror that is written with many erases, and read beside the erased keys.
 class Use {
  public:
@@ -45,6 +40,7 @@ class Use {
   virtual void read() const = 0;
 
  protected:
+  /// The last store must be closed by now.
   std::shared_ptr<rangeline::Store> newStore() const { return openStore(folder_.path()); }
 
  private:
@@ -62,16 +58,21 @@ struct QueueShape {
 /// Puts at one end of each queue and erases at the other, and reads an end of each.
 class Queues final : public Use {
  public:
-  explicit Queues(QueueShape shape)
-      : shape_(shape), jobs_(Jobs::open(newStore(), "jobs", shape.options).value()) {
+  explicit Queues(QueueShape shape) : shape_(shape) {
+    reopen();
     while (count_ < shape_.length) write();
+  }
+
+  void reopen() {
+    jobs_.reset();
+    jobs_ = Jobs::open(newStore(), "jobs", shape_.options).value();
   }
 
   void write() override {
     const std::int64_t way = shape_.descends ? -1 : 1;
     for (std::int32_t queue = 0; queue < shape_.queues; ++queue) {
-      check(jobs_.put({queue, way * count_}, count_));
-      if (count_ >= shape_.length) check(jobs_.erase({queue, way * (count_ - shape_.length)}));
+      check(jobs_->put({queue, way * count_}, count_));
+      if (count_ >= shape_.length) check(jobs_->erase({queue, way * (count_ - shape_.length)}));
     }
     ++count_;
   }
@@ -81,14 +82,14 @@ class Queues final : public Use {
     for (std::int32_t queue = 0; queue < shape_.queues; ++queue) {
       Query end = Query::withPrefix(std::tuple(queue)).withLimit(1);
       if (shape_.descends != shape_.readsNewest) end = end.withDescendingKeys();
-      const auto rows = jobs_.query(end).toVector().value();
+      const auto rows = jobs_->query(end).toVector().value();
       expect(rows.size() == 1 && rows[0].value == wanted);
     }
   }
 
  private:
   QueueShape shape_;
-  Jobs jobs_;
+  std::optional<Jobs> jobs_;
   std::int64_t count_ = 0;
 };
 
@@ -139,6 +140,33 @@ Measurement compare(Use& small, Use& large, std::size_t writes) {
                        {"write_growth", writing[1] / writing[0]},
                        {"read_us", reading[1] / kReads * 1e6},
                        {"first_read_us", firstRead * 1e6}}};
+}
+
+/// Reopens queues that `erases` jobs have left, each, and queues of the same length that none has.
+/// They then take turns to have their heads read.
+Measurement compareReopened(const QueueShape& shape, std::size_t erases) {
+  constexpr std::size_t kRounds = 100;
+  Queues unworn(shape);
+  Queues worn(shape);
+  for (std::size_t n = 0; n < erases; ++n) worn.write();
+  unworn.reopen();
+  worn.reopen();
+
+  double ofUnworn = 0;
+  double ofWorn = 0;
+  const auto readBoth = [&] {
+    ofUnworn += secondsFor([&] { unworn.read(); });
+    ofWorn += secondsFor([&] { worn.read(); });
+  };
+  readBoth();
+  const double first = ofWorn;
+  const double firstGrowth = ofWorn / ofUnworn;
+  for (std::size_t round = 1; round < kRounds; ++round) readBoth();
+  return {.seconds = ofWorn,
+          .counters = {{"read_growth", ofWorn / ofUnworn},
+                       {"read_us", ofWorn / kRounds * 1e6},
+                       {"first_read_growth", firstGrowth},
+                       {"first_read_us", first * 1e6}}};
 }
 
 void fillDistinct(const MirrorByTime<Quote>& rows, Key keys) {
@@ -200,6 +228,23 @@ void addErased(Suite& suite) {
   suite.tables.push_back(table);
 }
 
+void addWorn(Suite& suite) {
+  Table table{"growth: the heads of 100 worn queues, after a reopen"};
+  const auto add = [&](const std::string& name, const char* row, QueueShape shape) {
+    const std::size_t erases = suite.settings.scaled(5000);
+    suite.once.push_back({name, [=] { return compareReopened(shape, erases); }});
+    table.cells.insert(table.cells.end(),
+                       {{row, "100 rounds ÷ new queues", measured(name, "read_growth"), atMost(3)},
+                        {row, "The first ÷ new queues", measured(name, "first_read_growth")},
+                        {row, "A round", measured(name, "read_us"), {}, " µs"},
+                        {row, "The first round", measured(name, "first_read_us"), {}, " µs"}});
+  };
+  add("growth/worn_short", "Queues of 100", {.queues = 100});
+  add("growth/worn_sealed", "Queues of 2,000, which outgrow the tail",
+      {.queues = 100, .length = 2000, .options = {.memoryBytes = 4 << 20}});
+  suite.tables.push_back(table);
+}
+
 void addOpening(Suite& suite) {
   const std::size_t keys = suite.settings.scaled(100'000);
   Table table{"growth: opening a mirror of 1,000,000 distinct keys"};
@@ -219,6 +264,7 @@ void addOpening(Suite& suite) {
 
 void define(Suite& suite) {
   addErased(suite);
+  addWorn(suite);
   addOpening(suite);
 }
 
