@@ -116,7 +116,7 @@ inline bool runJournal(std::string_view input) {
 
 inline Seeds journalSeeds() {
   Seeds seeds;
-  for (std::uint64_t part = 0; part <= detail::kLatestPart; ++part) {
+  for (std::uint64_t part = 0; part <= detail::kPointPart; ++part) {
     forEachEntryOf({1, part}, [&](std::string_view key, std::string_view bytes) {
       if (key != "tier" && key != "timelines") seeds.push_back(choosing(part, bytes));
     });

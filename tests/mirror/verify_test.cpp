@@ -24,7 +24,7 @@ namespace {
 using detail::kCheckpointPart;
 using detail::kFirstValueColumn;
 using detail::kJournalPart;
-using detail::kLatestPart;
+using detail::kPointPart;
 using detail::kSequenceColumn;
 
 constexpr std::uint64_t kByTimePart = 3;
@@ -87,7 +87,7 @@ class Subject {
     REQUIRE_OK(ValueCodec<Tick>::encode(tick, row));
     std::string entry;
     detail::LatestEntry{0, sequence, row}.assignTo(entry);
-    set(space(kLatestPart).storeKey(encoded(key)), entry);
+    set(space(kPointPart).storeKey(encoded(key)), entry);
   }
 
   /// Encodes the `nth` chunk again, with true totals, after `change` has had its columns.
@@ -280,11 +280,11 @@ TEST_CASE("verify holds an index to its options") {
 TEST_CASE("verify names a current value that is damaged, or that the history contradicts") {
   const Subject subject;
   SUBCASE("bytes that are no entry") {
-    subject.set(subject.space(kLatestPart).storeKey(encoded("b")), "");
+    subject.set(subject.space(kPointPart).storeKey(encoded("b")), "");
     CHECK_NAMES(subject, R"(the point index, key "b": an entry of the point index)");
   }
   SUBCASE("bytes that are no key") {
-    subject.set(subject.space(kLatestPart).storeKey("z"), "");
+    subject.set(subject.space(kPointPart).storeKey("z"), "");
     CHECK_NAMES(subject, R"(key bytes "z": a stored key)");
   }
   SUBCASE("from the future") {

@@ -131,8 +131,8 @@ class [[nodiscard]] AsOfCursor {
   bool decodeBlock(std::size_t n) {
     const detail::Run& run = left_.run();
     const std::size_t count = std::min(block_.values.size(), run.size() - n);
-    if (count < 2 ||
-        !detail::readRows(*leftCodec_->value, run, n, count, block_.values[0], sizeof(Left)))
+    if (count < 2 || !detail::readRows(*leftCodec_->value, run.values(), run, n, count,
+                                       block_.values[0], sizeof(Left)))
       return false;
     block_.firstRow = run.row(n);
     blockEnd_ = n + count;

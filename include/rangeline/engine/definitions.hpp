@@ -107,9 +107,9 @@ absl::StatusOr<std::unique_ptr<LocalChanges>> openChanges(TableWriter& table,
 absl::StatusOr<std::shared_ptr<CustomEntries>> openEntries(const TableReader& table,
                                                            std::string_view processor) {
   TableView view = viewOf(table);
-  RANGELINE_DETAIL_ASSIGN(const StoredIndex* index,
-                          view.table->findIndex(IndexKind::kCustom, processor));
-  return std::make_shared<PendingEntries>(std::move(view.stored), index->space);
+  RANGELINE_DETAIL_TRY(view.table->checkIndex(IndexKind::kCustom, processor));
+  return std::make_shared<PendingEntries>(std::move(view.stored),
+                                          view.table->storedProcessor(processor)->space);
 }
 
 const Timelines& timelinesOf(TableWriter& table) { return *engineOf(table).timelines(); }

@@ -201,32 +201,23 @@ inline std::optional<ColumnTotals> storedTotals(const Run& run, std::size_t inde
 /// The fewest rows for which totals are kept. For fewer, they cost more than they save.
 inline constexpr std::size_t kLeastTotalledRows = 16;
 
-/// The totals of numeric column `index` of a value whose columns are `kinds`. The sum does not
-/// depend on how the rows are divided into `runs`, or between them and the encoded totals of
-/// `earlier` rows.
+/// The totals of numeric column `index` of the value of `run`, whose columns are `kinds`.
 inline ColumnTotals totalsOfColumn(std::span<const ColumnKind> kinds, std::size_t index,
-                                   std::span<const Run> runs, std::string_view earlier = {}) {
+                                   const Run& run) {
   const bool isOptional = index > 0 && kinds[index - 1] == ColumnKind::kPresence;
-  ByteReader in(earlier);
-  ColumnTotals totals = ColumnTotals::read(kinds[index], in);
-  for (const Run& run : runs) {
-    const Column* const cells = run.values() + index;
-    totals.addEach(*cells, isOptional ? cells - 1 : nullptr, run.begin, run.end);
-  }
+  const Column* const cells = run.values() + index;
+  ColumnTotals totals(kinds[index]);
+  totals.addEach(*cells, isOptional ? cells - 1 : nullptr, run.begin, run.end);
   return totals;
 }
 
-/// Appends what `RunTotals` holds of `runs`, whose value's columns are `kinds`, and of the rows
-/// before them, for which it gave `earlier`.
-inline void appendTotals(std::string& out, std::span<const ColumnKind> kinds,
-                         std::span<const Run> runs, std::string_view earlier = {}) {
+/// Appends what `RunTotals` holds of `run`, whose value's columns are `kinds`.
+inline void appendTotals(std::string& out, std::span<const ColumnKind> kinds, const Run& run) {
   std::string encoded;
-  ByteReader earlierColumns(earlier);
   for (std::size_t index = 0; index < kinds.size(); ++index) {
     encoded.clear();
-    const std::string_view earlierColumn = earlierColumns.sized();
     if (kinds[index] != ColumnKind::kBytes && kinds[index] != ColumnKind::kPresence)
-      totalsOfColumn(kinds, index, runs, earlierColumn).appendTo(encoded);
+      totalsOfColumn(kinds, index, run).appendTo(encoded);
     appendSized(out, encoded);
   }
 }

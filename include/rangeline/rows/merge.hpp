@@ -1,100 +1,172 @@
 #pragma once
 
-#include <absl/container/inlined_vector.h>
-
 #include <algorithm>
+#include <array>
+#include <compare>
 #include <cstddef>
-#include <numeric>
-#include <optional>
-#include <vector>
+#include <cstdint>
+#include <memory>
 
-#include "rangeline/base/detail/sort.hpp"
-#include "rangeline/rows/replacement.hpp"
+#include "rangeline/rows/row_buffer.hpp"
 #include "rangeline/rows/run.hpp"
-
-// The one definition of how newer rows join older ones. Reading, sealing and the tail all use it.
 
 namespace rangeline::detail {
 
-using Runs = absl::InlinedVector<Run, 4>;
+/// The sequence number of a row of a tail that stands for an erased key.
+inline constexpr std::uint64_t kErased = 0;
 
-/// The rows of `run` with places in [`from`, `to`).
-[[gnu::always_inline]] inline Run slice(Run run, const std::optional<PlaceView>& from,
-                                        const std::optional<PlaceView>& to) {
-  const std::size_t size = run.size();
-  if (from && !run.empty()) run.begin = lowerBound(run.columns, run.begin, run.end, *from);
-  if (to && !run.empty()) run.end = lowerBound(run.columns, run.begin, run.end, *to);
-  if (run.size() != size) run.totals = nullptr;
-  return run;
-}
+/// How a sealed row and a newer one of the same key merge.
+enum class Merging : std::uint8_t {
+  kReplaceByKey,    ///< the newer replaces the sealed
+  kReplaceByRange,  ///< it does so if their range values are equal, and otherwise they go by place
+  kByPlace,
+  kSealedFirst,  ///< for a reader that takes a key's runs in any order; each run still ascends
+};
 
-inline PlaceView beforeEquals(PlaceView place) { return {place.head, place.rest, 0}; }
-inline PlaceView afterEquals(PlaceView place) {
-  return {place.head, place.rest, ~std::uint64_t{0}};
-}
+/// Merges the runs of pages with those of a tail. Reading and sealing both go through it.
+///
+/// A long stretch of either side is handed on as it lies. Where the two interleave, their rows are
+/// gathered into a block, since each run costs its reader as much as many rows do.
+class Merger {
+ public:
+  /// It gathers little more than `wantedRows` at first.
+  Merger(RowKinds kinds, std::uint64_t wantedRows)
+      : kinds_(kinds), mostRows_(std::clamp<std::uint64_t>(wantedRows, 4, kMostRows)) {}
 
-/// Appends the parts of the ascending `run` that `drop(row)` spares.
-template <class Drop>
-void appendSpared(Run run, Runs& out, Drop drop) {
-  for (std::size_t row = run.begin; row < run.end; ++row) {
-    if (!drop(row)) continue;
-    if (row > run.begin) out.push_back(run.take(row - run.begin));
-    run.take(1);
+  /// Takes some leading rows from the two runs, which go the same way, and returns what they make.
+  /// That may be no row, and lasts until the next call. One run may be empty if its side has ended.
+  /// `hasErased` says whether `newer` may have rows that are `kErased`.
+  [[gnu::always_inline]] Run take(Run& sealed, Run& newer, bool hasErased, Merging merging) {
+    if (newer.empty()) return sealed.take(sealed.size());
+    if (sealed.empty() && !hasErased) return newer.take(newer.size());
+    merging_ = merging;
+    return takeFromBoth(sealed, newer, hasErased);
   }
-  if (!run.empty()) out.push_back(run);
-}
 
-/// Appends the rows of `older` that no row of `newer` replaces.
-[[gnu::noinline]] inline void appendUnreplaced(const Run& older, const Run& newer,
-                                               const Replacement& rule, Runs& out) {
-  const Run rivals =
-      slice(newer, beforeEquals(older.place(0)), afterEquals(older.place(older.size() - 1)));
-  if (rivals.empty()) return out.push_back(older);
-  std::vector<std::size_t> sorted(rivals.size());
-  std::iota(sorted.begin(), sorted.end(), rivals.begin);
-  sortRows(sorted, [&](std::size_t a, std::size_t b) {
-    return std::is_lt(rule.compare(newer.columns, a, newer.columns, b));
-  });
-  appendSpared(older, out, [&](std::size_t row) {
-    const auto order = [&](std::size_t rival) {
-      return rule.compare(newer.columns, rival, older.columns, row);
-    };
-    const auto rival = std::partition_point(sorted.begin(), sorted.end(),
-                                            [&](std::size_t at) { return std::is_lt(order(at)); });
-    return rival != sorted.end() && std::is_eq(order(*rival));
-  });
-}
+  std::size_t memoryBytes() const {
+    return block_ ? sizeof(Block) + block_->rows.memoryBytes() : 0;
+  }
 
-/// Appends `sealed` and `inserted` in order, as slices of them, less the sealed rows that any row
-/// of `tail` replaces. `inserted` is part of `tail`, and all three ascend.
-inline void mergeRuns(const Run& sealed, Run inserted, const Run& tail, const Replacement& rule,
-                      Runs& out) {
-  // Rows mostly arrive in order, and then no search is needed.
-  if (!rule.isOn() &&
-      (sealed.empty() || inserted.empty() || sealed.head(sealed.size() - 1) < inserted.head(0))) {
-    if (!sealed.empty()) out.push_back(sealed);
-    if (!inserted.empty()) out.push_back(inserted);
-    return;
+ private:
+  static constexpr std::size_t kLongRows = 32;
+  static constexpr std::size_t kMostRows = 256;  ///< that a block takes from each side
+
+  struct Block {
+    RowBuffer rows;
+    RowBuffer::Room room;
+  };
+
+  /// Compares a sealed row with a newer one of the same key. 0 means that the newer replaces it.
+  [[gnu::always_inline]] int compareWithinKey(const Column* sealed, std::size_t sealedRow,
+                                              const Column* newer, std::size_t newerRow) const {
+    if (merging_ == Merging::kReplaceByKey) return 0;
+    const PlaceView a = placeOf(sealed, sealedRow);
+    const PlaceView b = placeOf(newer, newerRow);
+    const std::strong_ordering order = compareRanges(a, b);
+    if (std::is_neq(order)) return std::is_lt(order) ? -1 : 1;
+    if (merging_ == Merging::kReplaceByRange) return 0;
+    return a.sequence <= b.sequence ? -1 : 1;
   }
-  Runs kept;
-  if (rule.isOn() && !sealed.empty() && !tail.empty()) {
-    appendUnreplaced(sealed, tail, rule, kept);
-  } else {
-    kept.push_back(sealed);
+
+  /// Compares the `s`th sealed row with the `n`th newer one, in the runs' direction.
+  int compare(const Run& sealed, std::size_t s, const Run& newer, std::size_t n) const {
+    KeyBytes sealedRoom;
+    KeyBytes newerRoom;
+    int order =
+        compareBytes(sealed.keyOf(sealed.row(s), sealedRoom), newer.keyOf(newer.row(n), newerRoom));
+    if (order == 0 && merging_ == Merging::kSealedFirst) return -1;
+    if (order == 0)
+      order = compareWithinKey(sealed.columns, sealed.row(s), newer.columns, newer.row(n));
+    return newer.backward ? -order : order;
   }
-  for (Run older : kept) {
-    while (!older.empty() && !inserted.empty()) {
-      const std::size_t earlier =
-          lowerBound(older.columns, older.begin, older.end, inserted.place(0)) - older.begin;
-      if (earlier > 0) out.push_back(older.take(earlier));
-      if (older.empty()) break;
-      const std::size_t later =
-          lowerBound(inserted.columns, inserted.begin + 1, inserted.end, older.place(0));
-      out.push_back(inserted.take(later - inserted.begin));
+
+  /// How many of the first `size` rows `lead`, given that the first does. Mostly all do.
+  template <class Leads>
+  static std::size_t countLeading(std::size_t size, Leads leads) {
+    return size == 1 || leads(size - 1) ? size : partitionPoint<std::size_t>(1, size - 1, leads);
+  }
+
+  [[gnu::noinline]] Run takeFromBoth(Run& sealed, Run& newer, bool hasErased) {
+    const int order = sealed.empty() ? 1 : compare(sealed, 0, newer, 0);
+    if (order < 0) {
+      const std::size_t count = countLeading(
+          sealed.size(), [&](std::size_t s) { return compare(sealed, s, newer, 0) < 0; });
+      const bool isLong = count >= std::min(kLongRows, sealed.size()) ||
+                          compare(sealed, count, newer, std::min(kLongRows, newer.size()) - 1) > 0;
+      return isLong ? sealed.take(count) : gather(sealed, newer);
     }
-    if (!older.empty()) out.push_back(older);
+    const Column& sequences = newer.columns[kSequenceColumn];
+    if (hasErased && sequences.word(newer.row(0)) == kErased) {
+      sealed.take(order == 0 ? 1 : 0);
+      newer.take(1);
+      return {};
+    }
+    if (order == 0) return sealed.size() == 1 ? sealed.take(1).take(0) : gather(sealed, newer);
+    std::size_t count =
+        sealed.empty() ? newer.size() : countLeading(newer.size(), [&](std::size_t n) {
+          return compare(sealed, 0, newer, n) > 0;
+        });
+    for (std::size_t n = 1; hasErased && n < count; ++n) {
+      if (sequences.word(newer.row(n)) == kErased) count = n;
+    }
+    const bool isLong = count >= std::min(kLongRows, newer.size()) ||
+                        (!sealed.empty() &&
+                         compare(sealed, std::min(kLongRows, sealed.size()) - 1, newer, count) < 0);
+    return isLong ? newer.take(count) : gather(sealed, newer);
   }
-  if (!inserted.empty()) out.push_back(inserted);
-}
+
+  /// Merges the rows of both runs up to where the first of them ends.
+  Run gather(Run& sealed, Run& newer) {
+    std::size_t sealedRows = std::min(sealed.size(), mostRows_);
+    std::size_t newerRows = std::min(newer.size(), mostRows_);
+    mostRows_ = std::min(2 * mostRows_, kMostRows);
+    if (sealedRows > 0 && compare(sealed, sealedRows - 1, newer, newerRows - 1) < 0) {
+      newerRows = partitionPoint<std::size_t>(0, newerRows - 1, [&](std::size_t n) {
+        return compare(sealed, sealedRows - 1, newer, n) >= 0;
+      });
+    } else {
+      sealedRows = partitionPoint<std::size_t>(0, sealedRows, [&](std::size_t s) {
+        return compare(sealed, s, newer, newerRows - 1) <= 0;
+      });
+    }
+    if (newerRows == 0) return sealed.take(sealedRows);
+
+    if (!block_) block_ = std::make_unique<Block>();
+    RowBuffer& rows = block_->rows;
+    rows.clear();
+    if (sealedRows > 0) rows.append(kinds_, sealed.take(sealedRows));
+    rows.append(kinds_, newer.take(newerRows));
+    Run merged = rows.rows(kinds_, block_->room);
+    std::array<std::uint16_t, 2 * kMostRows> picks;
+    merged.end = pick(merged, sealedRows, picks.data());
+    merged.backward = newer.backward;
+    rows.select(picks, merged.end);
+    return merged;
+  }
+
+  /// Lists in order the rows that remain of `both`, whose first `sealedRows` are the sealed ones.
+  std::size_t pick(const Run& both, std::size_t sealedRows, std::uint16_t* picks) const {
+    const Column sequences = both.columns[kSequenceColumn];
+    const KeyColumn keys = both.keys != nullptr ? *both.keys : KeyColumn();
+    std::size_t count = 0;
+    std::size_t s = 0;
+    for (std::size_t n = sealedRows; n < both.end; ++n) {
+      for (int order = -1; s < sealedRows && order < 0;) {
+        order = keys.compare(s, n);
+        if (order == 0) order = compareWithinKey(both.columns, s, both.columns, n);
+        if (order < 0) picks[count++] = static_cast<std::uint16_t>(s);
+        if (order <= 0) ++s;
+      }
+      if (sequences.word(n) != kErased) picks[count++] = static_cast<std::uint16_t>(n);
+    }
+    while (s < sealedRows) picks[count++] = static_cast<std::uint16_t>(s++);
+    return count;
+  }
+
+  RowKinds kinds_;
+  std::size_t mostRows_;
+  Merging merging_ = Merging::kByPlace;
+  std::unique_ptr<Block> block_;
+};
 
 }  // namespace rangeline::detail

@@ -31,14 +31,6 @@ struct Replacement {
   bool isDelete(const Column* columns, std::size_t row) const {
     return isVersioned() && !columns[lastColumn].bytes(row).empty();
   }
-
-  /// Orders rows so that those which replace each other are equal.
-  std::strong_ordering compare(const Column* a, std::size_t rowA, const Column* b,
-                               std::size_t rowB) const {
-    const std::strong_ordering order = compareRanges(placeOf(a, rowA), placeOf(b, rowB));
-    if (std::is_neq(order) || !hasIds()) return order;
-    return a[lastColumn].bytes(rowA) <=> b[lastColumn].bytes(rowB);
-  }
 };
 
 }  // namespace rangeline::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
 #include <absl/status/status.h>
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/codec/detail/column.hpp"
+#include "rangeline/codec/detail/key_column.hpp"
 #include "rangeline/rows/partition_point.hpp"
 
 // How rows travel from the indexes to a cursor.
@@ -24,6 +26,10 @@ inline constexpr std::size_t kHeadColumn = 0;
 inline constexpr std::size_t kRestColumn = 1;
 inline constexpr std::size_t kSequenceColumn = 2;
 inline constexpr std::size_t kFirstValueColumn = 3;
+
+/// Rows of up to this many columns need no allocation to be read.
+inline constexpr std::size_t kInlineColumns = 12;
+using Columns = absl::InlinedVector<Column, kInlineColumns>;
 
 /// A sequence number above that of every record. `placeAfter` can still add 1 to it.
 inline constexpr std::uint64_t kLastSequence = ~std::uint64_t{1};
@@ -65,6 +71,16 @@ inline PlaceView placeBefore(std::string_view range) {
 /// The first place after `place`.
 inline PlaceView placeAfter(PlaceView place) {
   return {place.head, place.rest, place.sequence + 1};
+}
+
+inline PlaceView beforeEquals(PlaceView place) { return {place.head, place.rest, 0}; }
+inline PlaceView afterEquals(PlaceView place) {
+  return {place.head, place.rest, ~std::uint64_t{0}};
+}
+
+/// Whether no row lies before `place`.
+inline bool isLeast(PlaceView place) {
+  return (place.head | place.sequence) == 0 && place.rest.empty();
 }
 
 /// The encoded range value, padded with zeros to 8 bytes or more.
@@ -134,24 +150,17 @@ struct RunTotals {
   }
 };
 
-/// One of the keys of a run that has several.
-struct KeyEnd {
-  std::string_view key;
-  std::size_t endRow = 0;
-};
-
-/// Neighbouring rows of one key, in ascending places. Owns nothing.
+/// Neighbouring rows, by ascending key and then place. Owns nothing.
 struct Run {
-  std::string_view key;
+  std::string_view key;  ///< that of all the rows, unless there are `keys`
   const Column* columns = nullptr;
   std::size_t begin = 0;
   std::size_t end = 0;
   bool backward = false;  ///< the query takes the rows from the end
   bool isDelete = false;  ///< the rows are timed deletes; see `QueryShape::showsDeletes`
-  const RunTotals* totals = nullptr;  ///< null for a part of a chunk or tail
-  /// Null but for a reader that has called `RowSource::allowManyKeys`. If set, the run goes forward
-  /// through the rows of these keys, of which `key` is the first.
-  const KeyEnd* keys = nullptr;
+  const RunTotals* totals = nullptr;  ///< null for a part of a page, and in the tail
+  /// Each row's key, or null. Only a reader that has called `RowSource::allowManyKeys` gets them.
+  const KeyColumn* keys = nullptr;
 
   std::size_t size() const { return end - begin; }
   bool empty() const { return begin == end; }
@@ -161,11 +170,14 @@ struct Run {
   std::uint64_t head(std::size_t n) const { return columns[kHeadColumn].word(row(n)); }
   const Column* values() const { return columns + kFirstValueColumn; }
 
-  /// Which of `keys` has the `n`th row.
-  const KeyEnd* keyEndOf(std::size_t n) const {
-    const KeyEnd* found = keys;
-    while (found->endRow <= begin + n) ++found;
-    return found;
+  /// The key of a row of the columns. It may lie in `room`.
+  std::string_view keyOf(std::size_t at, KeyBytes& room) const {
+    return keys == nullptr ? key : keys->at(at, room);
+  }
+
+  /// How many of the first rows, in the query's order, have one key. There must be a row.
+  std::size_t rowsOfFirstKey() const {
+    return keys == nullptr ? size() : keys->countEqual(row(0), size(), backward);
   }
 
   /// Removes the first `n` rows in the query's order, and returns them.
@@ -189,11 +201,5 @@ class RunSource {
   /// Sets `run`, which lasts until the next call. An empty run is the end.
   virtual absl::Status next(Run& run) = 0;
 };
-
-inline std::size_t countRows(std::span<const Run> runs) {
-  std::size_t rows = 0;
-  for (const Run& run : runs) rows += run.size();
-  return rows;
-}
 
 }  // namespace rangeline::detail

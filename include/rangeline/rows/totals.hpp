@@ -16,34 +16,42 @@ namespace rangeline::detail {
 /// What a `Summary` holds. The first and last cells keep their places, so that totals merge in any
 /// order.
 struct Totals {
-  struct Edge {
+  struct Number {
     Mark mark;
     std::uint64_t cell = 0;
   };
 
   ColumnTotals column;
-  std::optional<Edge> first;
-  std::optional<Edge> last;
+  std::optional<Number> first;
+  std::optional<Number> last;
 
   explicit Totals(ColumnKind kind) : column(kind) {}
 
   std::uint64_t count() const { return column.count(); }
 
-  /// Offers the first and last numbers of an ascending run, whose heads are within the two given.
-  /// `cellAt(row)` gives a row's number, if it has one. Most runs lie between the first and last
-  /// numbers so far, and their rows need no look.
+  /// Offers the first and last numbers of an ascending run. If it has one key, its heads are within
+  /// the two given. `cellAt(row)` gives a row's number, if it has one. Most runs lie between the
+  /// first and last numbers so far, and their rows need no look.
   template <class CellAt>
   void offerEdges(const Run& run, std::uint64_t firstHead, std::uint64_t lastHead, CellAt cellAt) {
-    if (mayPrecedeFirst(run.key, firstHead)) {
-      std::size_t row = run.begin;
-      while (row < run.end && !cellAt(row)) ++row;
-      if (row == run.end) return;
-      offerFirst(run.key, placeOf(run.columns, row), *cellAt(row));
+    const Column heads = run.columns[kHeadColumn];
+    // The range values of several keys go up and down, so any row may be the first or the last.
+    const bool ascends =
+        run.keys == nullptr || (heads.mask == 0 && run.columns[kRestColumn].isZero());
+    KeyBytes room;
+    if (!ascends || mayPrecedeFirst(run.keyOf(run.begin, room), firstHead)) {
+      for (std::size_t row = run.begin; row < run.end; ++row) {
+        if ((first && heads.word(row) > first->mark.place.head) || !cellAt(row)) continue;
+        offerFirst(run.keyOf(row, room), placeOf(run.columns, row), *cellAt(row));
+        if (ascends) break;
+      }
     }
-    if (!last || lastHead >= last->mark.place.head) {
-      std::size_t end = run.end;
-      while (end > run.begin && !cellAt(end - 1)) --end;
-      if (end > run.begin) offerLast(run.key, placeOf(run.columns, end - 1), *cellAt(end - 1));
+    if (!ascends || !last || lastHead >= last->mark.place.head) {
+      for (std::size_t row = run.end; row-- > run.begin;) {
+        if ((last && heads.word(row) < last->mark.place.head) || !cellAt(row)) continue;
+        offerLast(run.keyOf(row, room), placeOf(run.columns, row), *cellAt(row));
+        if (ascends) break;
+      }
     }
   }
 
@@ -64,7 +72,7 @@ struct Totals {
 
   void appendTo(std::string& out) const {
     column.appendTo(out);
-    for (const std::optional<Edge>* edge : {&first, &last}) {
+    for (const std::optional<Number>* edge : {&first, &last}) {
       appendByte(out, *edge ? 1 : 0);
       if (!*edge) continue;
       const Mark& mark = (*edge)->mark;
@@ -98,9 +106,9 @@ struct Totals {
     return !mark.place.rest.empty() || key <= mark.key;
   }
 
-  static void set(std::optional<Edge>& edge, std::string_view key, PlaceView place,
+  static void set(std::optional<Number>& edge, std::string_view key, PlaceView place,
                   std::uint64_t cell) {
-    if (!edge) edge = Edge();
+    if (!edge) edge = Number();
     edge->mark.assign(key, place);
     edge->cell = cell;
   }

@@ -76,6 +76,7 @@ inline void unpackCells(const Column& column, std::size_t begin, std::size_t cou
   if (column.isPlain()) {
     const std::size_t rowBytes = column.strideBits / 8;
     const char* const words = column.bits + begin * rowBytes;
+    if (rowBytes == kWordBytes) return void(std::memcpy(out, words, count * kWordBytes));
     for (; row < count; ++row) out[row] = loadWord(words + row * rowBytes);
   } else if (count >= 2 * kLanes && !column.hasExceptions() &&
              (column.decimals == 0 || column.strideBits <= kWidestDecimal)) {

@@ -28,7 +28,7 @@ class RowSource : public RunSource {
   virtual Position position() const = 0;
   virtual std::uint64_t chunksRead() const = 0;
 
-  /// Lets runs span neighbouring keys; see `Run::keys`. Short histories then cost little each.
+  /// Lets runs span neighbouring keys; see `Run::keys`. A key then costs no more than its rows.
   virtual void allowManyKeys() {}
   /// Says that stored totals will not do for an unordered scan, so its rows are worth prefetching.
   virtual void expectRows() {}
@@ -99,9 +99,9 @@ class RowStream {
   /// The values of the rows of `run()`, if the filter has decoded them. The reader may take them.
   DecodedRows* decoded() { return filter_ ? filter_->decoded() : nullptr; }
 
-  /// For a reader that heeds `Run::keys`. A filter does not.
+  /// For a reader that heeds `Run::keys`, as every filter does.
   void allowManyKeys() {
-    if (source_ && !filter_) source_->allowManyKeys();
+    if (source_) source_->allowManyKeys();
   }
 
   /// See `RowSource::expectRows`.
@@ -189,8 +189,8 @@ class RowStream {
 
  private:
   void markRow(std::size_t n) {
-    (mark_ ? *mark_ : mark_.emplace())
-        .assign(run_.keys == nullptr ? run_.key : run_.keyEndOf(n)->key, run_.place(n));
+    KeyBytes room;
+    (mark_ ? *mark_ : mark_.emplace()).assign(run_.keyOf(run_.row(n), room), run_.place(n));
     source_->noteDelivered(run_, n);
   }
 
@@ -254,6 +254,7 @@ class RowStream {
 
 inline absl::StatusOr<std::uint64_t> countRows(RowStream rows) {
   std::uint64_t count = 0;
+  rows.allowManyKeys();
   RANGELINE_DETAIL_TRY(rows.forEachBlock([&](const Run& run, const RowMask* mask) {
     count += mask != nullptr ? mask->count() : run.size();
     return absl::OkStatus();

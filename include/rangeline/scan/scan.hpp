@@ -69,13 +69,13 @@ struct Scan : QueryShape {
   /// 0.
   std::optional<Mark> after;
   /// Whether the runs of a key may come in any order, which spares merging its tail into its
-  /// chunks.
+  /// pages.
   bool isUnordered = false;
 
   /// Lets rows come in any order, for a reader that only adds them up. It has no effect where the
   /// order chooses the rows.
   void waiveOrder() {
-    if (limit != kUnlimited || lastPerKey != kUnlimited || after || !isHistory()) return;
+    if (limit != kUnlimited || lastPerKey != kUnlimited || after || (index && !isHistory())) return;
     order = {};
     isUnordered = true;
   }

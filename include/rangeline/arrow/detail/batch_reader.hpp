@@ -88,9 +88,8 @@ class BatchReader {
     return ArrayBuilder::of(column.type, column.name, column.isOptional);
   }
 
-  static std::string_view keyOf(const Run& run, std::size_t n) {
-    return run.keys == nullptr ? run.key : run.keyEndOf(n)->key;
-  }
+  /// The key of the `n`th row. It lasts until the next call.
+  std::string_view keyOf(const Run& run, std::size_t n) { return run.keyOf(run.row(n), keyRoom_); }
 
   /// How many of the unread rows the batch has room for. It adds their bytes to `heapBytes_`.
   std::size_t chargeRows() {
@@ -104,8 +103,8 @@ class BatchReader {
 
   /// The bytes of the first `count` unread rows. Keys that share a run are short, and the first
   /// stands for all.
-  std::size_t heapBytesOf(std::size_t count) const {
-    std::size_t bytes = count * unread_.key.size();
+  std::size_t heapBytesOf(std::size_t count) {
+    std::size_t bytes = count * keyOf(unread_, 0).size();
     const std::size_t begin = unread_.backward ? unread_.end - count : unread_.begin;
     for (const std::size_t number : heapColumns_) {
       const Column column = unread_.columns[number];
@@ -115,10 +114,10 @@ class BatchReader {
   }
 
   absl::Status append(const Run& run) {
-    for (std::size_t n = 0, end = 0; n < run.size(); n = end) {
-      end = run.keys == nullptr ? run.size()
-                                : std::min(run.size(), run.keyEndOf(n)->endRow - run.begin);
-      RANGELINE_DETAIL_TRY(appendParts(layout_.key(), keyOf(run, n), end - n, keyOf(run, n)));
+    for (Run rest = run; !rest.empty();) {
+      const std::string_view key = keyOf(rest, 0);
+      RANGELINE_DETAIL_TRY(
+          appendParts(layout_.key(), key, rest.take(rest.rowsOfFirstKey()).size(), key));
     }
     const std::vector<TableColumn>& columns = layout_.columns();
     for (std::size_t number = layout_.key().size(); number < columns.size(); ++number) {
@@ -167,6 +166,7 @@ class BatchReader {
   Run unread_;                            ///< what is left of the last run
   std::size_t heapBytes_ = 0;
   std::string range_;
+  KeyBytes keyRoom_{};
 };
 
 }  // namespace rangeline::detail::columnar

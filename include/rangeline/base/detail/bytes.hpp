@@ -68,6 +68,12 @@ inline void appendBigEndian(std::string& out, std::uint64_t word, std::size_t wi
   return out;
 }
 
+inline char* putBigEndian(char* out, std::uint64_t word) {
+  word = __builtin_bswap64(word);
+  std::memcpy(out, &word, kWordBytes);
+  return out + kWordBytes;
+}
+
 inline char* putBytes(char* out, std::string_view bytes) {
   const std::size_t size = bytes.size();
   // Two copies of a fixed size, which may overlap, spare the usual keys and rows a call.

@@ -39,19 +39,23 @@ class CowMap {
     if (!empty()) leafOf(key);
   }
 
-  /// Starts to load the leaves that some keys belong in, so that their misses overlap.
-  template <std::size_t Count>
-  void prefetchLeaves(const std::array<std::string_view, Count>& keys, std::size_t count) const {
-    if (empty()) return;
-    std::array<const Cow<Node>*, Count> leaves{};
-    for (std::size_t n = 0; n < count; ++n) {
-      const Cow<Node>* node = &root_;
-      for (std::size_t level = 0; level < height_; ++level)
-        node = &(*node)->children[childFor((*node)->keys.locate(keys[n]))];
-      node->prefetch();
-      leaves[n] = node;
+  /// The value of the last key that is not above `key`, or null if there is none.
+  const T* findFloor(std::string_view key) const {
+    if (empty()) return nullptr;
+    const Node& leaf = leafOf(key);
+    const NodeKeys::Location location = leaf.keys.locate(key);
+    return location.found || location.below > 0 ? &leaf.values[childFor(location)] : nullptr;
+  }
+
+  /// As `findFloor`, for writing.
+  T* editFloor(std::string_view key) {
+    if (empty()) return nullptr;
+    for (Node* node = &root_.edit();;) {
+      const NodeKeys::Location location = node->keys.locate(key);
+      if (!location.found && location.below == 0) return nullptr;
+      if (node->isLeaf) return &node->values[childFor(location)];
+      node = &node->children[childFor(location)].edit();
     }
-    for (std::size_t n = 0; n < count; ++n) (*leaves[n])->keys.prefetchBytes();
   }
 
   /// The value of `key`, for writing; default-constructed if it was absent.
@@ -253,6 +257,12 @@ class CowMap<T>::Iterator {
     }
   }
 
+  /// Moves to the last entry that is not above `key`, or else to the first.
+  void seekFloor(std::string_view key) {
+    const NodeKeys::Location location = descendTo(key);
+    if (valid()) top().index = childFor(location);
+  }
+
   /// Moves to the last entry before `key`.
   void seekBefore(std::string_view key) {
     descendTo(key);
@@ -294,15 +304,17 @@ class CowMap<T>::Iterator {
   const Step& top() const { return path_[depth_ - 1]; }
 
   /// Stops where `key` is or would go, which may be just past the end of a leaf.
-  void descendTo(std::string_view key) {
+  NodeKeys::Location descendTo(std::string_view key) {
     depth_ = 0;
-    if (map_->empty()) return;
+    if (map_->empty()) return {};
     const Node* node = &*map_->root_;
     for (; depth_ < map_->height_; node = &*node->children[top().index]) {
       path_[depth_++] = {node, childFor(node->keys.locate(key))};
     }
     node->prefetchForSearch();
-    path_[depth_++] = {node, node->keys.locate(key).below};
+    const NodeKeys::Location location = node->keys.locate(key);
+    path_[depth_++] = {node, location.below};
+    return location;
   }
 
   void descendToEdge(bool last) {
@@ -314,7 +326,7 @@ class CowMap<T>::Iterator {
 
   const CowMap* map_;
   std::size_t depth_ = 0;
-  std::array<Step, kMaxDepth> path_{};
+  std::array<Step, kMaxDepth> path_;  ///< set up to `depth_`
 };
 
 }  // namespace rangeline::detail

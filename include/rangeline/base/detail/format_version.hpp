@@ -11,10 +11,12 @@ namespace rangeline::detail {
 inline constexpr std::uint64_t kFirstFormat = 1;
 inline constexpr std::uint64_t kWideningFormat = 2;
 inline constexpr std::uint64_t kPackedJournalFormat = 2;
-inline constexpr std::uint64_t kRealExceptionsFormat = 2;
+
 /// Versioned indexes, retractions, cutoffs and folds.
 inline constexpr std::uint64_t kTimeFormat = 2;
-inline constexpr std::uint64_t kNewestFormat = 2;
+/// Pages, and the journal entries that seal them or that hold the rows of secondary indexes.
+inline constexpr std::uint64_t kPageFormat = 3;
+inline constexpr std::uint64_t kNewestFormat = 3;
 
 /// The store key of the catalog's header, whose value starts with the store's format as a varint.
 inline constexpr std::string_view kCatalogHeaderKey{"\0\0\0\0\0\1", 6};

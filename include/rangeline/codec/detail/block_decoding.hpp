@@ -66,11 +66,14 @@ template <class T>
   requires std::is_arithmetic_v<T>
 void readNumbers(const Column& column, const RowBlock block, T& first) {
   using Word = std::conditional_t<std::integral<T>, std::uint64_t, double>;
-  if (column.isPlain()) {
+  if (column.mask == ~std::uint64_t{0} && column.step == 1 && column.decimals == 0) {
     const std::size_t rowBytes = column.strideBits / 8;
     const char* const words = column.bits + block.first * rowBytes;
+    const std::uint64_t base = column.base;
+#pragma GCC unroll 4
     for (std::size_t n = 0; n < block.count; ++n)
-      block.target(first, n) = static_cast<T>(std::bit_cast<Word>(loadWord(words + n * rowBytes)));
+      block.target(first, n) =
+          static_cast<T>(std::bit_cast<Word>(base + loadWord(words + n * rowBytes)));
   } else if (std::integral<T> || column.decimals == 0) {
     fillInPairs(column, block, first, [](std::uint64_t a, std::uint64_t b) {
       return std::array{std::bit_cast<Word>(a), std::bit_cast<Word>(b)};

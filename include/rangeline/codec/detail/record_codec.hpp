@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "rangeline/codec/detail/block_decoding.hpp"
+#include "rangeline/codec/detail/key_column.hpp"
 #include "rangeline/codec/detail/member_defaults.hpp"
 #include "rangeline/codec/key_codec.hpp"
 #include "rangeline/codec/value_codec.hpp"
@@ -28,6 +29,11 @@ class KeyFormat {
   /// Appends `key`, or only its first `parts` parts, as `appendKey` does.
   virtual absl::Status append(const K& key, std::string& out, std::size_t parts) const = 0;
   virtual absl::Status read(std::string_view bytes, K& key) const = 0;
+
+  /// Decodes the keys of many rows at once. False as `ValueFormat::readBlock` is.
+  virtual bool readBlock(const KeyColumn& /*keys*/, const RowBlock& /*block*/, K& /*first*/) const {
+    return false;
+  }
 };
 
 template <class K>
@@ -41,6 +47,22 @@ class DefaultKeyFormat final : public KeyFormat<K> {
     ByteReader in(bytes);
     RANGELINE_DETAIL_TRY(readKey(in, key));
     return in.finished() ? absl::OkStatus() : damaged("a stored key");
+  }
+
+  bool readBlock(const KeyColumn& keys, const RowBlock& block, K& first) const override {
+    if constexpr (Integer<K> && !HostCoded<K, KeyCodec>) {
+      if (keys.numberBytes == sizeof(K)) {
+        Column numbers = keys.cells;
+        if (std::is_signed_v<K>) numbers.base += kTopBit<K>;
+        readNumbers(numbers, block, first);
+        return true;
+      }
+    }
+    KeyBytes room;
+    for (std::size_t n = 0; n < block.count; ++n) {
+      if (!read(keys.at(block.first + n, room), block.target(first, n)).ok()) return false;
+    }
+    return true;
   }
 };
 

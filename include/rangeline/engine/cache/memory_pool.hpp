@@ -10,24 +10,27 @@
 
 namespace rangeline::detail {
 
-/// A tail or a cache, as a `MemoryPool` sees it. Any thread may call these.
-class MemoryHolder {
+/// A mirror's part of the cache, as a `MemoryPool` sees it. Any thread may call it.
+class CacheHolder {
  public:
-  virtual ~MemoryHolder() = default;
+  virtual ~CacheHolder() = default;
+
+  /// Moves the clock's hand through its pages until that has freed `bytes`. False if the hand has
+  /// passed them all.
+  virtual bool sweep(std::size_t bytes) = 0;
+};
+
+/// A mirror's tails, as a `MemoryPool` sees them. Any thread may call these.
+class TailHolder {
+ public:
+  virtual ~TailHolder() = default;
 
   /// The bytes that it could give back.
   virtual std::size_t heldBytes() const = 0;
-  /// A count that grows as it is used.
+
+  /// A count that grows as it is written.
   virtual std::uint64_t uses() const = 0;
-};
 
-class CacheHolder : public MemoryHolder {
- public:
-  virtual void shrinkTo(std::size_t bytes) = 0;
-};
-
-class TailHolder : public MemoryHolder {
- public:
   /// Takes the mirror's write lock, unless some thread has it, even this one.
   virtual bool tryLock() = 0;
   /// Gives back a little memory, or else holds none from then on. It ends the `tryLock`.
@@ -36,10 +39,10 @@ class TailHolder : public MemoryHolder {
 
 /// Chooses who gives back memory, so that each holder comes to have a share in proportion to its
 /// recent use. Not thread-safe.
-class HolderRanking {
+class TailRanking {
  public:
-  void add(MemoryHolder& holder) { entries_.push_back({&holder, holder.uses()}); }
-  void remove(const MemoryHolder& holder) {
+  void add(TailHolder& holder) { entries_.push_back({&holder, holder.uses()}); }
+  void remove(const TailHolder& holder) {
     std::erase_if(entries_, [&](const Entry& entry) { return entry.holder == &holder; });
   }
 
@@ -66,7 +69,7 @@ class HolderRanking {
   }
 
   /// The next of those that were ranked, from the most idle on, and then null.
-  MemoryHolder* next() {
+  TailHolder* next() {
     Entry* idlest = nullptr;
     for (Entry& entry : entries_) {
       if (entry.bytesPerUse > (idlest == nullptr ? 0 : idlest->bytesPerUse)) idlest = &entry;
@@ -78,7 +81,7 @@ class HolderRanking {
 
  private:
   struct Entry {
-    MemoryHolder* holder = nullptr;
+    TailHolder* holder = nullptr;
     std::uint64_t forgotten = 0;  ///< the uses that are no longer recent
     double bytesPerUse = 0;
   };
@@ -100,17 +103,21 @@ class MemoryPool {
 
   [[gnu::cold]] void add(CacheHolder& cache) {
     const std::lock_guard lock(mutex_);
-    caches_.add(cache);
+    caches_.push_back(&cache);
   }
   [[gnu::cold]] void add(TailHolder& tail) {
     const std::lock_guard lock(mutex_);
     tails_.add(tail);
   }
-  /// A tail that was locked before this call may still be shrinking.
-  [[gnu::cold]] void remove(const MemoryHolder& holder) {
+  [[gnu::cold]] void remove(const CacheHolder& cache) {
     const std::lock_guard lock(mutex_);
-    caches_.remove(holder);
-    tails_.remove(holder);
+    std::erase(caches_, &cache);
+  }
+
+  /// A tail that was locked before this call may still be shrinking.
+  [[gnu::cold]] void remove(const TailHolder& tail) {
+    const std::lock_guard lock(mutex_);
+    tails_.remove(tail);
   }
 
   /// Evicts until the caches fit in what the tails leave.
@@ -124,7 +131,7 @@ class MemoryPool {
   TailHolder* chooseTail(const TailHolder* own) {
     const std::lock_guard lock(mutex_);
     tails_.rank();
-    while (auto* tail = static_cast<TailHolder*>(tails_.next())) {
+    while (TailHolder* tail = tails_.next()) {
       if (tail == own || tail->tryLock()) return tail;
     }
     return nullptr;
@@ -133,40 +140,35 @@ class MemoryPool {
   /// Ages the use of all mirrors. Time here is the memory that has been given back.
   void noteFreed(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    age(bytes);
+    freedBytes_ += bytes;
+    if (freedBytes_ < bytes_ / 4) return;
+    freedBytes_ = 0;
+    tails_.decay();
   }
 
  private:
+  /// One hand goes through the pages of all the mirrors in turn, so each keeps what it uses.
   [[gnu::noinline]] void evict() {
+    // One round forgets each page's use, and two more drop it and its key. Readers may undo that.
+    constexpr std::size_t kMostRounds = 4;
     const std::lock_guard lock(mutex_);
-    while (true) {
+    for (std::size_t passed = 0; passed < kMostRounds * caches_.size();) {
       const std::size_t cached = ledger_.cache.get();
       const std::size_t limit = ledger_.cacheLimit();
       if (cached <= limit) return;
-      caches_.rank();
-      auto* cache = static_cast<CacheHolder*>(caches_.next());
-      if (cache == nullptr) return;
-      // Freeing a little more spares the next many additions this lock and the ranking.
-      const std::size_t held = cache->heldBytes();
-      const std::size_t freed = std::min(held, cached - limit + bytes_ / 512);
-      cache->shrinkTo(held - freed);
-      age(freed);
+      // Freeing a little more spares the next many additions this lock.
+      if (caches_[hand_ % caches_.size()]->sweep(cached - limit + bytes_ / 512)) continue;
+      ++hand_;
+      ++passed;
     }
-  }
-
-  void age(std::size_t freedBytes) {
-    freedBytes_ += freedBytes;
-    if (freedBytes_ < bytes_ / 4) return;
-    freedBytes_ = 0;
-    caches_.decay();
-    tails_.decay();
   }
 
   std::size_t bytes_;
   MemoryLedger ledger_;
   std::mutex mutex_;
-  HolderRanking caches_;
-  HolderRanking tails_;
+  std::vector<CacheHolder*> caches_;
+  std::size_t hand_ = 0;
+  TailRanking tails_;
   std::size_t freedBytes_ = 0;  ///< since the last decay
 };
 

@@ -8,7 +8,7 @@ namespace rangeline::detail {
 /// and for what the allocator wastes.
 struct MemoryShares {
   /// The tail's share while the cache has no need of the room. A longer tail makes fewer and fuller
-  /// chunks, and takes longer to recover.
+  /// pages, and takes longer to recover.
   static constexpr std::size_t kLongTailSixteenths = 6;
 
   std::size_t tailAndCache = 0;  ///< the cache has what the tail does not use

@@ -9,7 +9,7 @@
 
 #include "rangeline/engine/boundary/change_source.hpp"
 #include "rangeline/engine/feed/subscriber_queue.hpp"
-#include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/format/current_row.hpp"
 
 namespace rangeline::detail {
 
@@ -37,31 +37,29 @@ class SegmentReader {
         record.key, record.row,          {}, record.origin, record.has(JournalRecord::kIsLatest),
         sequence,   segment_.commitOrder};
     if ((layout != layouts_->current() || layouts_->hasDormantFields()) && !record.row.empty()) {
-      std::string entry;
-      LatestEntry{layout, sequence, record.row}.assignTo(entry);
-      RANGELINE_DETAIL_TRY(toCurrentRow(entry, row_));
-      change.row = row_;
+      RANGELINE_DETAIL_TRY(parsed_.hold(*layouts_, layout, sequence, record.row, {}));
+      change.row = declaredRow(row_);
     }
     if (needsPrevious_ && !record.previous.empty()) {
-      RANGELINE_DETAIL_TRY(toCurrentRow(record.previous, previous_));
-      change.previous = previous_;
+      RANGELINE_DETAIL_TRY(parsed_.parse(*layouts_, record.previous));
+      change.previous = declaredRow(previous_);
     }
     return absl::OkStatus();
   }
 
  private:
-  absl::Status toCurrentRow(std::string_view entry, std::string& out) {
-    RANGELINE_DETAIL_TRY(parsed_.parse(entry, *layouts_));
+  /// Sets `out` to the declared fields of `parsed_`, encoded.
+  std::string_view declaredRow(std::string& out) const {
     out.clear();
     appendEncodedRow(out, layouts_->declaredKinds(), parsed_.values(), 0);
-    return absl::OkStatus();
+    return out;
   }
 
   const RowLayouts* layouts_;
   bool needsPrevious_;
   Segment segment_;
   ByteReader in_{{}};
-  LatestRow parsed_;
+  CurrentRow parsed_;
   std::string row_;
   std::string previous_;
 };

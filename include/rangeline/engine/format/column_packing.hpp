@@ -7,12 +7,14 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 #include "rangeline/engine/format/decimal_scaler.hpp"
+#include "rangeline/rows/unpack.hpp"
 
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/base/detail/status.hpp"
@@ -38,72 +40,59 @@ inline std::uint64_t maskOf(unsigned width) {
   return width == 64 ? ~std::uint64_t{0} : (std::uint64_t{1} << width) - 1;
 }
 
-/// Packs the columns of a chunk, left to right. Reuses its buffers from one to the next.
+/// Packs the columns of some rows, left to right. Reuses its buffers from one to the next.
 class ColumnPacker {
  public:
-  /// Appends column `index` of `runs`, packed.
-  void append(std::string& out, std::span<const Run> runs, std::size_t index, ColumnKind kind) {
-    if (kind == ColumnKind::kBytes) return appendBytes(out, runs, index);
-    cells_.resize(countRows(runs));
-    std::uint64_t* cell = cells_.data();
-    for (const Run& run : runs) cell = copyCells(run.columns[index], run.begin, run.end, cell);
-    if (kind == ColumnKind::kReal) return appendReals(out, index);
-    appendCells(out, index, 0, kind == ColumnKind::kSigned);
+  /// Appends the first columns of `run`, which have these kinds. The first is the head column.
+  void append(std::string& out, std::span<const ColumnKind> kinds, const Run& run) {
+    headBits_.reset();
+    for (std::size_t index = 0; index < kinds.size(); ++index)
+      append(out, kinds[index], run.columns[index], run.begin, run.end);
+  }
+
+  /// Appends the rows in [`begin`, `end`) of one more column.
+  void append(std::string& out, ColumnKind kind, const Column& column, std::size_t begin,
+              std::size_t end) {
+    // One cell is enough to pack a column that is the same in every row.
+    cells_.resize(column.isZero() ? std::min<std::size_t>(1, end - begin) : end - begin);
+    if (kind == ColumnKind::kBytes) return appendBytes(out, column, begin);
+    unpackCells(column, begin, cells_.size(), cells_.data());
+    if (kind == ColumnKind::kReal) return appendReals(out);
+    appendCells(out, 0, kind == ColumnKind::kSigned);
   }
 
  private:
-  void appendReals(std::string& out, std::size_t index) {
+  void appendReals(std::string& out) {
     const unsigned decimals = scaler_.scale(cells_);
     const std::span<const std::uint64_t> exceptions = scaler_.exceptions();
-    appendCells(out, index, decimals | (exceptions.empty() ? 0 : kHasExceptions), decimals > 0);
+    appendCells(out, decimals | (exceptions.empty() ? 0 : kHasExceptions), decimals > 0);
     if (exceptions.empty()) return;
     appendByte(out, static_cast<unsigned>(exceptions.size()));
     for (const std::uint64_t cell : exceptions) appendLittleEndian(out, cell);
   }
 
-  void appendBytes(std::string& out, std::span<const Run> runs, std::size_t index) {
-    const auto isZero = [&](const Run& run) { return run.columns[index].isZero(); };
-    // One cell is enough to pack a column that is the same in every row.
-    const bool isEmpty = std::all_of(runs.begin(), runs.end(), isZero);
-    cells_.assign(isEmpty ? std::min<std::size_t>(1, countRows(runs)) : countRows(runs), 0);
+  void appendBytes(std::string& out, const Column column, std::size_t row) {
     heap_.clear();
     seen_.clear();
-    std::uint64_t* cell = cells_.data();
     std::size_t longest = 0;
     std::string_view last;
     std::uint64_t lastCell = 0;
-    for (const Run& run : runs.first(isEmpty ? 0 : runs.size())) {
-      const Column column = run.columns[index];
-      for (std::size_t row = run.begin; row < run.end; ++row) {
-        const std::string_view bytes = column.bytes(row);
-        if (bytes.size() != last.size() || compareBytes(bytes, last) != 0) {
-          longest = std::max(longest, bytes.size());
-          lastCell = bytes.empty() ? 0 : intern(bytes);
-          last = bytes;
-        }
-        *cell++ = lastCell;
+    for (std::uint64_t& cell : cells_) {
+      const std::string_view bytes = column.bytes(row++);
+      if (bytes.size() != last.size() || compareBytes(bytes, last) != 0) {
+        longest = std::max(longest, bytes.size());
+        lastCell = bytes.empty() ? 0 : intern(bytes);
+        last = bytes;
       }
+      cell = lastCell;
     }
     const auto lengthBits = static_cast<unsigned>(std::bit_width(longest));
     for (std::uint64_t& held : cells_) {
       held = (held >> kCellLengthBits) << lengthBits | static_cast<std::uint32_t>(held);
     }
-    appendCells(out, index, 0, false);
+    appendCells(out, 0, false);
     appendByte(out, lengthBits);
     appendSized(out, heap_);
-  }
-
-  static std::uint64_t* copyCells(Column column, std::size_t begin, std::size_t end,
-                                  std::uint64_t* out) {
-    if (column.isPlain()) {
-      for (std::size_t row = begin; row < end; ++row)
-        *out++ = loadWord(column.bits + row * (column.strideBits / 8));
-    } else if (column.decimals != 0) {
-      for (std::size_t row = begin; row < end; ++row) *out++ = column.cell(row);
-    } else {
-      for (std::size_t row = begin; row < end; ++row) *out++ = column.word(row);
-    }
-    return out;
   }
 
   /// The cell of `bytes` in the heap, where a repeat usually finds its first copy.
@@ -117,7 +106,7 @@ class ColumnPacker {
     return cell;
   }
 
-  void appendCells(std::string& out, std::size_t index, unsigned form, bool isSigned) {
+  void appendCells(std::string& out, unsigned form, bool isSigned) {
     const std::uint64_t flip = isSigned ? kSignBit : 0;
     std::uint64_t least = ~std::uint64_t{0};
     std::uint64_t greatest = 0;
@@ -136,11 +125,10 @@ class ColumnPacker {
         cells_[row] = base + (maskOf(width) - exception) * step;
     }
 
-    const std::string_view bits =
-        packBits(base, step, width, index == kHeadColumn ? headWords_ : words_);
+    const std::string_view bits = packBits(base, step, width, headBits_ ? words_ : headWords_);
     // The field that an index is over repeats the head column, but for its base and step.
-    if (index == kHeadColumn) headBits_ = bits;
-    const bool shares = index != kHeadColumn && width > 0 && bits == headBits_;
+    const bool shares = width > 0 && bits == headBits_;
+    if (!headBits_) headBits_ = bits;
     std::array<char, 2 + 2 * kMaxVarintBytes> header{
         static_cast<char>(form | (shares ? kSharesHeadBits : 0)), static_cast<char>(width)};
     char* end = putVarint(&header[2], zigzag(static_cast<std::int64_t>(base)));
@@ -193,10 +181,10 @@ class ColumnPacker {
   std::string heap_;
   std::vector<std::uint64_t> words_;
   std::vector<std::uint64_t> headWords_;
-  std::string_view headBits_;
+  std::optional<std::string_view> headBits_;  ///< none until the first column is packed
 };
 
-/// Reads the packed columns of a chunk, left to right. Eight readable bytes must follow the last.
+/// Reads some packed columns, left to right. Eight readable bytes must follow the last.
 class ColumnUnpacker {
  public:
   ColumnUnpacker(ByteReader& in, std::size_t rows) : in_(&in), rows_(rows) {}

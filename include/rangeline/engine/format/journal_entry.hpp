@@ -30,6 +30,8 @@ struct JournalEntry {
   Offsets offsets = {};
   /// The first and last key, each after its length, of each span of keys whose tails were sealed.
   std::string_view sealed = {};
+  /// The `StoredIndex::tail` that they are of. With none, they are of the point and range indexes.
+  std::optional<std::uint64_t> sealedTail = {};
   std::uint64_t recordCount = 0;
   std::string_view records = {};
   std::shared_ptr<const std::string> unpacked = {};  ///< holds `records` if they were stored packed
@@ -78,10 +80,11 @@ struct JournalEntry {
     for (std::uint64_t* number : {&layout, &sequenceBefore, &bytesBefore, &writesAfter})
       *number = in.varint();
     const unsigned flags = in.byte();
-    if (flags > (kResetsTopic | kIsPacked)) in.fail();
+    if (flags >= 2 * kNamesTail) in.fail();
     if ((flags & kResetsTopic) != 0) resetTopic = in.sized();
     offsets = Offsets::read(in);
     sealed = in.sized();
+    if ((flags & kNamesTail) != 0) sealedTail = in.varint();
     recordCount = in.varint();
     return flags;
   }
@@ -89,6 +92,7 @@ struct JournalEntry {
  private:
   static constexpr unsigned kResetsTopic = 1;
   static constexpr unsigned kIsPacked = 2;
+  static constexpr unsigned kNamesTail = 4;
 
   /// All but the records, with room for `moreBytes`.
   std::string encodeHeader(unsigned flags, std::size_t moreBytes) const {
@@ -97,10 +101,11 @@ struct JournalEntry {
     out.reserve(kUsualHeaderBytes + sealed.size() + moreBytes);
     for (const std::uint64_t number : {layout, sequenceBefore, bytesBefore, writesAfter})
       appendVarint(out, number);
-    appendByte(out, flags | (resetTopic ? kResetsTopic : 0));
+    appendByte(out, flags | (resetTopic ? kResetsTopic : 0) | (sealedTail ? kNamesTail : 0));
     if (resetTopic) appendSized(out, *resetTopic);
     offsets.appendTo(out);
     appendSized(out, sealed);
+    if (sealedTail) appendVarint(out, *sealedTail);
     appendVarint(out, recordCount);
     return out;
   }

@@ -21,14 +21,16 @@ struct JournalRecord {
   /// Its effects are a rank and a `RetractedRow`. Any value is that of an older row, which becomes
   /// the current one and joins no range index.
   static constexpr unsigned kIsRetraction = 64;
-  static constexpr unsigned kHasEffects = kHasValue | kIsTimedDelete | kIsRetraction;
+  /// Its effects start with what it moves in the secondary indexes.
+  static constexpr unsigned kHasMoves = 128;
+  static constexpr unsigned kHasEffects = kHasValue | kIsTimedDelete | kIsRetraction | kHasMoves;
 
   unsigned flags = 0;
   std::string_view key = {};
   std::string_view row = {};
-  /// The point index's rank, then each range index's range value and id, each after its length.
+  /// What the indexes took from it, which only `Edit` reads.
   std::string_view effects = {};
-  /// The key's entry in the point index, if it had one and that was looked up.
+  /// The key's `CurrentRow`, encoded, if it had one and a reader of changes needs it.
   std::string_view previous = {};
   std::string_view origin = {};  ///< a `RecordOrigin`, or empty
 
@@ -48,7 +50,7 @@ struct JournalRecord {
 
   [[gnu::always_inline]] static JournalRecord read(ByteReader& in) {
     const unsigned flags = in.byte();
-    if (flags >= 2 * kIsRetraction) in.fail();
+
     const auto part = [&](unsigned flag) __attribute__((always_inline)) {
       return (flags & flag) != 0 ? in.sized() : std::string_view();
     };

@@ -1,6 +1,6 @@
 #pragma once
 
-// The records of a journal entry, packed by column as a chunk's rows are. They then take about a
+// The records of a journal entry, packed by column as a page's rows are. They then take about a
 // fifth of the room, and a store that rewrites what it holds has that much less to rewrite.
 // docs/file-format.md gives the bytes.
 
@@ -85,9 +85,7 @@ class RecordPacker {
       columns.push_back(Column::strided(cells_.data(), width, index, records.data()));
     if (!isLogged) columns[RecordColumns::kPrevious] = columns[RecordColumns::kOrigin] = {};
 
-    const Run all{{}, columns.data(), 0, count};
-    for (std::size_t index = 0; index < width; ++index)
-      packer_.append(out, {&all, 1}, index, kinds_[index]);
+    packer_.append(out, kinds_, {{}, columns.data(), 0, count});
     out.append(kWordBytes, '\0');
   }
 

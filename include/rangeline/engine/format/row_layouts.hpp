@@ -20,10 +20,6 @@
 
 namespace rangeline::detail {
 
-/// Rows of up to this many columns need no allocation to be read.
-inline constexpr std::size_t kInlineColumns = 12;
-using Columns = absl::InlinedVector<Column, kInlineColumns>;
-
 /// The field ids of each version of a mirror's value, the current one last.
 using Layouts = std::vector<std::vector<std::uint64_t>>;
 

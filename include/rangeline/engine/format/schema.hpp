@@ -16,7 +16,7 @@ namespace rangeline::detail {
 /// The parts that every mirror has. Its indexes take the numbers that follow.
 inline constexpr std::uint64_t kCheckpointPart = 0;
 inline constexpr std::uint64_t kJournalPart = 1;
-inline constexpr std::uint64_t kLatestPart = 2;
+inline constexpr std::uint64_t kPointPart = 2;
 
 struct SchemaIndex {
   IndexSpec spec;
@@ -36,7 +36,7 @@ struct Schema {
   IndexSpec point;
   std::vector<SchemaIndex> indexes;
   bool hasChangelog = false;
-  std::uint64_t nextPart = kLatestPart + 1;
+  std::uint64_t nextPart = kPointPart + 1;
   std::vector<std::uint64_t> garbage;  ///< parts whose entries are still to be deleted
 
   KeySpace space(std::uint64_t part) const { return {id, part}; }

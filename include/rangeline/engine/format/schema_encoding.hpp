@@ -58,7 +58,7 @@ inline bool isCoherent(const FieldSpec& field) {
 /// Whether every number in `schema` is one that the rest of the library can act on.
 inline bool isCoherent(const Schema& schema) {
   bool coherent = schema.id > 0 && schema.id <= KeySpace::kMaxMirror && !schema.layouts.empty() &&
-                  schema.nextPart > kLatestPart && schema.nextPart <= KeySpace::kMaxPart;
+                  schema.nextPart > kPointPart && schema.nextPart <= KeySpace::kMaxPart;
   for (const FieldSpec& field : schema.fields) coherent &= isCoherent(field);
   for (const std::vector<std::uint64_t>& layout : schema.layouts)
     coherent &= areDistinctWithin(layout, 0, schema.fields.size());
@@ -68,7 +68,7 @@ inline bool isCoherent(const Schema& schema) {
     parts.push_back(part);
     coherent &= spec.kind <= IndexKind::kFold && spec.duplicates <= Duplicates::kVersioned;
   }
-  return coherent && areDistinctWithin(std::move(parts), kLatestPart + 1, schema.nextPart);
+  return coherent && areDistinctWithin(std::move(parts), kPointPart + 1, schema.nextPart);
 }
 
 /// Tagged records follow a schema's members, so that it can grow. This one is a field's widening.

@@ -1,100 +1,98 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
-#include "rangeline/engine/format/journal_record.hpp"
 
-#include "rangeline/engine/boundary/table_spec.hpp"
-#include "rangeline/engine/format/key_space.hpp"
 #include "rangeline/engine/format/row_layouts.hpp"
 #include "rangeline/engine/format/schema.hpp"
-#include "rangeline/rows/replacement.hpp"
+#include "rangeline/engine/format/stored_index.hpp"
 
 namespace rangeline::detail {
-
-/// One index of an open mirror.
-struct StoredIndex {
-  IndexSpec spec;
-  KeySpace space;
-  std::size_t slot = 0;    ///< its place in `TableFormat::ranges`, or in `others`
-  std::size_t number = 0;  ///< see `TableSpec`
-  std::size_t width = 0;   ///< the columns in a row of a range index
-  Replacement replacement;
-};
 
 /// Where a mirror's entries lie in its store, and which columns their rows have.
 struct TableFormat {
   /// `declared` gives the indexes their numbers.
-  [[gnu::cold]] TableFormat(const Schema& schema, const TableSpec& declared)
+  [[gnu::cold]] TableFormat(const Schema& schema, const TableSpec& declared, std::size_t pageRows)
       : layouts(schema.fields, schema.layouts),
-        latest(schema.space(kLatestPart)),
         firstKey(schema.space(0).first()),
         limitKey(schema.space(schema.nextPart).first()) {
-    const std::size_t columns = layouts.rowKinds(layouts.current(), false).size();
-    for (const auto& [spec, part] : schema.indexes) {
-      std::vector<StoredIndex>& list = spec.kind == IndexKind::kRange ? ranges : others;
-      const Replacement replacement{spec.duplicates, columns};
-      list.push_back({spec, schema.space(part), list.size(), declared.numberOf(spec.name),
-                      columns + (replacement.hasLastCell() ? 1 : 0), replacement});
-    }
-  }
-
-  /// The index of that name, or null.
-  const StoredIndex* storedIndex(std::string_view name) const {
-    for (const std::vector<StoredIndex>* list : {&ranges, &others}) {
-      for (const StoredIndex& index : *list) {
-        if (index.spec.name == name) return &index;
+    const auto partsOf = [&](auto... kinds) {
+      std::vector<StoredPart> parts;
+      for (const auto& [spec, part] : schema.indexes) {
+        if (((spec.kind == kinds) || ...))
+          parts.push_back({spec, schema.space(part), parts.size(), declared.numberOf(spec.name)});
       }
+      return parts;
+    };
+    const auto add = [&](StoredPart part) -> StoredIndex& {
+      StoredIndex& index = indexes.emplace_back(StoredIndex{std::move(part), indexes.size()});
+      index.kinds = layouts.rowKinds(layouts.current(), true);
+      index.layouts = &layouts;
+      index.pageRows = pageRows;
+      return index;
+    };
+    add({schema.point, schema.space(kPointPart)});
+    for (StoredPart& part : partsOf(IndexKind::kRange)) {
+      StoredIndex& index = add(std::move(part));
+      index.replacement = {index.spec.duplicates, index.kinds.size() - 1};
+      index.kinds = layouts.rowKinds(layouts.current(), index.replacement.hasLastCell());
+      const bool isUnique = index.replacement.isOn() && !index.replacement.hasIds();
+      index.merging = isUnique ? Merging::kReplaceByRange : Merging::kByPlace;
     }
-    return nullptr;
-  }
-
-  /// The versioned index, or null.
-  const StoredIndex* versionedIndex() const {
+    const std::size_t firstSecondary = indexes.size();
+    for (StoredPart& part : partsOf(IndexKind::kSecondary)) {
+      StoredIndex& index = add(std::move(part));
+      index.kinds = SecondaryEntry::kKinds;
+      index.layouts = nullptr;
+    }
+    ranges = std::span(indexes).subspan(1, firstSecondary - 1);
+    secondaries = std::span(indexes).subspan(firstSecondary);
+    processors = partsOf(IndexKind::kCustom, IndexKind::kFold);
     for (const StoredIndex& index : ranges) {
-      if (index.replacement.isVersioned()) return &index;
+      if (index.replacement.isVersioned()) versioned = &index;
     }
-    return nullptr;
   }
 
-  /// The encoded range value and id of the row that `record` adds to a range index, or deletes or
-  /// retracts there. The range value is empty if there is no such row.
-  std::pair<std::string_view, std::string_view> rowOf(const JournalRecord& record,
-                                                      const StoredIndex& index) const {
-    if (!record.has(JournalRecord::kHasEffects)) return {};
-    ByteReader effects(record.effects);
-    std::pair<std::string_view, std::string_view> row{effects.sized(), {}};
-    if (record.has(JournalRecord::kIsTimedDelete))
-      return index.replacement.isVersioned() ? row : decltype(row)();
-    for (std::size_t slot = 0; slot <= index.slot; ++slot) {
-      if (record.has(JournalRecord::kIsRetraction)) {
-        row.first = RetractedRow::read(effects).range;
-      } else {
-        row = {effects.sized(),
-               ranges[slot].replacement.hasIds() ? effects.sized() : std::string_view()};
-      }
-    }
-    return row;
+  TableFormat(const TableFormat&) = delete;
+  TableFormat& operator=(const TableFormat&) = delete;
+  ~TableFormat() = default;
+
+  const StoredIndex& point() const { return indexes.front(); }
+
+  /// The range or secondary index of that name, or null.
+  const StoredIndex* storedIndex(std::string_view name) const {
+    return named(std::span(indexes).subspan(1), name);
   }
 
-  /// The rank of `record`. That of a put to a versioned index is its time there, which the journal
-  /// does not hold twice.
-  std::string_view rankOf(const JournalRecord& record) const {
-    const StoredIndex* versioned = versionedIndex();
-    return versioned != nullptr && !record.has(JournalRecord::kIsRetraction)
-               ? rowOf(record, *versioned).first
-               : ByteReader(record.effects).sized();
+  /// The custom processor or fold of that name, or null.
+  const StoredPart* storedProcessor(std::string_view name) const {
+    return named(std::span(processors), name);
   }
+
+  /// Whether the record with the greatest rank by a field is current; see `withLatestBy`.
+  bool isRankedByField() const { return !point().spec.source.type.empty(); }
 
   RowLayouts layouts;
-  KeySpace latest;  ///< the point index
-  std::vector<StoredIndex> ranges;
-  std::vector<StoredIndex> others;  ///< secondary indexes, custom processors and folds
-  std::string firstKey;             ///< all the entries lie in [`firstKey`, `limitKey`)
+  std::vector<StoredIndex> indexes;  ///< the point index, the range indexes, the secondary ones
+  std::span<const StoredIndex> ranges;
+  std::span<const StoredIndex> secondaries;
+  const StoredIndex* versioned = nullptr;
+  std::vector<StoredPart> processors;  ///< custom processors and folds, whose entries are raw
+  std::string firstKey;                ///< all the entries lie in [`firstKey`, `limitKey`)
   std::string limitKey;
+
+ private:
+  template <class Part>
+  static const Part* named(std::span<const Part> parts, std::string_view name) {
+    for (const Part& part : parts) {
+      if (part.spec.name == name) return &part;
+    }
+    return nullptr;
+  }
 };
 
 }  // namespace rangeline::detail

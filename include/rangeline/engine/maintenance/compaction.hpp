@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -29,12 +31,25 @@ inline absl::Status finishSweeps(Engine& engine) {
   }
 }
 
+/// Rewrites as pages the current values and secondary entries of older formats. Other writes go on
+/// between its steps.
+inline absl::Status repackOldEntries(Engine& engine) {
+  for (const StoredIndex& index : engine.table().indexes) {
+    for (std::optional<std::string> from = ""; from && !index.isHistory();) {
+      const WriteLock lock(engine);
+      RANGELINE_DETAIL_TRY(lock.status());
+      RANGELINE_DETAIL_TRY(engine.repack(index, from));
+    }
+  }
+  return absl::OkStatus();
+}
+
 /// Frees the trimmed rows and seals the tail, and then compacts the journal, the point index and
 /// each other index. Each of those is one step of progress.
 inline absl::Status compactMirror(Engine& engine, const ProgressCallback& onProgress) {
   const Schema& schema = engine.schema();
   std::vector<std::pair<std::uint64_t, std::uint64_t>> parts{{kCheckpointPart, kJournalPart},
-                                                             {kLatestPart, kLatestPart}};
+                                                             {kPointPart, kPointPart}};
   for (const SchemaIndex& index : schema.indexes) parts.emplace_back(index.part, index.part);
   ProgressReport report{engine.table().name, 0, 1 + parts.size()};
   const auto finishStep = [&] {
@@ -43,6 +58,7 @@ inline absl::Status compactMirror(Engine& engine, const ProgressCallback& onProg
   };
   RANGELINE_DETAIL_TRY(finishSweeps(engine));
   RANGELINE_DETAIL_TRY(flushMirror(engine));
+  RANGELINE_DETAIL_TRY(repackOldEntries(engine));
   finishStep();
   for (const auto& [first, last] : parts) {
     RANGELINE_DETAIL_TRY(

@@ -31,8 +31,7 @@ class FoldTargets {
         return refusal(target, "is in another store, so the two cannot commit together");
       if (target.table().name == source_) return refusal(target, "is this mirror itself");
       if (reachesSource(target)) return refusal(target, "feeds this mirror, which makes a cycle");
-      if (target.table().versionedIndex() != nullptr ||
-          !target.table().spec.point.source.type.empty())
+      if (target.table().versioned != nullptr || target.table().isRankedByField())
         return refusal(target, "is versioned or has withLatestBy, so a new total might lose");
     }
     return targets.empty() ? absl::OkStatus() : lock_.emplace(targets).status();
@@ -92,7 +91,7 @@ class FoldTargets {
             "that migration again",
             quote(target.table().name));
       }
-      target.tailWriter().expectKeysToRecur();
+
       const IndexIdentity* index = fold->index();
       source.folds().push_back(
           {fold, &target, index == nullptr ? nullptr : source.table().storedIndex(index->name)});

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/seal/history_loader.hpp"
+#include "rangeline/engine/seal/tail_loader.hpp"
 #include "rangeline/engine/table/write_lock.hpp"
 
 namespace rangeline::detail {
@@ -92,7 +92,7 @@ class HistoryCopier {
         target_(&target),
         index_(&index),
         fields_(source, target),
-        loader_(target.table(), index) {}
+        loader_(index) {}
 
   /// Copies `rows`. They come key by key, in ascending places, and the target has none of them.
   absl::Status copy(RunSource& rows) {
@@ -100,8 +100,7 @@ class HistoryCopier {
       RANGELINE_DETAIL_TRY(rows.next(run));
       if (run.empty()) return commitStep();
       RANGELINE_DETAIL_TRY(add(run));
-      if (bytes_ >= SealStep::kMostBytes || loader_.keyCount() >= SealStep::kMostKeys)
-        RANGELINE_DETAIL_TRY(commitStep());
+      if (loader_.memoryBytes() >= SealStep::kMostBytes) RANGELINE_DETAIL_TRY(commitStep());
     }
   }
 
@@ -116,20 +115,17 @@ class HistoryCopier {
       appendEncodedRow(row_, kinds, values, row);
       loader_.add(run.key, placeOf(run.columns, row), row_,
                   index_->replacement.hasIds() ? run.columns[rule.lastColumn].bytes(row) : "");
-      bytes_ += row_.size() + index_->width * kWordBytes;
     }
     return absl::OkStatus();
   }
 
   absl::Status commitStep() {
-    const SealStep step{.keys = loader_.sortedKeys()};
     const WriteLock lock(*target_);
     RANGELINE_DETAIL_TRY(lock.status());
-    // Sealing a key ends its own tail, so there must be none.
+    // What the target's own tail removes or replaces must not reach these rows.
     RANGELINE_DETAIL_TRY(target_->flush());
-    if (!step.keys.empty()) RANGELINE_DETAIL_TRY(target_->seal(step));
-    loader_.clear();
-    bytes_ = 0;
+    while (const std::optional<SealStep> step = loader_.takeStep())
+      RANGELINE_DETAIL_TRY(target_->seal(*step));
     return absl::OkStatus();
   }
 
@@ -137,8 +133,7 @@ class HistoryCopier {
   Engine* target_;
   const StoredIndex* index_;
   FieldMapping fields_;
-  HistoryLoader loader_;
-  std::size_t bytes_ = 0;
+  TailLoader loader_;
   std::string row_;
 };
 

@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -62,15 +61,20 @@ class HistoryEraser {
     if (run.empty()) return absl::OkStatus();
     if (guard_ != nullptr) RANGELINE_DETAIL_TRY(guard_->check(indexOf(*engines_.back()), run));
     erased_.add(run, engines_.back()->table().layouts);
-    RemovedSpan span{run.place(0), run.place(run.size() - 1)};
-    // A row that lands between these later has a higher number than all of them.
+    Selected selected{
+        {std::string(run.key), {run.place(0), placeAfter(run.place(run.size() - 1))}}};
     for (std::size_t row = run.begin; row < run.end; ++row)
-      span.lastSequence = std::max(span.lastSequence, run.columns[kSequenceColumn].word(row));
+      selected.lastSequence =
+          std::max(selected.lastSequence, run.columns[kSequenceColumn].word(row));
     // The rows before the one in force at the cutoff are trimmed, and must not take its place.
-    if (isBefore(span.first, placeBefore(cutoff_))) span = {{}, span.last, kLastSequence};
-    removals_[std::string(run.key)].spans.push_back(std::move(span));
+    if (isBefore(run.place(0), placeBefore(cutoff_))) {
+      selected.span.places.from = {};
+      selected.lastSequence = kLastSequence;
+    }
+    if (selected_.empty() || selected_.back().span.key != run.key) ++stepKeys_;
+    selected_.push_back(std::move(selected));
     stepRows_ += run.size();
-    const bool isFull = stepRows_ >= kMostStepRows || removals_.size() >= SealStep::kMostKeys;
+    const bool isFull = stepRows_ >= kMostStepRows || stepKeys_ >= SealStep::kMostKeys;
     return isFull ? commitStep() : absl::OkStatus();
   }
 
@@ -88,6 +92,13 @@ class HistoryEraser {
 
  private:
   static constexpr std::size_t kMostStepRows = 32'768;
+
+  /// Rows to remove. One that lands among them later has a higher number than all of them, and
+  /// stays.
+  struct Selected {
+    RemovedSpan span;
+    std::uint64_t lastSequence = 0;
+  };
 
   const StoredIndex& indexOf(const Engine& engine) const {
     return *engine.table().storedIndex(index_);
@@ -108,28 +119,50 @@ class HistoryEraser {
   }
 
   absl::Status commitStep() {
-    for (auto& [key, removal] : removals_) {
-      std::sort(
-          removal.spans.begin(), removal.spans.end(),
-          [](const RemovedSpan& a, const RemovedSpan& b) { return isBefore(a.first, b.first); });
-    }
+    std::ranges::sort(selected_, [](const Selected& a, const Selected& b) {
+      return isBefore(a.span.from(), b.span.from());
+    });
     for (Engine* engine : engines_) RANGELINE_DETAIL_TRY(commitStepTo(*engine));
-    removals_.clear();
-    stepRows_ = 0;
+    selected_.clear();
+    stepRows_ = stepKeys_ = 0;
     return absl::OkStatus();
   }
 
   absl::Status commitStepTo(Engine& engine) {
     const WriteLock lock(engine);
     RANGELINE_DETAIL_TRY(lock.status());
-    SealStep step;
+    const StoredIndex& index = indexOf(engine);
+    RANGELINE_DETAIL_ASSIGN(const auto removed, spareNewcomers(engine.view(), index));
+    SealStep step = SealStep::removing(engine.live().state().tails[index.tail], removed);
     step.isErasure = true;
-    for (auto& [key, removal] : removals_) {
-      removal.slot = indexOf(engine).slot;
-      const Cow<KeyTail>* tail = engine.live().state().tail.find(key);
-      step.add({key, tail == nullptr ? nullptr : &**tail, &removal});
+    return engine.seal(step);
+  }
+
+  /// The selected spans, cut around the rows that have landed in them since.
+  absl::StatusOr<std::vector<RemovedSpan>> spareNewcomers(const TableView& view,
+                                                          const StoredIndex& index) const {
+    std::vector<RemovedSpan> removed;
+    PageReader pages(view, index);
+    IndexReader rows(pages);
+    for (const auto& [span, lastSequence] : selected_) {
+      removed.push_back(span);
+      if (lastSequence == kLastSequence) continue;
+      rows.start({span.from(), span.to()});
+      Run run;
+      do {
+        RANGELINE_DETAIL_TRY(rows.next(run));
+        for (std::size_t n = 0; n < run.size(); ++n) {
+          if (run.columns[kSequenceColumn].word(run.row(n)) <= lastSequence) continue;
+          removed.back().places.to = run.place(n);
+          // A span takes in all the rows of its first range value if those replace each other.
+          const bool isUnique = index.merging == Merging::kReplaceByRange;
+          removed.push_back(
+              {span.key,
+               {isUnique ? afterEquals(run.place(n)) : placeAfter(run.place(n)), span.places.to}});
+        }
+      } while (!run.empty());
     }
-    return step.keys.empty() ? absl::OkStatus() : engine.seal(step);
+    return removed;
   }
 
   std::vector<Engine*> engines_;
@@ -138,7 +171,8 @@ class HistoryEraser {
   TierGuard* guard_;
   ErasedExtent erased_;
   std::optional<Mark> spared_;  ///< the spared row of the last key that was looked at
-  std::map<std::string, Removal> removals_;
+  std::vector<Selected> selected_;
+  std::size_t stepKeys_ = 0;
   std::size_t stepRows_ = 0;
 };
 

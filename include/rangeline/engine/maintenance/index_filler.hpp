@@ -4,15 +4,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
+#include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
 #include "rangeline/engine/catalog/widened_range_value.hpp"
-#include "rangeline/engine/format/secondary_entry.hpp"
+#include "rangeline/engine/read/current_reader.hpp"
 #include "rangeline/engine/read/open_source.hpp"
-#include "rangeline/engine/seal/history_builder.hpp"
+#include "rangeline/engine/seal/tail_loader.hpp"
 #include "rangeline/engine/table/engine.hpp"
 #include "rangeline/engine/table/pending_entries.hpp"
 #include "rangeline/scan/row_stream.hpp"
@@ -29,8 +33,9 @@ class IndexFiller {
         coder_(&coder),
         source_(&source),
         target_(target),
-        index_(target->ranges.empty() ? &target->others.front() : &target->ranges.front()),
-        histories_(target, declared.chunkRows) {}
+        index_(target->processors.empty() ? &target->indexes.back() : &target->processors.front()),
+        current_(source),
+        loader_(target->indexes.back()) {}
 
   absl::Status run() {
     constexpr std::size_t kMostStepBytes = std::size_t{4} << 20;
@@ -45,7 +50,8 @@ class IndexFiller {
       }
     }
     RANGELINE_DETAIL_TRY(rows.error());
-    return finishStep();
+    RANGELINE_DETAIL_TRY(finishStep());
+    return loader_.sealInto(target_);
   }
 
   /// The cutoff of the source, if the new index orders its rows alike and so takes that over, with
@@ -68,6 +74,15 @@ class IndexFiller {
  private:
   using Input = RecordCoder::Input;
 
+  /// A row of the new index. Those of one key come in any order.
+  struct Row {
+    std::string key;
+    std::uint64_t sequence = 0;
+    std::string range = {};
+    std::string id = {};
+    std::string value = {};
+  };
+
   /// The range index that the rows come from, or null for the point index.
   const StoredIndex* sourceIndex() const {
     const std::optional<std::string>& from = declared_->migration.fills.at(index_->spec.name);
@@ -85,7 +100,7 @@ class IndexFiller {
     const bool isCustom = index_->spec.kind == IndexKind::kCustom;
     if (isCustom && run.key != key_) RANGELINE_DETAIL_TRY(enterKey(run.key));
     RANGELINE_DETAIL_TRY(coder_->decodeValue(run.values(), at));
-    HistoryBuilder::Row row{std::string(run.key), placeOf(run.columns, at).sequence};
+    Row row{std::string(run.key), placeOf(run.columns, at).sequence};
     appendEncodedRow(row.value, target_->layouts.valueKinds(target_->layouts.current()),
                      run.values(), at);
     RANGELINE_DETAIL_TRY(coder_->encode(index_->number, Input::kSource, row.range));
@@ -98,9 +113,9 @@ class IndexFiller {
     }
     if (row.range.empty()) return absl::OkStatus();
     if (index_->spec.kind == IndexKind::kSecondary) {
-      writes_.push_back(secondaryEntry(index_->space, row.range, row.key));
+      loader_.add(SecondaryEntry{row.range, row.key});
     } else {
-      histories_.add(std::move(row));
+      rows_.push_back(std::move(row));
     }
     return absl::OkStatus();
   }
@@ -108,19 +123,59 @@ class IndexFiller {
   /// A custom processor is given each row's key, and told which row is its current value.
   absl::Status enterKey(std::string_view key) {
     key_ = key;
-    std::string buffer;
-    RANGELINE_DETAIL_ASSIGN(const auto latest, source_->findLatest(key, nullptr, buffer));
-    latestSequence_ = sequenceOfLatest(latest);
+    CurrentRow current;
+    RANGELINE_DETAIL_TRY(current_.find(key, current));
+    latestSequence_ = current.sequence();
     return coder_->decodeKey(key);
   }
 
-  absl::Status finishStep() {
-    if (entries_) writes_ = std::exchange(entries_, nullptr)->takeWrites();
-    if (index_->spec.kind == IndexKind::kRange) {
-      RANGELINE_DETAIL_ASSIGN(writes_, histories_.takeWrites());
+  /// Loads the step's rows of a range index in the order in which they arrived, which decides what
+  /// replaces what.
+  [[gnu::cold]] absl::Status loadHistories() {
+    std::vector<std::size_t> order(rows_.size());
+    std::iota(order.begin(), order.end(), 0);
+    sortRows(order, [&](std::size_t a, std::size_t b) {
+      return std::tie(rows_[a].key, rows_[a].sequence) < std::tie(rows_[b].key, rows_[b].sequence);
+    });
+    const TableView sealed{target_, TableState::empty(*target_), target_->store->snapshot()};
+    PageReader pages(sealed, target_->indexes.back());
+    for (const std::size_t n : order) {
+      const Row& row = rows_[n];
+      PlaceView place = placeBefore(row.range);
+      place.sequence = row.sequence;
+      RANGELINE_DETAIL_ASSIGN(const bool isLost,
+                              row.key == lastSealedKey_ ? isReplaced(pages, row, place) : false);
+      if (!isLost) loader_.add(row.key, place, row.value, row.id);
     }
+    if (!rows_.empty()) lastSealedKey_ = rows_.back().key;
+    rows_.clear();
+    return absl::OkStatus();
+  }
+
+  /// Whether a sealed row replaces this one. A tail replaces what is sealed, but here the sealed
+  /// row may be the one that arrived later.
+  static absl::StatusOr<bool> isReplaced(PageReader& pages, const Row& row, PlaceView place) {
+    const Replacement& rule = pages.index().replacement;
+    IndexReader later(pages);
+    if (rule.isOn()) later.start({{row.key, place}, Edge{row.key, afterEquals(place)}});
+    for (Run run;;) {
+      RANGELINE_DETAIL_TRY(later.next(run));
+      if (run.empty()) return false;
+      for (std::size_t at = run.begin; at < run.end; ++at) {
+        if (!rule.hasIds() || run.columns[rule.lastColumn].bytes(at) == row.id) return true;
+      }
+    }
+  }
+
+  absl::Status finishStep() {
+    if (entries_)
+      RANGELINE_DETAIL_TRY(target_->store->write(std::exchange(entries_, nullptr)->takeWrites()));
+    const bool isHistory = !rows_.empty();
+    if (isHistory) RANGELINE_DETAIL_TRY(loadHistories());
+    // Secondary entries come in no order, so the more that wait, the fewer pages are written twice.
+    if (isHistory || loader_.memoryBytes() > declared_->memoryBytes / 4)
+      RANGELINE_DETAIL_TRY(loader_.sealInto(target_));
     bytes_ = 0;
-    RANGELINE_DETAIL_TRY(target_->store->write(std::exchange(writes_, {})));
     report_.subject = index_->spec.name;
     if (declared_->migration.onProgress) declared_->migration.onProgress(report_);
     return absl::OkStatus();
@@ -130,9 +185,11 @@ class IndexFiller {
   RecordCoder* coder_;
   const TableView* source_;
   std::shared_ptr<const Table> target_;
-  const StoredIndex* index_;
-  HistoryBuilder histories_;
-  StoreBatch writes_;
+  const StoredPart* index_;
+  CurrentReader current_;
+  TailLoader loader_;
+  std::vector<Row> rows_;
+  std::optional<std::string> lastSealedKey_;
   std::shared_ptr<PendingEntries> entries_;
   std::size_t bytes_ = 0;
   ProgressReport report_;
@@ -150,7 +207,8 @@ inline absl::Status fillIndex(const TableDeclaration& declared, RecordCoder& cod
   next.indexes = engine.schema().indexes;
   source.table = std::make_shared<const Table>(stored.store, stored.name, next, next.spec());
   next.indexes = {index};
-  const auto target = std::make_shared<const Table>(stored.store, stored.name, next, declared.spec);
+  const auto target = std::make_shared<const Table>(stored.store, stored.name, next, declared.spec,
+                                                    declared.chunkRows);
   IndexFiller filler(declared, coder, source, target);
   RANGELINE_DETAIL_TRY(annotate(filler.run(), "filling index " + quote(index.spec.name)));
   const std::string cutoff = filler.inheritedCutoff();

@@ -13,7 +13,7 @@ namespace rangeline::detail {
 inline bool hasWholeRecords(const JournalEntry& entry, const RowLayouts& layouts) {
   if (!layouts.has(entry.layout)) return false;
   Columns columns(layouts.valueKinds(entry.layout).size());
-  LatestRow previous;
+  CurrentRow previous;
   bool allParse = true;
   const bool isWhole = entry.forEachRecord([&](std::uint64_t, const JournalRecord& record) {
     ByteReader row(record.row);
@@ -21,7 +21,7 @@ inline bool hasWholeRecords(const JournalEntry& entry, const RowLayouts& layouts
       holdEncodedRow(row, layouts.valueKinds(entry.layout), columns.data());
     allParse = allParse && row.finished() &&
                (record.origin.empty() || RecordOrigin::parse(record.origin)) &&
-               (record.previous.empty() || previous.parse(record.previous, layouts).ok());
+               (record.previous.empty() || previous.parse(layouts, record.previous).ok());
   });
   return isWhole && allParse;
 }

@@ -15,6 +15,7 @@
 #include "rangeline/engine/maintenance/compaction.hpp"
 #include "rangeline/engine/maintenance/erased_extent.hpp"
 #include "rangeline/engine/maintenance/tier_guard.hpp"
+#include "rangeline/engine/seal/tail_loader.hpp"
 #include "rangeline/engine/table/batch_encoder.hpp"
 
 // Deleting many keys, in bounded steps that are each an ordinary batch.
@@ -55,10 +56,10 @@ struct KeyStep {
   /// The keys whose current value is still the one that was seen.
   absl::StatusOr<std::vector<std::string>> unchanged(const LiveTable& live) && {
     std::vector<std::string> kept;
-    std::string entry;
+    CurrentRow current;
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      RANGELINE_DETAIL_TRY(live.findLatest(keys[i], entry));
-      if (sequenceOfLatest(entry) == sequences[i]) kept.push_back(std::move(keys[i]));
+      RANGELINE_DETAIL_TRY(live.findCurrent(keys[i], current));
+      if (current.sequence() == sequences[i]) kept.push_back(std::move(keys[i]));
     }
     return kept;
   }
@@ -68,7 +69,8 @@ struct KeyStep {
 inline absl::Status compactAfterDeletes(Engine& engine, const ErasedExtent& erased) {
   Store& store = engine.store();
   const Table& table = engine.table();
-  RANGELINE_DETAIL_ASSIGN(const bool compacts, erased.isWorthCompacting(store, table.latest));
+  RANGELINE_DETAIL_ASSIGN(const bool compacts,
+                          erased.isWorthCompacting(store, table.point().space));
   if (!compacts) return absl::OkStatus();
   RANGELINE_DETAIL_TRY(flushMirror(engine));
   const KeySpace journal = engine.schema().space(kJournalPart);
@@ -76,9 +78,12 @@ inline absl::Status compactAfterDeletes(Engine& engine, const ErasedExtent& eras
   for (const StoredIndex& index : table.ranges) {
     if (index.spec.purgeOnDelete) RANGELINE_DETAIL_TRY(erased.compact(store, index.space));
   }
-  for (const StoredIndex& index : table.others)
-    RANGELINE_DETAIL_TRY(store.compact(index.space.first(), index.space.limit()));
-  return erased.compact(store, table.latest);
+  const auto compactAll = [&](const StoredPart& part) {
+    return store.compact(part.space.first(), part.space.limit());
+  };
+  for (const StoredIndex& index : table.secondaries) RANGELINE_DETAIL_TRY(compactAll(index));
+  for (const StoredPart& part : table.processors) RANGELINE_DETAIL_TRY(compactAll(part));
+  return erased.compact(store, table.point().space);
 }
 
 /// Deletes the keys of `rows`, but for any that are written meanwhile.
@@ -134,16 +139,36 @@ inline absl::Status purgeKeys(Engine& engine, RecordCoder& coder,
   return absl::OkStatus();
 }
 
+/// Erases what a secondary index has after its keys are gone, as it may if its source has changed.
+inline absl::Status eraseStrayEntries(Engine& engine, const StoredIndex& index) {
+  RANGELINE_DETAIL_TRY(engine.flush());
+  const TableView view = engine.view();
+  PageReader pages(view, index);
+  IndexReader entries(pages);
+  entries.start({});
+  TailLoader erased(index);
+  for (Run run;;) {
+    RANGELINE_DETAIL_TRY(entries.next(run));
+    KeyBytes room;
+    for (std::size_t row = run.begin; row < run.end; ++row) erased.erase(run.keyOf(row, room));
+    if (!run.empty() && erased.memoryBytes() < SealStep::kMostBytes) continue;
+    while (const std::optional<SealStep> step = erased.takeStep())
+      RANGELINE_DETAIL_TRY(engine.seal(*step));
+    if (run.empty()) return absl::OkStatus();
+  }
+}
+
 /// Purges every key, and deletes the entries of secondary indexes, custom processors and folds. It
 /// then does the same to the targets. Needs the write lock.
 inline absl::Status purgeEverything(Engine& engine, RecordCoder& coder) {
   RANGELINE_DETAIL_TRY(purgeKeysOf(engine, coder, nullptr));
   for (const StoredIndex& index : engine.table().ranges)
     RANGELINE_DETAIL_TRY(purgeKeysOf(engine, coder, &index));
-  for (const StoredIndex& index : engine.table().others) {
+  for (const StoredIndex& index : engine.table().secondaries)
+    RANGELINE_DETAIL_TRY(eraseStrayEntries(engine, index));
+  for (const StoredPart& part : engine.table().processors)
     RANGELINE_DETAIL_TRY(
-        deleteEntries(engine.store(), index.space.prefix(), index.space.last()).status());
-  }
+        deleteEntries(engine.store(), part.space.prefix(), part.space.last()).status());
   for (const FoldLink& fold : engine.folds())
     RANGELINE_DETAIL_TRY(purgeEverything(*fold.target, *fold.declared->makeTargetCoder()));
   return absl::OkStatus();

@@ -121,7 +121,7 @@ class Opening {
     StoreBatch batch;
     header.addTo(batch);
     Journal(schema).create(batch);
-    schema.space(kLatestPart).create(batch);
+    schema.space(kPointPart).create(batch);
     for (const SchemaIndex& index : schema.indexes) schema.space(index.part).create(batch);
     RANGELINE_DETAIL_TRY(writeSchema(*claim_, schema, std::move(batch)));
     return schema;

@@ -44,7 +44,8 @@ class TierGuard {
       index = record->index;
       guard.boundary_ = record->boundary;
     }
-    guard.index_ = engine.table().findIndex(IndexKind::kRange, index).value_or(nullptr);
+    if (engine.table().checkIndex(IndexKind::kRange, index).ok())
+      guard.index_ = engine.table().storedIndex(index);
     return guard;
   }
 

@@ -3,20 +3,22 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 #include "rangeline/engine/catalog/source_record.hpp"
+#include "rangeline/engine/maintenance/page_check.hpp"
+#include "rangeline/engine/read/current_reader.hpp"
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
-#include "rangeline/engine/format/secondary_entry.hpp"
 #include "rangeline/engine/format/tier_record.hpp"
-#include "rangeline/engine/maintenance/chain_check.hpp"
 #include "rangeline/engine/maintenance/journal_check.hpp"
 #include "rangeline/engine/table/engine.hpp"
 
@@ -71,7 +73,7 @@ class Verifier {
 
   absl::Status checkAll(const ProgressCallback& onProgress) {
     const Table& table = *view_->table;
-    ProgressReport report{table.name, 0, 2 + table.ranges.size() + table.others.size()};
+    ProgressReport report{table.name, 0, 1 + table.indexes.size() + table.processors.size()};
     const auto finishStep = [&](const absl::Status& status, const std::string& part) {
       if (!status.ok()) return annotate(status, key_ ? part + ", key " + showKey(*key_) : part);
       key_.reset();
@@ -83,9 +85,11 @@ class Verifier {
     RANGELINE_DETAIL_TRY(finishStep(checkJournal(*mirror_), "the journal"));
     RANGELINE_DETAIL_TRY(finishStep(checkPointIndex(), "the point index"));
     for (const StoredIndex& index : table.ranges)
-      RANGELINE_DETAIL_TRY(finishStep(checkRangeIndex(index), "index " + quote(index.spec.name)));
-    for (const StoredIndex& index : table.others)
-      RANGELINE_DETAIL_TRY(finishStep(checkEntries(index), "index " + quote(index.spec.name)));
+      RANGELINE_DETAIL_TRY(finishStep(checkRangeIndex(index), index.title()));
+    for (const StoredIndex& index : table.secondaries)
+      RANGELINE_DETAIL_TRY(finishStep(checkSecondaryIndex(index), index.title()));
+    for (const StoredPart& part : table.processors)
+      RANGELINE_DETAIL_TRY(finishStep(checkEntries(part), "index " + quote(part.spec.name)));
     return absl::OkStatus();
   }
 
@@ -113,33 +117,34 @@ class Verifier {
   absl::StatusOr<bool> visitKey(std::string_view key) {
     key_ = key;
     RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
-    RANGELINE_DETAIL_ASSIGN(const std::string_view entry,
-                            view_->findLatest(key, view_->findTail(key), buffer_));
-    if (!entry.empty()) RANGELINE_DETAIL_TRY(latest_.parse(entry, view_->table->layouts));
-    return !entry.empty();
+    RANGELINE_DETAIL_TRY(current_.find(key, latest_));
+    return latest_.exists();
+  }
+
+  /// Checks the pages of an index as they are stored.
+  absl::Status checkPages(const StoredIndex& index) {
+    PageCheck pages(*view_, index);
+    absl::Status status = pages.run();
+    if (!status.ok() && index.layouts != nullptr) key_ = pages.key();
+    return status;
   }
 
   absl::Status checkPointIndex() {
-    SpaceIterator stored(*view_->stored, view_->table->latest);
-    RANGELINE_DETAIL_TRY(stored.seek(""));
-    while (stored.valid()) {
-      const KeyTail* tail = view_->findTail(stored.key());
-      if (tail == nullptr || !tail->hasLatest())
-        RANGELINE_DETAIL_TRY(checkCurrentValue(stored.key(), stored.value()));
-      RANGELINE_DETAIL_TRY(stored.step(false));
-    }
-    CowMap<Cow<KeyTail>>::Iterator tail(view_->state->tail);
-    for (tail.seek(""); tail.valid(); tail.next()) {
-      if (!tail.value()->latest().empty())
-        RANGELINE_DETAIL_TRY(checkCurrentValue(tail.key(), tail.value()->latest()));
-    }
-    return absl::OkStatus();
+    const Table& table = *view_->table;
+    RANGELINE_DETAIL_TRY(checkPages(table.point()));
+    std::vector<PageReader> secondaries;
+    secondaries.reserve(table.secondaries.size());
+    for (const StoredIndex& index : table.secondaries) secondaries.emplace_back(*view_, index);
+    return openAll(*view_, nullptr).forEachRun([&](const Run& row) {
+      return checkCurrentValue(row, secondaries);
+    });
   }
 
-  absl::Status checkCurrentValue(std::string_view key, std::string_view entry) {
-    key_ = key;
-    RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
-    RANGELINE_DETAIL_TRY(latest_.parse(entry, view_->table->layouts));
+  absl::Status checkCurrentValue(const Run& row, std::span<PageReader> secondaries) {
+    key_ = row.key;
+    RANGELINE_DETAIL_TRY(coder_->decodeKey(row.key));
+    latest_.copy(view_->table->point().kinds, row.begin,
+                 [&](std::size_t index) { return row.columns[index]; });
     RANGELINE_DETAIL_TRY(coder_->decodeValue(latest_.values(), 0));
     if (!wasWritten(latest_.sequence())) return damaged("the record number of the current value");
     if (rankedBy().type.empty() || !rankedBy().field.empty()) {
@@ -149,25 +154,23 @@ class Verifier {
                  Input::kSource));
       if (rank != latest_.rank()) return damaged("the rank of the current value");
     }
-    for (const StoredIndex& index : view_->table->others) {
-      if (index.spec.kind != IndexKind::kSecondary) continue;
-      RANGELINE_DETAIL_ASSIGN(const std::string indexed, encode(index.number, Input::kSource));
+    for (PageReader& pages : secondaries) {
+      RANGELINE_DETAIL_ASSIGN(const std::string indexed,
+                              encode(pages.index().number, Input::kSource));
       if (indexed.empty()) continue;
-      RANGELINE_DETAIL_ASSIGN(const auto found,
-                              view_->stored->get(secondaryEntry(index.space, indexed, key).key));
-      if (!found) return damaged(fmt::format("index {}, which lacks it,", quote(index.spec.name)));
+      SecondaryEntry{indexed, row.key}.encode(buffer_);
+      IndexReader entries(pages);
+      entries.start({{buffer_}, Edge::after(buffer_)});
+      Run found;
+      RANGELINE_DETAIL_TRY(entries.next(found));
+      if (found.empty()) return damaged(pages.index().title() + ", which lacks it,");
     }
     return absl::OkStatus();
   }
 
-  /// Checks a range index: first the chunks as they are stored, then the rows as a query meets
-  /// them.
+  /// Checks a range index: first the pages as they are stored, then the rows as a query meets them.
   absl::Status checkRangeIndex(const StoredIndex& index) {
-    ChainCheck chains(*view_, index);
-    if (absl::Status status = chains.run(); !status.ok()) {
-      key_ = chains.key();
-      return status;
-    }
+    RANGELINE_DETAIL_TRY(checkPages(index));
     RowStream rows = openAll(*view_, &index);
     bool hasLatest = false;
     while (rows.next().ok() && !rows.run().empty()) {
@@ -203,7 +206,7 @@ class Verifier {
   }
 
   /// Checks that the target of a fold names this mirror as its source.
-  absl::Status checkTarget(const StoredIndex& fold) const {
+  absl::Status checkTarget(const StoredPart& fold) const {
     const Schema& schema = mirror_->schema;
     RANGELINE_DETAIL_ASSIGN(const auto target, readSchema(*view_->stored, fold.spec.name));
     if (!target) return damaged("the target's schema");
@@ -266,31 +269,40 @@ class Verifier {
   }
 
   /// The entries of a custom processor or a fold are only read, which checks the store's checksums.
-  absl::Status checkEntries(const StoredIndex& index) {
-    if (index.spec.kind == IndexKind::kFold) RANGELINE_DETAIL_TRY(checkTarget(index));
-    SpaceIterator entry(*view_->stored, index.space);
+  absl::Status checkEntries(const StoredPart& part) const {
+    if (part.spec.kind == IndexKind::kFold) RANGELINE_DETAIL_TRY(checkTarget(part));
+    SpaceIterator entry(*view_->stored, part.space);
     RANGELINE_DETAIL_TRY(entry.seek(""));
-    while (entry.valid()) {
-      if (index.spec.kind == IndexKind::kSecondary)
-        RANGELINE_DETAIL_TRY(checkSecondaryEntry(index, entry.key(), entry.value()));
-      key_.reset();
-      RANGELINE_DETAIL_TRY(entry.step(false));
-    }
+    while (entry.valid()) RANGELINE_DETAIL_TRY(entry.step(false));
     return absl::OkStatus();
   }
 
-  absl::Status checkSecondaryEntry(const StoredIndex& index, std::string_view entry,
-                                   std::string_view length) {
-    ByteReader in(length);
-    const std::uint64_t indexedBytes = in.varint();
-    if (!in.finished() || indexedBytes > entry.size()) return damaged("an entry");
-    const std::string_view key = entry.substr(indexedBytes);
-    RANGELINE_DETAIL_ASSIGN(const bool hasLatest, visitKey(key));
+  absl::Status checkSecondaryIndex(const StoredIndex& index) {
+    RANGELINE_DETAIL_TRY(checkPages(index));
+    PageReader pages(*view_, index);
+    IndexReader entries(pages);
+    entries.start({});
+    Run run;
+    do {
+      RANGELINE_DETAIL_TRY(entries.next(run));
+      for (std::size_t row = run.begin; row < run.end; ++row) {
+        RANGELINE_DETAIL_TRY(checkSecondaryEntry(index, run, row));
+        key_.reset();
+      }
+    } while (!run.empty());
+    return absl::OkStatus();
+  }
+
+  absl::Status checkSecondaryEntry(const StoredIndex& index, const Run& run, std::size_t row) {
+    KeyBytes room;
+    const std::optional<SecondaryEntry> entry = SecondaryEntry::of(run, row, room);
+    if (!entry) return damaged("an entry");
+    RANGELINE_DETAIL_ASSIGN(const bool hasLatest, visitKey(entry->key));
     if (!hasLatest) return damaged("an entry, whose key has no current value,");
     RANGELINE_DETAIL_TRY(coder_->decodeValue(latest_.values(), 0));
     RANGELINE_DETAIL_ASSIGN(const std::string indexed, encode(index.number, Input::kSource));
     if (!indexed.empty() &&
-        secondaryEntry(index.space, indexed, key).key == index.space.storeKey(entry))
+        std::is_eq(compareRanges(placeBefore(indexed), placeBefore(entry->indexed))))
       return absl::OkStatus();
     return damaged("an entry, which does not match the current value,");
   }
@@ -298,12 +310,13 @@ class Verifier {
   const StoredMirror* mirror_;
   const TableView* view_;
   RecordCoder* coder_;
-  const StoredIndex* versioned_ = view_->table->versionedIndex();
+  const StoredIndex* versioned_ = view_->table->versioned;
   bool isHistorical_ = false;
 
   std::optional<std::string> key_;  ///< the key being checked, which an error names
   std::string buffer_;
-  LatestRow latest_;
+  CurrentReader current_{*view_};
+  CurrentRow latest_;
   std::optional<Place> lastPlace_;
   std::set<std::string> ids_;
   std::size_t idBytes_ = 0;

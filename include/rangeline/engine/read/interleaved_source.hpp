@@ -9,7 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/read/history_source.hpp"
+#include "rangeline/engine/read/key_selection.hpp"
+#include "rangeline/engine/read/key_walk.hpp"
+#include "rangeline/engine/read/view_source.hpp"
 #include "rangeline/rows/merged_runs.hpp"
 
 namespace rangeline::detail {
@@ -22,19 +24,16 @@ namespace rangeline::detail {
 class InterleavedSource : public ViewSource {
  public:
   InterleavedSource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
-      : ViewSource(std::move(tableView), std::move(wanted)),
-        walked_(view(), index),
-        chunks_(view(), index) {
-    chunks_.cacheAll();
-  }
+      : ViewSource(std::move(tableView), std::move(wanted)), pages_(view(), index) {}
 
-  std::uint64_t chunksRead() const override { return walked_.chunksRead() + chunks_.chunksRead(); }
+  std::uint64_t chunksRead() const override { return pages_.pagesRead(); }
 
  protected:
   absl::Status read(Run& run) override {
+    run = {};
     if (std::exchange(needsWalk_, false)) RANGELINE_DETAIL_TRY(walkKeys());
     if (Input* const last = std::exchange(current_, nullptr)) {
-      RANGELINE_DETAIL_TRY(advance(*last, chunks_));
+      RANGELINE_DETAIL_TRY(advance(*last));
       if (last->run.empty()) {
         last->history.reset();
       } else {
@@ -58,7 +57,7 @@ class InterleavedSource : public ViewSource {
   }
 
  private:
-  /// Inputs keep their chunks up to this much in all. The others keep only their place.
+  /// Inputs keep their pages up to this much in all. The others keep only their place.
   static constexpr std::size_t kHeldBytes = std::size_t{32} << 20;
   /// How many inputs a walk keeps beyond the limit, for a filter and for the look at the next page.
   static constexpr std::uint64_t kSpareInputs = 64;
@@ -68,11 +67,10 @@ class InterleavedSource : public ViewSource {
   struct Input : MergeInput {
     std::string key;
     Interval interval;
-    std::unique_ptr<KeyHistory> history;
+    std::unique_ptr<IndexReader> history;
     std::string nextRest;  ///< what `next` points to while there is no `history`
     std::size_t heldBytes = 0;
   };
-  using Keys = KeyWalk<HistoryKeys>;
 
   /// Starts a merge of the keys whose rows start first.
   absl::Status walkKeys() {
@@ -82,7 +80,7 @@ class InterleavedSource : public ViewSource {
     current_ = nullptr;
     lastKept_ = nullptr;
     MergeHeap lastFirst(scan().order.reversed());  // is filled once a key has to be left out
-    Keys keys(view(), scan(), HistoryKeys(walked_));
+    KeyWalk keys(pages_, scan());
     absl::Status status;
     for (Input* spare = nullptr; keys.next(status);) {
       if (lastKept_ != nullptr && startsAfter(keys, *lastKept_)) continue;
@@ -95,17 +93,18 @@ class InterleavedSource : public ViewSource {
     for (const std::unique_ptr<Input>& input : inputs_) {
       if (!input->run.empty()) heap_.push(*input);
     }
+    pages_.cacheAll();
     return status;
   }
 
-  /// Whether a glance at the chunk that the walk holds shows that the key's rows all come after the
+  /// Whether a glance at the page that the walk holds shows that the key's rows all come after the
   /// first of `input`.
-  bool startsAfter(const Keys& keys, const Input& input) {
-    if (!isInOneChunk(keys)) return false;
-    walked_.noteRead();
-    Run rows = keys.stored()->rows();
-    rows.backward = scan().order.descendingRange;
-    return rows.empty() || scan().order.precedes(input.key, input.next, rows.key, rows.place(0));
+  bool startsAfter(const KeyWalk& keys, const Input& input) {
+    std::optional<Run> rows = keys.onlyRows();
+    if (!rows) return false;
+    pages_.noteRead();
+    rows->backward = scan().order.descendingRange;
+    return scan().order.precedes(input.key, input.next, keys.key(), rows->place(0));
   }
 
   /// Empties and returns the input that starts last, which may be the one just `added`.
@@ -123,19 +122,19 @@ class InterleavedSource : public ViewSource {
   }
 
   /// Sets `input`, whose run is empty, to the first rows of the walk's key.
-  absl::Status open(Input& input, const Keys& keys) {
+  absl::Status open(Input& input, const KeyWalk& keys) {
     input.key = keys.key();
-    if (!input.history) input.history = std::make_unique<KeyHistory>();
-    input.history->open(walked_.index(), input.key, keys.tail(), keys.maybeStored());
-    RANGELINE_DETAIL_TRY(startOnScan(*input.history, walked_, scan(),
-                                     reached_ ? reached_ : scan().after, input.key,
-                                     input.interval));
-    return advance(input, walked_);
+    if (!input.history) input.history = newReader();
+    RANGELINE_DETAIL_TRY(startOnKey(*input.history, scan(), reached_ ? reached_ : scan().after,
+                                    input.key, keys.sides(), input.interval));
+    return advance(input);
   }
 
+  std::unique_ptr<IndexReader> newReader() { return std::make_unique<IndexReader>(pages_, 1); }
+
   /// Reads more rows if the input has none. Its run stays empty at the end.
-  static absl::Status advance(Input& input, ChunkReader& chunks) {
-    if (input.run.empty()) RANGELINE_DETAIL_TRY(input.history->next(chunks, input.run));
+  static absl::Status advance(Input& input) {
+    if (input.run.empty()) RANGELINE_DETAIL_TRY(input.history->next(input.run));
     if (!input.run.empty()) input.next = input.run.place(0);
     return absl::OkStatus();
   }
@@ -154,15 +153,13 @@ class InterleavedSource : public ViewSource {
   absl::Status reopen(Input& input) {
     scan().order.descendingRange ? input.interval.endBefore(placeAfter(input.next))
                                  : input.interval.startAt(input.next);
-    input.history = std::make_unique<KeyHistory>();
-    input.history->open(chunks_.index(), input.key, view().findTail(input.key), true);
-    input.history->start(input.interval, runOrderOf(scan()));
-    RANGELINE_DETAIL_TRY(input.history->next(chunks_, input.run));
-    return input.run.empty() ? chunks_.brokenChain() : absl::OkStatus();
+    input.history = newReader();
+    input.history->start(input.interval.of(input.key, scan().order.descendingRange));
+    RANGELINE_DETAIL_TRY(input.history->next(input.run));
+    return input.run.empty() ? pages_.brokenChain() : absl::OkStatus();
   }
 
-  ChunkReader walked_;
-  ChunkReader chunks_;
+  PageReader pages_;
   std::vector<std::unique_ptr<Input>> inputs_;
   std::uint64_t mostInputs_ = std::min(scan().limit, kUnlimited - kSpareInputs) + kSpareInputs;
   const Input* lastKept_ = nullptr;  ///< the input that starts last, if any key was left out

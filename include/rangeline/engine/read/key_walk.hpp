@@ -1,68 +1,55 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 
-#include "rangeline/engine/read/stored_keys.hpp"
-#include "rangeline/engine/read/table.hpp"
+#include "rangeline/engine/read/index_reader.hpp"
 #include "rangeline/scan/scan.hpp"
 
 namespace rangeline::detail {
 
 /// Visits the keys of a scan in its order: those that it lists, or those in its range that the tail
-/// or `Stored` has. All that it is given must outlive it.
-template <class Stored>
+/// or the pages have. A key's rows may all prove to be removed. Both arguments must outlive it.
 class KeyWalk {
  public:
-  KeyWalk(const TableView& view, const Scan& scan, Stored stored)
-      : view_(&view),
-        scan_(&scan),
-        stored_(std::move(stored)),
-        backward_(scan.order.descendingKeys) {}
+  KeyWalk(PageReader& pages, const Scan& scan) : pages_(&pages), scan_(&scan) {}
 
   /// The current key, which lasts until the next step.
   std::string_view key() const { return key_; }
-  /// The current key's tail, or null.
-  const KeyTail* tail() const { return tail_; }
-  /// False if the store is known to lack the key.
-  bool maybeStored() const { return maybeStored_; }
-  /// The walk over the stored keys, or null unless that is on the current key.
-  const Stored* stored() const { return merge_ && maybeStored_ ? &stored_ : nullptr; }
 
-  /// The tail that comes `steps` later, if that is cheap to tell.
-  const Cow<KeyTail>* tailAhead(std::size_t steps) const {
-    return merge_ && tail_ != nullptr ? merge_->tail.peek(backward_ ? 0 - steps : steps) : nullptr;
+  /// Where the current key's rows may lie.
+  Sides sides() const { return sides_; }
+
+  /// The rows of the current key, if one page is known to have them all. Some may be removed.
+  std::optional<Run> onlyRows() const {
+    if (sides_.tail || !merge_->sealed.page()->isFirst() || !merge_->sealed.page()->isLast())
+      return std::nullopt;
+    Run rows = merge_->sealed.run();
+    return rows.take(rows.rowsOfFirstKey());
   }
 
   /// Moves to the next key. Returns false after the last, and after an error, which it puts in
   /// `status`.
   bool next(absl::Status& status) { return scan_->keyList ? nextListed() : nextInRange(status); }
 
-  /// A quick `next` for a forward walk that is on a key without a tail. It moves only to another
-  /// such key, which lies in the same chunk.
-  bool nextInChunk() {
-    return stored_.stepInChunk([&](std::string_view key) {
-      if ((merge_->hasTail && compareBytes(key, merge_->tailKey) >= 0) || !isWithin(key))
-        return false;
-      key_ = merge_->storedKey = key;
-      return true;
-    });
-  }
-
  private:
   struct Merge {
-    ByteRange keys;
-    CowMap<Cow<KeyTail>>::Iterator tail;
-    std::string_view tailKey = {};
-    std::string_view storedKey = {};
-    bool hasStored = false;
-    bool hasTail = false;
+    Merge(PageReader& pages, const Tail& tail) : sealed(pages, nullptr), newer(tail) {}
+
+    Span span;
+    PageRuns sealed;
+    TailRuns newer;
+    std::string key;
+    std::string passed;  ///< the last key whose chain of pages was skipped
   };
 
-  /// Where a page resumes, if its order is by key first.
+  bool isBackward() const { return scan_->order.descendingKeys; }
+
+  /// Where a page of the result resumes, if its order is by key first.
   const std::string* resumeKey() const {
     return scan_->after && !scan_->order.byRange ? &scan_->after->key : nullptr;
   }
@@ -71,105 +58,68 @@ class KeyWalk {
     const Scan::KeyList& keys = *scan_->keyList;
     const std::string* resume = resumeKey();
     while (listed_ < keys.size()) {
-      key_ = keys[backward_ ? keys.size() - 1 - listed_ : listed_];
+      key_ = keys[isBackward() ? keys.size() - 1 - listed_ : listed_];
       ++listed_;
-      if (resume != nullptr && (backward_ ? key_ > *resume : key_ < *resume)) continue;
-      tail_ = view_->findTail(key_);
-      maybeStored_ = true;
-      return true;
+      if (resume == nullptr || (isBackward() ? key_ <= *resume : key_ >= *resume)) return true;
     }
     return false;
   }
 
-  bool nextInRange(absl::Status& status) {
-    if (!merge_) [[unlikely]] {
-      status = start();
-    } else {
-      if (tail_ != nullptr) leaveTail();
-      if (maybeStored_) leaveStoredKey(status);
+  [[gnu::noinline]] bool nextInRange(absl::Status& status) {
+    merge_ ? leaveKey() : start();
+    if (status = merge_->sealed.refill(); !status.ok()) return false;
+    merge_->newer.refill();
+
+    const Run& sealed = merge_->sealed.run();
+    const Run& newer = merge_->newer.run();
+    sides_ = {!sealed.empty(), !newer.empty()};
+    KeyBytes sealedRoom;
+    KeyBytes newerRoom;
+    const std::string_view sealedKey = sides_.pages ? sealed.keyOf(sealed.row(0), sealedRoom) : "";
+    const std::string_view newerKey = sides_.tail ? newer.keyOf(newer.row(0), newerRoom) : "";
+    if (sides_.pages && sides_.tail) {
+      const int order =
+          isBackward() ? compareBytes(newerKey, sealedKey) : compareBytes(sealedKey, newerKey);
+      sides_ = {order <= 0, order >= 0};
     }
-    const Merge& merge = *merge_;
-    int order = merge.hasTail ? -1 : 1;  // below 0 if the tail's key comes first
-    if (merge.hasTail && merge.hasStored) {
-      order = compareBytes(merge.tailKey, merge.storedKey);
-      if (backward_) order = -order;
-    }
-    tail_ = order <= 0 ? &*merge.tail.value() : nullptr;
-    if (const Cow<KeyTail>* later = tailAhead(2)) later->prefetch();
-    maybeStored_ = order >= 0 && merge.hasStored;
-    key_ = tail_ != nullptr ? merge.tailKey : merge.storedKey;
-    return (tail_ != nullptr || maybeStored_) && status.ok();
+    key_ = merge_->key.assign(sides_.pages ? sealedKey : newerKey);
+    return sides_.pages || sides_.tail;
   }
 
-  /// Checks the far end alone, since the walk starts inside the near one.
-  bool isWithin(std::string_view key) const {
-    const ByteRange& keys = merge_->keys;
-    return backward_ ? key >= keys.from : !keys.to || key < *keys.to;
-  }
-
-  absl::Status start() {
-    merge_ = std::make_unique<Merge>(
-        Merge{scan_->keys, CowMap<Cow<KeyTail>>::Iterator(view_->state->tail)});
-    ByteRange& keys = merge_->keys;
+  void start() {
+    const Tail& tail = pages_->view().tailOf(pages_->index());
+    merge_ = std::make_unique<Merge>(*pages_, tail);
+    Span& span = merge_->span = spanOf(scan_->keys, isBackward());
     if (const std::string* resume = resumeKey())
-      backward_ ? keys.endAt(*resume) : keys.startAt(*resume);
-    if (keys.isEmpty()) return absl::OkStatus();
-    if (!backward_) {
-      merge_->tail.seek(keys.from);
-    } else {
-      keys.to ? merge_->tail.seekBefore(*keys.to) : merge_->tail.seekLast();
+      span.resumeAt(isBackward() ? Edge::after(*resume) : Edge{*resume});
+    if (span.isEmpty()) return;
+    merge_->newer.start(span);
+    if (tail.mayHavePages()) merge_->sealed.start(span, /*isOneKey=*/false);
+  }
+
+  void leaveKey() {
+    KeyBytes room;
+    for (Run& run = merge_->newer.run();
+         sides_.tail && !run.empty() && run.keyOf(run.row(0), room) == key_;) {
+      run.take(run.rowsOfFirstKey());
+      merge_->newer.refill();
     }
-    readTailKey();
-    RANGELINE_DETAIL_TRY(stored_.start(keys, backward_));
-    readStoredKey();
-    return absl::OkStatus();
+    if (!sides_.pages) return;
+    PageRuns& sealed = merge_->sealed;
+    if (isBackward() ? sealed.page()->isFirst() : sealed.page()->isLast())
+      return void(sealed.run().take(sealed.run().rowsOfFirstKey()));
+    merge_->passed = key_;
+    Span rest = merge_->span;
+    rest.resumeAt(isBackward() ? Edge{merge_->passed} : Edge::after(merge_->passed));
+    rest.isEmpty() ? sealed.stop() : sealed.start(rest, /*isOneKey=*/false);
   }
 
-  void leaveTail() {
-    backward_ ? merge_->tail.previous() : merge_->tail.next();
-    readTailKey();
-  }
-
-  void leaveStoredKey(absl::Status& status) {
-    merge_->hasStored = false;
-    if (stored_.mayRead(backward_) && isLastPossible(merge_->storedKey)) return;
-    if (absl::Status stepped = stored_.step(backward_); !stepped.ok()) [[unlikely]] {
-      status = std::move(stepped);
-    } else {
-      readStoredKey();
-    }
-  }
-
-  /// Whether no later key can be in the range. The store is then not asked for what follows, which
-  /// may be a long stretch of deleted entries.
-  bool isLastPossible(std::string_view key) const {
-    if (backward_) return key == merge_->keys.from;
-    if (!merge_->keys.to) return false;
-    std::string after(key);
-    return !skipExtensions(after) || !isWithin(after);
-  }
-
-  void readTailKey() {
-    if (merge_->tail.valid()) merge_->tailKey = merge_->tail.key();
-    merge_->hasTail = merge_->tail.valid() && isWithin(merge_->tailKey);
-  }
-
-  void readStoredKey() {
-    if (!stored_.valid()) return;
-    merge_->storedKey = stored_.key();
-    merge_->hasStored = isWithin(merge_->storedKey);
-  }
-
-  const TableView* view_;
+  PageReader* pages_;
   const Scan* scan_;
-  Stored stored_;
-  bool backward_;
   std::size_t listed_ = 0;
   std::unique_ptr<Merge> merge_;
-
   std::string_view key_;
-  const KeyTail* tail_ = nullptr;
-  bool maybeStored_ = false;
+  Sides sides_;
 };
 
 }  // namespace rangeline::detail

@@ -5,9 +5,8 @@
 
 #include <string>
 #include <string_view>
-#include "rangeline/engine/read/history_source.hpp"
+#include "rangeline/engine/read/index_source.hpp"
 #include "rangeline/engine/read/interleaved_source.hpp"
-#include "rangeline/engine/read/latest_source.hpp"
 #include "rangeline/engine/read/secondary_source.hpp"
 #include "rangeline/engine/read/versioned_source.hpp"
 
@@ -41,14 +40,17 @@ inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(SharedView&& view, 
     RANGELINE_DETAIL_ASSIGN(index, view->table->findIndex(*scan.index));
   }
   RANGELINE_DETAIL_TRY(view->table->checkBound(view->state->commitPoint, scan.bound.get()));
-  if (index == nullptr) return std::make_unique<LatestSource>(std::move(view), std::move(scan));
+  if (index == nullptr) {
+    const StoredIndex& point = view->table->point();
+    return std::make_unique<IndexSource>(std::move(view), std::move(scan), point);
+  }
   if (!scan.isHistory())
     return std::make_unique<SecondarySource>(std::move(view), std::move(scan), *index);
   if (view->state->cutoffs)
     RANGELINE_DETAIL_TRY(applyCutoff(*view->table, view->state->cutoffOf(index->slot), scan));
   if (scan.order.byRange)
     return openHistory<InterleavedSource>(std::move(view), std::move(scan), *index);
-  return openHistory<HistorySource>(std::move(view), std::move(scan), *index);
+  return openHistory<IndexSource>(std::move(view), std::move(scan), *index);
 }
 
 inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(TableView&& view, Scan&& scan) {

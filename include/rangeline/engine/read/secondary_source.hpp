@@ -1,12 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 
-#include "rangeline/engine/format/latest_row.hpp"
-#include "rangeline/engine/format/secondary_entry.hpp"
-#include "rangeline/engine/read/gap_snapshot.hpp"
+#include "rangeline/engine/read/current_reader.hpp"
+#include "rangeline/engine/read/index_reader.hpp"
 #include "rangeline/engine/read/view_source.hpp"
 
 namespace rangeline::detail {
@@ -17,82 +16,83 @@ class SecondarySource final : public ViewSource {
  public:
   SecondarySource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
       : ViewSource(std::move(tableView), std::move(wanted)),
-        stored_(view(), index.space),
-        entries_(stored_, index.space) {}
+        pages_(view(), index),
+        reader_(pages_, scan().limit) {
+    if (scan().after) resume(*scan().after);
+  }
 
  private:
   absl::Status read(Run& run) override {
-    while (!ended_) {
-      RANGELINE_DETAIL_TRY(std::exchange(started_, true) ? entries_.step(keysDescend()) : start());
-      if (!isInGroup()) RANGELINE_DETAIL_TRY(enterNextGroup());
-      if (ended_) break;
-      const std::string_view key = entries_.key().substr(group_.size());
-      if (!scan().selects(key)) continue;
-      RANGELINE_DETAIL_ASSIGN(const std::string_view entry,
-                              view().findLatest(key, view().findTail(key), buffer_));
-      if (entry.empty()) return damaged("secondary index " + quote(scan().index->name));
-      RANGELINE_DETAIL_TRY(row_.parse(entry, view().table->layouts));
-      row_.setRange(placeBefore(group_));
-      run = row_.run(key);
-      break;
+    for (run = {}; run.empty();) {
+      if (entries_.empty()) RANGELINE_DETAIL_TRY(reader_.next(entries_));
+      if (entries_.empty()) {
+        if (groups_.isEmpty()) break;
+        RANGELINE_DETAIL_TRY(startGroups());
+        continue;
+      }
+      RANGELINE_DETAIL_ASSIGN(const SecondaryEntry entry, takeEntry());
+      if (!scan().selects(entry.key)) continue;
+      RANGELINE_DETAIL_TRY(current_.find(entry.key, row_));
+      if (!row_.exists()) return damaged("secondary index " + quote(scan().index->name));
+      row_.setRange(placeBefore(entry.indexed));
+      run = row_.run(entry.key);
     }
     return absl::OkStatus();
   }
 
-  bool keysDescend() const { return scan().order.descendingKeys; }
-  bool groupsDescend() const { return scan().order.descendingRange; }
-  bool isInGroup() const {
-    return !group_.empty() && entries_.valid() && entries_.key().starts_with(group_);
+  absl::StatusOr<SecondaryEntry> takeEntry() {
+    const std::optional<SecondaryEntry> entry =
+        SecondaryEntry::of(entries_, entries_.take(1).begin, keyRoom_);
+    if (!entry) return damaged("secondary index " + quote(scan().index->name));
+    return *entry;
   }
 
   /// Finishes the group that the last page stopped in, if that is still within the bounds.
-  absl::Status start() {
-    if (!scan().after) return absl::OkStatus();
-    std::string marked;
-    appendRange(marked, scan().after->place);
-    if (!groups_.contains(marked)) {
-      leave(marked);
+  void resume(const Mark& mark) {
+    appendRange(marked_, mark.place);
+    const bool isWithin = groups_.contains(marked_);
+    Span rest = enterGroup(marked_);
+    marked_.append(mark.key);
+    rest.resumeAt((mark.place.sequence == 0) == rest.backward ? Edge::after(marked_)
+                                                              : Edge{marked_});
+    if (isWithin) reader_.start(rest);
+  }
+
+  /// Starts on all the groups that are left, or on the first if its keys run the other way.
+  absl::Status startGroups() {
+    const Order& order = scan().order;
+    reading_ = groups_;
+    reader_.start(spanOf(reading_, order.descendingRange));
+    if (order.descendingKeys != order.descendingRange) RANGELINE_DETAIL_TRY(reader_.next(entries_));
+    if (entries_.empty()) {
+      groups_.endBefore("");
       return absl::OkStatus();
     }
-    group_ = marked;
-    marked.append(scan().after->key);
-    const bool includesKey = scan().after->place.sequence == 0;
-    if (includesKey == keysDescend()) marked.push_back('\0');
-    return keysDescend() ? entries_.seekBefore(marked) : entries_.seek(marked);
+    RANGELINE_DETAIL_ASSIGN(const SecondaryEntry first, takeEntry());
+    const ByteRange before = groups_;
+    reader_.start(enterGroup(std::string(first.indexed)));
+    entries_ = {};
+    return groups_ == before ? damaged("secondary index " + quote(scan().index->name))
+                             : absl::OkStatus();
   }
 
-  void leave(const std::string& group) {
-    groupsDescend() ? groups_.endBefore(group) : groups_.startAfter(group);
+  /// Leaves only later groups to be read, and returns the entries of this one.
+  Span enterGroup(const std::string& group) {
+    scan().order.descendingRange ? groups_.endBefore(group) : groups_.startAfter(group);
+    reading_ = {group, {}};
+    reading_.endAt(group);
+    return spanOf(reading_, scan().order.descendingKeys);
   }
 
-  absl::Status enterNextGroup() {
-    const bool sameWay = keysDescend() == groupsDescend();
-    const bool isThere = sameWay && !group_.empty();
-    if (!group_.empty()) leave(group_);
-    if (!isThere && !groups_.isEmpty())
-      RANGELINE_DETAIL_TRY(entries_.seekStart(groups_, groupsDescend()));
-    ended_ = groups_.isEmpty() || !entries_.valid() || !groups_.contains(entries_.key());
-    if (ended_) return absl::OkStatus();
-
-    ByteReader in(entries_.value());
-    const std::uint64_t size = in.varint();
-    if (size < kWordBytes || size > entries_.key().size()) return damaged("a secondary index");
-    group_ = entries_.key().substr(0, size);
-    if (sameWay) return absl::OkStatus();
-    ByteRange members{group_, {}};
-    members.endAt(group_);
-    RANGELINE_DETAIL_TRY(entries_.seekStart(members, keysDescend()));
-    return isInGroup() ? absl::OkStatus() : damaged("a secondary index");
-  }
-
-  GapSnapshot stored_;
-  SpaceIterator entries_;
-  ByteRange groups_ = scan().range;  ///< the groups that have not been read to their end
-  std::string group_;
-  std::string buffer_;
-  LatestRow row_;
-  bool started_ = false;
-  bool ended_ = false;
+  PageReader pages_;
+  IndexReader reader_;
+  CurrentReader current_{view()};
+  ByteRange groups_ = scan().range;  ///< the groups that `reader_` has not been started on
+  ByteRange reading_;
+  std::string marked_;
+  Run entries_;
+  KeyBytes keyRoom_{};
+  CurrentRow row_;
 };
 
 }  // namespace rangeline::detail

@@ -1,18 +1,25 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
 #include <absl/status/status.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
+#include <vector>
 
-#include "rangeline/engine/read/key_history.hpp"
+#include "rangeline/base/detail/sort.hpp"
+#include "rangeline/engine/read/index_reader.hpp"
 #include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
+
+using Runs = absl::InlinedVector<Run, 4>;
 
 /// Finds the rows of one tier that the other tier has too.
 class TierOverlap {
@@ -27,7 +34,7 @@ class TierOverlap {
   TierOverlap(const StoredIndex& index, TableView other, Match match)
       : index_(&index),
         other_(std::move(other)),
-        chunks_(other_, *other_.table->storedIndex(index.spec.name)),
+        pages_(other_, *other_.table->storedIndex(index.spec.name)),
         replaces_(match == Match::kReplacement && index.replacement.isOn()) {}
   TierOverlap(const TierOverlap&) = delete;
   TierOverlap& operator=(const TierOverlap&) = delete;
@@ -36,18 +43,13 @@ class TierOverlap {
   /// Sets `parts` to the parts of `run` that match no row of the other tier, in ascending places.
   absl::Status findUnmatched(Run run, Runs& parts) {
     run.backward = false;
-    if (run.key != key_) {
-      key_ = run.key;
-      history_.open(chunks_.index(), *key_, other_.findTail(*key_), true);
-    }
     const PlaceView first = run.place(0);
     const PlaceView last = run.place(run.size() - 1);
-    const Interval around{replaces_ ? beforeEquals(first) : first,
-                          replaces_ ? afterEquals(last) : placeAfter(last)};
-    history_.start(around, RunOrder::kAscending);
+    rivals_.start({{run.key, replaces_ ? beforeEquals(first) : first},
+                   Edge{run.key, replaces_ ? afterEquals(last) : placeAfter(last)}});
     parts = {run};
     for (Run rivals;;) {
-      RANGELINE_DETAIL_TRY(history_.next(chunks_, rivals));
+      RANGELINE_DETAIL_TRY(rivals_.next(rivals));
       if (rivals.empty()) return absl::OkStatus();
       const Runs earlier(parts.begin(), parts.end());
       parts.clear();
@@ -70,27 +72,37 @@ class TierOverlap {
   }
 
  private:
-  void appendUnmatched(const Run& part, Run rivals, Runs& out) const {
-    if (!replaces_) {
-      return appendSpared(part, out, [&](std::size_t row) {
-        const PlaceView place = placeOf(part.columns, row);
-        const std::size_t at = lowerBound(rivals.columns, rivals.begin, rivals.end, place);
-        return at < rivals.end && !isBefore(place, placeOf(rivals.columns, at));
-      });
+  /// What two rows that match have in common.
+  std::tuple<std::uint64_t, std::string_view, std::uint64_t, std::string_view> identityOf(
+      const StoredIndex& index, const Run& run, std::size_t row) const {
+    const PlaceView place = placeOf(run.columns, row);
+    const Replacement& rule = index.replacement;
+    return {place.head, place.rest, replaces_ ? 0 : place.sequence,
+            replaces_ && rule.hasIds() ? run.columns[rule.lastColumn].bytes(row) : ""};
+  }
+
+  void appendUnmatched(Run part, const Run& rivals, Runs& out) const {
+    const auto rivalAt = [&](std::size_t row) { return identityOf(pages_.index(), rivals, row); };
+    std::vector<std::size_t> sorted(rivals.size());
+    std::iota(sorted.begin(), sorted.end(), rivals.begin);
+    if (index_->replacement.hasIds())
+      sortRows(sorted, [&](std::size_t a, std::size_t b) { return rivalAt(a) < rivalAt(b); });
+    for (std::size_t row = part.begin; row < part.end; ++row) {
+      const auto own = identityOf(*index_, part, row);
+      const auto rival = std::partition_point(sorted.begin(), sorted.end(),
+                                              [&](std::size_t at) { return rivalAt(at) < own; });
+      if (rival == sorted.end() || rivalAt(*rival) != own) continue;
+      if (row > part.begin) out.push_back(part.take(row - part.begin));
+      part.take(1);
     }
-    // The id is the last column, and the tiers may differ in their dormant fields.
-    Columns columns(rivals.columns, rivals.columns + kFirstValueColumn);
-    columns.resize(index_->width, rivals.columns[chunks_.index().width - 1]);
-    rivals.columns = columns.data();
-    appendUnreplaced(part, rivals, index_->replacement, out);
+    if (!part.empty()) out.push_back(part);
   }
 
   const StoredIndex* index_;
   TableView other_;
-  ChunkReader chunks_;
+  PageReader pages_;
   bool replaces_;
-  std::optional<std::string> key_;
-  KeyHistory history_;
+  IndexReader rivals_{pages_};
 };
 
 /// The rows of one tier that the other tier has too, or else those that it lacks.

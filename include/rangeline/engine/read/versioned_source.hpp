@@ -24,15 +24,10 @@ class VersionedSource final : public Source {
   VersionedSource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
       : Source(std::move(tableView), std::move(wanted), index), rule_(index.replacement) {}
 
-  void allowManyKeys() override {}
-
  private:
   absl::Status read(Run& run) override {
     do {
-      if (ahead_.empty()) {
-        ahead_ = {};
-        RANGELINE_DETAIL_TRY(Source::read(ahead_));
-      }
+      if (ahead_.empty()) RANGELINE_DETAIL_TRY(Source::read(ahead_));
       run = ahead_.empty() ? Run() : takeAlike();
     } while (run.isDelete && !this->scan().showsDeletes);
     return absl::OkStatus();

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "rangeline/engine/boundary/table_reader.hpp"
-#include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/read/current_reader.hpp"
 #include "rangeline/engine/read/open_source.hpp"
 #include "rangeline/engine/read/table.hpp"
 
@@ -41,21 +41,14 @@ class ViewReader : public TableReader {
 
   absl::Status get(std::string_view key,
                    absl::FunctionRef<absl::Status(const Run&)> read) const final {
-    std::string entry;
-    RANGELINE_DETAIL_TRY(findLatest(key, entry));
-    if (entry.empty()) return absl::OkStatus();
-    LatestRow row;
-    RANGELINE_DETAIL_TRY(row.parse(entry, static_cast<const Table&>(info()).layouts));
-    return read(row.run(key));
+    CurrentRow row;
+    RANGELINE_DETAIL_TRY(findCurrent(key, row));
+    return row.exists() ? read(row.run(key)) : absl::OkStatus();
   }
 
-  /// Sets `entry` to the key's entry in the point index, or to nothing.
-  virtual absl::Status findLatest(std::string_view key, std::string& entry) const {
-    const SharedView current = sharedView();
-    RANGELINE_DETAIL_ASSIGN(const std::string_view found,
-                            current->findLatest(key, current->findTail(key), entry));
-    if (found.data() != entry.data()) entry = found;
-    return absl::OkStatus();
+  /// Sets `row` to the key's row in the point index, or to none.
+  virtual absl::Status findCurrent(std::string_view key, CurrentRow& row) const {
+    return CurrentReader(*sharedView()).find(key, row);
   }
 };
 

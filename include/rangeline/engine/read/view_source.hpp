@@ -20,9 +20,18 @@ class ViewSource : public RowSource {
   absl::Status next(Run& run) final {
     // The tail and the cache would go on answering for a closed store.
     RANGELINE_DETAIL_TRY(view_->table->store->checkOpen());
-    run = {};
-    return read(run);
+    if (allowsManyKeys_) return read(run);
+    if (ahead_.empty()) {
+      RANGELINE_DETAIL_TRY(read(run));
+      if (run.keys == nullptr) return absl::OkStatus();
+      ahead_ = run;
+    }
+    run = ahead_.take(ahead_.rowsOfFirstKey());
+    run.key = std::exchange(run.keys, nullptr)->at(run.begin, keyRoom_);
+    return absl::OkStatus();
   }
+
+  void allowManyKeys() final { allowsManyKeys_ = ahead_.empty(); }
 
   const Scan& scan() const final { return scan_; }
   std::string_view mirrorName() const final { return view_->table->name; }
@@ -32,12 +41,15 @@ class ViewSource : public RowSource {
  protected:
   const TableView& view() const { return *view_; }
 
-  /// As `next`, given an empty run.
+  /// As `next`, for a reader that allows many keys.
   virtual absl::Status read(Run& run) = 0;
 
  private:
   SharedView view_;
   Scan scan_;
+  bool allowsManyKeys_ = false;
+  Run ahead_;  ///< the rows of later keys, for a reader that takes one key at a time
+  KeyBytes keyRoom_{};
   OpenCursors::Entry counted_{*view().table->cursors};
 };
 

@@ -9,50 +9,24 @@
 
 #include "rangeline/engine/journal/journal.hpp"
 #include "rangeline/engine/read/table.hpp"
-#include "rangeline/engine/seal/sealer.hpp"
+#include "rangeline/engine/seal/seal_step.hpp"
+#include "rangeline/engine/tail/table_state.hpp"
+#include "rangeline/scan/byte_range.hpp"
 
 namespace rangeline::detail {
 
-/// The keys of one step of sealing. They point into the state that they were chosen from.
-struct SealStep {
-  static constexpr std::size_t kMostKeys = 2000;
-  static constexpr std::size_t kMostBytes = std::size_t{2} << 20;
-
-  std::vector<KeyToSeal> keys = {};  ///< ascending
-  bool isSpan = false;     ///< whether they are all the tail's keys from the first to the last
-  bool isInTurn = false;   ///< whether the seal pass chose them
-  bool isErasure = false;  ///< whether it removes rows that queries see, and so counts as a write
-  std::size_t bytes = 0;
-  std::optional<JournalPoint> endsPass = {};  ///< where the seal pass began, if this step ends it
-
-  bool isFull() const { return keys.size() >= kMostKeys || bytes >= kMostBytes; }
-  void add(KeyToSeal key) {
-    keys.push_back(key);
-    if (key.tail != nullptr) bytes += key.tail->countedBytes;
-  }
-
-  /// The keys, as `JournalEntry::sealed` holds them.
-  std::string encodeSpans() const {
-    std::string spans;
-    for (const KeyToSeal& key : keys) {
-      if (!isSpan || &key == &keys.front()) appendSized(spans, key.key);
-      if (!isSpan || &key == &keys.back()) appendSized(spans, key.key);
-    }
-    return spans;
-  }
-};
-
-/// Decides which tails to seal, a little on each write.
+/// Decides which keys to seal, a little on each write.
 ///
-/// A cursor goes round the tail in key order, so each step writes neighbouring keys, and each key
-/// has waited as long as it can. When a seal pass ends, all that was journalled before it began is
-/// sealed. The cursor moves when the tail is over its share of memory, or when the seal pass has
-/// run long or is long in coming. A pass that starts late is hurried from its start, so that its
-/// checkpoint is recent.
+/// A cursor goes through each tail in turn, in key order, so each step writes neighbouring keys,
+/// and each key has waited as long as it can. When a seal pass ends, all that was journalled before
+/// it began is sealed. The cursor moves when the tail is over its share of memory, or when the seal
+/// pass has run long or is long in coming. A pass that starts late is hurried from its start, so
+/// that its checkpoint is recent.
 class SealSchedule {
  public:
-  explicit SealSchedule(MemoryShares memory)
-      : passBytes_(memory.pass),
+  /// A record that adds to no history takes less of the tail, and half as long to replay.
+  SealSchedule(MemoryShares memory, bool hasHistory)
+      : passBytes_(hasHistory ? memory.pass : 2 * memory.pass),
         stepBytes_(std::clamp<std::size_t>(memory.pass / 8, 1, kUsualStepBytes)) {}
 
   std::size_t passBytes() const { return passBytes_; }
@@ -70,47 +44,68 @@ class SealSchedule {
   /// Chooses the next step. The cursor moves only with `finish`, so a step that fails is chosen
   /// again.
   SealStep choose(const TableState& state, const Journal& journal, std::size_t leastBytes) {
-    CowMap<Cow<KeyTail>>::Iterator key(state.tail);
-    if (!cursor_) {
+    if (!passStart_) {
       passStart_ = {journal.next(), journal.bytes(), state.commitPoint};
       if (owedBytes_ == 0) overdueAt_ = journal.bytes() + passBytes_;
-      key.seekLast();
-      passEnd_ = key.valid() ? key.key() : "";
-      cursor_.emplace();
+      cursor_ = cursorFrom(state, 0).value_or(Cursor{0, {}, {}});
     }
-    SealStep step{.isSpan = true, .isInTurn = true};
-    for (key.seek(*cursor_); key.valid() && key.key() <= passEnd_; key.next()) {
-      if (step.bytes >= std::max(leastBytes, stepBytes_) || step.isFull()) return step;
-      if (const Cow<KeyTail>* later = key.peek(4)) later->prefetch();
-      step.add({key.key(), &*key.value()});
-    }
+    Tail rest = state.tails[cursor_.tail];
+    SealStep step{Tail(rest.index())};
+    step.isInTurn = true;
+    const std::string last =
+        std::min(rest.keyAfter(cursor_.next, std::max(leastBytes, stepBytes_), SealStep::kMostKeys)
+                     .value_or(cursor_.last),
+                 cursor_.last);
+    if (!rest.empty()) step.take(rest, cursor_.next, last);
+
+    following_ = {cursor_.tail, last, cursor_.last};
+    if (last == cursor_.last || !skipExtensions(following_->next))
+      following_ = cursorFrom(state, cursor_.tail + 1);
+    if (following_) return step;
     step.endsPass = passStart_;
+    step.emptiesTails = rest.empty() && std::ranges::all_of(state.tails, [&](const Tail& tail) {
+                          return &tail.index() == &rest.index() || tail.empty();
+                        });
     return step;
   }
 
-  /// Moves the cursor past `step`. Call it before the step's keys leave the tail.
+  /// Moves the cursor past `step`.
   void finish(const SealStep& step) {
     if (!step.isInTurn) return;
-    owedBytes_ -= step.endsPass ? owedBytes_ : std::min(owedBytes_, step.bytes);
-    cursor_.reset();
-    if (step.endsPass) {
-      overdueAt_ = std::max(journalBytes_, passStart_.bytes) + passBytes_;
+    owedBytes_ -= step.endsPass ? owedBytes_ : std::min(owedBytes_, step.rows.memoryBytes());
+    if (following_) {
+      cursor_ = *std::move(following_);
     } else {
-      cursor_.emplace(step.keys.back().key).push_back('\0');
+      overdueAt_ = std::max(journalBytes_, passStart_->bytes) + passBytes_;
+      passStart_.reset();
     }
   }
 
  private:
   static constexpr std::size_t kUsualStepBytes = std::size_t{256} << 10;
 
+  /// The keys of one tail that the seal pass has still to seal. Any after the last came later.
+  struct Cursor {
+    std::size_t tail;
+    std::string next;
+    std::string last;
+  };
+
+  /// The start of the first tail, from that number on, that has anything.
+  static std::optional<Cursor> cursorFrom(const TableState& state, std::size_t tail) {
+    while (tail < state.tails.size() && state.tails[tail].empty()) ++tail;
+    if (tail == state.tails.size()) return std::nullopt;
+    return Cursor{tail, {}, state.tails[tail].lastKey()};
+  }
+
   std::size_t passBytes_;
   std::size_t stepBytes_;
   std::size_t owedBytes_ = 0;
-  std::uint64_t journalBytes_ = 0;        ///< at the last commit
-  std::uint64_t overdueAt_ = passBytes_;  ///< the journal's size past which sealing is owed
-  JournalPoint passStart_;
-  std::string passEnd_;
-  std::optional<std::string> cursor_;  ///< none between seal passes
+  std::uint64_t journalBytes_ = 0;         ///< at the last commit
+  std::uint64_t overdueAt_ = passBytes_;   ///< the journal's size past which sealing is owed
+  std::optional<JournalPoint> passStart_;  ///< none between seal passes
+  Cursor cursor_{};
+  std::optional<Cursor> following_;  ///< where the last step that was chosen leaves the cursor
 };
 
 }  // namespace rangeline::detail

@@ -10,16 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/base/detail/status.hpp"
-#include "rangeline/engine/read/chunk_reader.hpp"
-#include "rangeline/engine/read/key_history.hpp"
 #include "rangeline/engine/read/key_walk.hpp"
-#include "rangeline/engine/read/stored_keys.hpp"
-#include "rangeline/engine/read/table.hpp"
-#include "rangeline/engine/seal/history_sealer.hpp"
-#include "rangeline/engine/seal/seal_schedule.hpp"
-#include "rangeline/rows/removal.hpp"
-#include "rangeline/scan/scan.hpp"
+#include "rangeline/engine/seal/seal_step.hpp"
 
 namespace rangeline::detail {
 
@@ -50,57 +42,50 @@ class TrimSweep {
     if (hasWork()) owed_ += kWorkPerRecord * records;
   }
 
-  /// Chooses the next step, which points into `view` and lasts until the next call. An error gives
-  /// up the sweep. Needs `hasWork()`.
+  /// Chooses the next step. An error gives up the sweep. Needs `hasWork()`.
   absl::StatusOr<SealStep> choose(const TableView& view) {
     owed_ -= std::min(owed_, kStepWork);
-    removals_.clear();
+    const StoredIndex& index = view.table->ranges[sweeps_.front()];
+    std::vector<RemovedSpan> removed;
     std::string from = std::exchange(cursor_, {});
-    const absl::Status status = findRemovals(view, std::move(from));
+    const absl::Status status = findRemovals(view, index, std::move(from), removed);
     if (cursor_.empty()) sweeps_.erase(sweeps_.begin());
     if (!hasWork()) owed_ = 0;
     RANGELINE_DETAIL_TRY(status);
-    SealStep step;
-    for (const auto& [key, removal] : removals_) step.add({key, view.findTail(key), &removal});
-    return step;
+    return SealStep::removing(view.tailOf(index), removed);
   }
 
  private:
   static constexpr std::uint64_t kStepWork = 65'536;
   static constexpr std::uint64_t kWorkPerRecord = 8;
   static constexpr std::uint64_t kWorkPerKey = 32;
-  static constexpr std::uint64_t kWorkPerChunk = 64;
+  static constexpr std::uint64_t kWorkPerPage = 64;
 
-  /// Fills `removals_`, and sets `cursor_` unless it reaches the last key.
-  absl::Status findRemovals(const TableView& view, std::string from) {
-    const StoredIndex& index = view.table->ranges[sweeps_.front()];
+  /// Fills `removed`, and sets `cursor_` unless it reaches the last key.
+  absl::Status findRemovals(const TableView& view, const StoredIndex& index, std::string from,
+                            std::vector<RemovedSpan>& removed) {
     const Interval below{{}, placeBefore(view.state->cutoffOf(index.slot))};
     Scan scan;
     scan.keys.from = std::move(from);
-    ChunkReader chunks(view, index);
-    KeyWalk<HistoryKeys> keys(view, scan, HistoryKeys(chunks));
-    KeyHistory history;
+    PageReader pages(view, index);
+    KeyWalk keys(pages, scan);
+    IndexReader history(pages);
     std::uint64_t work = 0;
-    const auto isSpent = [&] { return work + kWorkPerChunk * chunks.chunksRead() >= kStepWork; };
+    const auto isSpent = [&] { return work + kWorkPerPage * pages.pagesRead() >= kStepWork; };
 
     absl::Status status;
     while (keys.next(status)) {
-      history.open(index, keys.key(), keys.tail(), keys.maybeStored());
-      history.start(below, RunOrder::kAscending);
+      history.start(below.of(keys.key()), keys.sides());
       work += kWorkPerKey;
       std::uint64_t rows = 0;
       Place last;
       // A step that stops within a key has removed some of its rows, so the next gets further.
       for (Run run; rows < 2 || !isSpent(); rows += run.size(), work += run.size()) {
-        RANGELINE_DETAIL_TRY(history.next(chunks, run));
+        RANGELINE_DETAIL_TRY(history.next(run));
         if (run.empty()) break;
         last = run.place(run.size() - 1);
       }
-      if (rows >= 2) {
-        --last.sequence;
-        removals_.push_back(
-            {std::string(keys.key()), {index.slot, {{{}, std::move(last), kLastSequence}}}});
-      }
+      if (rows >= 2) removed.push_back({std::string(keys.key()), {{}, std::move(last)}});
       if (!isSpent()) continue;
       cursor_ = keys.key();
       break;
@@ -111,7 +96,6 @@ class TrimSweep {
   std::vector<std::size_t> sweeps_;  ///< the slots to sweep, of which the first may have begun
   std::string cursor_;               ///< the key at which that goes on, or empty
   std::uint64_t owed_ = 0;
-  std::vector<std::pair<std::string, Removal>> removals_;
 };
 
 }  // namespace rangeline::detail

@@ -39,8 +39,10 @@ class BatchEncoder final : public PendingTable {
 
   std::size_t lookahead() const override {
     constexpr std::size_t kRecords = 8;
-    const bool looksUp = encoder_.versioned() != nullptr || !folds_.empty();
-    return looksUp && engine().tailWriter().isHashing() ? kRecords : 0;
+    const auto isLarge = [](const Fed& fed) { return fed.target->currentTail().isLarge(); };
+    const bool looksUp = (encoder_.versioned() != nullptr && currentTail().isLarge()) ||
+                         std::ranges::any_of(folds_, isLarge);
+    return looksUp ? kRecords : 0;
   }
 
   void expect() override {
@@ -50,7 +52,10 @@ class BatchEncoder final : public PendingTable {
     for (const Fed& fed : folds_) fed.writer->expect(record.key);
   }
 
-  void expectKey(std::string_view key) override { engine().tailWriter().expect(key); }
+  void expectKey(std::string_view key) override {
+    if (const RowBuffer* leaf = currentTail().leaves().tree().findFloor(key))
+      currentTail().prefetchKeys(*leaf);
+  }
 
   absl::Status add(const Origin* origin) override {
     RANGELINE_DETAIL_ASSIGN(const bool isNew, admit(origin));
@@ -129,7 +134,8 @@ class BatchEncoder final : public PendingTable {
   absl::Status write(std::string_view key) override {
     JournalRecord record{JournalRecord::kIsLatest, key};
     RANGELINE_DETAIL_TRY(checkKeySize(key.size()));
-    if (!table_->others.empty()) RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
+    if (!table_->processors.empty() || !table_->secondaries.empty())
+      RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
     RANGELINE_DETAIL_TRY(encoder_.encodeValue(/*isUpdate=*/true, record));
     return addRecord(record, nullptr);
   }
@@ -148,7 +154,7 @@ class BatchEncoder final : public PendingTable {
   }
 
   CustomEntries& entriesOf(std::string_view fold) override {
-    return *encoder_.entriesOf(*table_->storedIndex(fold));
+    return *encoder_.entriesOf(*table_->storedProcessor(fold));
   }
 
   void countLate() override { pending_.countLate(); }
@@ -227,6 +233,8 @@ class BatchEncoder final : public PendingTable {
     SourceChange change = {};  ///< of the record that is being added
   };
 
+  const Tail& currentTail() const { return engine().live().state().tails.front(); }
+
   static absl::Status inFold(const Fed& fed, const absl::Status& status) {
     if (status.ok()) return status;
     return annotate(status, "the fold into " + quote(fed.link->target->table().name));
@@ -267,42 +275,43 @@ class BatchEncoder final : public PendingTable {
   absl::Status addRecord(JournalRecord& record, const Origin* origin) {
     RANGELINE_DETAIL_TRY(encoder_.complete(record, origin));
     if (folds_.empty()) return pending_.add(record);
-    for (Fed& fed : folds_) RANGELINE_DETAIL_TRY(describeChange(record, fed));
+    const Edit& edit = encoder_.resolve(record);
+    for (Fed& fed : folds_)
+      RANGELINE_DETAIL_TRY(describeChange(edit, record.has(JournalRecord::kIsPurge), fed));
     RANGELINE_DETAIL_TRY(pending_.add(record));
     for (const Fed& fed : folds_) RANGELINE_DETAIL_TRY(inFold(fed, fed.writer->apply(fed.change)));
     return absl::OkStatus();
   }
 
-  /// Sets `fed.change` to what `record`, which is not yet added, does to the fold's source.
-  absl::Status describeChange(const JournalRecord& record, Fed& fed) const {
+  /// Sets `fed.change` to what `edit`, which is not yet added, does to the fold's source.
+  absl::Status describeChange(const Edit& edit, bool isPurge, Fed& fed) const {
     using Rows = SourceChange::Rows;
     SourceChange& change = fed.change;
-    change = {.key = record.key,
-              .isPurge = record.has(JournalRecord::kIsPurge),
-              .isLatest = record.has(JournalRecord::kIsLatest),
+    change = {.key = edit.key,
+              .isPurge = isPurge,
+              .isLatest = edit.current != Edit::Current::kKept,
               .sequence = pending_.sequence() + 1};
     if (fed.link->index == nullptr) {
-      change.previousSequence = sequenceOfLatest(record.previous);
+      change.previousSequence = encoder_.previous().sequence();
       return absl::OkStatus();
     }
+
     const StoredIndex& index = *fed.link->index;
-    const auto [range, id] = table_->rowOf(record, index);
-    change.range = range;
-    if (range.empty()) {
-      const bool isDelete =
-          change.isLatest && !record.has(JournalRecord::kHasValue | JournalRecord::kIsRetraction);
-      if (change.isPurge || (isDelete && index.spec.purgeOnDelete)) change.rows = Rows::kPurged;
+    const Edit::History& history = edit.histories[index.slot];
+    if (history.range.empty()) {
+      change.range = history.retracted;
+      if (history.removes)
+        change.rows = history.retracted.empty() ? Rows::kPurged : Rows::kReplaced;
       return absl::OkStatus();
     }
+    change.range = history.range;
     // Below the cutoff, the row that this one may replace is no longer known.
     bool replaces =
-        record.has(JournalRecord::kIsRetraction) ||
-        (index.replacement.isOn() && range < engine().live().state().cutoffOf(index.slot));
+        index.replacement.isOn() && history.range < engine().live().state().cutoffOf(index.slot);
     if (!replaces && index.replacement.isOn()) {
-      RANGELINE_DETAIL_ASSIGN(replaces, encoder_.replacesRow(record, index, range, id));
+      RANGELINE_DETAIL_ASSIGN(replaces, encoder_.replacesRow(edit, index));
     }
-    if (replaces || record.has(JournalRecord::kHasValue))
-      change.rows = replaces ? Rows::kReplaced : Rows::kAdded;
+    if (replaces || edit.hasValue) change.rows = replaces ? Rows::kReplaced : Rows::kAdded;
     return absl::OkStatus();
   }
 

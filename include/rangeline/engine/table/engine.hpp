@@ -16,11 +16,10 @@
 #include "rangeline/engine/catalog/catalog.hpp"
 #include "rangeline/engine/feed/change_feed.hpp"
 #include "rangeline/engine/journal/journal.hpp"
-#include "rangeline/engine/seal/erased_runs.hpp"
 #include "rangeline/engine/seal/seal_schedule.hpp"
 #include "rangeline/engine/seal/sealer.hpp"
 #include "rangeline/engine/seal/trim_sweep.hpp"
-#include "rangeline/engine/table/gap_keeper.hpp"
+#include "rangeline/engine/seal/urgent_keys.hpp"
 #include "rangeline/engine/table/links.hpp"
 #include "rangeline/engine/table/live_table.hpp"
 #include "rangeline/engine/table/pooled_tail.hpp"
@@ -39,10 +38,12 @@ struct WriteBuffers {
   std::string effects;
   std::string field;
   std::string origin;
+  std::string moves;
+  std::string previous;
 
   std::size_t capacity() const {
     return records.capacity() + key.capacity() + row.capacity() + effects.capacity() +
-           field.capacity() + origin.capacity();
+           field.capacity() + origin.capacity() + moves.capacity() + previous.capacity();
   }
 };
 
@@ -53,7 +54,7 @@ class Engine final : private PooledTail::Owner {
   [[gnu::cold]] static absl::StatusOr<std::unique_ptr<Engine>> recover(
       std::shared_ptr<const NameClaim> claim, Schema schema, const TableDeclaration& declared) {
     std::unique_ptr<Engine> engine(new Engine(std::move(claim), std::move(schema), declared));
-    RANGELINE_DETAIL_TRY(recoverState(*engine->store().snapshot(), engine->schema_,
+    RANGELINE_DETAIL_TRY(recoverState(*engine->store().snapshot(), engine->schema_, engine->table(),
                                       engine->journal_, engine->tailWriter_, engine->live_.edit(),
                                       *engine->timelines_));
     RANGELINE_DETAIL_TRY(engine->moveHorizon());
@@ -91,7 +92,6 @@ class Engine final : private PooledTail::Owner {
   /// False if no fold is known to feed the mirror; see `SourceRecord`.
   bool& mayBeTarget() { return mayBeTarget_; }
 
-  TailWriter& tailWriter() { return tailWriter_; }
   WriteMutex& writeMutex() { return writeMutex_; }
   WriteCounters& counters() { return counters_; }
   WriteBuffers& buffers() { return buffers_; }
@@ -117,12 +117,7 @@ class Engine final : private PooledTail::Owner {
     return absl::OkStatus();
   }
 
-  /// Takes the commit's writes to secondary indexes, before `prepare`; see `GapKeeper`.
-  void prepareGaps(StoreBatch& writes) { gapKeeper_.prepare(live_.state().gaps, writes); }
-  /// A hint that the key is about to be erased.
-  void noteErase(std::string_view key) { erasedRuns_.noteErase(key); }
-
-  /// A commit is `requireFormat`, `prepareGaps`, `prepare`, a write of the batch, `stage`, and
+  /// A commit is `requireFormat`, `prepare`, a write of the batch, `stage`, and
   /// `publish` with `live()` locked.
   void prepare(JournalEntry& entry, StoreBatch& batch) { journal_.append(entry, batch); }
 
@@ -149,10 +144,8 @@ class Engine final : private PooledTail::Owner {
   /// Seals as much as the writes so far call for.
   absl::Status sealWhatIsDue() {
     recount();
-    while (!tailWriter_.oversizedKeys().empty()) RANGELINE_DETAIL_TRY(sealOversizedKeys());
-    while (erasedRuns_.hasSamples()) {
-      const SealStep run = erasedRuns_.next(live_.state());
-      if (!run.keys.empty()) RANGELINE_DETAIL_TRY(seal(run));
+    for (const StoredIndex& index : table().indexes) {
+      while (!tailWriter_.urgentKeys(index).empty()) RANGELINE_DETAIL_TRY(sealUrgentKeys(index));
     }
     // Damage among trimmed rows stops no write. `compact` reports it.
     while (sweep_.isDue()) sweepStep().IgnoreError();
@@ -169,7 +162,7 @@ class Engine final : private PooledTail::Owner {
     next.setCutoff(index.slot, std::move(cutoff));
     JournalEntry entry = nextEntry();
     ++entry.writesAfter;
-    prepareSeal({}, entry, batch);
+    prepare(entry, batch);
     RANGELINE_DETAIL_TRY(write(std::move(batch)));
     {
       const std::lock_guard lock(live_);
@@ -193,7 +186,7 @@ class Engine final : private PooledTail::Owner {
   /// Frees some trimmed rows. Needs `hasSweep()`.
   absl::Status sweepStep() {
     RANGELINE_DETAIL_ASSIGN(const SealStep step, sweep_.choose(view()));
-    return step.keys.empty() ? absl::OkStatus() : seal(step);
+    return step.spans.empty() ? absl::OkStatus() : seal(step);
   }
 
   /// Whether the journal is longer than writing ever leaves it. Processes that each end before a
@@ -216,27 +209,16 @@ class Engine final : private PooledTail::Owner {
     }
   }
 
-  /// Moves the step's tails to the store, less its removals, in one commit.
+  /// Moves the step's rows to the store, in one commit.
   absl::Status seal(const SealStep& step) {
-    const Stopwatch stopwatch(counters_.sealNanoseconds);
-    Sealed sealed;
-    RANGELINE_DETAIL_TRY(sealed.seal(view(), step.keys, chunkRows_));
-    RANGELINE_DETAIL_TRY(requireFormat(sealed.format));
-    prepareGaps(sealed.writes);
-    const std::string spans = step.encodeSpans();
-    JournalEntry entry = nextEntry();
-    entry.sealed = spans;
-    if (step.isErasure) ++entry.writesAfter;
-    if (const std::string& newest = live_.state().newest; !newest.empty())
-      sealed.writes.push_back({schema_.newestKey(), newest});
-    live_.pin();
-    prepareSeal(step, entry, sealed.writes);
-    RANGELINE_DETAIL_TRY(write(std::move(sealed.writes)));
-    finishSeal(step, entry, sealed.changes);
-    counters_.sealSteps.addInTurn(1);
-    memory().forgetMisses();
-    recount();
-    return step.endsPass ? moveHorizon() : absl::OkStatus();
+    return commitSeal(step, [](Sealer& sealer, StoreBatch& batch) { return sealer.seal(batch); });
+  }
+
+  /// Rewrites some entries of older formats as pages; see `Sealer::repack`.
+  absl::Status repack(const StoredIndex& index, std::optional<std::string>& from) {
+    return commitSeal(SealStep(Tail(index)), [&](Sealer& sealer, StoreBatch& batch) {
+      return sealer.repack(from, batch);
+    });
   }
 
  private:
@@ -244,14 +226,15 @@ class Engine final : private PooledTail::Owner {
                        const TableDeclaration& declared)
       : claim_(std::move(claim)),
         schema_(std::move(schema)),
-        chunkRows_(declared.chunkRows),
-        live_(std::make_shared<const Table>(claim_->store(), claim_->name(), schema_, declared.spec,
-                                            declared.memoryBytes, declared.pool)),
-        schedule_(memory().own().shares()),
-        journal_(schema_),
-        tailWriter_(table(), chunkRows_) {}
 
-  /// A copy of the state costs a copy of each tail that the entry touches, which only a very large
+        live_(std::make_shared<const Table>(claim_->store(), claim_->name(), schema_, declared.spec,
+                                            declared.chunkRows, declared.memoryBytes,
+                                            declared.pool)),
+        schedule_(memory().own().shares(), !table().ranges.empty()),
+        journal_(schema_),
+        tailWriter_(table()) {}
+
+  /// A copy of the state costs a copy of each leaf that the entry touches, which only a very large
   /// entry dwarfs. One that is merely large is worth that while the mirror has readers.
   bool isWorthCopying(const JournalEntry& entry) {
     constexpr std::size_t kLargeRecords = 4096;
@@ -263,13 +246,12 @@ class Engine final : private PooledTail::Owner {
   // The entry is in the store, so running out of memory must not unwind from half of it.
   void apply(const JournalEntry& entry, TableState& state) noexcept {
     journal_.confirm();
-    const std::size_t before = state.tailBytes;
+    const std::size_t before = state.tailBytes();
     tailWriter_.apply(entry, state).IgnoreError();  // Only stored bytes can be damaged.
-    gapKeeper_.publish(state);
-    erasedRuns_.noteCommit();
+
     sweep_.noteCommit(entry.recordCount);
     const std::size_t entryBytes = journal_.bytes() - entry.bytesBefore;
-    schedule_.noteCommit(journal_, entryBytes, std::max(state.tailBytes, before) - before);
+    schedule_.noteCommit(journal_, entryBytes, std::max(state.tailBytes(), before) - before);
     pooled_.noteCommit(entryBytes);
     counters_.recordsApplied.addInTurn(entry.recordCount);
   }
@@ -284,8 +266,8 @@ class Engine final : private PooledTail::Owner {
   /// Brings the gauges up to date, and has the caches give way.
   void recount() {
     counters_.journalBytes.set(journal_.bytesToReplay());
-    memory().noteTail(live_.state().tailBytes);
-    memory().noteSpare(tailWriter_.spareBytes() + buffers_.capacity());
+    memory().noteTail(live_.state().tailBytes());
+    memory().noteSpare(buffers_.capacity());
     table().cache->fit();
   }
 
@@ -295,7 +277,6 @@ class Engine final : private PooledTail::Owner {
   }
 
   void releaseSpares() override {
-    tailWriter_.releaseSpares();
     std::exchange(buffers_, {});
     retired_ = {};
     memory().noteSpare(0);
@@ -311,47 +292,67 @@ class Engine final : private PooledTail::Owner {
     return absl::OkStatus();
   }
 
-  absl::Status sealOversizedKeys() {
-    std::vector<std::string>& oversized = tailWriter_.oversizedKeys();
-    // Recovery lists a key each time that it was oversized.
-    sortDistinct(oversized);
-    SealStep step;
-    auto key = oversized.begin();
-    for (; key != oversized.end() && !step.isFull(); ++key) {
-      const Cow<KeyTail>* tail = live_.state().tail.find(*key);
-      if (tail != nullptr && (*tail)->isQueued) step.add({*key, &**tail});
-    }
-    if (!step.keys.empty()) RANGELINE_DETAIL_TRY(seal(step));
-    oversized.erase(oversized.begin(), key);
-    return absl::OkStatus();
+  absl::Status sealUrgentKeys(const StoredIndex& index) {
+    RANGELINE_DETAIL_ASSIGN(const SealStep step,
+                            takeUrgentStep(view(), index, tailWriter_.urgentKeys(index)));
+    return step.rows.empty() ? absl::OkStatus() : seal(step);
+  }
+
+  /// Writes the pages that `makePages` gives with the journal's entry for `step`, and then
+  /// publishes both.
+  absl::Status commitSeal(
+      const SealStep& step,
+      absl::FunctionRef<absl::StatusOr<PageChanges>(Sealer&, StoreBatch&)> makePages) {
+    const Stopwatch stopwatch(counters_.sealNanoseconds);
+    StoreBatch batch;
+    RANGELINE_DETAIL_ASSIGN(const PageChanges changes,
+                            makePages(*std::make_unique<Sealer>(view(), step.rows), batch));
+    if (batch.empty() && step.spans.empty() && !step.isInTurn) return absl::OkStatus();
+
+    JournalEntry entry = nextEntry();
+    entry.sealed = step.spans;
+    if (!step.spans.empty()) entry.sealedTail = step.rows.index().tail;
+    if (step.isErasure) ++entry.writesAfter;
+    if (!batch.empty() || entry.sealedTail) RANGELINE_DETAIL_TRY(requireFormat(kPageFormat));
+    if (const std::string& newest = live_.state().newest; !newest.empty())
+      batch.push_back({schema_.newestKey(), newest});
+    live_.pin();
+    prepareSeal(step, entry, batch);
+    RANGELINE_DETAIL_TRY(write(std::move(batch)));
+    finishSeal(step, entry, changes);
+
+    counters_.sealSteps.addInTurn(1);
+    memory().forgetMisses();
+    recount();
+    return step.endsPass ? moveHorizon() : absl::OkStatus();
   }
 
   void prepareSeal(const SealStep& step, JournalEntry& entry, StoreBatch& batch) noexcept {
     journal_.append(entry, batch);
     if (!step.endsPass) return;
-    const bool emptiesTail = step.keys.size() == live_.state().tail.size();
-    journal_.checkpoint(
-        emptiesTail ? JournalPoint{journal_.next(), journal_.bytes(), live_.state().commitPoint}
-                    : *step.endsPass,
-        batch);
+    journal_.checkpoint(step.emptiesTails ? JournalPoint{journal_.next(), journal_.bytes(),
+                                                         live_.state().commitPoint}
+                                          : *step.endsPass,
+                        batch);
   }
 
   void finishSeal(const SealStep& step, const JournalEntry& entry,
-                  const SealedChanges& changes) noexcept {
+                  const PageChanges& changes) noexcept {
     journal_.confirm();
     schedule_.finish(step);
     const std::uint64_t epoch = live_.state().epoch + 1;
     table().cache->advance(epoch, changes);
     const std::lock_guard lock(live_);
-    live_.edit().epoch = epoch;
-    live_.edit().newestSealed = live_.state().newest;
-    gapKeeper_.publish(live_.edit());
-    tailWriter_.apply(entry, live_.edit()).IgnoreError();
+    TableState& state = live_.edit();
+    state.epoch = epoch;
+    state.newestSealed = state.newest;
+    if (!changes.written.empty()) state.tails[step.rows.index().tail].setMayHavePages(true);
+    tailWriter_.apply(entry, state).IgnoreError();
   }
 
   std::shared_ptr<const NameClaim> claim_;
   Schema schema_;
-  std::size_t chunkRows_;
+
   std::uint64_t knownFormat_ = kFirstFormat;  ///< the store has this format or a later one
   std::shared_ptr<ChangeFeed> feed_ = std::make_shared<ChangeFeed>();
   std::shared_ptr<Timelines> timelines_ = std::make_shared<Timelines>();
@@ -361,9 +362,9 @@ class Engine final : private PooledTail::Owner {
   SealSchedule schedule_;
   Journal journal_;
   TailWriter tailWriter_;
-  ErasedRuns erasedRuns_;
+
   TrimSweep sweep_;
-  GapKeeper gapKeeper_{table()};
+
   WriteBuffers buffers_;
   TierLink tierLink_;
   std::vector<FoldLink> folds_;

@@ -28,8 +28,8 @@ namespace rangeline::detail {
 /// until the store's next write, so that threads share no count of references.
 class LiveTable final : public ViewReader, private SnapshotKeeper {
  public:
-  explicit LiveTable(std::shared_ptr<const Table> fixed) : table_(std::move(fixed)) {
-    state_.edit();
+  explicit LiveTable(std::shared_ptr<const Table> fixed)
+      : table_(std::move(fixed)), state_(TableState::empty(*table_)) {
     keepers().add(*this);
   }
   LiveTable(const LiveTable&) = delete;
@@ -102,22 +102,18 @@ class LiveTable final : public ViewReader, private SnapshotKeeper {
 
   /// Looks in the tail and the cache before it takes a view, since a view makes the writer copy
   /// what it changes.
-  absl::Status findLatest(std::string_view key, std::string& entry) const override {
+  absl::Status findCurrent(std::string_view key, CurrentRow& row) const override {
     wasRead_.set(true);
     std::uint64_t epoch = 0;
     {
       const SlottedMutex::ReadLock lock(mutex_);
-      if (const Cow<KeyTail>* tail = state_->tail.find(key);
-          tail != nullptr && (*tail)->hasLatest()) {
-        entry = (*tail)->latest();
-        return absl::OkStatus();
-      }
+      if (findInTail(state_->tails.front(), key, row)) return absl::OkStatus();
       epoch = state_->epoch;
     }
-    if (table_->cache->findLatest(key, epoch, entry)) return absl::OkStatus();
+    if (findInCache(*table_, epoch, key, row)) return absl::OkStatus();
     const SharedView current = sharedView();
-    if (current->state->epoch == epoch) return current->loadLatest(key, entry);
-    return ViewReader::findLatest(key, entry);
+    CurrentReader reader(*current);
+    return current->state->epoch == epoch ? reader.load(key, row) : reader.find(key, row);
   }
 
   // The members below are for the writer alone.

@@ -37,8 +37,9 @@ class PendingCommit {
   PendingCommit& operator=(const PendingCommit&) = delete;
   ~PendingCommit() {
     constexpr std::size_t kKeptBytes = std::size_t{1} << 20;
-    for (std::string* buffer : {&buffers().records, &buffers().key, &buffers().row,
-                                &buffers().effects, &buffers().field}) {
+    for (std::string* buffer :
+         {&buffers().records, &buffers().key, &buffers().row, &buffers().effects, &buffers().field,
+          &buffers().moves, &buffers().previous}) {
       if (buffer->capacity() > kKeptBytes) std::string().swap(*buffer);
     }
   }
@@ -115,15 +116,14 @@ class PendingCommit {
     RANGELINE_DETAIL_TRY(
         charge(record.key.size() + record.row.size() + record.effects.size() + logged));
     record.appendTo(buffers().records);
-    if (!record.has(JournalRecord::kHasValue)) engine_->noteErase(record.key);
-    if (record.has(JournalRecord::kIsRetraction)) format_ = kTimeFormat;
+    allFlags_ |= record.flags;
     ++entry_.recordCount;
     ++entry_.writesAfter;
     isEmpty_ = false;
     return absl::OkStatus();
   }
 
-  /// Adds a write of an entry of a secondary index or of a custom processor.
+  /// Adds a write of an entry of a custom processor or a fold.
   absl::Status add(StoreWrite write) {
     RANGELINE_DETAIL_TRY(charge(write.key.size() + (write.value ? write.value->size() : 0)));
     writes_.push_back(std::move(write));
@@ -141,10 +141,9 @@ class PendingCommit {
       // commit.
       RANGELINE_DETAIL_TRY(commit->engine_->sealWhatIsDue());
       commit->entry_.records = commit->buffers().records;
-      RANGELINE_DETAIL_TRY(commit->engine_->requireFormat(
-          std::max(commit->format_, Journal::formatFor(commit->entry_))));
+      RANGELINE_DETAIL_TRY(commit->engine_->requireFormat(commit->format()));
     }
-    for (PendingCommit* commit : commits) commit->engine_->prepareGaps(commit->writes_);
+
     StoreBatch batch;
     for (PendingCommit* commit : commits) commit->prepare(batch);
     if (!batch.empty()) RANGELINE_DETAIL_TRY(write(commits, std::move(batch)));
@@ -173,6 +172,13 @@ class PendingCommit {
   }
 
  private:
+  /// The format that the store must have for the commit.
+  std::uint64_t format() const {
+    if ((allFlags_ & JournalRecord::kHasMoves) != 0) return kPageFormat;
+    return (allFlags_ & JournalRecord::kIsRetraction) != 0 ? kTimeFormat
+                                                           : Journal::formatFor(entry_);
+  }
+
   bool hasSubscribers() const { return !isEmpty_ && engine_->feed()->hasSubscribers(); }
 
   void addToCounters() const {
@@ -231,7 +237,7 @@ class PendingCommit {
   JournalEntry entry_;
   PendingRecords records_;
   StoreBatch writes_;
-  std::uint64_t format_ = kFirstFormat;
+  unsigned allFlags_ = 0;  ///< of its records
   std::size_t bytes_ = 0;
   std::uint64_t skipped_ = 0;
   std::uint64_t belowCutoff_ = 0;

@@ -14,10 +14,10 @@
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/base/detail/key_numbers.hpp"
 #include "rangeline/base/detail/status.hpp"
-#include "rangeline/engine/format/chunk_format.hpp"
+#include "rangeline/engine/format/edit.hpp"
 #include "rangeline/engine/format/journal_entry.hpp"
 #include "rangeline/engine/format/journal_record.hpp"
-#include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/read/current_reader.hpp"
 #include "rangeline/engine/read/table.hpp"
 #include "rangeline/engine/table/engine.hpp"
 #include "rangeline/engine/tail/tail_writer.hpp"
@@ -43,33 +43,35 @@ class PendingRecords {
     after_.reset();
   }
 
-  /// The key's entry in the point index, or empty. It lasts until the next call.
-  absl::StatusOr<std::string_view> findLatest(std::string_view key) {
-    if (const std::optional<std::string_view> entry = findUnsealed(key)) return *entry;
-    return findSealed(key);
+  /// Sets `row` to the key's current value. It lasts until a record is added.
+  absl::Status findCurrent(std::string_view key, CurrentRow& row) {
+    return findUnsealed(key, row) ? absl::OkStatus() : findSealed(key, row);
   }
 
-  /// `findLatest`, for a key of which `findUnsealed` knows nothing.
-  absl::StatusOr<std::string_view> findSealed(std::string_view key) {
-    return before().findLatest(key, nullptr, found_);
+  /// `findCurrent`, for a key of which `findUnsealed` knows nothing.
+  absl::Status findSealed(std::string_view key, CurrentRow& row) {
+    if (findInCache(engine_->table(), engine_->live().state().epoch, key, row))
+      return absl::OkStatus();
+    return CurrentReader(before()).load(key, row);
   }
 
-  /// As `findLatest`, or nothing if neither the records so far nor the tail have set the entry.
-  std::optional<std::string_view> findUnsealed(std::string_view key) {
+  /// As `findCurrent`, if the records so far or the tail settle the matter. It says whether they
+  /// do.
+  bool findUnsealed(std::string_view key, CurrentRow& row) {
     const OfKey* written = find(key);
-    if (written == nullptr || written->lastLatest == 0) {
-      const KeyTail* tail = engine_->tailWriter().findRecent(key);
-      if (tail == nullptr) tail = engine_->live().state().findTail(key);
-      return tail != nullptr && tail->hasLatest() ? std::optional(tail->latest()) : std::nullopt;
-    }
+    if (written == nullptr || written->lastLatest == 0)
+      return findInTail(engine_->live().state().tails.front(), key, row);
     ByteReader in(bytesOf(written->lastLatest));
-    const JournalRecord record = JournalRecord::read(in);
-    if (!record.has(JournalRecord::kHasValue)) return std::string_view();
-    const JournalEntry next = engine_->nextEntry();
-    LatestEntry{next.layout, next.sequenceBefore + written->lastLatest, record.row,
-                engine_->table().rankOf(record)}
-        .assignTo(found_);
-    return std::string_view(found_);
+    const Table& table = engine_->table();
+    Edit edit(table);
+    edit.resolve(JournalRecord::read(in));
+    row.clear();
+    if (edit.hasValue) {
+      row.hold(table.layouts, table.layouts.current(),
+               engine_->nextEntry().sequenceBefore + written->lastLatest, edit.value, edit.rank)
+          .IgnoreError();  // Only stored bytes can be damaged.
+    }
+    return true;
   }
 
   /// A view in which `key` has its records so far. Other keys may lack theirs.
@@ -103,8 +105,7 @@ class PendingRecords {
   };
 
   struct After {
-    explicit After(const TableView& before)
-        : view(before), writer(*before.table, kMaxChunkRows, /*isShortLived=*/true) {}
+    explicit After(const TableView& before) : view(before), writer(*before.table) {}
 
     TableView view;
     TailWriter writer;
@@ -157,7 +158,6 @@ class PendingRecords {
   std::vector<OfKey> keys_;  ///< by their numbers
   std::vector<Indexed> records_;
   std::size_t allApplied_ = 0;  ///< `after_` has at least the records up to this one
-  std::string found_;
 };
 
 }  // namespace rangeline::detail

@@ -96,7 +96,6 @@ class PooledTail final : private TailHolder {
   absl::Status shrink() {
     const std::size_t before = tailBytes();
     if (before > 0) RANGELINE_DETAIL_TRY(owner_->sealInTurn());
-    // A step can leave the tail larger, if it then has few enough keys for `RecentTails`.
     memory_->pool().noteFreed(before - std::min(before, tailBytes()));
     return absl::OkStatus();
   }

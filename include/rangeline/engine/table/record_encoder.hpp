@@ -9,7 +9,6 @@
 #include <utility>
 #include <vector>
 #include "rangeline/engine/boundary/table_writer.hpp"
-#include "rangeline/engine/format/secondary_entry.hpp"
 #include "rangeline/engine/table/pending_commit.hpp"
 #include "rangeline/engine/table/pending_entries.hpp"
 #include "rangeline/engine/table/row_lookup.hpp"
@@ -17,7 +16,7 @@
 namespace rangeline::detail {
 
 /// Turns the record that a `RecordCoder` holds into a journal record, and into the entries of
-/// secondary indexes and custom processors. The record's bytes lie in the engine's `WriteBuffers`.
+/// custom processors. The record's bytes lie in the engine's `WriteBuffers`.
 class RecordEncoder {
  public:
   using Input = RecordCoder::Input;
@@ -27,17 +26,18 @@ class RecordEncoder {
       : table_(&pending.engine().table()),
         coder_(&coder),
         pending_(&pending),
-        versioned_(table_->versionedIndex()),
+        versioned_(table_->versioned),
         numbersOrigins_(pending.engine().changelog() || pending.engine().feed()->hasSubscribers()),
-        needsPrevious_(isRankedByField()) {
+        indexesNeedPrevious_(table_->isRankedByField()),
+        decodesPrevious_(!table_->secondaries.empty()) {
     if (versioned_ != nullptr) newest_ = state().newest;
-    for (const StoredIndex& index : table_->others)
-      decodesPrevious_ |= index.spec.kind != IndexKind::kFold;
+    for (const StoredPart& part : table_->processors)
+      decodesPrevious_ |= part.spec.kind == IndexKind::kCustom;
     for (const FoldLink& fold : pending.engine().folds()) {
       decodesPrevious_ |= fold.index == nullptr;
-      needsPrevious_ |= fold.index == versioned_;
+      indexesNeedPrevious_ |= fold.index == versioned_;
     }
-    needsPrevious_ |= decodesPrevious_;
+    indexesNeedPrevious_ |= decodesPrevious_;
   }
 
   const StoredIndex* versioned() const { return versioned_; }
@@ -64,7 +64,7 @@ class RecordEncoder {
       return invalidArgument("the value takes {} bytes encoded, and the limit is {}",
                              buffers.row.size(), kMaxValueBytes);
     }
-    RANGELINE_DETAIL_TRY(startEffects(isRankedByField(), TableSpec::kPointIndex));
+    RANGELINE_DETAIL_TRY(startEffects(table_->isRankedByField(), TableSpec::kPointIndex));
     for (const StoredIndex& index : table_->ranges) {
       RANGELINE_DETAIL_TRY(addEffect(index.number, Input::kSource, index.spec.name));
       if (&index == versioned_ && buffers.field.empty()) return lacksTime("put");
@@ -98,41 +98,50 @@ class RecordEncoder {
     const Interest interest = pending_->interestIn(record.key);
     if (origin != nullptr && numbersOrigins_) encodeOrigin(*origin, record);
     if (interest.isWatched) record.flags |= JournalRecord::kIsLogged;
-    const bool mayBeLate =
-        record.has(JournalRecord::kHasValue | JournalRecord::kIsTimedDelete) &&
-        !record.has(JournalRecord::kIsRetraction) &&
-        (versioned_ == nullptr ? isRankedByField() : !takeNewest(table_->rankOf(record)));
-    const bool needsPrevious = needsPrevious_ || interest.needsPrevious;
-    return mayBeLate || needsPrevious ? comparePrevious(record, mayBeLate, needsPrevious)
-                                      : absl::OkStatus();
+    const bool isRanked = (versioned_ != nullptr || table_->isRankedByField()) &&
+                          record.has(JournalRecord::kHasValue | JournalRecord::kIsTimedDelete) &&
+                          !record.has(JournalRecord::kIsRetraction);
+    const std::string_view rank = isRanked ? resolve(record).rank : std::string_view();
+    const bool mayBeLate = isRanked && (versioned_ == nullptr || !takeNewest(rank));
+    if (!mayBeLate && !indexesNeedPrevious_ && !interest.needsPrevious) return absl::OkStatus();
+    return comparePrevious(record, mayBeLate ? std::optional(rank) : std::nullopt,
+                           interest.needsPrevious);
   }
+
+  /// What `record` does. It lasts until the next call.
+  const Edit& resolve(const JournalRecord& record) {
+    if (!edit_) edit_.emplace(*table_);
+    edit_->resolve(record);
+    return *edit_;
+  }
+
+  /// The value that the key of the last completed record had, if an index or a fold needs that.
+  const CurrentRow& previous() const { return previous_; }
 
   /// The columns of the encoded key's current value, or null. They last until the next record.
   absl::StatusOr<const Column*> findValue(std::string_view key) {
-    RANGELINE_DETAIL_ASSIGN(const std::string_view entry, pending_->records().findLatest(key));
-    if (entry.empty()) return nullptr;
-    RANGELINE_DETAIL_TRY(previous_.parse(entry, table_->layouts));
+    RANGELINE_DETAIL_TRY(pending_->records().findCurrent(key, previous_));
     return previous_.values();
   }
 
-  /// Whether the completed `record` takes the place of a row of `index`, given that its own has
-  /// that range value and id.
-  absl::StatusOr<bool> replacesRow(const JournalRecord& record, const StoredIndex& index,
-                                   std::string_view range, std::string_view id) const {
-    if (&index == versioned_ && record.has(JournalRecord::kIsLatest))
-      return !record.previous.empty() && previous_.rank() == range;
-    return RowLookup(pending_->records().viewOf(record.key), index, record.key).hasRival(range, id);
+  /// Whether the row that the last completed record adds to `index` takes the place of another.
+  absl::StatusOr<bool> replacesRow(const Edit& edit, const StoredIndex& index) const {
+    const Edit::History& row = edit.histories[index.slot];
+    if (&index == versioned_ && edit.current != Edit::Current::kKept)
+      return previous_.exists() && previous_.rank() == row.range;
+    return RowLookup(pending_->records().viewOf(edit.key), index, edit.key)
+        .hasRival(row.range, index.replacement.hasIds() ? row.lastCell : "");
   }
 
   /// The entries of a custom processor or a fold.
-  const std::shared_ptr<CustomEntries>& entriesOf(const StoredIndex& index) {
+  const std::shared_ptr<CustomEntries>& entriesOf(const StoredPart& part) {
     if (entries_.empty()) {
-      for (const StoredIndex& other : table_->others) {
+      for (const StoredPart& other : table_->processors) {
         entries_.push_back(
             std::make_shared<PendingEntries>(pending_->records().before().stored, other.space));
       }
     }
-    return entries_[index.slot];
+    return entries_[part.slot];
   }
 
   /// What has been written to those entries.
@@ -151,7 +160,6 @@ class RecordEncoder {
 
  private:
   const TableState& state() const { return pending_->engine().live().state(); }
-  bool isRankedByField() const { return !table_->spec.point.source.type.empty(); }
 
   /// Whether no version of any key is later than `time`.
   bool takeNewest(std::string_view time) {
@@ -194,74 +202,82 @@ class RecordEncoder {
     record.origin = bytes;
   }
 
-  /// The work that depends on the key's current value.
-  [[gnu::noinline]] absl::Status comparePrevious(JournalRecord& record, bool mayBeLate,
-                                                 bool needsPrevious) {
-    if (const auto unsealed = pending_->records().findUnsealed(record.key)) {
-      record.previous = *unsealed;
-    } else {
-      if (versioned_ != nullptr && table_->rankOf(record) >= state().newestSealed)
-        mayBeLate = false;
-      if (!mayBeLate && !needsPrevious) return absl::OkStatus();
-      RANGELINE_DETAIL_ASSIGN(record.previous, pending_->records().findSealed(record.key));
+  /// The work that depends on the key's current value. A record that may be late comes with its
+  /// rank.
+  [[gnu::noinline]] absl::Status comparePrevious(JournalRecord& record,
+                                                 std::optional<std::string_view> rank,
+                                                 bool logsPrevious) {
+    if (!pending_->records().findUnsealed(record.key, previous_)) {
+      if (versioned_ != nullptr && rank >= state().newestSealed) rank.reset();
+      if (!rank && !indexesNeedPrevious_ && !logsPrevious) return absl::OkStatus();
+      RANGELINE_DETAIL_TRY(pending_->records().findSealed(record.key, previous_));
     }
-    if (!mayBeLate && !needsPrevious_) return absl::OkStatus();
-    if (!record.previous.empty())
-      RANGELINE_DETAIL_TRY(previous_.parse(record.previous, table_->layouts));
-    if (mayBeLate) {
-      RANGELINE_DETAIL_ASSIGN(const bool late, isLate(record));
+    if (logsPrevious && previous_.exists()) {
+      std::string& previous = pending_->buffers().previous;
+      previous.clear();
+      previous_.appendTo(previous, table_->layouts);
+      record.previous = previous;
+    }
+    if (rank) {
+      RANGELINE_DETAIL_ASSIGN(const bool late, isLate(record.key, *rank));
       if (late) record.flags &= ~JournalRecord::kIsLatest;
     }
     // A late record with no value changes only range indexes.
     if (!decodesPrevious_ || !record.has(JournalRecord::kIsLatest | JournalRecord::kHasValue))
       return absl::OkStatus();
-    RANGELINE_DETAIL_TRY(
-        coder_->decodePrevious(record.previous.empty() ? nullptr : previous_.values()));
-    for (const StoredIndex& index : table_->others) {
-      if (index.spec.kind == IndexKind::kFold) continue;
+
+    RANGELINE_DETAIL_TRY(coder_->decodePrevious(previous_.values()));
+    if (record.has(JournalRecord::kIsLatest)) RANGELINE_DETAIL_TRY(addMoves(record));
+    for (const StoredPart& part : table_->processors) {
+      if (part.spec.kind == IndexKind::kFold) continue;
       const absl::Status status =
-          index.spec.kind == IndexKind::kSecondary
-              ? moveSecondaryEntry(index, record)
-              : coder_->process(index.number, record.has(JournalRecord::kIsLatest),
-                                record.has(JournalRecord::kIsPurge), entriesOf(index));
-      if (!status.ok()) return inIndex(status, index.spec.name);
+          coder_->process(part.number, record.has(JournalRecord::kIsLatest),
+                          record.has(JournalRecord::kIsPurge), entriesOf(part));
+      if (!status.ok()) return inIndex(status, part.spec.name);
     }
     return absl::OkStatus();
   }
 
-  /// Whether the record ranks below the current value or, if there is none, a timed delete.
-  absl::StatusOr<bool> isLate(const JournalRecord& record) const {
-    const std::string_view rank = table_->rankOf(record);
-    if (!record.previous.empty()) return compareBytes(rank, previous_.rank()) < 0;
+  /// Whether `rank` is below that of the key's current value or, if there is none, a timed delete.
+  absl::StatusOr<bool> isLate(std::string_view key, std::string_view rank) const {
+    if (previous_.exists()) return compareBytes(rank, previous_.rank()) < 0;
     if (versioned_ == nullptr) return false;
-    RANGELINE_DETAIL_ASSIGN(
-        const auto last,
-        RowLookup(pending_->records().viewOf(record.key), *versioned_, record.key).last());
+    RANGELINE_DETAIL_ASSIGN(const auto last,
+                            RowLookup(pending_->records().viewOf(key), *versioned_, key).last());
     return last && std::is_lt(compareRanges(placeBefore(rank), last->place));
   }
 
-  absl::Status moveSecondaryEntry(const StoredIndex& index, const JournalRecord& record) {
-    if (!record.has(JournalRecord::kIsLatest)) return absl::OkStatus();
-    std::string from;
-    std::string to;
-    RANGELINE_DETAIL_TRY(coder_->encode(index.number, Input::kPreviousSource, from));
-    RANGELINE_DETAIL_TRY(coder_->encode(index.number, Input::kSource, to));
-    if (from == to) return absl::OkStatus();
-    if (!from.empty())
-      RANGELINE_DETAIL_TRY(pending_->add({secondaryEntry(index.space, from, record.key).key, {}}));
-    return to.empty() ? absl::OkStatus()
-                      : pending_->add(secondaryEntry(index.space, to, record.key));
+  /// Puts before the record's effects what it moves in the secondary indexes, if anything.
+  absl::Status addMoves(JournalRecord& record) {
+    WriteBuffers& buffers = pending_->buffers();
+    buffers.moves.clear();
+    bool movesAny = false;
+    for (const StoredIndex& index : table_->secondaries) {
+      absl::Status status = coder_->encode(index.number, Input::kPreviousSource, movedFrom_);
+      if (status.ok()) status = coder_->encode(index.number, Input::kSource, buffers.field);
+      if (!status.ok()) return inIndex(status, index.spec.name);
+      const bool moves = movedFrom_ != buffers.field;
+      appendSized(buffers.moves, moves ? movedFrom_ : std::string_view());
+      appendSized(buffers.moves, moves ? buffers.field : std::string_view());
+      movesAny |= moves;
+    }
+    if (!movesAny) return absl::OkStatus();
+    record.effects = buffers.moves.append(record.effects);
+    record.flags |= JournalRecord::kHasMoves;
+    return absl::OkStatus();
   }
 
   const Table* table_;
   RecordCoder* coder_;
   PendingCommit* pending_;
   const StoredIndex* versioned_;
-  bool numbersOrigins_;  ///< whether any reader of changes needs the records' origins
-  bool needsPrevious_;   ///< whether every record needs its key's current value
-  bool decodesPrevious_ = false;
+  bool numbersOrigins_;       ///< whether any reader of changes needs the records' origins
+  bool indexesNeedPrevious_;  ///< whether every record needs its key's current value
+  bool decodesPrevious_;
   std::string newest_;  ///< as `TableState::newest`, with the records so far
-  LatestRow previous_;
+  std::string movedFrom_;
+  std::optional<Edit> edit_;
+  CurrentRow previous_;
   std::vector<std::shared_ptr<CustomEntries>> entries_;  ///< by slot
 };
 

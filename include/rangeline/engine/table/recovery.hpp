@@ -30,13 +30,20 @@ namespace rangeline::detail {
 /// Rebuilds a mirror's `state` by replaying its journal from the checkpoint, and opens its
 /// `timelines`. It writes nothing to the store.
 [[gnu::cold]] inline absl::Status recoverState(const StoreSnapshot& stored, const Schema& schema,
-                                               Journal& journal, TailWriter& tail,
-                                               TableState& state, Timelines& timelines) {
+                                               const TableFormat& table, Journal& journal,
+                                               TailWriter& tail, TableState& state,
+                                               Timelines& timelines) {
   RANGELINE_DETAIL_ASSIGN(state.commitPoint, journal.open(stored));
   RANGELINE_DETAIL_TRY(readTimes(stored, schema, state));
-  SealedSpans sealed;
-  RANGELINE_DETAIL_TRY(sealed.read(stored, journal.space(), journal.firstToReplay()));
-  const auto apply = [&](const JournalEntry& entry) { return tail.apply(entry, state, &sealed); };
+  for (const StoredIndex& index : table.indexes) {
+    // Any error here is for the readers of that index.
+    SpaceIterator pages(stored, index.space);
+    state.tails[index.tail].setMayHavePages(!pages.seek("").ok() || pages.valid());
+  }
+  RANGELINE_DETAIL_ASSIGN(
+      const auto sealed,
+      SealedSpans::read(stored, journal.space(), journal.firstToReplay(), table.indexes));
+  const auto apply = [&](const JournalEntry& entry) { return tail.apply(entry, state, sealed); };
   RANGELINE_DETAIL_TRY(journal.replay(stored, apply));
   RANGELINE_DETAIL_ASSIGN(const auto bytes, stored.get(schema.timelinesKey()));
   return timelines.open(bytes, schema.instance, state.commitPoint.sequence, randomWord());

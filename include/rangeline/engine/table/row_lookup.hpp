@@ -13,8 +13,7 @@
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/codec/detail/column.hpp"
 #include "rangeline/engine/format/table_format.hpp"
-#include "rangeline/engine/read/chunk_reader.hpp"
-#include "rangeline/engine/read/key_history.hpp"
+#include "rangeline/engine/read/index_reader.hpp"
 #include "rangeline/engine/read/table.hpp"
 #include "rangeline/rows/merge.hpp"
 #include "rangeline/rows/run.hpp"
@@ -36,9 +35,8 @@ class RowLookup {
   RowLookup(const TableView& view, const StoredIndex& index, std::string_view key)
       : layouts_(&view.table->layouts),
         cutoff_(placeBefore(view.state->cutoffOf(index.slot))),
-        chunks_(view, index) {
-    history_.open(index, key, view.findTail(key), true);
-  }
+        key_(key),
+        pages_(view, index) {}
 
   bool isBelowCutoff(std::string_view range) const { return isBefore(placeBefore(range), cutoff_); }
 
@@ -78,7 +76,7 @@ class RowLookup {
 
   static bool matchesAll(const Run& /*run*/, std::size_t /*row*/) { return true; }
 
-  const Replacement& rule() const { return chunks_.index().replacement; }
+  const Replacement& rule() const { return pages_.index().replacement; }
 
   absl::StatusOr<std::optional<FoundRow>> lastAt(std::string_view range, Matches matches) {
     Interval equals{placeBefore(range), afterEquals(placeBefore(range))};
@@ -90,9 +88,9 @@ class RowLookup {
   }
 
   absl::StatusOr<std::optional<FoundRow>> lastIn(const Interval& interval, Matches matches) {
-    history_.start(interval, RunOrder::kDescending);
+    history_.start(interval.of(key_, /*backward=*/true));
     for (Run run;;) {
-      RANGELINE_DETAIL_TRY(history_.next(chunks_, run));
+      RANGELINE_DETAIL_TRY(history_.next(run));
       if (run.empty()) return std::optional<FoundRow>();
       for (std::size_t row = run.end; row-- > run.begin;) {
         if (!matches(run, row)) continue;
@@ -105,8 +103,9 @@ class RowLookup {
 
   const RowLayouts* layouts_;
   PlaceView cutoff_;
-  ChunkReader chunks_;
-  KeyHistory history_;
+  std::string_view key_;
+  PageReader pages_;
+  IndexReader history_{pages_, 1};
 };
 
 }  // namespace rangeline::detail

@@ -31,11 +31,12 @@ struct StoredMirror {
                                                  declared != nullptr ? *declared : schema->spec()),
                    {},
                    stored};
-    TailWriter tail(*view.table, kMaxChunkRows);
+    view.state = TableState::empty(*view.table);
+    TailWriter tail(*view.table);
     Journal journal(*schema);
     Timelines timelines;
     RANGELINE_DETAIL_TRY(
-        recoverState(*stored, *schema, journal, tail, view.state.edit(), timelines));
+        recoverState(*stored, *schema, *view.table, journal, tail, view.state.edit(), timelines));
     return StoredMirror{*std::move(schema), std::move(view), journal.next()};
   }
 };

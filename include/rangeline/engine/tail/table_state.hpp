@@ -2,38 +2,39 @@
 
 #include <cstddef>
 #include <cstdint>
-
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
 #include "rangeline/base/detail/cow.hpp"
-#include "rangeline/base/detail/cow_map.hpp"
-#include "rangeline/engine/tail/key_gaps.hpp"
-#include "rangeline/engine/tail/key_tail.hpp"
+#include "rangeline/engine/format/table_format.hpp"
+#include "rangeline/engine/tail/tail.hpp"
 #include "rangeline/query/detail/progress.hpp"
 
 namespace rangeline::detail {
 
-/// What each commit changes in memory: the unsealed rows of each key, and the position.
+/// What each commit changes in memory: the tail of each index, and the position.
 struct TableState {
-  CowMap<Cow<KeyTail>> tail;
-  std::size_t tailBytes = 0;
-  std::uint64_t epoch = 0;  ///< see `SealedCache`
+  std::vector<Tail> tails;  ///< by `StoredIndex::tail`
+  std::uint64_t epoch = 0;  ///< see `PageCache`
   CommitPoint commitPoint;
-  KeyGaps gaps;  ///< of the store as it is at this state
-
   /// The greatest encoded time in the versioned index. A later record needs no look at its key.
   std::string newest;
-  std::string newestSealed;  ///< `newest` at the last step of sealing
-
+  std::string newestSealed;               ///< `newest` at the last step of sealing
   Cow<std::vector<std::string>> cutoffs;  ///< by slot; it ends with the last that is set
 
-  const KeyTail* findTail(std::string_view key) const {
-    const Cow<KeyTail>* found = tail.find(key);
-    if (found == nullptr) return nullptr;
-    found->prefetch();
-    return &**found;
+  /// The state of a mirror with nothing in its tails. `table` must outlive every change of it.
+  static Cow<TableState> empty(const TableFormat& table) {
+    Cow<TableState> state;
+    state.edit().tails = std::vector<Tail>(table.indexes.begin(), table.indexes.end());
+    return state;
+  }
+
+  std::size_t tailBytes() const {
+    std::size_t bytes = 0;
+    for (const Tail& tail : tails) bytes += tail.memoryBytes();
+    return bytes;
   }
 
   /// The encoded cutoff of the range index in `slot`, or empty.

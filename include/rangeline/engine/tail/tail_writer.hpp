@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,13 +9,11 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/format/chunk_format.hpp"
+#include "rangeline/engine/format/edit.hpp"
 #include "rangeline/engine/format/journal_entry.hpp"
-#include "rangeline/engine/format/latest_row.hpp"
-#include "rangeline/engine/format/table_format.hpp"
 #include "rangeline/engine/journal/sealed_spans.hpp"
-#include "rangeline/engine/tail/recent_tails.hpp"
 #include "rangeline/engine/tail/table_state.hpp"
+#include "rangeline/rows/row_cells.hpp"
 
 namespace rangeline::detail {
 
@@ -24,54 +21,22 @@ namespace rangeline::detail {
 /// why a read returns the same before and after a reopen.
 class TailWriter {
  public:
-  /// `table` must outlive it. A writer that `isShortLived` builds no hash table of the tails.
-  TailWriter(const TableFormat& table, std::size_t chunkRows, bool isShortLived = false)
-      : table_(&table),
-        kinds_(table.layouts.valueKinds(table.layouts.current())),
-        oversizedRows_(2 * chunkRows),
-        isShortLived_(isShortLived) {
-    if (versioned_ != nullptr)
-      appendEncodedRow(zeroRow_, kinds_, std::vector<Column>(kinds_.size()).data(), 0);
-  }
+  /// `table` must outlive it.
+  explicit TailWriter(const TableFormat& table)
+      : table_(&table), row_(table.point().kinds.size()), urgent_(table.indexes.size()) {}
 
-  /// Keys whose tails have grown too long to wait for their turn. Some may have been sealed since.
-  std::vector<std::string>& oversizedKeys() { return oversized_; }
+  /// The keys of a tail that should not wait for their turn. Some may have been sealed since.
+  std::vector<KeySpan>& urgentKeys(const StoredIndex& index) { return urgent_[index.tail]; }
 
-  /// The tail of `key` in the state that it last wrote, if it finds that by hash.
-  const KeyTail* findRecent(std::string_view key) const { return recent_.find(key); }
-
-  /// Whether the tail has so many keys that it finds them by hash.
-  bool isHashing() const { return recent_.isOn(); }
-
-  /// A hint that `findRecent` will soon be asked for `key`. It fetches the key's slot now and its
-  /// tail a few hints later, so that the cache misses of several keys overlap.
-  void expect(std::string_view key) {
-    recent_.prefetch(key);
-    std::string& earlier = expected_[expectedCount_++ % expected_.size()];
-    if (const KeyTail* tail = recent_.find(earlier)) prefetch(tail, KeyTail::kWrittenBytes);
-    earlier = key.substr(0, RecentTails::kKeyBytes);
-  }
-
-  /// A hint that the same keys are written again and again, however many the tail holds.
-  void expectKeysToRecur() { keysRecur_ = true; }
-
-  /// The memory that it keeps for reuse.
-  std::size_t spareBytes() const { return spareTails_.size() * sizeof(KeyTail); }
-  void releaseSpares() { std::exchange(spareTails_, {}); }
-
-  /// An error leaves `state` unusable. Recovery passes `sealed`, to leave out the records that a
-  /// later entry would drop.
+  /// An error leaves `state` unusable. Recovery passes what the journal's later entries have
+  /// `sealed` of each tail, to leave out the records that those would drop.
   absl::Status apply(const JournalEntry& entry, TableState& state,
-                     const SealedSpans* sealed = nullptr) {
-    if (state.tail.isShared()) recent_.clear();
+                     std::span<const SealedSpans> sealed = {}) {
     if (entry.layout != table_->layouts.current() ||
-        entry.sequenceBefore != state.commitPoint.sequence || !dropSealed(entry.sealed, state) ||
+        entry.sequenceBefore != state.commitPoint.sequence || !dropSealed(entry, state) ||
         !addRecords(entry, state, sealed)) {
       return damaged("the journal");
     }
-    state.tailBytes -= recent_.memoryBytes();
-    recent_.fit(isShortLived_ ? 0 : state.tail.size(), keysRecur_);
-    state.tailBytes += recent_.memoryBytes();
     if (entry.resetTopic) state.commitPoint.offsets.forget(*entry.resetTopic);
     state.commitPoint.offsets.advance(entry.offsets);
     state.commitPoint.writes = entry.writesAfter;
@@ -79,253 +44,202 @@ class TailWriter {
   }
 
  private:
-  /// A key's share of the tree's nodes and of the allocator's headers.
-  static constexpr std::size_t kKeyOverheadBytes = 80;
+  /// Each step of finding a row's slot is a cache miss. Taking so many edits through one step at a
+  /// time lets their misses overlap.
+  static constexpr std::size_t kWindow = 16;
 
-  /// A tree of more keys than this does not stay in the CPU's cache.
-  static constexpr std::size_t kMostCachedKeys = 20'000;
-
-  static constexpr std::size_t kWindow = 32;
-  static constexpr std::size_t kMostSpareTails = 2048;
-
-  /// Sealing rows at random times rewrites a chunk for each, unless there are many for each chunk.
-  /// So such a tail grows longer, but only in proportion to the batches that it must take in.
-  static constexpr std::size_t kRowsPerScatter = 64;
-  static constexpr std::size_t kMostScatteredRows = 65'536;
-
+  /// An edit on its way into one tail.
   struct Pending {
-    JournalRecord record;
+    explicit Pending(const TableFormat& table) : edit(table) {}
+
+    Edit edit;
     std::uint64_t sequence = 0;
-    Cow<KeyTail>* slot = nullptr;
-    KeyTail* tail = nullptr;
+    bool applies = false;
+    Edge edge;
+    RowBuffer* leaf = nullptr;
   };
 
-  bool dropSealed(std::string_view spans, TableState& state) {
-    ByteReader in(spans);
-    const std::size_t cleared = spareTails_.size();
-    while (!in.rest().empty()) {
-      const std::string_view first = in.sized();
-      const std::string_view last = in.sized();
-      state.tail.eraseSpan(first, last, [&](std::string_view key, const Cow<KeyTail>& tail) {
-        recent_.set(key, nullptr);
-        state.tailBytes -= tail->countedBytes;
-        if (spareTails_.size() < kMostSpareTails) spareTails_.push_back(tail);
-      });
+  bool dropSealed(const JournalEntry& entry, TableState& state) const {
+    if (entry.sealed.empty()) return true;
+    for (const StoredIndex& index : table_->indexes) {
+      if (!SealedSpans::areOf(entry, index)) continue;
+      for (ByteReader in(entry.sealed); !in.rest().empty();) {
+        const std::string_view first = in.sized();
+        const std::string_view last = in.sized();
+        if (!in.ok()) return false;
+        state.tails[index.tail].takeKeys(first, last, nullptr);
+      }
     }
-    for (Cow<KeyTail>& tail : std::span(spareTails_).subspan(cleared)) tail.reuse() = {};
-    return in.ok();
+    return entry.sealedTail.value_or(0) < state.tails.size();
   }
 
-  KeyTail& startTail(Cow<KeyTail>& slot) {
-    if (!spareTails_.empty()) {
-      slot = std::move(spareTails_.back());
-      spareTails_.pop_back();
+  bool addRecords(const JournalEntry& entry, TableState& state,
+                  std::span<const SealedSpans> sealed) {
+    ByteReader in(entry.records);
+    isWhole_ = true;
+    for (std::uint64_t left = entry.recordCount; left > 0 && isWhole_;) {
+      const std::span<Pending> window =
+          readWindow(in, std::min<std::uint64_t>(left, kWindow), state);
+      if (!isWhole_) break;
+      left -= window.size();
+      for (const StoredIndex& index : table_->indexes) {
+        Tail& tail = state.tails[index.tail];
+        sealed_ = sealed.empty() ? nullptr : &sealed[index.tail];
+        index.layouts != nullptr ? applyRows(window, tail) : applyMoves(window, tail);
+      }
     }
-    KeyTail& tail = slot.edit();
-    tail.setIndexCount(table_->ranges.size());
-    return tail;
+    return isWhole_ && in.finished();
   }
 
-  /// Reads and numbers the next `count` records, and returns those that are not in `sealed`.
+  /// Reads, numbers and resolves the next `count` records.
   [[gnu::noinline]] std::span<Pending> readWindow(ByteReader& in, std::size_t count,
-                                                  TableState& state, const SealedSpans* sealed) {
+                                                  TableState& state) {
+    while (window_.size() < count) window_.emplace_back(*table_);
+    const std::span window(window_.data(), count);
     ByteReader local = in;  // A copy stays in registers.
-    Pending* next = window_.data();
-    for (; count > 0; --count) {
-      next->record = JournalRecord::read(local);
-      next->sequence = ++state.commitPoint.sequence;
-      if (sealed == nullptr || !sealed->hasSealed(next->record.key, next->sequence)) ++next;
+    for (Pending& pending : window) {
+      isWhole_ &= pending.edit.resolve(JournalRecord::read(local));
+      pending.sequence = ++state.commitPoint.sequence;
+      if (table_->versioned != nullptr && compareBytes(pending.edit.rank, state.newest) > 0)
+        state.newest = pending.edit.rank;
     }
     in = local;
-    return {window_.data(), next};
+    isWhole_ &= in.ok();
+    return window;
   }
 
-  /// Each step of finding a key's tail is a cache miss. Taking a window of records through one step
-  /// at a time lets their misses overlap.
-  [[gnu::noinline]] void findTails(std::span<Pending> window, TableState& state) {
-    if (recent_.isOn()) {
-      for (const Pending& pending : window) recent_.prefetch(pending.record.key);
-    }
-    std::array<std::string_view, kWindow> missed;
-    std::size_t missCount = 0;
+  bool isSealed(std::string_view key, std::uint64_t sequence) const {
+    return sealed_ != nullptr && sealed_->hasSealed(key, sequence);
+  }
+
+  /// Applies edits to the point index or to a range index.
+  void applyRows(std::span<Pending> window, Tail& tail) {
+    const StoredIndex& index = tail.index();
+    Leaves& leaves = tail.editLeaves();
     for (Pending& pending : window) {
-      pending.tail = recent_.isOn() ? recent_.find(pending.record.key) : nullptr;
-      if (pending.tail != nullptr) {
-        prefetch(pending.tail, KeyTail::kWrittenBytes);
+      const Edit& edit = pending.edit;
+      const Edit::History* history = index.isHistory() ? &edit.histories[index.slot] : nullptr;
+      pending.applies = (history != nullptr ? !history->range.empty() || history->removes
+                                            : edit.current != Edit::Current::kKept) &&
+                        !isSealed(edit.key, pending.sequence);
+      if (!pending.applies) continue;
+      pending.edge = tail.edgeOf(edit.key, placeOf(pending, index));
+      pending.leaf = leaves.leafAt(pending.edge);
+      if (pending.leaf != nullptr) tail.prefetchKeys(*pending.leaf);
+    }
+    if (tail.isLarge() && window.size() > 1) prefetchSlots(window, leaves);
+
+    const std::uint64_t version = leaves.version();
+    for (const Pending& pending : window) {
+      if (!pending.applies) continue;
+      if (index.isHistory() && !prepareHistory(pending, tail)) continue;
+      const Leaves::Slot slot = leaves.find(
+          leaves.version() == version ? pending.leaf : leaves.leafAt(pending.edge), pending.edge);
+      if (index.isHistory()) {
+        tail.put(slot, pending.edge, row_, urgentKeys(index));
+      } else if (pending.edit.current == Edit::Current::kSet) {
+        setRow(pending, index, pending.edit.rank);
+        tail.put(slot, pending.edge, row_, urgentKeys(index));
       } else {
-        missed[missCount++] = pending.record.key;
+        // In a mirror with versions, the tail's erased keys tell which records may be late.
+        erase(slot, pending.edge, tail, tail.mayHavePages() || table_->versioned != nullptr);
       }
     }
-    if (state.tail.size() > kMostCachedKeys) state.tail.prefetchLeaves(missed, missCount);
-    if (missCount > 0) findInTree(window, state);
+  }
+
+  static PlaceView placeOf(const Pending& pending, const StoredIndex& index) {
+    PlaceView place =
+        index.isHistory() ? placeBefore(pending.edit.histories[index.slot].range) : PlaceView();
+    place.sequence = pending.sequence;
+    return place;
+  }
+
+  static void prefetchSlots(std::span<const Pending> window, const Leaves& leaves) {
     for (const Pending& pending : window) {
-      for (const StoredIndex& index : table_->ranges)
-        pending.tail->history(index.slot).prefetchEnd();
-    }
-  }
-
-  /// Finds or starts the tails that `window` still lacks.
-  void findInTree(std::span<Pending> window, TableState& state) {
-    const auto take = [&](Pending& pending, KeyTail& tail) {
-      pending.tail = &tail;
-      recent_.set(pending.record.key, &tail);
-    };
-    const Pending* lastInsert = window.data();
-    for (Pending& pending : window) {
-      if (pending.tail != nullptr) continue;
-      pending.slot = &state.tail.edit(pending.record.key);
-      if (*pending.slot) {
-        pending.slot->prefetch(KeyTail::kWrittenBytes);
-        continue;
-      }
-      take(pending, startTail(*pending.slot));
-      lastInsert = &pending;
-    }
-    for (Pending& pending : window) {
-      if (pending.tail != nullptr) continue;
-      // An insert may have moved the slots that were found before it.
-      take(pending,
-           (&pending < lastInsert ? state.tail.edit(pending.record.key) : *pending.slot).edit());
-    }
-  }
-
-  bool addRecords(const JournalEntry& entry, TableState& state, const SealedSpans* sealed) {
-    ByteReader in(entry.records);
-    unsorted_.clear();
-    longTails_.clear();
-    for (std::uint64_t left = entry.recordCount; left > 0 && in.ok();) {
-      const std::size_t count = std::min<std::uint64_t>(left, window_.size());
-      left -= count;
-      const std::span<Pending> window = readWindow(in, count, state, sealed);
-      findTails(window, state);
-      for (const Pending& pending : window) {
-        const JournalRecord& record = pending.record;
-        const bool isPut = (record.flags & JournalRecord::kHasEffects) == JournalRecord::kHasValue;
-        if (!(isPut ? put(record, pending.sequence, *pending.tail)
-                    : remove(record, pending.sequence, *pending.tail)))
-          return false;
-        recount(record.key, *pending.tail, state);
-      }
-      if (versioned_ != nullptr) raiseNewest(window, state);
-    }
-    for (const auto& [history, index] : unsorted_) history->sort(index->replacement);
-    for (const auto& [key, tail] : longTails_) {
-      tail->isQueued = isOversized(*tail, kRowsPerScatter);
-      if (tail->isQueued) oversized_.emplace_back(key);
-    }
-    return in.finished();
-  }
-
-  void raiseNewest(std::span<const Pending> window, TableState& state) const {
-    std::string_view newest = state.newest;
-    for (const Pending& pending : window) {
-      const std::string_view time = table_->rankOf(pending.record);
-      if (compareBytes(time, newest) > 0) newest = time;
-    }
-    if (newest.data() != state.newest.data()) state.newest = newest;
-  }
-
-  /// Applies a delete, a timed delete or a retraction.
-  [[gnu::noinline]] bool remove(const JournalRecord& record, std::uint64_t sequence,
-                                KeyTail& tail) {
-    if (record.has(JournalRecord::kIsRetraction)) return retract(record, sequence, tail);
-    const bool isTimed = record.has(JournalRecord::kIsTimedDelete);
-    if (!isTimed || record.has(JournalRecord::kIsLatest)) {
-      tail.eraseLatest();
-      for (const StoredIndex& index : table_->ranges) {
-        if (record.has(JournalRecord::kIsPurge) || index.spec.purgeOnDelete)
-          tail.history(index.slot).purge();
+      if (!pending.applies || pending.leaf == nullptr) continue;
+      const RowBuffer& leaf = *pending.leaf;
+      if (leaf.hasOneKey()) {
+        leaf.prefetchRows(leaf.size() - 1, leaf.size() + 1);
+      } else if (leaf.keys().numberBytes == 0) {
+        leaf.prefetchStrings(4096);
+      } else {
+        const Leaves::Slot slot = leaves.find(pending.leaf, {pending.edge.key});
+        leaf.prefetchRows(slot.row, (slot.equal ? slot.row : leaf.size()) + 1);
       }
     }
-    const std::string_view time = table_->rankOf(record);
-    return !isTimed || (versioned_ != nullptr && !time.empty() &&
-                        append(*versioned_, time, sequence, zeroRow_, kDeleteMarker, tail));
   }
 
-  bool retract(const JournalRecord& record, std::uint64_t sequence, KeyTail& tail) const {
-    ByteReader effects(record.effects);
-    const std::string_view rank = effects.sized();
-    if (record.has(JournalRecord::kHasValue)) {
-      tail.setLatest({table_->layouts.current(), sequence, record.row, rank});
-    } else if (record.has(JournalRecord::kIsLatest)) {
-      tail.eraseLatest();
+  /// Makes an edit's removal from a history. Returns whether `row_` is still to be put there.
+  bool prepareHistory(const Pending& pending, Tail& tail) {
+    const StoredIndex& index = tail.index();
+    const Edit::History& history = pending.edit.histories[index.slot];
+    if (history.removes) [[unlikely]] {
+      RemovedSpan span{std::string(pending.edit.key), {history.removedFrom, {}}};
+      if (history.removedTo) span.places.to = *history.removedTo;
+      tail.remove(std::move(span));
     }
-    for (const StoredIndex& index : table_->ranges) {
-      const RetractedRow row = RetractedRow::read(effects);
-      if (row.range.empty()) continue;
-      Place place = placeBefore(row.range);
-      place.sequence = row.sequence;
-      tail.retract(index.slot, {row.isBelowCutoff ? Place() : place, place, sequence});
-    }
-    return effects.finished();
-  }
-
-  [[gnu::flatten]] bool put(const JournalRecord& record, std::uint64_t sequence, KeyTail& tail) {
-    ByteReader effects(record.effects);
-    std::string_view rank = effects.sized();
-    for (const StoredIndex& index : table_->ranges) {
-      const std::string_view range = effects.sized();
-      const std::string_view id = index.replacement.hasIds() ? effects.sized() : std::string_view();
-      if (!range.empty() && !append(index, range, sequence, record.row, id, tail)) return false;
-      if (&index == versioned_) rank = range;
-    }
-    if (record.has(JournalRecord::kIsLatest))
-      tail.setLatest({table_->layouts.current(), sequence, record.row, rank});
-    return effects.finished();
-  }
-
-  /// Adds a row to one of the key's histories. False if its bytes are damaged.
-  bool append(const StoredIndex& index, std::string_view range, std::uint64_t sequence,
-              std::string_view value, std::string_view lastCell, KeyTail& tail) {
-    HistoryTail& history = tail.history(index.slot);
-    PlaceView place = placeBefore(range);
-    place.sequence = sequence;
-    ByteReader row(value);
-    const bool wasSorted = history.isSorted();
-    history.append(place, kinds_, row, lastCell, index.replacement);
-    if (wasSorted && !history.isSorted()) unsorted_.emplace_back(&history, &index);
-    return row.finished();
-  }
-
-  bool isOversized(const KeyTail& tail, std::size_t rowsPerScatter) const {
-    for (const StoredIndex& index : table_->ranges) {
-      const HistoryTail& history = tail.history(index.slot);
-      const std::size_t moreRows = std::min(rowsPerScatter * history.scatter(), kMostScatteredRows);
-      const std::size_t times = moreRows < oversizedRows_ ? 1 : 1 + moreRows / oversizedRows_;
-      if (history.size() >= times * oversizedRows_ ||
-          history.dataBytes() >= times * 2 * kChunkDataBytes ||
-          tail.retracted(index.slot).size() >= oversizedRows_)
-        return true;
-    }
+    if (history.range.empty()) return false;
+    setRow(pending, index, history.lastCell);
+    if (!index.replacement.hasIds()) return true;
+    tail.put(pending.edit.key, row_, urgentKeys(index));
     return false;
   }
 
-  void recount(std::string_view key, KeyTail& tail, TableState& state) {
-    const std::size_t bytes = kKeyOverheadBytes + key.size() + tail.memoryBytes();
-    state.tailBytes += bytes - std::exchange(tail.countedBytes, bytes);
-    if (!tail.isQueued && isOversized(tail, 0)) {
-      tail.isQueued = true;
-      longTails_.emplace_back(key, &tail);
+  [[gnu::always_inline]] void setRow(const Pending& pending, const StoredIndex& index,
+                                     std::string_view lastCell) {
+    const RowKinds kinds = table_->point().kinds;
+    const Edit& edit = pending.edit;
+    if (!edit.hasValue ||
+        !row_.setValue(kinds.subspan(kFirstValueColumn, kinds.size() - kFirstValueColumn - 1),
+                       edit.value)) {
+      isWhole_ &= !edit.hasValue;
+      row_.clear();
+    }
+    row_.setPlace(placeOf(pending, index));
+    row_.set(kinds.size() - 1, lastCell);
+  }
+
+  /// Erases a key of the point index or of a secondary one. A row stands for that if `isMarked`.
+  void erase(const Leaves::Slot& slot, const Edge& edge, Tail& tail, bool isMarked) {
+    if (slot.equal == kErased) return;
+    if (isMarked) {
+      row_.clear();
+      tail.put(slot, edge, row_, urgentKeys(tail.index()));
+    } else if (slot.equal) {
+      tail.editLeaves().erase(slot, edge);
+    }
+  }
+
+  /// Applies edits to a secondary index. A key that comes and goes between two seals leaves no
+  /// trace.
+  void applyMoves(std::span<const Pending> window, Tail& tail) {
+    for (const Pending& pending : window) {
+      const Edit::Move& move = pending.edit.moves[tail.index().slot];
+      for (const std::string_view* indexed : {&move.from, &move.to}) {
+        if (indexed->empty()) continue;
+        const std::size_t indexedBytes = SecondaryEntry{*indexed, pending.edit.key}.encode(entry_);
+        if (isSealed(entry_, pending.sequence)) continue;
+        const Edge edge{entry_};
+        const Leaves::Slot slot = tail.editLeaves().find(edge);
+        if (indexed == &move.from) {
+          erase(slot, edge, tail, tail.mayHavePages() && slot.equal != SecondaryEntry::kNew);
+          continue;
+        }
+        row_.setPlace(
+            {.sequence = slot.equal ? SecondaryEntry::kMayBeSealed : SecondaryEntry::kNew});
+        row_.set(kFirstValueColumn, indexedBytes);
+        tail.put(slot, edge, row_, urgentKeys(tail.index()));
+      }
     }
   }
 
   const TableFormat* table_;
-  std::span<const ColumnKind> kinds_;
-  std::size_t oversizedRows_;
-  bool isShortLived_;
-  bool keysRecur_ = false;
-  const StoredIndex* versioned_ = table_->versionedIndex();
-  std::string zeroRow_;  ///< the encoded value of a timed delete
-  std::vector<std::string> oversized_;
-  RecentTails recent_;
-  std::array<std::string, 4> expected_;
-  std::size_t expectedCount_ = 0;
-  std::array<Pending, kWindow> window_;
-  /// Tails that sealing has emptied, and that are still in the CPU's cache when new keys need them.
-  std::vector<Cow<KeyTail>> spareTails_;
-
-  std::vector<std::pair<HistoryTail*, const StoredIndex*>> unsorted_;
-  std::vector<std::pair<std::string_view, KeyTail*>> longTails_;  ///< oversized, unless scattered
+  const SealedSpans* sealed_ = nullptr;  ///< of the tail that is being written
+  bool isWhole_ = true;                  ///< whether the entry has shown no damage
+  std::vector<Pending> window_;
+  RowCells row_;
+  std::string entry_;
+  std::vector<std::vector<KeySpan>> urgent_;  ///< by tail
 };
 
 }  // namespace rangeline::detail

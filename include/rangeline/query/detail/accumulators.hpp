@@ -147,7 +147,9 @@ class SummaryAccumulator final : public AccumulatorOf<Totals> {
     forEachPart(block, [&](const GroupRows& part, CellSpan cells) {
       Totals& totals = at(part.group);
       totals.column.merge(totalsOfCells(input_.kind, cells));
-      const Run run{whole.key, whole.columns, whole.begin + part.begin, whole.begin + part.end};
+      Run run = whole;
+      run.begin = whole.begin + part.begin;
+      run.end = whole.begin + part.end;
       totals.offerEdges(run, heads.word(run.begin), heads.word(run.end - 1), [&](std::size_t row) {
         const std::size_t n = row - whole.begin;
         return numbers.rows.has(n) ? std::optional(numbers.cells[n]) : std::nullopt;

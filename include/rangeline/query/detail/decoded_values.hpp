@@ -23,15 +23,15 @@ struct DecodedValues : DecodedRows {
   V& of(std::size_t row) { return values[row < firstRow ? firstRow - row : row - firstRow]; }
 };
 
-/// Decodes `count` rows of `run`, from its `from`th on, into values that lie `strideBytes` apart.
-/// False as `ValueFormat::readBlock` is.
-template <class V>
-bool readRows(const ValueFormat<V>& format, const Run& run, std::size_t from, std::size_t count,
-              V& first, std::ptrdiff_t strideBytes) {
-  const std::size_t lowest = run.backward ? count - 1 : 0;  // the value of the lowest row
+/// Decodes `count` rows of `run`, from its `from`th on, into objects that lie `strideBytes` apart.
+/// `format` reads `cells`, which are the run's values or keys. False as `ValueFormat::readBlock`
+/// is.
+template <class Format, class Cells, class T>
+bool readRows(const Format& format, const Cells& cells, const Run& run, std::size_t from,
+              std::size_t count, T& first, std::ptrdiff_t strideBytes) {
+  const std::size_t lowest = run.backward ? count - 1 : 0;  // the object of the lowest row
   const RowBlock block{run.row(from + lowest), count, run.backward ? -strideBytes : strideBytes};
-  return format.readBlock(run.values(), block,
-                          RowBlock{.strideBytes = strideBytes}.target(first, lowest));
+  return format.readBlock(cells, block, RowBlock{.strideBytes = strideBytes}.target(first, lowest));
 }
 
 /// Sets `value` to that of a run of one row, if the row passes `filter` or that is null.

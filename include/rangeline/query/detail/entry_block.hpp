@@ -26,21 +26,24 @@ class EntryBlock {
   /// call for a new run has `from` 0. It takes the values from `decoded`, if that is not null.
   absl::StatusOr<std::size_t> fill(const RecordCodec<K, V>& codec, const Run& run, std::size_t from,
                                    DecodedRows* decoded = nullptr) {
-    const std::size_t most = std::min(kCapacity, run.size() - from);
-    if (from == 0 && run.keys == nullptr) RANGELINE_DETAIL_TRY(readKey(codec, run.key, 0, most));
+    std::size_t count = std::min(run.keys == nullptr ? kCapacity : mostKeys(), run.size() - from);
+    if (run.keys == nullptr) {
+      if (from == 0) RANGELINE_DETAIL_TRY(readKey(codec, run.key, count));
+    } else if (!readRows(*codec.key, *run.keys, run, from, count, entries_[0].key, kStride)) {
+      KeyBytes room;
+      RANGELINE_DETAIL_TRY(readKey(codec, run.keys->at(run.row(from), room), count = 1));
+    }
     if (decoded != nullptr) {
-      for (std::size_t n = 0; n < most; ++n)
+      for (std::size_t n = 0; n < count; ++n)
         std::swap(entries_[n].value,
                   static_cast<DecodedValues<V>*>(decoded)->of(run.row(from + n)));
-      return most;
+      return count;
     }
-    const bool isBlock =
-        most > 1 && readRows(*codec.value, run, from, most, entries_[0].value, sizeof(Entry<K, V>));
-    if (!isBlock)
-      RANGELINE_DETAIL_TRY(codec.value->read(run.values(), run.row(from), entries_[0].value));
-    const std::size_t count = isBlock ? most : 1;
-    if (run.keys == nullptr) return count;
-    return readKeys(codec, run, from, count);
+    if (count > 1 &&
+        readRows(*codec.value, run.values(), run, from, count, entries_[0].value, kStride))
+      return count;
+    RANGELINE_DETAIL_TRY(codec.value->read(run.values(), run.row(from), entries_[0].value));
+    return 1;
   }
 
  private:
@@ -50,31 +53,23 @@ class EntryBlock {
           ? std::clamp<std::size_t>(kMostBytes / sizeof(Entry<K, V>), 1, 32)
           : 1;
 
-  /// Gives the entries in [`begin`, `end`) one key.
-  absl::Status readKey(const RecordCodec<K, V>& codec, std::string_view key, std::size_t begin,
-                       std::size_t end) {
-    RANGELINE_DETAIL_TRY(codec.key->read(key, entries_[begin].key));
-    for (std::size_t n = begin + 1; n < std::min(end, kCapacity); ++n)
-      entries_[n].key = entries_[begin].key;
+  static constexpr std::ptrdiff_t kStride = sizeof(Entry<K, V>);
+
+  /// How many distinct keys to decode at once. A key that owns memory allocates on its entry's
+  /// first use, which only a long read makes up for.
+  std::size_t mostKeys() {
+    if constexpr (std::is_trivially_destructible_v<K>) return kCapacity;
+    return std::min(kCapacity, 4 + blocks_++ / 16);
+  }
+
+  /// Gives the first `count` entries one key.
+  absl::Status readKey(const RecordCodec<K, V>& codec, std::string_view key, std::size_t count) {
+    RANGELINE_DETAIL_TRY(codec.key->read(key, entries_[0].key));
+    for (std::size_t n = 1; n < std::min(count, kCapacity); ++n) entries_[n].key = entries_[0].key;
     return absl::OkStatus();
   }
 
-  /// Gives `count` entries their keys from `run.keys`, and says how many got one. The error of a
-  /// key waits until its rows are the first.
-  absl::StatusOr<std::size_t> readKeys(const RecordCodec<K, V>& codec, const Run& run,
-                                       std::size_t from, std::size_t count) {
-    const KeyEnd* key = run.keyEndOf(from);
-    for (std::size_t begin = 0; begin < count; ++key) {
-      const std::size_t end = std::min(count, key->endRow - run.row(from));
-      if (absl::Status status = readKey(codec, key->key, begin, end); !status.ok()) [[unlikely]] {
-        if (begin == 0) return status;
-        return begin;
-      }
-      begin = end;
-    }
-    return count;
-  }
-
+  std::size_t blocks_ = 0;
   std::array<Entry<K, V>, kCapacity> entries_{};
 };
 

@@ -64,6 +64,8 @@ class Fold final : public Aggregation {
     return plan_.grouping.buckets || measure_ || std::ranges::any_of(plan_.totals, isNeverStored);
   }
 
+  bool isUngrouped() const override { return !plan_.grouping.byKey && !plan_.grouping.buckets; }
+
   std::string encode() override {
     std::string out;
     for (GroupNumber group = 0; group < groups_.size(); ++group) {

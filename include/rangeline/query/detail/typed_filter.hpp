@@ -28,14 +28,18 @@ class TypedFilter final : public RowFilter {
 
   absl::StatusOr<std::size_t> seek(Run& run, std::size_t most, std::uint64_t& examined) override {
     if (run.empty()) return 0;
-    RANGELINE_DETAIL_TRY(codec_->key->read(run.key, key_));
+    if (run.keys == nullptr) RANGELINE_DETAIL_TRY(codec_->key->read(run.key, key_));
     // The row that ended the last call's count is known to fail.
     std::size_t refused = std::exchange(nextFails_, false) ? 1 : 0;
     std::size_t accepted = 0;
     most = std::min(most, decoded_.values.size());
     while (refused + accepted < run.size() && accepted < most) {
       V& value = decoded_.values[accepted];
-      RANGELINE_DETAIL_TRY(codec_->value->read(run.values(), run.row(refused + accepted), value));
+      const std::size_t row = run.row(refused + accepted);
+      KeyBytes room;
+      if (run.keys != nullptr)
+        RANGELINE_DETAIL_TRY(codec_->key->read(run.keys->at(row, room), key_));
+      RANGELINE_DETAIL_TRY(codec_->value->read(run.values(), row, value));
       ++examined;
       if ((*keep_)(key_, value)) {
         ++accepted;

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "rangeline/engine/format/current_row.hpp"
+#include "rangeline/engine/read/page_reader.hpp"
+#include "rangeline/engine/read/table.hpp"
+
+namespace rangeline::detail {
+
+/// Sets `row` from the tail of the point index, and says whether that settles the matter.
+[[gnu::always_inline]] inline bool findInTail(const Tail& tail, std::string_view key,
+                                              CurrentRow& row) {
+  row.clear();
+  const auto [leaf, at] = tail.find(key);
+  if (leaf == nullptr) return !tail.mayHavePages();
+  row.copy(tail.index().kinds, at, leaf->columnsFrom(kSequenceColumn));
+  if (row.sequence() == kErased) row.clear();
+  return true;
+}
+
+/// Sets `row` from the page that a seek for `key` finds.
+inline void findInPage(const StoredIndex& point, const Page& page, std::string_view key,
+                       CurrentRow& row) {
+  row.clear();
+  const Run& rows = page.rows();
+  const std::size_t at = rows.keys == nullptr ? 0 : rows.keys->lowerBound(0, rows.end - 1, key);
+  KeyBytes room;
+  if (rows.empty() || compareBytes(rows.keyOf(at, room), key) != 0) return;
+  row.copy(point.kinds, at,
+           [&](std::size_t index) -> const Column& { return rows.columns[index]; });
+}
+
+/// Sets `row` from the cache as of `epoch`, and says whether it could. It takes no share of the
+/// page, whose count of owners the reading threads would pass to and fro.
+inline bool findInCache(const Table& table, std::uint64_t epoch, std::string_view key,
+                        CurrentRow& row) {
+  const StoredIndex& point = table.point();
+  const bool isHit = table.cache->find(EdgeBytes(point.space.prefix(), {key}).view(), epoch,
+                                       PageReader::kRowBytes, [&](const PageCache::Iterator& item) {
+                                         const PagePtr& page = item.value().use().page;
+                                         if (page) findInPage(point, *page, key, row);
+                                         return static_cast<bool>(page);
+                                       });
+  if (isHit) table.cache->countHit();
+  return isHit;
+}
+
+/// Finds the current values of keys in one view, which must outlive it.
+class CurrentReader {
+ public:
+  explicit CurrentReader(const TableView& view) : pages_(view, view.table->point()) {}
+
+  absl::Status find(std::string_view key, CurrentRow& row) {
+    const TableView& view = pages_.view();
+    return findInTail(view.tailOf(pages_.index()), key, row) ? absl::OkStatus()
+                                                             : findSealed(key, row);
+  }
+
+  /// `find`, for a key of which the tail knows nothing.
+  absl::Status findSealed(std::string_view key, CurrentRow& row) {
+    const TableView& view = pages_.view();
+    return findInCache(*view.table, view.state->epoch, key, row) ? absl::OkStatus()
+                                                                 : load(key, row);
+  }
+
+  /// `findSealed`, for a key whose page is not in the cache.
+  absl::Status load(std::string_view key, CurrentRow& row) {
+    RANGELINE_DETAIL_TRY(pages_.seekAfter({key}));
+    findInPage(pages_.index(), *pages_.page(), key, row);
+    return absl::OkStatus();
+  }
+
+ private:
+  PageReader pages_;
+};
+
+}  // namespace rangeline::detail

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "rangeline/engine/read/page_runs.hpp"
+#include "rangeline/engine/read/tail_runs.hpp"
+#include "rangeline/rows/merge.hpp"
+#include "rangeline/scan/scan.hpp"
+
+namespace rangeline::detail {
+
+/// Where the rows of a span may lie.
+struct Sides {
+  bool pages = true;
+  bool tail = true;
+};
+
+/// Reads spans of one index: its pages merged with its tail. Every cursor goes through it, and so
+/// does the sealer.
+class IndexReader {
+ public:
+  /// Both must outlive it. Others may use `pages` between its calls. `wantedRows` is a hint.
+  IndexReader(PageReader& pages, const Tail& tail, std::uint64_t wantedRows = kUnlimited)
+      : index_(&pages.index()),
+        tail_(&tail),
+        sealed_(pages, &tail),
+        newer_(tail),
+        merger_(index_->kinds, wantedRows) {}
+
+  /// Reads the tail that the view of `pages` has.
+  explicit IndexReader(PageReader& pages, std::uint64_t wantedRows = kUnlimited)
+      : IndexReader(pages, pages.view().tailOf(pages.index()), wantedRows) {}
+
+  IndexReader(const IndexReader&) = delete;
+  IndexReader& operator=(const IndexReader&) = delete;
+  ~IndexReader() = default;
+
+  const StoredIndex& index() const { return *index_; }
+  std::size_t memoryBytes() const {
+    return sizeof(*this) + merger_.memoryBytes() +
+           (sealed_.page() ? sealed_.page()->memoryBytes() : 0);
+  }
+
+  /// Lets a key's rows come in any order from now on, where that spares work.
+  void waiveOrder() {
+    if (!index_->replacement.isOn() && index_->isHistory()) merging_ = Merging::kSealedFirst;
+  }
+
+  /// Starts, or starts again. What `span` points to must outlive the reading.
+  void start(const Span& span, Sides sides = {}) {
+    span_ = span;
+    isOneKey_ = span.to && compareBytes(span.from.key, span.to->key) == 0;
+    if (span.isEmpty()) sides = {false, false};
+    isWidened_ = false;
+    if (merging_ == Merging::kReplaceByRange) widen();
+    sides.tail ? newer_.start(span_) : newer_.stop();
+    sides.pages && tail_->mayHavePages() ? sealed_.start(span_, isOneKey_ && index_->isHistory())
+                                         : sealed_.stop();
+  }
+
+  /// Sets `run`, which lasts until the next call. An empty run is the end. It has `Run::keys` only
+  /// if the span has several keys.
+  absl::Status next(Run& run) {
+    do {
+      RANGELINE_DETAIL_TRY(sealed_.refill());
+      newer_.refill();
+      if (sealed_.run().empty() && newer_.run().empty()) {
+        run = {};
+        return absl::OkStatus();
+      }
+      run = merger_.take(sealed_.run(), newer_.run(), newer_.hasErased(), merging_);
+      if (isWidened_ && !run.empty()) [[unlikely]]
+        narrow(run);
+    } while (run.empty());
+    if (isOneKey_) {
+      run.key = span_.from.key;
+      run.keys = nullptr;
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  /// A row outside the span may replace one inside, where an edge lies among equal range values.
+  void widen() {
+    Fence& from = span_.from.place;
+    Fence* const to = span_.to ? &span_.to->place : nullptr;
+    fromSequence_ = from ? std::exchange(from->sequence, 0) : 0;
+    toSequence_ = to != nullptr && *to ? (*to)->sequence : 0;
+    if (toSequence_ != 0) *to = afterEquals(**to);
+    isWidened_ = (fromSequence_ | toSequence_) != 0;
+  }
+
+  void narrow(Run& run) const {
+    Span exact = span_;
+    if (fromSequence_ != 0) {
+      exact.from.place->sequence = fromSequence_;
+      cutBefore(run, exact.from);
+    }
+    if (toSequence_ != 0) {
+      exact.to->place->sequence = toSequence_;
+      cutAfter(run, *exact.to);
+    }
+  }
+
+  const StoredIndex* index_;
+  const Tail* tail_;
+  Merging merging_ = index_->merging;
+  bool isOneKey_ = false;
+  bool isWidened_ = false;
+  std::uint64_t fromSequence_ = 0;  ///< this and the next are those of the edges before `widen`
+  std::uint64_t toSequence_ = 0;
+  Span span_;
+  PageRuns sealed_;
+  TailRuns newer_;
+  Merger merger_;
+};
+
+/// The rows of the keys in a range.
+inline Span spanOf(const ByteRange& keys, bool backward) {
+  return {{keys.from}, keys.to ? std::optional(Edge{*keys.to}) : std::nullopt, backward};
+}
+
+}  // namespace rangeline::detail

@@ -1,0 +1,294 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/base/detail/cow_map.hpp"
+#include "rangeline/engine/format/page_format.hpp"
+#include "rangeline/engine/format/stored_index.hpp"
+#include "rangeline/rows/edge.hpp"
+#include "rangeline/rows/row_buffer.hpp"
+#include "rangeline/rows/row_cells.hpp"
+
+namespace rangeline::detail {
+
+/// The keys from `first` to `last`.
+struct KeySpan {
+  std::string first;
+  std::string last;
+};
+
+/// The unsealed rows of one index, in order: a copy-on-write tree whose leaves are runs. Each leaf
+/// lies under the `EdgeBytes` at which it starts, and none is empty. Cheap to copy.
+///
+/// A key that has more than a few rows gets leaves of its own, so that a new row moves no others.
+class Leaves {
+ public:
+  using Tree = CowMap<RowBuffer>;
+
+  /// Where a row is, or belongs. It lasts until the leaves change.
+  struct Slot {
+    RowBuffer* leaf = nullptr;  ///< null before the first leaf
+    std::size_t row = 0;
+    /// The sequence number of the row there, if that has the key and, in a history, the range
+    /// value.
+    std::optional<std::uint64_t> equal;
+  };
+
+  /// `index` must outlive every change.
+  explicit Leaves(const StoredIndex& index) : index_(&index) {}
+
+  const Tree& tree() const { return tree_; }
+  std::size_t rowCount() const { return rows_; }
+  std::size_t memoryBytes() const { return bytes_; }
+
+  /// A number that changes whenever a leaf comes or goes.
+  std::uint64_t version() const { return version_; }
+
+  /// The leaf in which the first row after `edge` belongs, for writing. It loads nothing of it.
+  RowBuffer* leafAt(const Edge& edge) {
+    return tree_.editFloor(isLeast(*edge.place) ? edge.key : EdgeBytes(edge).view());
+  }
+
+  /// The slot just after `edge` in its `leaf`.
+  [[gnu::always_inline]] Slot find(RowBuffer* leaf, const Edge& edge) const {
+    if (leaf == nullptr) return {};
+    std::array<Column, kFirstValueColumn> places;
+    KeyColumn keys;
+    const Run rows = leaf->rows(places, keys);
+    Slot slot{leaf, lowerBound(rows, edge), {}};
+    KeyBytes room;
+    if (slot.row < rows.end && compareBytes(rows.keyOf(slot.row, room), edge.key) == 0 &&
+        std::is_eq(compareRanges(rows.place(slot.row), *edge.place)))
+      slot.equal = places[kSequenceColumn].word(slot.row);
+    return slot;
+  }
+
+  Slot find(const Edge& edge) { return find(leafAt(edge), edge); }
+
+  /// Adds a row at the slot that was found for `edge`. `urgent` gets any keys to seal out of turn.
+  void insert(Slot slot, const Edge& edge, const RowCells& row, std::vector<KeySpan>& urgent) {
+    if (slot.leaf == nullptr || isTaken(*slot.leaf, edge.key)) [[unlikely]]
+      slot = {&addLeafFor(slot.leaf, edge), 0, {}};
+    RowBuffer& leaf = *slot.leaf;
+    bytes_ -= leaf.memoryBytes();
+    leaf.insert(index_->kinds, slot.row, edge.key, row, mostRows(leaf));
+    bytes_ += leaf.memoryBytes();
+    ++rows_;
+    if (const std::size_t moved = std::min(slot.row, leaf.size() - 1 - slot.row); moved > 0)
+      leaf.editNotes().disorder += static_cast<std::uint32_t>(moved);
+    if (row[kSequenceColumn].word == kErased) noteErased(leaf, urgent);
+    if (isFull(leaf) || (index_->isHistory() && !leaf.hasOneKey()))
+      settle(leaf, slot.row, edge, urgent);
+  }
+
+  /// Gives the row that is `equal` at the slot other cells.
+  void overwrite(const Slot& slot, const Edge& edge, const RowCells& row,
+                 std::vector<KeySpan>& urgent) {
+    RowBuffer& leaf = *slot.leaf;
+    bytes_ -= leaf.memoryBytes();
+    if (leaf.size() == 1) {
+      // The old row may be large, and is then not worth copying along.
+      leaf = {};
+      leaf.insert(index_->kinds, 0, edge.key, row, 1);
+    } else {
+      leaf.overwrite(index_->kinds, slot.row, row);
+      if (slot.equal == kErased) --leaf.editNotes().erased;
+    }
+    bytes_ += leaf.memoryBytes();
+    if (row[kSequenceColumn].word == kErased) noteErased(leaf, urgent);
+    if (isFull(leaf)) split(edge, leaf.size() / 2);
+  }
+
+  /// Removes the row that is `equal` at the slot, which is not `kErased`.
+  void erase(const Slot& slot, const Edge& edge) {
+    --rows_;
+    if (slot.leaf->size() > 1) return slot.leaf->erase(slot.row, slot.row + 1);
+    removeLeaf(fenceOf(edge));
+  }
+
+  /// Moves the rows between two edges to `taken`, or else drops them. Those must follow all that
+  /// `taken` has.
+  void take(const Edge& from, const Edge& to, Leaves* taken) {
+    const EdgeBytes limit(to);
+    Tree::Iterator next(tree_);
+    RowBuffer::Room room;
+    for (next.seekFloor(EdgeBytes(from).view()); next.valid() && next.key() < limit.view();) {
+      const std::string fence(next.key());
+      const RowBuffer& leaf = next.value();
+      Run rows = leaf.rows(index_->kinds, room);
+      cutBefore(rows, from);
+      cutAfter(rows, to);
+      if (rows.empty()) {
+        next.next();
+        continue;
+      }
+      const bool isWhole = rows.size() == leaf.size();
+      if (taken != nullptr) taken->addLeaf(rows, rows.begin, isWhole ? leaf : copyOf(rows, 0));
+      if (taken != nullptr) taken->rows_ += rows.size();
+      rows_ -= rows.size();
+      if (isWhole) {
+        removeLeaf(fence);
+      } else {
+        const std::uint32_t erased = countErased(leaf.notes(), rows);
+        RowBuffer& rest = tree_.edit(fence);
+        rest.erase(rows.begin, rows.end);
+        rest.editNotes().erased -= erased;
+      }
+      next.seek(fence + '\0');
+    }
+  }
+
+ private:
+  /// A leaf's share of the tree's nodes and of the allocator's headers.
+  static constexpr std::size_t kLeafOverheadBytes = 80;
+  static constexpr std::size_t kOwnLeafRows = 8;
+  static constexpr std::size_t kManyErased = 32;
+
+  std::size_t mostRows(const RowBuffer& leaf) const {
+    return index_->isHistory() && (leaf.empty() || leaf.hasOneKey())
+               ? 2 * index_->pageRows
+               : std::max<std::size_t>(4, index_->sharedRows());
+  }
+
+  bool isFull(const RowBuffer& leaf) const {
+    return leaf.size() >= mostRows(leaf) ||
+           (leaf.heapBytes() >= 2 * kPageStringBytes && leaf.size() > 1);
+  }
+
+  /// Whether `leaf` is another key's own, as it also is for a large row.
+  bool isTaken(const RowBuffer& leaf, std::string_view key) const {
+    KeyBytes room;
+    return leaf.hasOneKey() &&
+           (leaf.size() >= kOwnLeafRows || leaf.heapBytes() >= kPageStringBytes) &&
+           compareBytes(leaf.key(0, room), key) != 0;
+  }
+
+  std::string fenceOf(const Edge& edge) const {
+    Tree::Iterator leaf(tree_);
+    leaf.seekFloor(EdgeBytes(edge).view());
+    return std::string(leaf.key());
+  }
+
+  RowBuffer& addLeaf(std::string_view fence, RowBuffer leaf) {
+    ++version_;
+    bytes_ += kLeafOverheadBytes + fence.size() + leaf.memoryBytes();
+    return tree_.edit(fence) = std::move(leaf);
+  }
+
+  /// Adds a leaf that starts with a row of `rows`.
+  void addLeaf(const Run& rows, std::size_t row, RowBuffer leaf, bool startsKey = false) {
+    KeyBytes room;
+    const Edge edge = startsKey ? Edge{rows.keyOf(row, room)} : edgeOf(rows, row, room);
+    addLeaf(EdgeBytes(edge).view(), std::move(leaf));
+  }
+
+  /// The edge at which a row is looked for.
+  Edge edgeOf(const Run& rows, std::size_t row, KeyBytes& room) const {
+    return index_->replacement.hasIds() ? Edge{rows.keyOf(row, room), placeOf(rows.columns, row)}
+                                        : index_->edgeBefore(rows, row, room);
+  }
+
+  RowBuffer removeLeaf(const std::string& fence) {
+    RowBuffer leaf = std::move(tree_.edit(fence));
+    tree_.erase(fence);
+    ++version_;
+    bytes_ -= kLeafOverheadBytes + fence.size() + leaf.memoryBytes();
+    return leaf;
+  }
+
+  /// Adds an empty leaf for a row that belongs beside `neighbour`, or before all leaves.
+  [[gnu::noinline]] RowBuffer& addLeafFor(const RowBuffer* neighbour, const Edge& edge) {
+    if (neighbour == nullptr) return addLeaf("", {});
+    KeyBytes room;
+    const std::string key(neighbour->key(0, room));
+    if (key < edge.key) return addLeaf(edge.key, {});
+    const std::string fence = fenceOf(edge);
+    addLeaf(key, removeLeaf(fence));
+    return addLeaf(fence, {});
+  }
+
+  static std::uint32_t countErased(const RowBuffer::Notes& notes, const Run& rows) {
+    std::uint32_t erased = 0;
+    for (std::size_t row = rows.begin; notes.erased > 0 && row < rows.end; ++row)
+      erased += rows.columns[kSequenceColumn].word(row) == kErased ? 1 : 0;
+    return erased;
+  }
+
+  RowBuffer copyOf(const Run& rows, std::size_t capacity) const {
+    RowBuffer leaf(index_->kinds, rows, capacity);
+    leaf.editNotes().erased = countErased({.erased = index_->isHistory() ? 0U : 1U}, rows);
+    return leaf;
+  }
+
+  /// Cuts the leaf at `edge` in two, before `row`.
+  [[gnu::noinline]] void split(const Edge& edge, std::size_t row) {
+    const std::string fence = fenceOf(edge);
+    const RowBuffer whole = removeLeaf(fence);
+    RowBuffer::Room room;
+    Run upper = whole.rows(index_->kinds, room);
+    const Run lower = upper.take(row);
+    const auto halfOf = [&](const Run& rows) {
+      return copyOf(rows, rows.size() + rows.size() / 2);
+    };
+    addLeaf(fence, halfOf(lower));
+    addLeaf(upper, row, halfOf(upper),
+            upper.keys != nullptr && upper.keys->compare(row - 1, row) != 0);
+  }
+
+  /// Divides a leaf that has just gained `row`, if it is full or the row's key has outgrown it.
+  [[gnu::noinline]] void settle(RowBuffer& leaf, std::size_t row, const Edge& edge,
+                                std::vector<KeySpan>& urgent) {
+    const std::size_t size = leaf.size();
+    if (leaf.hasOneKey()) {
+      // Rows at random times would each rewrite a page, so they wait until there are very many.
+      constexpr std::size_t kMostDisorder = 8;
+      constexpr std::uint64_t kMostScatteredSplits = 512;
+      const bool isInOrder = leaf.notes().disorder <= kMostDisorder * size;
+      if (isInOrder || ++scatteredSplits_ % kMostScatteredSplits == 0)
+        urgent.push_back({std::string(edge.key), std::string(edge.key)});
+      return split(edge, isInOrder && row + 1 == size ? row : size / 2);
+    }
+    const KeyColumn keys = leaf.keys();
+    const std::size_t begin = row + 1 - keys.countEqual(row, row + 1, /*backward=*/true);
+    const std::size_t end = row + keys.countEqual(row, size - row);
+    if (end - begin >= kOwnLeafRows) {
+      if (end < size) split(edge, end);
+      if (begin > 0) split(edge, begin);
+      if (end - begin == size) split(edge, size / 2);  // The other keys have left.
+    } else if (isFull(leaf)) {
+      split(edge, size / 2);
+    }
+  }
+
+  /// A reader has to step over each erased key in a leaf, as at the head of a queue.
+  void noteErased(RowBuffer& leaf, std::vector<KeySpan>& urgent) const {
+    if (++leaf.editNotes().erased % std::min(kManyErased, index_->pageRows) != 0) return;
+    std::array<Column, kFirstValueColumn> places;
+    KeyColumn keys;
+    Run rows = leaf.rows(places, keys);
+    while (places[kSequenceColumn].word(rows.begin) != kErased) ++rows.begin;
+    while (places[kSequenceColumn].word(rows.end - 1) != kErased) --rows.end;
+    KeyBytes first;
+    KeyBytes last;
+    urgent.push_back(
+        {std::string(rows.keyOf(rows.begin, first)), std::string(rows.keyOf(rows.end - 1, last))});
+  }
+
+  const StoredIndex* index_;
+  Tree tree_;
+  std::size_t rows_ = 0;
+  std::size_t bytes_ = 0;
+  std::uint64_t version_ = 0;
+  std::uint64_t scatteredSplits_ = 0;
+};
+
+}  // namespace rangeline::detail
