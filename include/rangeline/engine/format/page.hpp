@@ -153,7 +153,7 @@ class Page {
       rows_.keys = new (at<KeyColumn>(fences_ + sizeof(Fences)))
           KeyColumn{unpacker.next(header.keyKind()), header.keysAreNumbers ? header.keyBytes : 0};
     }
-    if (!in.finished() || !hasItsKeys()) return damagedPage();
+    if (!in.finished() || !hasItsKeys(index)) return damagedPage();
 
     if (!isCurrent) {
       RANGELINE_DETAIL_TRY(index.layouts->upgrade(header.layout, stored, header.rows, widened_));
@@ -183,12 +183,23 @@ class Page {
            (!low || low->sequence <= kLastSequence);
   }
 
-  /// Whether the column of keys, if any, goes from the first key to the last.
-  bool hasItsKeys() const {
+  /// Whether the column of keys, if any, ascends from the first key to the last. Searching and
+  /// sealing rely on that.
+  bool hasItsKeys(const StoredIndex& index) const {
+    if (rows_.keys == nullptr) return true;
+    const KeyColumn keys = *rows_.keys;
+    const std::size_t last = rows_.end - 1;
     KeyBytes room;
-    return rows_.keys == nullptr ||
-           (rows_.size() > 1 && firstKey() < lastKey() && rows_.keyOf(0, room) == firstKey() &&
-            rows_.keyOf(rows_.end - 1, room) == lastKey());
+    if (rows_.size() < 2 || firstKey() >= lastKey() || keys.at(0, room) != firstKey() ||
+        keys.at(last, room) != lastKey() ||
+        (keys.numberBytes != 0 &&
+         keys.cells.word(last) != KeyColumn::numberOf(lastKey(), keys.numberBytes)))
+      return false;
+    const int most = index.isHistory() ? 0 : -1;
+    for (std::size_t row = 0; row < last; ++row) {
+      if (keys.compare(row, row + 1) > most) return false;
+    }
+    return true;
   }
 
   // Where the parts begin, counted from the page. The store key is the first.

@@ -32,10 +32,12 @@ inline absl::StatusOr<std::string> pageOfChunk(std::string_view storeKey, std::s
   std::vector<std::uint64_t> cells(packedKeyCount > 0 && in.ok() ? header.rows : 0,
                                    bytesCell(0, keys.size()));
   std::size_t row = 0;
+  std::string_view last;
   for (std::size_t n = 0; n < packedKeyCount && in.ok(); ++n) {
     const std::string_view key = packedKeys.sized();
     const std::uint64_t rows = packedKeys.varint();
-    if (key.empty() || rows == 0 || rows >= cells.size() - row)
+    if (key <= std::exchange(last, key) || key >= storeKey.substr(0, header.keyBytes) ||
+        rows == 0 || rows >= cells.size() - row)
       return damaged("a page of an index");
     if (n == 0) header.firstKey = key;
     header.keysAreNumbers = (n == 0 || header.keysAreNumbers) && key.size() == header.keyBytes &&
