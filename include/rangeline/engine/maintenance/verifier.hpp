@@ -162,7 +162,8 @@ class Verifier {
       IndexReader entries(pages);
       entries.start({{buffer_}, Edge::after(buffer_)});
       Run found;
-      RANGELINE_DETAIL_TRY(entries.next(found));
+      if (const absl::Status status = entries.next(found); !status.ok())
+        return annotate(status, pages.index().title());
       if (found.empty()) return damaged(pages.index().title() + ", which lacks it,");
     }
     return absl::OkStatus();
