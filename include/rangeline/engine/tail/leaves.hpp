@@ -250,9 +250,9 @@ class Leaves {
     const std::size_t size = leaf.size();
     if (leaf.hasOneKey()) {
       // Rows at random times would each rewrite a page, so they wait until there are very many.
-      constexpr std::size_t kMostDisorder = 8;
       constexpr std::uint64_t kMostScatteredSplits = 512;
-      const bool isInOrder = leaf.notes().disorder <= kMostDisorder * size;
+      // Each of them lands about a sixth of a leaf from its nearer end.
+      const bool isInOrder = leaf.notes().disorder <= std::max<std::size_t>(1, size / 32) * size;
       if (isInOrder || ++scatteredSplits_ % kMostScatteredSplits == 0)
         urgent.push_back({std::string(edge.key), std::string(edge.key)});
       return split(edge, isInOrder && row + 1 == size ? row : size / 2);
