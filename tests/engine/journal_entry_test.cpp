@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <random>
 #include <string>
 
@@ -43,7 +44,7 @@ std::string randomRecords(std::uint64_t seed, std::uint64_t count) {
   };
   std::string records;
   for (std::uint64_t n = 0; n < count; ++n) {
-    const auto flags = static_cast<unsigned>(random() % (seed % 2 == 0 ? 32 : 8));
+    const auto flags = static_cast<unsigned>(random() % (seed % 2 == 0 ? 256 : 8));
     const double real = random() % 200 == 0 ? std::numeric_limits<double>::quiet_NaN()
                                             : static_cast<double>(random() % 1000) / 100;
     const std::string row = rowOf(static_cast<std::int64_t>(random() >> seed % 64), bytes(), real);
@@ -63,6 +64,15 @@ TEST_CASE("packed records come back byte for byte") {
     CHECK(entry.recordCount == count);
     REQUIRE(entry.records == records);
     CHECK(entry.plainBytes() == entry.encode().size());
+  }
+}
+
+TEST_CASE("an entry keeps the tail that it names, even the first") {
+  for (const std::optional<std::uint64_t> tail : {std::optional<std::uint64_t>(), {0}, {300}}) {
+    const std::string bytes = JournalEntry{.sealed = "\1a\1b", .sealedTail = tail}.encode();
+    const JournalEntry entry = valueOf(JournalEntry::parse(bytes));
+    CHECK(entry.sealed == "\1a\1b");
+    CHECK(entry.sealedTail == tail);
   }
 }
 

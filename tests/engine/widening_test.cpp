@@ -18,8 +18,9 @@
 #include "rangeline/codec/detail/show.hpp"
 #include "rangeline/codec/fields.hpp"
 #include "rangeline/engine/catalog/schema_change.hpp"
-#include "rangeline/engine/format/latest_row.hpp"
+#include "rangeline/engine/format/current_row.hpp"
 #include "rangeline/engine/format/schema_encoding.hpp"
+#include "support/old_formats.hpp"
 #include "support/status.hpp"
 
 namespace rangeline::testing::widening_test {
@@ -37,7 +38,7 @@ class Stored {
     schema_.id = 1;
     std::string row;
     REQUIRE_OK(ValueCodec<V>::encode(value, row));
-    detail::LatestEntry{0, 1, row}.assignTo(entry_);
+    entry_ = oldPointEntry(0, 1, row);
   }
 
   /// The value as a program with `V` shows it, or the message that refuses that program.
@@ -57,8 +58,8 @@ class Stored {
 
   absl::StatusOr<std::string> readRow(const detail::Schema& schema) const {
     const detail::RowLayouts layouts(schema.fields, schema.layouts);
-    detail::LatestRow row;
-    RANGELINE_DETAIL_TRY(row.parse(entry_, layouts));
+    detail::CurrentRow row;
+    RANGELINE_DETAIL_TRY(row.parse(layouts, entry_));
     std::string bytes;
     detail::appendEncodedRow(bytes, layouts.declaredKinds(), row.values(), 0);
     return bytes;

@@ -118,13 +118,22 @@ TEST_CASE("cached current values give way to another mirror's") {
   const auto store = InMemoryStore::create();
   const Ticks first = valueOf(Ticks::open(store, "first", budget));
   const Ticks second = valueOf(Ticks::open(store, "second", budget));
-  const auto askForAbsentKeys = [&](const Ticks& ticks) {
-    for (int key = 0; key < 100'000; ++key) REQUIRE(nameAt(ticks, textOf(key)) == "none");
+  constexpr int kValues = 10'000;
+  const auto keyAt = [](int number) { return textOf(kValues + number); };
+  for (const Ticks& ticks : {first, second}) {
+    for (int key = 0; key < kValues; ++key)
+      REQUIRE_OK(ticks.put(keyAt(key), {key, noiseOf(key, 400)}));
+    REQUIRE_OK(ticks.compact());
+  }
+  const auto getAll = [&](const Ticks& ticks) {
+    for (int key = 0; key < 2 * kValues; ++key)
+      REQUIRE(valueOf(ticks.get(keyAt(key % kValues))).value().time == key % kValues);
     CHECK(budget.usedBytes() <= kMostUsedBytes);
   };
-  askForAbsentKeys(first);
+  getAll(first);
   const std::uint64_t before = first.metrics().cacheBytes;
-  askForAbsentKeys(second);
+  REQUIRE(before > kBudgetBytes / 2);
+  getAll(second);
   CHECK(first.metrics().cacheBytes < before / 2);
   CHECK(second.metrics().cacheBytes > before / 4 * 3);
 }
@@ -134,13 +143,14 @@ TEST_CASE("the tail is long until reads miss a full cache") {
                                           MirrorOptions{.memoryBytes = kBudgetBytes}));
   std::int64_t next = 0;
   const auto addKeys = [&] {
-    for (int n = 0; n < 100; ++n) REQUIRE_OK(ticks.put(textOf(next++), {1, std::string(99, 'n')}));
+    for (int n = 0; n < 100; ++n, ++next)
+      REQUIRE_OK(ticks.put(textOf(next), {1, noiseOf(next, 99)}));
   };
   for (int round = 0; round < 200; ++round) addKeys();
   CHECK(ticks.metrics().tailBytes > kBudgetBytes / 16 * 4);
   for (int round = 0; round < 200; ++round) {
     addKeys();
-    REQUIRE(nameAt(ticks, "absent " + textOf(round)) == "none");
+    REQUIRE(nameAt(ticks, textOf(round * 7919 % next) + " absent") == "none");
   }
   CHECK(ticks.metrics().tailBytes <= kBudgetBytes / 16 * 3);
 }

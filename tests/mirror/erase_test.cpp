@@ -144,8 +144,10 @@ MIRROR_TEST_CASE("a null cutoff cannot wipe a table") {
 
 TEST_CASE_TEMPLATE("eraseAll works in steps, and can be repeated after a failure", Fixture,
                    RANGELINE_STORES) {
-  constexpr std::uint64_t kKeys = 2100;
+  constexpr std::uint64_t kKeys = 4200;
   Fixture fixture;
+  // Raising the format would otherwise be the first write.
+  REQUIRE_OK(valueOf(Ticks::open(fixture.store(), "other", kByName)).put("a", {}));
   TickQuery doomed = TickQuery::withLowerBound("1");
   SUBCASE("keys") {}
   SUBCASE("history") { doomed = doomed.over(kByTime); }

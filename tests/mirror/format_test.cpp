@@ -234,15 +234,18 @@ absl::Status applyPackedBatch(const Mirror<Key, Value>& packed) {
   return packed.apply(records);
 }
 
-/// Checks that the store has all that format1/store has, and all of the packed batch or none.
-void checkUpgraded(const std::shared_ptr<Store>& store, bool hasBatch) {
-  {
-    const Mirror<Key, Value> packed = openPacked(store);
-    CHECK_OK(packed.verify());
-    const auto rows = RangeQuery<Key, Value>::withNoBounds().over(kAll);
-    CHECK(numbersOf(packed.query(rows)).empty() == !hasBatch);
-    CHECK(valueOf(packed.count(rows)) == (hasBatch ? kPackedRows : 0));
-  }
+/// Checks that the store has all of the packed batch or none.
+void checkPacked(const std::shared_ptr<Store>& store, bool hasBatch) {
+  const Mirror<Key, Value> packed = openPacked(store);
+  CHECK_OK(packed.verify());
+  const auto rows = RangeQuery<Key, Value>::withNoBounds().over(kAll);
+  CHECK(numbersOf(packed.query(rows)).empty() == !hasBatch);
+  CHECK(valueOf(packed.count(rows)) == (hasBatch ? kPackedRows : 0));
+}
+
+/// Checks that the store has all that format2/store has. It seals, and so raises the format.
+void checkUpgraded(const std::shared_ptr<Store>& store) {
+  checkPacked(store, true);
   REQUIRE_OK(dropMirror(store, "packed"));
   CHECK(contentsOf(store) == expectedContents());
 }
@@ -254,9 +257,9 @@ TEST_CASE(
   const auto store = valueOf(LevelDbStore::open(folder.path()));
   CHECK(expectedContents().ends_with(readAll(Mirrors(store))));
   CHECK(formatsOf(folder.path(), *store) == "rangeline format 1\n1");
-  // This seals a column of reals that has exceptions.
+  // This seals.
   CHECK(contentsOf(store) == expectedContents());
-  CHECK(formatsOf(folder.path(), *store) == "rangeline format 2\n2");
+  CHECK(formatsOf(folder.path(), *store) == "rangeline format 3\n3");
 }
 
 TEST_CASE("the steps that wrote that store still give those contents") {
@@ -272,9 +275,9 @@ TEST_CASE("the committed store of format 2 opens with its contents, and so does 
   const auto store = valueOf(LevelDbStore::open(folder.path()));
   const auto backup = valueOf(LevelDbStore::open(backupFolder.path()));
   REQUIRE_OK(backUp(store, backup));
-  checkUpgraded(store, true);
-  checkUpgraded(backup, true);
   CHECK(formatsOf(backupFolder.path(), *backup) == "rangeline format 2\n2");
+  checkUpgraded(store);
+  checkUpgraded(backup);
 }
 
 TEST_CASE("a kill at any step of raising the format leaves a store that opens whole") {
@@ -306,9 +309,10 @@ TEST_CASE("a kill at any step of raising the format leaves a store that opens wh
 
   const auto store = valueOf(LevelDbStore::open(folder.path()));
   CHECK(formatsOf(folder.path(), *store) == formats);
-  checkUpgraded(store, hasBatch);
+  checkPacked(store, hasBatch);
   REQUIRE_OK(applyPackedBatch(openPacked(store)));
   CHECK(formatsOf(folder.path(), *store) == "rangeline format 2\n2");
+  checkUpgraded(store);
 }
 
 }  // namespace

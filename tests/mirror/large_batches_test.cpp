@@ -94,10 +94,10 @@ TEST_CASE("rows at random times wait in the tail for each other, and end in thei
     std::mt19937 random(7);
     std::multimap<std::int64_t, std::int64_t> expected;
     std::uint64_t longestTail = 0;
-    for (std::int64_t arrival = 0; arrival < 3000;) {
+    for (std::int64_t arrival = 0; arrival < 20'000;) {
       std::vector<TickRecord> batch;
       for (int n = 0; n < 20; ++n, ++arrival) {
-        const auto time = static_cast<std::int64_t>(random() % 2000);
+        const auto time = static_cast<std::int64_t>(random() % 100'000);
         batch.push_back({"a", Tick{.time = time, .volume = arrival}});
         if (replaces) expected.erase(time);
         expected.emplace(time, arrival);
@@ -106,7 +106,7 @@ TEST_CASE("rows at random times wait in the tail for each other, and end in thei
       longestTail = std::max(longestTail, valueOf(ticks.stats()).tailRows);
     }
     CHECK(longestTail > 500);
-    CHECK(longestTail < 1400);
+    CHECK(longestTail < 512 * 32);  // so many leaves, if they were full
 
     auto rows = ticks.query(everyRow());
     std::int64_t sum = 0;

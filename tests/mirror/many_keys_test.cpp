@@ -11,7 +11,7 @@
 #include "support/mirror_fixture.hpp"
 #include "support/sorting.hpp"
 
-// Queries over more keys than a walk keeps, and over keys that share a chunk.
+// Queries over more keys than a walk keeps, and over keys that share a page.
 
 namespace rangeline::testing::many_keys_test {
 namespace {

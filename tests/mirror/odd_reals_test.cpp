@@ -8,7 +8,7 @@
 #include "rangeline/engine/catalog/catalog.hpp"
 #include "support/failing_store.hpp"
 
-// Reals that are no decimals, in a column of decimals. Chunks keep them as exceptions.
+// Reals that are no decimals, in a column of decimals. Pages keep them as exceptions.
 
 namespace rangeline::testing::odd_reals_test {
 namespace {
@@ -47,7 +47,7 @@ TEST_CASE("sealed exceptions keep their bits and their totals, and raise the for
   putPrices(ticks);
   CHECK(formatOf(*store) == 1);
   REQUIRE_OK(ticks.compact());
-  CHECK(formatOf(*store) == 2);
+  CHECK(formatOf(*store) == 3);
   checkPrices(ticks, everyRow());
   checkPrices(ticks, everyRow().withDescendingRange());
 
@@ -56,14 +56,14 @@ TEST_CASE("sealed exceptions keep their bits and their totals, and raise the for
   CHECK(some.count() == 5);
   CHECK(some.sum() == (5 + 6 + 8 + 10) / 4.0);
 
-  // A late row has the chunk packed again, from its exceptions.
+  // A late row has the page packed again, from its exceptions.
   REQUIRE_OK(ticks.put("a", {-1, "", HUGE_VAL}));
   REQUIRE_OK(ticks.compact());
   checkPrices(ticks, everyKey().over(kByTime, 0, std::nullopt));
   CHECK(valueOf(ticks.aggregate(everyRow(), &Tick::price)).max() == HUGE_VAL);
 }
 
-TEST_CASE("the format is raised before the first chunk with exceptions is written") {
+TEST_CASE("the format is raised before the first page is written") {
   const auto inner = InMemoryStore::create();
   {
     const auto failing = std::make_shared<FailingStore>(inner);
@@ -72,25 +72,20 @@ TEST_CASE("the format is raised before the first chunk with exceptions is writte
     failing->failWrite(1, FailedBatch::kPresent);
     CHECK_ERROR(ticks.compact(), kResourceExhausted, FailingStore::kMessage);
   }
-  CHECK(formatOf(*inner) == 2);
+  CHECK(formatOf(*inner) == 3);
   const Ticks ticks = valueOf(Ticks::open(inner, "ticks", kByTime));
   CHECK(valueOf(ticks.stats()).tailRows == kRows);
   checkPrices(ticks, everyRow());
 }
 
-TEST_CASE("filling an index raises the format if its chunks have exceptions") {
+TEST_CASE("filling an index raises the format, and keeps the bits of exceptions") {
   const auto store = InMemoryStore::create();
-  const MirrorOptions tooShortForExceptions{.chunkRows = 4};
-  {
-    const Ticks ticks = valueOf(Ticks::open(store, "ticks", tooShortForExceptions, kByTime));
-    putPrices(ticks);
-    REQUIRE_OK(ticks.compact());
-  }
+  putPrices(valueOf(Ticks::open(store, "ticks", kByTime)));
   CHECK(formatOf(*store) == 1);
   const RangeIndexProcessor again("again", &Tick::time);
   const Ticks ticks = valueOf(
       Ticks::open(store, "ticks", kByTime, again, Migration().fillFromHistory("again", "by_time")));
-  CHECK(formatOf(*store) == 2);
+  CHECK(formatOf(*store) == 3);
   checkPrices(ticks, everyKey().over(again));
 }
 

@@ -1,4 +1,4 @@
-// Keys with few rows share chunks. Nothing but the size of the store may show it.
+// Keys with few rows share pages. Nothing but the size of the store may show it.
 
 #include <doctest/doctest.h>
 
@@ -25,32 +25,32 @@ using Histories = std::map<std::string, std::multiset<std::int64_t>>;
 
 std::string keyAt(std::size_t number) { return fmt::format("key{:03}", number); }
 
-std::size_t countChunks(const Store& store) {
+std::size_t countPages(const Store& store) {
   const detail::KeySpace space(1, 3);
   return static_cast<std::size_t>(std::ranges::count_if(
       valueOf(contentsOf(store)),
       [&](const auto& entry) { return entry.first.starts_with(space.prefix()); }));
 }
 
-TEST_CASE("short histories share chunks, and one that grows moves out") {
+TEST_CASE("short histories share pages, and one that grows moves out") {
   const std::shared_ptr<Store> store = InMemoryStore::create();
   const Ticks ticks = valueOf(Ticks::open(store, "ticks", kByTime));
   for (std::size_t key = 0; key < 320; ++key) putAt(ticks, keyAt(key), {1, 2});
   REQUIRE_OK(ticks.compact());
-  const std::size_t shared = countChunks(*store);
+  const std::size_t shared = countPages(*store);
   CHECK(shared <= 12);
 
   for (std::int64_t time = 3; time <= 16; ++time) putAt(ticks, keyAt(100), {time});
   REQUIRE_OK(ticks.compact());
-  CHECK(countChunks(*store) == shared + 2);
+  CHECK(countPages(*store) == shared + 2);
   CHECK(valueOf(ticks.count(everyRow())) == 320 * 2 + 14);
   CHECK_OK(ticks.verify());
 
   CHECK(valueOf(ticks.eraseAll(everyKey().over(kByTime, 0, 16))) == 320 * 2 + 14);
-  CHECK(countChunks(*store) == 0);
+  CHECK(countPages(*store) == 0);
 }
 
-TEST_CASE("a merge by range value keeps its order when it cannot hold every key's chunk") {
+TEST_CASE("a merge by range value keeps its order when it cannot hold every key's page") {
   const RangeIndexProcessor byLabel("by_label",
                                     [](const Tick& tick) { return tick.name.substr(0, 20); });
   const Ticks ticks = valueOf(Ticks::open(InMemoryStore::create(), "ticks", byLabel));
@@ -73,23 +73,23 @@ TEST_CASE("a merge by range value keeps its order when it cannot hold every key'
   }
 }
 
-TEST_CASE("large values get chunks of their own") {
+TEST_CASE("large values get pages of their own") {
   const std::shared_ptr<Store> store = InMemoryStore::create();
   const Ticks ticks = valueOf(Ticks::open(store, "ticks", kByTime));
   for (std::size_t key = 0; key < 20; ++key)
-    REQUIRE_OK(ticks.put(keyAt(key), {1, std::string(600, 'x')}));
+    REQUIRE_OK(ticks.put(keyAt(key), {1, std::string(1100, 'x')}));
   REQUIRE_OK(ticks.compact());
-  CHECK(countChunks(*store) == 20);
+  CHECK(countPages(*store) == 20);
 }
 
-TEST_CASE("a purge leaves no trace of a key in the chunk that it shared") {
+TEST_CASE("a purge leaves no trace of a key in the page that it shared") {
   for (const char* purged : {"first", "middle", "own"}) {
     CAPTURE(purged);
     const std::shared_ptr<Store> store = InMemoryStore::create();
     const Ticks ticks = valueOf(Ticks::open(store, "ticks", kByTime));
     for (const char* key : {"first", "middle", "own"}) putAt(ticks, key, {1});
     REQUIRE_OK(ticks.compact());
-    REQUIRE(countChunks(*store) == 1);
+    REQUIRE(countPages(*store) == 1);
     REQUIRE_OK(ticks.purge({purged}));
     CHECK(valueOf(ticks.count(everyRow())) == 2);
     for (const auto& [key, value] : valueOf(contentsOf(*store)))

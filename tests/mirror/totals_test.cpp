@@ -114,7 +114,7 @@ MIRROR_TEST_CASE("open, high, low and close come per bucket or per key in one ca
               "above zero");
 }
 
-MIRROR_TEST_CASE("chunks outside an interval are not read") {
+MIRROR_TEST_CASE("pages outside an interval are not read") {
   constexpr std::int64_t kRows = 1000;
   const Ticks ticks =
       valueOf(Ticks::open(fixture.store(), "ticks", MirrorOptions{.chunkRows = 10}, kByTime));

@@ -1,21 +1,24 @@
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "mirror/ticks.hpp"
 #include "rangeline/engine/catalog/catalog.hpp"
-#include "rangeline/engine/format/chunk.hpp"
-#include "rangeline/engine/format/chunk_encoder.hpp"
-#include "rangeline/engine/format/latest_row.hpp"
-#include "rangeline/engine/format/secondary_entry.hpp"
+#include "rangeline/engine/format/page.hpp"
+#include "rangeline/engine/format/page_format.hpp"
+#include "rangeline/engine/format/stored_index.hpp"
 #include "rangeline/engine/format/table_format.hpp"
 #include "rangeline/engine/journal/journal.hpp"
+#include "rangeline/rows/row_buffer.hpp"
+#include "rangeline/rows/row_cells.hpp"
 #include "store/contents.hpp"
 
 namespace rangeline::testing::verify_test {
@@ -38,7 +41,7 @@ std::string encoded(const std::string& key) {
   return bytes;
 }
 
-/// A mirror whose key "a" has times 1 to 40 in chunks of 16 and key "b" one row, all sealed, and
+/// A mirror whose key "a" has times 1 to 40 in pages of 16 and key "b" one row, all sealed, and
 /// whose key "c" is in the journal. Faults are planted through the store.
 class Subject {
  public:
@@ -83,40 +86,85 @@ class Subject {
   }
 
   void setCurrent(const std::string& key, std::uint64_t sequence, const Tick& tick) const {
-    std::string row;
-    REQUIRE_OK(ValueCodec<Tick>::encode(tick, row));
-    std::string entry;
-    detail::LatestEntry{0, sequence, row}.assignTo(entry);
-    set(space(kPointPart).storeKey(encoded(key)), entry);
+    setCurrentOf(encoded(key), sequence, tick);
   }
 
-  /// Encodes the `nth` chunk again, with true totals, after `change` has had its columns.
-  void changeChunk(std::size_t nth, const std::function<void(detail::Column*)>& change) const {
-    const detail::Schema schema = valueOf(detail::readSchema(*store_->snapshot(), "ticks")).value();
-    const detail::TableFormat table(schema, schema.spec());
-    const bool hasIds = table.ranges[0].replacement.hasIds();
-    const std::string key = keysIn(kByTimePart).at(nth);
-    const std::string bytes = get(key);
-    const detail::ChunkPtr chunk = valueOf(detail::Chunk::parse(key, bytes, table.layouts, hasIds));
-    const auto kinds = table.layouts.rowKinds(0, hasIds);
-    detail::Run rows = chunk->rowsAt(0);
-    std::vector<detail::Column> columns(rows.columns, rows.columns + kinds.size());
+  void setCurrentOf(const std::string& keyBytes, std::uint64_t sequence, const Tick& tick) const {
+    std::string value;
+    REQUIRE_OK(ValueCodec<Tick>::encode(tick, value));
+    detail::RowCells row(table_.point().kinds.size());
+    row.setPlace({.sequence = sequence});
+    REQUIRE(row.setValue(table_.layouts.valueKinds(0), value));
+    setRow(kPointPart, 0, keyBytes, &row);
+  }
+
+  /// Gives the secondary index an entry, whose first part is said to have that length, or else
+  /// takes the entry away.
+  void setEntry(const std::string& name, const std::string& key,
+                std::optional<std::uint64_t> indexedBytes) const {
+    std::string both;
+    detail::SecondaryEntry{encoded(name), encoded(key)}.encode(both);
+    detail::RowCells row(detail::SecondaryEntry::kKinds.size());
+    row.setPlace({.sequence = detail::SecondaryEntry::kMayBeSealed});
+    row.set(kFirstValueColumn, indexedBytes.value_or(0));
+    setRow(kByNamePart, 0, both, indexedBytes ? &row : nullptr);
+  }
+
+  /// Gives a key of the `nth` page of a part this one row, or none.
+  void setRow(std::uint64_t part, std::size_t nth, std::string_view key,
+              const detail::RowCells* row) const {
+    const detail::RowKinds kinds = indexIn(part).kinds;
+    const detail::PagePtr page = pageIn(part, nth);
+    const detail::Run& old = page->rows();
+    detail::RowBuffer rows(kinds, old, 0);
+    const std::size_t at = lowerBound(old, detail::Edge{key});
+    rows.erase(at, lowerBound(old, detail::Edge::after(key)));
+    if (row != nullptr) rows.insert(kinds, at, key, *row, old.size() + 1);
+    detail::RowBuffer::Room room;
+    replace(part, *page, rows.rows(kinds, room));
+  }
+
+  /// Encodes the `nth` page of the range index again, after `change` has had its columns.
+  void changePage(std::size_t nth, const std::function<void(detail::Column*)>& change) const {
+    const detail::PagePtr page = pageIn(kByTimePart, nth);
+    detail::Run rows = page->rows();
+    std::vector<detail::Column> columns(rows.columns,
+                                        rows.columns + indexIn(kByTimePart).kinds.size());
     change(columns.data());
     rows.columns = columns.data();
-    detail::ByteReader in(bytes);
-    set(key, detail::ChunkEncoder().encode(detail::ChunkHeader::read(in), kinds, {&rows, 1}));
+    replace(kByTimePart, *page, rows);
   }
 
-  /// Gives the rows of the second chunk one time.
+  const detail::StoredIndex& indexIn(std::uint64_t part) const {
+    return table_.indexes.at(part - kPointPart);
+  }
+
+  /// Gives the rows of the second page one time.
   void makeRowsEqual() const {
-    changeChunk(1, [](detail::Column* columns) {
+    changePage(1, [](detail::Column* columns) {
       columns[detail::kHeadColumn].step = columns[kTimeColumn].step = 0;
     });
   }
 
  private:
+  detail::PagePtr pageIn(std::uint64_t part, std::size_t nth) const {
+    const std::string key = keysIn(part).at(nth);
+    return valueOf(detail::Page::parse(indexIn(part), key, get(key)));
+  }
+
+  /// Puts a page of `rows`, with true totals, in the place of `page`.
+  void replace(std::uint64_t part, const detail::Page& page, const detail::Run& rows) const {
+    detail::KeyBytes room;
+    const std::string_view key = rows.keyOf(rows.end - 1, room);
+    set(std::string(page.storeKey()), std::nullopt);
+    set(space(part).storeKey(detail::EdgeBytes({key, page.high()}).view()),
+        detail::PageEncoder().encode(indexIn(part), key, page.low(), rows));
+  }
+
   std::shared_ptr<Store> store_ = InMemoryStore::create();
   Ticks ticks_;
+  detail::Schema schema_ = valueOf(detail::readSchema(*store_->snapshot(), "ticks")).value();
+  detail::TableFormat table_{schema_, schema_.spec(), 16};
 };
 
 #define CHECK_NAMES(subject, fault) CHECK_ERROR((subject).verify(), kDataLoss, fault)
@@ -182,70 +230,62 @@ TEST_CASE("verify names a fault in the catalog or the journal") {
   }
 }
 
-TEST_CASE("verify names a fault in a chain of chunks") {
+TEST_CASE("verify names a fault in a chain of pages") {
   const Subject subject;
-  const std::vector<std::string> chunks = subject.keysIn(kByTimePart);
+  const std::vector<std::string> pages = subject.keysIn(kByTimePart);
   const std::string where = R"(index "by_time", key "a": )";
-  SUBCASE("a lost chunk, though the cache has it") {
+  SUBCASE("a lost page, though the cache has it") {
     REQUIRE(valueOf(subject.ticks().count(TickQuery::withKey("a").over(kByTime))) == 40);
     for (std::size_t nth = 0; nth < 3; ++nth) {
-      const std::string bytes = subject.get(chunks[nth]);
-      subject.set(chunks[nth], std::nullopt);
-      CHECK_NAMES(subject, where + "the chain of chunks");
-      subject.set(chunks[nth], bytes);
+      const std::string bytes = subject.get(pages[nth]);
+      subject.set(pages[nth], std::nullopt);
+      CHECK_NAMES(subject, where + "the chain of pages");
+      subject.set(pages[nth], bytes);
     }
-    subject.set(chunks[2], std::nullopt);
-    subject.set(chunks[3], std::nullopt);
-    CHECK_NAMES(subject, where + "the chain of chunks");
+    subject.set(pages[2], std::nullopt);
+    subject.set(pages[3], std::nullopt);
+    CHECK_NAMES(subject, where + "the chain of pages");
   }
-  SUBCASE("a key that is in two chunks") {
-    const std::string bytes = subject.get(chunks[3]);
-    detail::ByteReader in(bytes);
-    detail::ChunkHeader header = detail::ChunkHeader::read(in);
-    std::string packedKeys;
-    detail::PackedKey{std::string_view("a\0\1", 3), 1}.appendTo(packedKeys);
-    header.packedKeys = packedKeys;
-    header.packedKeyCount = 1;
-    ++header.rows;
-    std::string shared;
-    header.appendTo(shared);
-    subject.set(chunks[3], shared.append(in.rest()));
-    CHECK_NAMES(subject, R"(key "b": the chain of chunks)");
+  SUBCASE("a key that is in two pages") {
+    detail::RowCells row(subject.indexIn(kByTimePart).kinds.size());
+    row.setPlace({.sequence = 1});
+    subject.setRow(kByTimePart, 3, encoded("a"), &row);
+    CHECK_NAMES(subject, where + "the chain of pages");
   }
-  SUBCASE("a chunk that is cut short") {
-    subject.set(chunks[1], subject.get(chunks[1]).substr(0, 40));
-    CHECK_NAMES(subject, where + "a chunk of a range index");
+  SUBCASE("a page that is cut short") {
+    subject.set(pages[1], subject.get(pages[1]).substr(0, 40));
+    CHECK_NAMES(subject, where + "a page of an index");
   }
   SUBCASE("rows outside their fences") {
-    subject.changeChunk(1, [](detail::Column* columns) { ++columns[detail::kHeadColumn].base; });
-    CHECK_NAMES(subject, where + "the order of a chunk's rows");
+    subject.changePage(1, [](detail::Column* columns) { ++columns[detail::kHeadColumn].base; });
+    CHECK_NAMES(subject, where + "the order of a page's rows");
   }
   SUBCASE("rows in reverse") {
-    subject.changeChunk(1, [](detail::Column* columns) {
+    subject.changePage(1, [](detail::Column* columns) {
       columns[detail::kHeadColumn].base += 14;
       columns[detail::kHeadColumn].step = 0;
       columns[kSequenceColumn].step = ~std::uint64_t{0};
     });
-    CHECK_NAMES(subject, where + "the order of a chunk's rows");
+    CHECK_NAMES(subject, where + "the order of a page's rows");
   }
   SUBCASE("each of a column's totals") {
-    const std::string bytes = subject.get(chunks[0]);
+    const std::string bytes = subject.get(pages[0]);
     // The times' count, and then their minimum, maximum and sum as zigzags.
     const std::size_t totals = bytes.find("\x10\x02\x20\x90\x02");
     REQUIRE(totals != std::string::npos);
     for (std::size_t at = totals; at < totals + 4; ++at) {
       std::string changed = bytes;
       changed[at] ^= 2;
-      subject.set(chunks[0], changed);
-      CHECK_NAMES(subject, where + "a stored total of a chunk");
+      subject.set(pages[0], changed);
+      CHECK_NAMES(subject, where + "a stored total of a page");
     }
   }
   SUBCASE("a row in the wrong place") {
-    subject.changeChunk(0, [](detail::Column* columns) { ++columns[kTimeColumn].base; });
+    subject.changePage(0, [](detail::Column* columns) { ++columns[kTimeColumn].base; });
     CHECK_NAMES(subject, where + "the range value of a row");
   }
   SUBCASE("a row from the future") {
-    subject.changeChunk(2, [](detail::Column* columns) { columns[kSequenceColumn].base += 99; });
+    subject.changePage(2, [](detail::Column* columns) { columns[kSequenceColumn].base += 99; });
     CHECK_NAMES(subject, where + "the record number of a row");
   }
   SUBCASE("rows that are both sealed and in the journal") {
@@ -269,7 +309,7 @@ TEST_CASE("verify holds an index to its options") {
   const Subject byId(kByTime.withReplacement(&Tick::volume));
   byId.makeRowsEqual();
   CHECK_OK(byId.verify());
-  byId.changeChunk(0, [](detail::Column* columns) { ++columns[kPriceColumn + 2].base; });
+  byId.changePage(0, [](detail::Column* columns) { ++columns[kPriceColumn + 2].base; });
   CHECK_NAMES(byId, "the id of a row");
 
   const Subject ranked(kByTime, PointIndexProcessor<Tick>().withLatestBy(&Tick::time));
@@ -279,12 +319,17 @@ TEST_CASE("verify holds an index to its options") {
 
 TEST_CASE("verify names a current value that is damaged, or that the history contradicts") {
   const Subject subject;
+  SUBCASE("a page that is cut short") {
+    const std::string key = subject.keysIn(kPointPart).at(0);
+    subject.set(key, subject.get(key).substr(0, 30));
+    CHECK_NAMES(subject, R"(the point index, key "b": a page of an index)");
+  }
   SUBCASE("bytes that are no entry") {
     subject.set(subject.space(kPointPart).storeKey(encoded("b")), "");
-    CHECK_NAMES(subject, R"(the point index, key "b": an entry of the point index)");
+    CHECK_NAMES(subject, R"(the point index, key "b": a current value)");
   }
   SUBCASE("bytes that are no key") {
-    subject.set(subject.space(kPointPart).storeKey("z"), "");
+    subject.setCurrentOf("z", 41, {1, "bee"});
     CHECK_NAMES(subject, R"(key bytes "z": a stored key)");
   }
   SUBCASE("from the future") {
@@ -303,72 +348,73 @@ TEST_CASE("verify names a current value that is damaged, or that the history con
 
 TEST_CASE("verify names a secondary entry that is missing, left over or damaged") {
   const Subject subject;
-  const std::vector<std::string> entries = subject.keysIn(kByNamePart);
-  const auto add = [&](const std::string& name, const std::string& key) {
-    const StoreWrite entry =
-        detail::secondaryEntry(subject.space(kByNamePart), encoded(name), encoded(key));
-    subject.set(entry.key, entry.value);
-  };
   SUBCASE("missing, of a sealed key") {
-    subject.set(entries[0], std::nullopt);
+    subject.setEntry("ant", "a", std::nullopt);
     CHECK_NAMES(subject, R"(key "a": index "by_name", which lacks it)");
   }
   SUBCASE("missing, of a key in the journal") {
-    subject.set(entries[2], std::nullopt);
+    const std::vector<std::string> entries = subject.keysIn(kJournalPart);
+    const std::string& moving = entries[entries.size() - 2];
+    std::string bytes = subject.get(moving);
+    subject.set(moving, bytes.replace(bytes.find(encoded("cat")), 3, "cow"));
     CHECK_NAMES(subject, R"(key "c": index "by_name", which lacks it)");
   }
   SUBCASE("of another value") {
-    add("wasp", "b");
+    subject.setEntry("wasp", "b", detail::kWordBytes);
     CHECK_NAMES(subject, R"(index "by_name", key "b": an entry, which does not match)");
   }
   SUBCASE("of no key") {
-    add("dog", "d");
+    subject.setEntry("dog", "d", detail::kWordBytes);
     CHECK_NAMES(subject, R"(key "d": an entry, whose key has no current value)");
   }
   SUBCASE("damaged") {
-    subject.set(entries[1], "\x7f");
+    subject.setEntry("bee", "b", 127);
     CHECK_NAMES(subject, R"(index "by_name": an entry is damaged)");
+  }
+  SUBCASE("in a page that is cut short") {
+    const std::string key = subject.keysIn(kByNamePart).at(0);
+    subject.set(key, subject.get(key).substr(0, 30));
+    CHECK_NAMES(subject, R"(index "by_name": a page of an index)");
   }
 }
 
-TEST_CASE("a query refuses chunks that overlap") {
+TEST_CASE("a query refuses pages that overlap") {
   const Subject subject;
   const std::string key = subject.keysIn(kByTimePart).at(1);
   const std::string bytes = subject.get(key);
   detail::ByteReader in(bytes);
-  detail::ChunkHeader header = detail::ChunkHeader::read(in);
+  detail::PageHeader header = detail::PageHeader::read(in);
   --header.low.value().head;
   std::string overlapping;
   header.appendTo(overlapping);
   subject.set(key, overlapping.append(in.rest()));
   const Ticks cold =
       valueOf(Ticks::open(subject.copyOfStore(), "ticks", kByTime, kByName, Changelog()));
-  CHECK_ERROR(cold.query(everyRow()).toVector(), kDataLoss, "chain of chunks");
-  CHECK_ERROR(cold.count(everyRow()), kDataLoss, "chain of chunks");
-  CHECK_ERROR(cold.query(everyRow().withDescendingRange()).toVector(), kDataLoss,
-              "chain of chunks");
+  CHECK_ERROR(cold.query(everyRow()).toVector(), kDataLoss, "chain of pages");
+  CHECK_ERROR(cold.count(everyRow()), kDataLoss, "chain of pages");
+  CHECK_ERROR(cold.query(everyRow().withDescendingRange()).toVector(), kDataLoss, "chain of pages");
 }
 
-TEST_CASE("a query is not failed by a damaged chunk that follows its rows") {
+TEST_CASE("a query is not failed by a damaged page that follows its rows") {
   const Subject subject;
   subject.set(subject.keysIn(kByTimePart).at(2), "junk");
   const Ticks cold =
       valueOf(Ticks::open(subject.copyOfStore(), "ticks", kByTime, kByName, Changelog()));
   CHECK(valueOf(cold.count(TickQuery::withKey("a").over(kByTime, 1, 20))) == 20);
-  CHECK_ERROR(cold.count(TickQuery::withKey("a").over(kByTime)), kDataLoss, "a chunk");
+  CHECK_ERROR(cold.count(TickQuery::withKey("a").over(kByTime)), kDataLoss, "a page");
 }
 
-TEST_CASE("a walk refuses a chain that lacks any of its chunks") {
+TEST_CASE("a walk refuses a chain that lacks any of its pages") {
   for (std::size_t nth = 0; nth < 3; ++nth) {
     CAPTURE(nth);
     const Subject subject;
     subject.set(subject.keysIn(kByTimePart).at(nth), std::nullopt);
     const Ticks cold =
         valueOf(Ticks::open(subject.copyOfStore(), "ticks", kByTime, kByName, Changelog()));
-    CHECK_ERROR(cold.count(everyRow()), kDataLoss, "chain of chunks");
-    CHECK_ERROR(cold.query(everyRow()).toVector(), kDataLoss, "chain of chunks");
+    CHECK_ERROR(cold.count(everyRow()), kDataLoss, "chain of pages");
+    CHECK_ERROR(cold.query(everyRow()).toVector(), kDataLoss, "chain of pages");
     CHECK_ERROR(cold.query(everyRow().withDescendingKeys().withDescendingRange()).toVector(),
-                kDataLoss, "chain of chunks");
+                kDataLoss, "chain of pages");
   }
 }
 

@@ -1,4 +1,4 @@
-// Reads leave chunks, gaps between them and hints behind for the next. None may change an answer.
+// Reads leave pages and the gaps between them behind for the next. None may change an answer.
 
 #include <doctest/doctest.h>
 
@@ -46,9 +46,7 @@ TEST_CASE("a walk sees the keys that sealing adds and removes, and a snapshot do
   CHECK(lastRows(before) == "B@4 D@4 F@4");
 }
 
-TEST_CASE(
-    "the newest rows need no chunk once a read has passed the last, and late rows keep their "
-    "place") {
+TEST_CASE("the newest rows need only the last page, and late rows keep their place") {
   const Ticks ticks = openWarm();
   putAt(ticks, "A", {10, 20, 30, 40, 50, 40, 35});
   const TickQuery newest = everyRow().withDescendingRange();
@@ -58,7 +56,7 @@ TEST_CASE(
   }
   Cursor<std::string, Tick> last = ticks.query(newest.withLimit(1));
   CHECK(valueOf(last.toVector()).at(0).value.time == 50);
-  CHECK(last.stats().chunksRead == 0);
+  CHECK(last.stats().chunksRead <= 1);
 }
 
 TEST_CASE("a sum of reals is the same, to the last bit, on a first read and a second") {

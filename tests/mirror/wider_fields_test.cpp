@@ -125,7 +125,7 @@ WideTrip wideTripAt(int n) {
           WideLeg{"toll road"}};
 }
 
-/// Writes a large batch, which the journal packs, and then single records. Key 0 has whole chunks.
+/// Writes a large batch, which the journal packs, and then single records. Key 0 has whole pages.
 template <class V>
 void writeTrips(const Mirror<int, V>& trips, V (*at)(int)) {
   std::vector<Record<int, V>> records(400);
@@ -190,7 +190,7 @@ MIRROR_TEST_CASE("a widened mirror answers as one that was always wide") {
   {
     const WideTrips trips = valueOf(openTrips<WideTrip>(fixture));
     check(trips);
-    // These fall between the older rows, in the tail and then in the same chunks.
+    // These fall between the older rows, in the tail and then in the same pages.
     for (const WideTrips& each : {trips, expected}) {
       CHECK(valueOf(each.retract(0, widened(tripAt(201)), kTimes<WideTrip>)));
       writeTrips(each, wideTripAt);
@@ -270,7 +270,7 @@ TEST_CASE("a field that an index reads is widened only with that index") {
           "1: {item: 4} 1: {item: 9}");
     CHECK_OK(boxes.verify());
   }
-  CHECK(formatOf(*store) == detail::kWideningFormat);
+  CHECK(formatOf(*store) == detail::kPageFormat);
 
   const std::shared_ptr<Store> ranked = InMemoryStore::create();
   REQUIRE_OK(openBoxes<Narrow>(ranked, PointIndexProcessor<Narrow>().withLatestBy(&Narrow::item)));
@@ -346,7 +346,7 @@ TEST_CASE("tiers keep their boundary when its field is widened") {
               "the boundary of its tiers");
 }
 
-MIRROR_TEST_CASE("a widening that keeps the bytes needs no new layout or format") {
+MIRROR_TEST_CASE("a widening that keeps the bytes needs no new layout") {
   using Narrow = Box<std::uint32_t>;
   using Wide = Box<std::uint64_t>;
   const auto byCallable = [](auto box) {
@@ -366,7 +366,15 @@ MIRROR_TEST_CASE("a widening that keeps the bytes needs no new layout or format"
       300 * std::uint64_t{std::numeric_limits<std::uint32_t>::max()} + (std::uint64_t{1} << 40));
   CHECK_OK(boxes.verify());
   CHECK(valueOf(detail::readSchema(*fixture.store()->snapshot(), "boxes"))->layouts.size() == 1);
-  CHECK(formatOf(*fixture.store()) == 1);
+}
+
+TEST_CASE("only a widening that changes the bytes raises the format") {
+  const std::shared_ptr<Store> store = InMemoryStore::create();
+  REQUIRE_OK(openBoxes<Box<std::uint32_t>>(store));
+  REQUIRE_OK(openBoxes<Box<std::uint64_t>>(store));
+  CHECK(formatOf(*store) == 1);
+  REQUIRE_OK(openBoxes<Box<std::optional<std::uint64_t>>>(store));
+  CHECK(formatOf(*store) == detail::kWideningFormat);
 }
 
 }  // namespace

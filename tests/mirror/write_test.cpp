@@ -190,7 +190,8 @@ TEST_CASE("a cursor outlives its mirror and store") {
 
 MIRROR_TEST_CASE("closing the store frees its folder, and all that is open gets errors") {
   const Ticks ticks = openTicks(fixture, kByTime);
-  for (const char* key : {"a", "b"}) putAt(ticks, key, {1, 2});
+  // A cursor finishes the run that it holds, and keys with this many rows do not share one.
+  for (const char* key : {"a", "b"}) putAt(ticks, key, {1, 2, 3, 4, 5, 6, 7, 8});
   const auto snapshot = ticks.snapshot();
   auto latest = ticks.query(everyKey());
   auto history = ticks.query(everyRow());

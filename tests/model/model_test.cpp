@@ -313,7 +313,7 @@ TEST_CASE("a mirror on LevelDB answers as the model does") {
   for (const std::uint64_t seed : seeds(3)) Script(seed, true).run(100);
 }
 
-TEST_CASE("a merge by range value is right when its keys' chunks are too large to hold") {
+TEST_CASE("a merge by range value is right when its keys' pages are too large to hold") {
   const Rules rules;
   const Readings mirror = valueOf(openReadings(InMemoryStore::create(), "readings", rules, {}));
   Model model(rules);

@@ -116,7 +116,7 @@ TEST_CASE("a field that is not stored is refused wherever it is named") {
   CHECK_ERROR(sales.aggregate(history(), &Sale::unstored), kInvalidArgument, "is not stored");
 }
 
-TEST_CASE("chunks that their minimum and maximum rule out are not examined") {
+TEST_CASE("pages that their minimum and maximum rule out are not examined") {
   const Sales sales = openSales(InMemoryStore::create());
   std::vector<Record<int, Sale>> records;
   records.reserve(5000);

@@ -15,7 +15,7 @@ namespace rangeline::testing {
 class MirrorFixture {
  public:
   /// Runs `body` on each store, once with its rows in the tail and once with them sealed into the
-  /// smallest chunks as they come.
+  /// smallest pages as they come.
   static void runEach(void (*body)(MirrorFixture&)) {
     const auto run = [&](bool isOnDisk, MirrorOptions options) {
       MirrorFixture fixture(isOnDisk, options);

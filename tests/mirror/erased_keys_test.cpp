@@ -1,6 +1,5 @@
 #include <doctest/doctest.h>
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -9,16 +8,14 @@
 #include <optional>
 #include <random>
 #include <string>
-#include <string_view>
-#include <utility>
 #include <vector>
 
 #include "mirror/ticks.hpp"
-#include "support/forwarding_store.hpp"
+#include "support/counting_store.hpp"
 
-// Reads beside many erased keys, which the engine seeks across.
+// Reads beside many erased keys, which must cost them neither rows nor time.
 
-namespace rangeline::testing::gaps_test {
+namespace rangeline::testing::erased_keys_test {
 namespace {
 
 using Model = std::map<std::string, Tick>;
@@ -138,19 +135,8 @@ TEST_CASE_TEMPLATE("queues read as a std::map does", Fixture, RANGELINE_STORES) 
   }
 }
 
-class DeleteCountingStore final : public ForwardingStore {
- public:
-  std::size_t deletes = 0;
-
- private:
-  absl::Status commit(StoreBatch batch) override {
-    deletes += std::ranges::count_if(batch, [](const StoreWrite& write) { return !write.value; });
-    return inner()->write(std::move(batch));
-  }
-};
-
 TEST_CASE("the erased keys of short queues pile up neither in the tail nor in the store") {
-  const auto store = std::make_shared<DeleteCountingStore>();
+  const auto store = std::make_shared<CountingStore>();
   const Ticks ticks = valueOf(Ticks::open(store, "ticks"));
   for (std::int64_t place = 0; place < 5000; ++place) {
     for (std::size_t queue = 0; queue < 3; ++queue) {
@@ -160,8 +146,90 @@ TEST_CASE("the erased keys of short queues pile up neither in the tail nor in th
   }
   CHECK(keysIn(ticks, everyKey()).size() == 30);
   CHECK(ticks.metrics().tailBytes < 500'000);
-  CHECK(store->deletes < 1000);
+  CHECK(store->take().deletes < 1000);
+}
+
+TEST_CASE("the head of a worn queue takes few moves of the store, also after a reopen") {
+  constexpr std::size_t kQueues = 3;
+  constexpr std::int64_t kErasedKeys = 8000;
+  constexpr std::int64_t kLiveKeys = 2000;
+  const auto store = std::make_shared<CountingStore>();
+  const auto open = [&] {
+    return valueOf(Ticks::open(store, "ticks", kByName, MirrorOptions{.memoryBytes = 1 << 20}));
+  };
+  std::optional<Ticks> ticks = open();
+  for (std::int64_t first = 0; first < kErasedKeys + kLiveKeys; first += 50) {
+    std::vector<TickRecord> records;
+    for (std::size_t queue = 0; queue < kQueues; ++queue) {
+      for (std::int64_t place = first; place < first + 50; ++place) {
+        records.push_back({keyOf(queue, place), Tick{place, keyOf(queue, place)}});
+        if (place >= kLiveKeys) records.push_back({keyOf(queue, place - kLiveKeys), std::nullopt});
+      }
+    }
+    REQUIRE_OK(ticks->apply(records));
+  }
+
+  // Each name is its key, so the secondary index is worn in the same way.
+  const auto readHeads = [&] {
+    store->take();
+    for (std::size_t queue = 0; queue < kQueues; ++queue) {
+      const std::string start = keyOf(queue, 0);
+      for (const TickQuery& query :
+           {TickQuery::withLowerBound(start), everyKey().by(kByName, start, std::nullopt)}) {
+        auto head = ticks->query(query.withLimit(1));
+        CHECK(valueOf(head.toVector()).at(0).key == keyOf(queue, kErasedKeys));
+        CHECK(head.stats().chunksRead <= 2);
+      }
+    }
+    return store->take();
+  };
+  for (const bool reopens : {false, true}) {
+    CAPTURE(reopens);
+    if (reopens) {
+      ticks.reset();
+      ticks = open();
+    }
+    const CountingStore::Counts first = readHeads();
+    // Each of the six seeks may bring in the pages that follow it.
+    CHECK(first.moves <= 2 * kQueues * 20);
+    CHECK(first.deletedPassed <= 2 * kQueues * kErasedKeys / 20);
+    CHECK(readHeads().moves == 0);
+  }
+}
+
+TEST_CASE("a secondary index whose entries come and go stays small, and cheap to read") {
+  const auto store = std::make_shared<CountingStore>();
+  const auto open = [&] {
+    return valueOf(Ticks::open(store, "ticks", kByName, MirrorOptions{.memoryBytes = 1 << 20}));
+  };
+  std::optional<Ticks> ticks = open();
+  constexpr std::int64_t kKeys = 500;
+  constexpr std::size_t kRounds = 40;
+  for (std::size_t round = 0; round < kRounds; ++round) {
+    std::vector<TickRecord> records;
+    for (std::int64_t key = 0; key < kKeys; ++key)
+      records.push_back({keyOf(0, key), Tick{0, keyOf(round, key)}});
+    REQUIRE_OK(ticks->apply(records));
+    if (round % 10 == 0) REQUIRE_OK(ticks->compact());
+  }
+  CHECK(ticks->metrics().tailBytes < 2 * kKeys * 200);
+
+  for (const bool reopens : {false, true}) {
+    CAPTURE(reopens);
+    if (reopens) {
+      ticks.reset();
+      ticks = open();
+    }
+    const TickQuery least = everyKey().by(kByName, std::nullopt, std::nullopt).withLimit(1);
+    store->take();
+    CHECK(namesOf(ticks->query(least)) == keyOf(kRounds - 1, 0));
+    const CountingStore::Counts first = store->take();
+    CHECK(first.moves <= 20);
+    CHECK(first.deletedPassed <= kRounds * kKeys / 100);
+    CHECK(namesOf(ticks->query(least)) == keyOf(kRounds - 1, 0));
+    CHECK(store->take().moves == 0);
+  }
 }
 
 }  // namespace
-}  // namespace rangeline::testing::gaps_test
+}  // namespace rangeline::testing::erased_keys_test
