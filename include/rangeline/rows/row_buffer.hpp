@@ -90,11 +90,20 @@ class RowBuffer {
   /// A callable that gives column `first`, and then each later one in turn, when called with its
   /// number.
   auto columnsFrom(std::size_t first) const {
+    // Not a lambda, since g++ and clang want a mutable one's attribute in different places.
+    struct Next {
+      const RowBuffer* rows;
+      const std::uint64_t* next;
+
+      [[gnu::always_inline]] Column operator()(std::size_t index) {
+        return rows->holds(index)
+                   ? rows->columnAt(std::exchange(next, next + rows->block_->capacity))
+                   : Column();
+      }
+    };
     const std::uint64_t* next = firstColumn();
     for (std::size_t index = 0; index < first; ++index) next += holds(index) ? block_->capacity : 0;
-    return [this, next](std::size_t index) mutable __attribute__((always_inline)) {
-      return holds(index) ? columnAt(std::exchange(next, next + block_->capacity)) : Column();
-    };
+    return Next{this, next};
   }
 
   /// The rows, with as many of their first columns as `columns` has room for.

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "rangeline/engine/boundary/wakeup.hpp"
+#include "rangeline/query/position.hpp"
 #include "rangeline/scan/scan.hpp"
 
 namespace rangeline::detail {
