@@ -1,6 +1,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <memory>
 #include <optional>
 #include <sstream>
@@ -14,7 +15,8 @@
 #include "support/failing_store.hpp"
 
 // format1/store is a LevelDB folder as release 1.0.0 wrote it, and format1/contents.txt is what
-// it holds. format2/store is that folder after `applyPackedBatch`. None of them ever changes.
+// it holds. format2/store is that folder after `applyPackedBatch`. format3/store is what
+// `writePagedStore` wrote when that format was new. None of them ever changes.
 
 namespace rangeline::testing::format_test {
 namespace {
@@ -278,6 +280,81 @@ TEST_CASE("the committed store of format 2 opens with its contents, and so does 
   CHECK(formatsOf(backupFolder.path(), *backup) == "rangeline format 2\n2");
   checkUpgraded(store);
   checkUpgraded(backup);
+}
+
+/// Its keys are numbers, and fill several pages.
+Mirror<int, Tick> openPaged(const std::shared_ptr<Store>& store) {
+  return valueOf(Mirror<int, Tick>::open(store, "paged", kOptions, kByTime, kByName));
+}
+
+Tick pagedTick(int key, int round) { return {round, textOf((key + round) % 7), key / 4.0}; }
+
+/// All that format2/store has, but in pages, and one more mirror. That one's journal has moves, and
+/// steps that each seal one tail.
+void writePagedStore(const fs::path& folder) {
+  writeStore(folder);
+  const auto store = valueOf(LevelDbStore::open(folder));
+  REQUIRE_OK(applyPackedBatch(openPacked(store)));
+  const Mirror<int, Tick> paged = openPaged(store);
+  for (int key = -20; key < 80; ++key) REQUIRE_OK(paged.put(key, pagedTick(key, 21)));
+  REQUIRE_OK(paged.compact());
+  const std::uint64_t steps = paged.metrics().sealSteps;
+  for (int key = -20; key < 0; ++key) REQUIRE_OK(paged.erase(key));
+  for (int round = 22; round < 60; ++round) REQUIRE_OK(paged.put(79, pagedTick(79, round)));
+  for (int key = 0; key < 70; key += 10) REQUIRE_OK(paged.put(key, pagedTick(key, 22)));
+  REQUIRE(paged.metrics().sealSteps >= steps + 2);
+}
+
+void checkPaged(const Mirror<int, Tick>& paged) {
+  CHECK_OK(paged.verify());
+  std::string current;
+  std::map<std::string, std::string> keysByName;
+  for (int key = 0; key < 80; ++key) {
+    const Tick tick = pagedTick(key, key == 79 ? 59 : key < 70 && key % 10 == 0 ? 22 : 21);
+    CHECK((valueOf(paged.get(key)) == tick));
+    current += " " + textOf(key);
+    keysByName[tick.name] += " " + textOf(key);
+  }
+  const auto all = RangeQuery<int, Tick>::withNoBounds();
+  CHECK(" " + keysOf(paged.query(all)) == current);
+  for (const auto& [name, keys] : keysByName)
+    CHECK(" " + keysOf(paged.query(all.by(kByName, name))) == keys);
+  const auto times = valueOf(paged.aggregate(all.over(kByTime), &Tick::time));
+  CHECK(times.count() == 100 + 38 + 7);
+  CHECK(times.sum() == 100 * 21 + 19 * (22 + 59) + 7 * 22);
+}
+
+TEST_CASE("the committed store of format 3 opens with its contents") {
+  const TempFolder folder;
+  SUBCASE("as it was committed") { copyStore(committed(3) / "store", folder.path()); }
+  SUBCASE("as its steps write it today") { writePagedStore(folder.path()); }
+  const auto store = valueOf(LevelDbStore::open(folder.path()));
+  CHECK(formatsOf(folder.path(), *store) == "rangeline format 3\n3");
+  {
+    const Mirror<int, Tick> paged = openPaged(store);
+    CHECK(paged.metrics().journalBytes > 0);
+    checkPaged(paged);
+    REQUIRE_OK(paged.compact());
+    checkPaged(paged);
+  }
+  REQUIRE_OK(dropMirror(store, "paged"));
+  checkUpgraded(store);
+}
+
+TEST_CASE("write a store of format 3 to the working folder" * doctest::skip()) {
+  REQUIRE(!fs::exists("store"));
+  writePagedStore("store");
+  fs::remove("store/LOCK");
+}
+
+TEST_CASE("a move in a secondary index raises the format, and a put that has none does not") {
+  const TempFolder folder;
+  const auto store = valueOf(LevelDbStore::open(folder.path()));
+  putAt(valueOf(Ticks::open(store, "plain", kByTime)), "a", {1});
+  const Ticks named = valueOf(Ticks::open(store, "named", kByName));
+  CHECK(formatsOf(folder.path(), *store) == "rangeline format 1\n1");
+  putAt(named, "a", {1});
+  CHECK(formatsOf(folder.path(), *store) == "rangeline format 3\n3");
 }
 
 TEST_CASE("a kill at any step of raising the format leaves a store that opens whole") {
