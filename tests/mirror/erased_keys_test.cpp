@@ -207,6 +207,7 @@ TEST_CASE("a secondary index whose entries come and go stays small, and cheap to
   constexpr std::size_t kRounds = 40;
   for (std::size_t round = 0; round < kRounds; ++round) {
     std::vector<TickRecord> records;
+    records.reserve(kKeys);
     for (std::int64_t key = 0; key < kKeys; ++key)
       records.push_back({keyOf(0, key), Tick{0, keyOf(round, key)}});
     REQUIRE_OK(ticks->apply(records));

@@ -1,0 +1,126 @@
+#include "rangeline/rows/row_buffer.hpp"
+
+#include <doctest/doctest.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/random_rows.hpp"
+#include "rangeline/rows/edge.hpp"
+#include "rangeline/rows/run.hpp"
+
+namespace rangeline::detail::row_buffer_test {
+namespace {
+
+using namespace random_rows;
+
+/// A buffer beside a map, both of which get the same changes.
+struct Pair {
+  RowBuffer buffer;
+  Model model;
+
+  void check() const {
+    REQUIRE(buffer.size() == model.size());
+    if (model.empty()) return;
+    RowBuffer::Room room;
+    Rows rows;
+    appendRows(buffer.rows(kKinds, room), rows);
+    REQUIRE((rows == Rows(model.begin(), model.end())));
+  }
+
+  void put(const Where& where, const Row& row) {
+    const auto [at, isNew] = model.insert_or_assign(where, row);
+    const auto number = static_cast<std::size_t>(std::distance(model.begin(), at));
+    if (isNew) {
+      buffer.insert(kKinds, number, where.key, cellsOf(where, row), 200);
+    } else {
+      buffer.overwrite(kKinds, number, cellsOf(where, row));
+    }
+  }
+
+  Model::const_iterator nth(std::size_t number) const {
+    return std::next(model.begin(), static_cast<std::ptrdiff_t>(number));
+  }
+};
+
+void change(Pair& pair, Dice& dice) {
+  auto& [buffer, model] = pair;
+  const std::size_t kind = model.empty() ? 99 : dice.below(40);
+  if (kind > 3) return pair.put({dice.key(), dice.below(3)}, dice.row());
+
+  const std::size_t begin = dice.below(model.size());
+  const std::size_t end = begin + 1 + dice.below(model.size() - begin);
+  if (kind == 0) {
+    buffer.erase(begin, end);
+    model.erase(pair.nth(begin), pair.nth(end));
+  } else if (kind == 1) {
+    // Some of the rows, in two runs, in a new buffer or in one that had others.
+    const RowBuffer whole = buffer;
+    RowBuffer::Room room;
+    Run rows = whole.rows(kKinds, room);
+    rows.begin = begin;
+    const Run first = rows.take(end - begin);
+    if (dice.below(2) == 0) {
+      buffer = RowBuffer(kKinds, first, dice.below(20));
+    } else {
+      buffer.clear();
+      buffer.append(kKinds, first);
+    }
+    if (!rows.empty()) buffer.append(kKinds, rows);
+    model.erase(model.begin(), pair.nth(begin));
+  } else if (kind == 2) {
+    std::array<std::uint16_t, 1024> picks{};
+    std::size_t count = 0;
+    std::uint16_t number = 0;
+    for (auto at = model.begin(); at != model.end(); ++number) {
+      const bool stays = dice.below(8) != 0;
+      if (stays) picks.at(count++) = number;
+      at = stays ? std::next(at) : model.erase(at);
+    }
+    buffer.select(picks, count);
+  } else {
+    RowBuffer::Room room;
+    const Where where{dice.key(), dice.below(4)};
+    const std::size_t found = lowerBound(buffer.rows(kKinds, room), where.edge());
+    REQUIRE((pair.nth(found) == model.lower_bound(where)));
+  }
+}
+
+TEST_CASE("a buffer of rows holds what a map does, and its copies never change") {
+  for (unsigned seed = 0; seed < 24; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed, seed % 3 == 0 ? 2 : 60);
+    Pair pair;
+    std::vector<Pair> copies;
+    for (int step = 0; step < 300; ++step) {
+      if (dice.below(10) == 0) copies.push_back(pair);
+      change(pair, dice);
+      pair.check();
+    }
+    for (const Pair& copy : copies) copy.check();
+  }
+}
+
+TEST_CASE("a buffer spends nothing on one key, on columns of zeros or on strings that have gone") {
+  Pair oneKey;
+  Pair full;
+  for (std::uint64_t n = 1; n <= 200; ++n) {
+    oneKey.put({"key", n}, {1, 0, ""});
+    full.put({std::to_string(1000 + n), n}, {1, n, ""});
+  }
+  CHECK(oneKey.buffer.memoryBytes() < 200 * 2 * kWordBytes + 100);
+  CHECK(full.buffer.memoryBytes() >= 200 * 4 * kWordBytes);
+  CHECK(full.buffer.heapBytes() == 0);
+
+  for (int n = 0; n < 1000; ++n) oneKey.put({"key", 7}, {1, 0, std::string(100, 'x')});
+  oneKey.check();
+  CHECK(oneKey.buffer.heapBytes() < 2000);
+}
+
+}  // namespace
+}  // namespace rangeline::detail::row_buffer_test
