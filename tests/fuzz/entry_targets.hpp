@@ -4,14 +4,23 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "fuzz/sample.hpp"
-#include "rangeline/engine/format/chunk_encoder.hpp"
+#include "rangeline/engine/format/current_row.hpp"
+#include "rangeline/engine/format/page.hpp"
+#include "rangeline/engine/format/page_format.hpp"
 #include "rangeline/engine/journal/redaction.hpp"
+#include "rangeline/engine/legacy/old_entries.hpp"
 #include "rangeline/engine/maintenance/journal_check.hpp"
+#include "rangeline/engine/read/tail_runs.hpp"
 #include "rangeline/engine/table/commit.hpp"
+#include "rangeline/engine/tail/tail_writer.hpp"
+#include "rangeline/rows/row_buffer.hpp"
+#include "support/old_formats.hpp"
 
 // Single entries of a store, each given to its decoder alone.
 
@@ -28,53 +37,150 @@ void forEachEntryOf(const detail::KeySpace& space, const auto& add) {
   }
 }
 
-/// Touches every cell, in the current layout.
-inline std::string encodeRows(const detail::Run& rows, bool hasIds) {
-  const detail::RowLayouts& layouts = sampleTable().layouts;
+/// Touches every key and cell.
+inline std::string encodeRows(const detail::StoredIndex& index, const detail::Run& rows) {
   std::string bytes;
-  for (std::size_t row = rows.begin; row < rows.end; ++row)
-    detail::appendEncodedRow(bytes, layouts.rowKinds(layouts.current(), hasIds), rows.columns, row);
+  detail::KeyBytes room;
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    detail::appendSized(bytes, rows.keyOf(row, room));
+    detail::appendEncodedRow(bytes, index.kinds, rows.columns, row);
+  }
   return bytes;
 }
 
-/// The input is whether the index has ids, the chunk's key after its length, and its bytes.
-inline bool runChunk(std::string_view input) {
-  const detail::RowLayouts& layouts = sampleTable().layouts;
-  const bool hasIds = takeChoice(input, 2) == 1;
-  detail::ByteReader in(input);
-  const std::string_view key = in.sized();
-  const detail::KeySpace& space = sampleTable().ranges[0].space;
-  const auto chunk = detail::Chunk::parse(space.storeKey(key), in.rest(), layouts, hasIds);
-  if (!chunk.ok()) return false;
-  for (std::size_t n = 0; n < (*chunk)->keyCount(); ++n)
-    require((*chunk)->keysBefore((*chunk)->keyAt(n)) == n, "a chunk finds its keys");
+/// Uses a page as readers and the sealer do.
+inline void usePage(const detail::StoredIndex& index, const detail::Page& page) {
   // A few bytes can stand for 65,536 equal rows.
-  detail::Run rows = (*chunk)->rowsAt((*chunk)->keyCount() / 2);
-  rows = rows.take(std::min<std::size_t>(rows.size(), 256));
-  if (rows.empty()) return true;
-  const detail::TotalsPlan plan{{{detail::ColumnKind::kReal, 3, true}}, {detail::Total()}, {}};
-  requireOk(detail::startAggregation(plan, nullptr, false, detail::kUnlimited)
-                ->add(rows, nullptr, nullptr));
+  const detail::Run rows =
+      detail::Run(page.rows()).take(std::min<std::size_t>(page.rows().size(), 256));
+  if (rows.empty()) return;
+  detail::KeyBytes room;
+  for (detail::Run rest = rows; !rest.empty(); rest.take(rest.rowsOfFirstKey())) {
+    require(lowerBound(page.rows(), detail::Edge{rest.keyOf(rest.begin, room)}) == rest.begin,
+            "a page finds its keys");
+  }
+  if (index.layouts != nullptr) {
+    const detail::TotalsPlan plan{{{detail::ColumnKind::kReal, 3, true}}, {detail::Total()}, {}};
+    requireOk(detail::startAggregation(plan, nullptr, false, detail::kUnlimited)
+                  ->add(rows, nullptr, nullptr));
+  }
 
-  const std::string packed = detail::ChunkEncoder().encode(
-      {.layout = layouts.current()}, layouts.rowKinds(layouts.current(), hasIds), {&rows, 1});
-  const auto again = detail::Chunk::parse(space.storeKey("\1"), packed, layouts, hasIds);
+  const detail::RowBuffer buffer(index.kinds, rows, 0);
+  detail::RowBuffer::Room bufferRoom;
+  const detail::Run unpacked = buffer.rows(index.kinds, bufferRoom);
+  // Decimals beyond 2^53, which no writer makes, round differently when unpacked in lanes.
+  const auto mayRound = [](const detail::Column& column) { return column.decimals != 0; };
+  require(encodeRows(index, unpacked) == encodeRows(index, rows) ||
+              std::any_of(rows.columns, rows.columns + index.kinds.size(), mayRound),
+          "unpacking keeps rows");
+  const std::string key(rows.keyOf(rows.end - 1, room));
+  const auto again = detail::Page::parse(index, index.space.storeKey(key + '\1'),
+                                         detail::PageEncoder().encode(index, key, {}, unpacked));
   requireOk(again.status());
-  require(encodeRows((*again)->rowsAt(0), hasIds) == encodeRows(rows, hasIds),
-          "packing keeps rows");
-  return true;
+  require(encodeRows(index, (*again)->rows()) == encodeRows(index, unpacked), "packing keeps rows");
 }
 
-inline Seeds chunkSeeds() {
-  Seeds seeds;
-  for (const detail::StoredIndex& index : sampleTable().ranges) {
+/// The input is a choice of index, the entry's key after its length, and its bytes.
+inline bool runEntry(std::string_view input, bool isOld) {
+  const auto& indexes = sampleTable().indexes;
+  const detail::StoredIndex& index = indexes[takeChoice(input, indexes.size())];
+  detail::ByteReader in(input);
+  const std::string storeKey = index.space.storeKey(in.sized());
+  if (in.rest().starts_with(detail::PageHeader::kMagic) == isOld) return false;
+  const auto page = detail::readPage(index, storeKey, in.rest());
+  if (page.ok()) usePage(index, **page);
+  return page.ok();
+}
+
+inline bool runPage(std::string_view input) { return runEntry(input, /*isOld=*/false); }
+inline bool runOldEntry(std::string_view input) { return runEntry(input, /*isOld=*/true); }
+
+inline std::string entrySeed(const detail::StoredIndex& index, std::string_view key,
+                             std::string_view bytes) {
+  std::string seed = choosing(index.tail, "");
+  detail::appendSized(seed, key);
+  return seed.append(bytes);
+}
+
+/// Calls `add(index, page, key, bytes)` for each page of the sample, and for each that has several
+/// keys, again with keys that are numbers.
+void forEachPage(const auto& add) {
+  for (const detail::StoredIndex& index : sampleTable().indexes) {
+    const auto parseAndAdd = [&](std::string_view key, std::string_view bytes) {
+      detail::PagePtr page = detail::Page::parse(index, index.space.storeKey(key), bytes).value();
+      add(index, *page, key, bytes);
+      return page;
+    };
     forEachEntryOf(index.space, [&](std::string_view key, std::string_view bytes) {
-      detail::appendSized(seeds.emplace_back(choosing(index.replacement.hasIds() ? 1 : 0, "")),
-                          key);
-      seeds.back().append(bytes);
+      const detail::PagePtr page = parseAndAdd(key, bytes);
+      detail::Run rows = page->rows();
+      if (rows.keys == nullptr) return;
+      std::vector<std::uint64_t> numbers(rows.size());
+      std::iota(numbers.begin(), numbers.end(), 0x1234);
+      const detail::KeyColumn keys{detail::Column::strided(numbers.data(), 1, 0, nullptr), 4};
+      rows.keys = &keys;
+      detail::KeyBytes room;
+      const std::string last(keys.at(rows.end - 1, room));
+      parseAndAdd(last + '\1', detail::PageEncoder().encode(index, last, {}, rows));
     });
   }
+}
+
+inline Seeds pageSeeds() {
+  Seeds seeds;
+  forEachPage([&](const detail::StoredIndex& index, const detail::Page& /*page*/,
+                  std::string_view key,
+                  std::string_view bytes) { seeds.push_back(entrySeed(index, key, bytes)); });
   return seeds;
+}
+
+/// What formats 1 and 2 have for a row of the point index or of a secondary one.
+inline std::string oldEntryOf(const detail::StoredIndex& index, const detail::Run& rows,
+                              std::size_t row) {
+  if (index.layouts == nullptr) return testing::oldSecondaryEntry(rows.values()->word(row));
+  const std::uint64_t layout = index.layouts->current();
+  std::string value;
+  detail::appendEncodedRow(value, index.layouts->valueKinds(layout), rows.values(), row);
+  return testing::oldPointEntry(layout, rows.columns[detail::kSequenceColumn].word(row), value);
+}
+
+/// What they have for a page of a range index.
+inline std::string oldChunkOf(const detail::StoredIndex& index, const detail::Page& page) {
+  const detail::Run& rows = page.rows();
+  testing::OldChunk chunk{index.layouts->current(), page.lastKey().size(), page.low()};
+  if (rows.keys == nullptr && rows.totals != nullptr) chunk.totals = rows.totals->encoded;
+  detail::KeyBytes room;
+  for (detail::Run rest = rows; !rest.empty() && rest.rowsOfFirstKey() < rest.size();) {
+    const detail::Run key = rest.take(rest.rowsOfFirstKey());
+    chunk.packedKeys.push_back({std::string(key.keyOf(key.begin, room)), key.size()});
+  }
+  return chunk.encode(index.kinds, rows);
+}
+
+inline Seeds oldEntrySeeds() {
+  Seeds seeds;
+  forEachPage([&](const detail::StoredIndex& index, const detail::Page& page, std::string_view key,
+                  std::string_view /*bytes*/) {
+    if (index.isHistory()) return seeds.push_back(entrySeed(index, key, oldChunkOf(index, page)));
+    detail::KeyBytes room;
+    for (std::size_t row = 0; row < page.rows().end; ++row)
+      seeds.push_back(
+          entrySeed(index, page.rows().keyOf(row, room), oldEntryOf(index, page.rows(), row)));
+  });
+  return seeds;
+}
+
+/// The sample's changelog has kept all of it.
+inline const std::vector<detail::JournalEntry>& sampleJournal() {
+  static const std::vector<detail::JournalEntry> kEntries = [] {
+    std::vector<detail::JournalEntry> entries;
+    forEachEntryOf({1, detail::kJournalPart},
+                   [&](std::string_view /*key*/, std::string_view bytes) {
+                     entries.push_back(detail::JournalEntry::parse(bytes).value());
+                   });
+    return entries;
+  }();
+  return kEntries;
 }
 
 inline bool replayEntry(std::string_view bytes) {
@@ -86,41 +192,63 @@ inline bool replayEntry(std::string_view bytes) {
   if (const auto redacted = detail::redactEntry(bytes, purged); redacted.ok())
     requireOk(detail::JournalEntry::parse(*redacted).status());
 
-  detail::TableState state;
-  state.commitPoint.sequence = entry->sequenceBefore;
-  if (!detail::TailWriter(table, 16).apply(*entry, state).ok()) return false;
-  detail::CowMap<detail::Cow<detail::KeyTail>>::Iterator key(state.tail);
-  for (key.seek(""); key.valid(); key.next()) {
-    for (const detail::StoredIndex& index : table.ranges) {
-      detail::Columns columns(index.width);
-      encodeRows(key.value()->history(index.slot).rows(key.key(), columns),
-                 index.replacement.hasIds());
+  detail::Cow<detail::TableState> state = detail::TableState::empty(table);
+  detail::TailWriter writer(table);
+  // What the entry seals, moves or removes is then there to be found.
+  for (const detail::JournalEntry& earlier : sampleJournal()) {
+    if (earlier.sequenceBefore >= entry->sequenceBefore) break;
+    requireOk(writer.apply(earlier, state.edit()));
+  }
+  state.edit().commitPoint.sequence = entry->sequenceBefore;
+  if (!writer.apply(*entry, state.edit()).ok()) return false;
+  for (const detail::Tail& tail : state->tails) {
+    const detail::Span all;
+    detail::TailRuns runs(tail);
+    runs.start(all);
+    std::size_t rows = 0;
+    for (runs.refill(); !runs.run().empty(); runs.refill()) {
+      const detail::Run run = runs.run().take(runs.run().size());
+      encodeRows(tail.index(), run);
+      rows += run.size();
     }
+    require(rows == tail.leaves().rowCount(), "a tail gives back each of its rows");
   }
   return true;
 }
 
 inline bool readCheckpoint(std::string_view bytes) { return detail::Checkpoint::parse(bytes).ok(); }
 
-inline bool readPointEntry(std::string_view bytes) {
-  detail::LatestRow row;
-  return row.parse(bytes, sampleTable().layouts).ok() && !encodeRows(row.run(""), false).empty();
+/// A logged record holds the previous value in this form.
+inline bool readCurrentRow(std::string_view bytes) {
+  detail::CurrentRow row;
+  return row.parse(sampleTable().layouts, bytes).ok() &&
+         !encodeRows(sampleTable().point(), row.run("")).empty();
 }
 
-/// The choice is the number of the part that the entry is from.
 inline bool runJournal(std::string_view input) {
-  constexpr std::array kReaders{readCheckpoint, replayEntry, readPointEntry};
+  constexpr std::array kReaders{readCheckpoint, replayEntry, readCurrentRow};
   const auto read = kReaders[takeChoice(input, kReaders.size())];
   return read(input);
 }
 
 inline Seeds journalSeeds() {
   Seeds seeds;
-  for (std::uint64_t part = 0; part <= detail::kPointPart; ++part) {
+  // The first two choices are the numbers of the parts that they are from.
+  for (const std::uint64_t part : {detail::kCheckpointPart, detail::kJournalPart}) {
     forEachEntryOf({1, part}, [&](std::string_view key, std::string_view bytes) {
       if (key != "tier" && key != "timelines") seeds.push_back(choosing(part, bytes));
     });
   }
+  bool hasMoves = false;
+  bool sealsSecondary = false;
+  for (const detail::JournalEntry& entry : sampleJournal()) {
+    sealsSecondary |= entry.sealedTail == sampleTable().secondaries[0].tail;
+    entry.forEachRecord([&](std::uint64_t /*sequence*/, const detail::JournalRecord& record) {
+      hasMoves |= record.has(detail::JournalRecord::kHasMoves);
+      if (!record.previous.empty()) seeds.push_back(choosing(2, record.previous));
+    });
+  }
+  require(hasMoves && sealsSecondary, "the seeds have moves and a named tail");
   return seeds;
 }
 
@@ -132,7 +260,7 @@ inline bool runSchema(std::string_view input) {
   for (const detail::SchemaIndex& index : schema->indexes) detail::describe(index.spec);
 
   // A row of zeros in each layout, read as the current one with its stored defaults.
-  const detail::TableFormat table(*schema, schema->spec());
+  const detail::TableFormat table(*schema, schema->spec(), detail::Table::kUsualPageRows);
   const detail::RowLayouts& layouts = table.layouts;
   for (std::uint64_t layout = 0; layouts.has(layout); ++layout) {
     detail::Columns columns(layouts.rowKinds(layout, false).size());
