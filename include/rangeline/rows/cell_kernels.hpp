@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -54,6 +55,21 @@ inline RowMask maskBetween(ColumnKind kind, const BlockCells& cells, std::size_t
     return found;
   });
   return mask &= RowMask::below(count);
+}
+
+/// Whether any of some reals is NaN.
+inline bool hasNaN(CellSpan cells) {
+  const auto isNaN = [](std::uint64_t cell) { return std::isnan(std::bit_cast<double>(cell)); };
+  if (cells.size() < kLanes) return std::any_of(cells.begin(), cells.end(), isNaN);
+  return vectorised([cells]() RANGELINE_DETAIL_KERNEL {
+    SignedLanes found{};
+    for (std::size_t row = 0; row < cells.size(); row += kLanes) {
+      RealLanes reals;
+      std::memcpy(&reals, cells.data() + std::min(row, cells.size() - kLanes), sizeof reals);
+      found |= reals != reals;  // NOLINT(misc-redundant-expression): only NaN differs from itself
+    }
+    return (found[0] | found[1] | found[2] | found[3]) != 0;
+  });
 }
 
 /// The totals of at least `kLanes` reals, of which none is NaN, less the last few that fill no

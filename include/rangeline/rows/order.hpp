@@ -24,7 +24,7 @@ struct Order {
   bool precedes(std::string_view keyA, PlaceView a, std::string_view keyB, PlaceView b) const {
     const auto ranges = descendingRange ? compareRanges(b, a) : compareRanges(a, b);
     if (byRange && std::is_neq(ranges)) return std::is_lt(ranges);
-    if (keyA != keyB) return descendingKeys ? keyB < keyA : keyA < keyB;
+    if (const int keys = compareBytes(keyA, keyB); keys != 0) return descendingKeys == (keys > 0);
     return descendingRange ? isBefore(b, a) : isBefore(a, b);
   }
 };
@@ -35,7 +35,8 @@ struct Mark {
   Place place;
 
   void assign(std::string_view rowKey, PlaceView rowPlace) {
-    key = rowKey;
+    if (key.size() != rowKey.size()) key.resize(rowKey.size());
+    putBytes(key.data(), rowKey);
     place.head = rowPlace.head;
     if (!place.rest.empty() || !rowPlace.rest.empty()) place.rest = rowPlace.rest;
     place.sequence = rowPlace.sequence;

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <new>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -46,7 +47,7 @@ class RowBuffer {
  public:
   /// Where the `Run` of a buffer points.
   struct Room {
-    Columns columns;
+    ColumnRoom columns;
     KeyColumn keys;
   };
 
@@ -54,7 +55,10 @@ class RowBuffer {
   struct Notes {
     std::uint32_t erased = 0;
     std::uint32_t disorder = 0;
+    bool startsWithinKey = false;
   };
+
+  static constexpr std::size_t kNoGuess = std::numeric_limits<std::size_t>::max();
 
   RowBuffer() = default;
 
@@ -77,47 +81,79 @@ class RowBuffer {
   Notes& editNotes() { return edit().notes; }
   bool hasOneKey() const { return block_->keys == Keys::kOne; }
 
+  /// Whether one key has all its rows, and they all have heads below `head`.
+  [[gnu::always_inline]] bool endsBefore(std::string_view key, std::uint64_t head) const {
+    return hasOneKey() && holds(kHeadColumn) && firstColumn()[size() - 1] < head &&
+           compareBytes(oneKey(), key) == 0;
+  }
+
+  /// What a reader has learnt for the others; see `TailRuns::sealedBelow`. A new buffer has 0.
+  std::atomic<std::uint64_t>& hint() const { return block_->hint; }
+
   /// The keys, if there are several.
-  KeyColumn keys() const {
+  [[gnu::always_inline]] KeyColumn keys() const {
     return {columnAt(cells()), block_->keys == Keys::kNumbers ? block_->keyBytes : 0};
   }
 
   /// The key of a row, which may lie in `room`.
-  std::string_view key(std::size_t row, KeyBytes& room) const {
+  [[gnu::always_inline]] std::string_view key(std::size_t row, KeyBytes& room) const {
     return hasOneKey() ? oneKey() : keys().at(row, room);
+  }
+
+  /// The first row whose key is not below `wanted`, and whether it has that key. It tries the row
+  /// `guess` first, which must not follow another of that key.
+  [[gnu::always_inline]] std::pair<std::size_t, bool> find(std::string_view wanted,
+                                                           std::size_t guess = kNoGuess) const {
+    if (hasOneKey()) {
+      const int order = compareBytes(oneKey(), wanted);
+      return {order < 0 ? size() : 0, order == 0};
+    }
+    const KeyColumn all = keys();
+    if (guess < size() && all.has(guess, wanted)) return {guess, true};
+    const std::size_t row = all.lowerBound(0, size(), wanted);
+    return {row, row < size() && all.has(row, wanted)};
   }
 
   /// A callable that gives column `first`, and then each later one in turn, when called with its
   /// number.
-  auto columnsFrom(std::size_t first) const {
+  [[gnu::always_inline]] auto columnsFrom(std::size_t first) const {
     // Not a lambda, since g++ and clang want a mutable one's attribute in different places.
     struct Next {
-      const RowBuffer* rows;
-      const std::uint64_t* next;
+      const std::uint64_t* cells;
+      std::size_t capacity;
+      std::uint64_t zeroColumns;
+      const char* strings;
 
-      [[gnu::always_inline]] Column operator()(std::size_t index) {
-        return rows->holds(index)
-                   ? rows->columnAt(std::exchange(next, next + rows->block_->capacity))
-                   : Column();
+      [[gnu::always_inline]] Column operator()(std::size_t /*index*/) {
+        if ((std::exchange(zeroColumns, zeroColumns >> 1) & 1) != 0) return {};
+        return Column::strided(std::exchange(cells, cells + capacity), 1, 0, strings);
       }
     };
-    const std::uint64_t* next = firstColumn();
-    for (std::size_t index = 0; index < first; ++index) next += holds(index) ? block_->capacity : 0;
-    return Next{this, next};
+    Next next{firstColumn(), block_->capacity, block_->zeroColumns, heap()};
+    for (std::size_t index = 0; index < first; ++index) next(index);
+    return next;
   }
 
   /// The rows, with as many of their first columns as `columns` has room for.
   [[gnu::always_inline]] Run rows(std::span<Column> columns, KeyColumn& keysRoom) const {
-    auto columnOf = columnsFrom(0);
-    for (std::size_t index = 0; index < columns.size(); ++index) columns[index] = columnOf(index);
+    const std::size_t capacity = block_->capacity;
+    const char* const strings = heap();
+    const std::uint64_t* next = firstColumn();
+    std::uint64_t zero = block_->zeroColumns;
+    for (Column& column : columns) {
+      if ((std::exchange(zero, zero >> 1) & 1) != 0) {
+        new (&column) Column;
+      } else {
+        new (&column) Column(Column::strided(std::exchange(next, next + capacity), 1, 0, strings));
+      }
+    }
     if (hasOneKey()) return {oneKey(), columns.data(), 0, block_->size};
     keysRoom = keys();
     return {.columns = columns.data(), .end = block_->size, .keys = &keysRoom};
   }
 
   Run rows(RowKinds kinds, Room& room) const {
-    if (room.columns.empty()) room.columns.resize(kinds.size());
-    return rows(room.columns, room.keys);
+    return rows(room.columns.take(kinds.size()), room.keys);
   }
 
   /// Starts to load the header and `keyBytes` of what follows it, which are the keys.
@@ -125,38 +161,54 @@ class RowBuffer {
     prefetch(block_.get(), sizeof(Header) + keyBytes);
   }
 
-  void prefetchStrings(std::size_t mostBytes) const {
-    if (heapBytes() > 0) prefetch(heap(), std::min(heapBytes(), mostBytes));
+  void prefetchStrings() const {
+    constexpr std::size_t kMostBytes = 3072;
+    if (heapBytes() > 0) prefetch(heap(), std::min(heapBytes(), kMostBytes));
   }
 
-  /// Starts to load the cells of the rows in [`begin`, `end`).
-  void prefetchRows(std::size_t begin, std::size_t end) const {
-    for (const std::uint64_t* column = firstColumn(); column < endOfCells();
-         column += block_->capacity)
-      prefetch(column + begin, (end - begin) * kWordBytes);
+  void prefetchLastKey() const {
+    if (!hasOneKey()) prefetch(cells() + size() - 1);
+  }
+
+  /// Starts to load the cells of the rows in [`begin`, `end`), in the columns whose bits are set.
+  /// The last bit stands for all later columns too.
+  void prefetchRows(std::size_t begin, std::size_t end,
+                    std::uint64_t columns = ~std::uint64_t{0}) const {
+    auto wanted = static_cast<std::int64_t>(columns);
+    std::uint64_t zero = block_->zeroColumns;
+    const std::size_t capacity = block_->capacity;
+    for (const std::uint64_t *column = firstColumn(), *last = endOfCells();
+         column < last && wanted != 0; zero >>= 1, wanted >>= 1) {
+      if ((zero & 1) != 0) continue;
+      if ((wanted & 1) != 0) prefetch(column + begin, (end - begin) * kWordBytes);
+      column += capacity;
+    }
   }
 
   /// Inserts a row before row `at`. If it must grow, it takes room for at most `mostRows`.
-  void insert(RowKinds kinds, std::size_t at, std::string_view key, const RowCells& row,
-              std::size_t mostRows) {
-    const Shape shape = shapeOf(kinds, key, row);
-    reserve(kinds, shape, 1, mostRows, [&](const Shape& joined) {
-      return stringBytesOf(kinds, row) + (joined.keys == Keys::kBytes ? key.size() : 0);
-    });
+  [[gnu::always_inline]] void insert(RowKinds kinds, std::size_t at, std::string_view key,
+                                     const RowCells& row, std::size_t mostRows) {
+    const bool fits =
+        block_ && block_->size < block_->capacity &&
+        (hasOneKey() ? compareBytes(oneKey(), key) == 0
+                     : block_->keys == Keys::kBytes || block_->keyBytes == key.size()) &&
+        hasRoomFor(row, block_->keys == Keys::kBytes ? key.size() : 0);
+    if (!fits) [[unlikely]]
+      makeRoom(kinds, key, row, 1, mostRows);
     if (const std::size_t later = block_->size++ - at; later > 0)
       forEachColumn([&](std::uint64_t* column) {
         std::memmove(column + at + 1, column + at, later * kWordBytes);
       });
     if (!hasOneKey()) cells()[at] = keyCell(key);
-    write(kinds, at, row);
+    write(kinds, at, row, /*hadCells=*/false);
   }
 
-  /// Gives row `at` other cells. Its key stays.
-  void overwrite(RowKinds kinds, std::size_t at, const RowCells& row) {
-    Shape shape = this->shape();
-    shape.zeroColumns = shapeOf(kinds, {}, row).zeroColumns;
-    reserve(kinds, shape, 0, 0, [&](const Shape& /*joined*/) { return stringBytesOf(kinds, row); });
-    write(kinds, at, row);
+  /// Gives row `at`, which has that key, other cells.
+  [[gnu::always_inline]] void overwrite(RowKinds kinds, std::size_t at, std::string_view key,
+                                        const RowCells& row) {
+    if (!hasRoomFor(row, 0)) [[unlikely]]
+      makeRoom(kinds, key, row, 0, 0);
+    write(kinds, at, row, /*hadCells=*/true);
   }
 
   void erase(std::size_t begin, std::size_t end) {
@@ -169,8 +221,9 @@ class RowBuffer {
 
   /// Appends the rows of `run`, which has some, in ascending order.
   void append(RowKinds kinds, const Run& run) {
-    reserve(kinds, shapeOf(kinds, run), run.size(), std::numeric_limits<std::size_t>::max(),
-            [&](const Shape& joined) { return heapBytesOf(kinds, run, joined); });
+    const Shape joined = join(shapeOf(kinds, run));
+    reserve(kinds, joined, run.size(), std::numeric_limits<std::size_t>::max(),
+            heapBytesOf(kinds, run, joined));
     copy(kinds, run);
   }
 
@@ -198,8 +251,8 @@ class RowBuffer {
     Keys keys = Keys::kOne;
     std::size_t keyBytes = 0;   ///< the size of the one key, or of each number
     const char* key = nullptr;  ///< the one key
-    std::uint64_t zeroColumns =
-        0;              ///< a bit for each of the first 64 that is 0 or empty throughout
+        /// A bit for each of the first 64 columns that is 0 or empty throughout.
+    std::uint64_t zeroColumns = 0;
     KeyBytes number{};  ///< holds the one key if `key` is null
 
     std::string_view oneKey() const { return {key != nullptr ? key : number.data(), keyBytes}; }
@@ -207,6 +260,7 @@ class RowBuffer {
 
   /// The one key, if any, follows it. Then come the cells, with any keys first, and the heap.
   struct Header {
+    std::atomic<std::uint64_t> hint = 0;
     std::atomic<std::uint32_t> owners = 1;
     std::uint32_t size = 0;
     std::uint32_t capacity = 0;
@@ -232,9 +286,6 @@ class RowBuffer {
     return column >= 64 || (block_->zeroColumns >> column & 1) == 0;
   }
   Column columnAt(const std::uint64_t* first) const { return Column::strided(first, 1, 0, heap()); }
-  Shape shape() const {
-    return {block_->keys, block_->keyBytes, oneKey().data(), block_->zeroColumns};
-  }
 
   template <class Visit>
   void forEachColumn(Visit visit) {
@@ -243,22 +294,11 @@ class RowBuffer {
     for (std::uint64_t* column = cells(); column < end; column += capacity) visit(column);
   }
 
-  template <class IsZero>
-  static std::uint64_t zeroColumnsOf(RowKinds kinds, IsZero isZero) {
-    std::uint64_t zero = 0;
-    for (std::size_t index = std::min<std::size_t>(kinds.size(), 64); index-- > 0;)
-      zero = 2 * zero + static_cast<std::uint64_t>(isZero(index));
-    return zero;
-  }
-
-  static Shape shapeOf(RowKinds kinds, std::string_view key, const RowCells& row) {
-    return {Keys::kOne, key.size(), key.data(),
-            zeroColumnsOf(kinds, [&](std::size_t index) { return row[index].word == 0; })};
-  }
-
   static Shape shapeOf(RowKinds kinds, const Run& run) {
-    Shape shape{.zeroColumns = zeroColumnsOf(
-                    kinds, [&](std::size_t index) { return run.columns[index].isZero(); })};
+    Shape shape;
+    for (std::size_t index = std::min<std::size_t>(kinds.size(), 64); index-- > 0;)
+      shape.zeroColumns =
+          2 * shape.zeroColumns + static_cast<std::uint64_t>(run.columns[index].isZero());
     if (run.keys == nullptr || run.keys->compare(run.begin, run.end - 1) == 0) {
       const std::string_view key = run.keyOf(run.begin, shape.number);
       shape.keyBytes = key.size();
@@ -270,8 +310,10 @@ class RowBuffer {
     return shape;
   }
 
-  /// The shape that has room for the rows of both.
-  static Shape join(Shape a, const Shape& b) {
+  /// The shape that has room for its own rows and those of `b`.
+  Shape join(const Shape& b) const {
+    if (!block_) return b;
+    Shape a{block_->keys, block_->keyBytes, oneKey().data(), block_->zeroColumns};
     a.zeroColumns &= b.zeroColumns;
     if (a.keys == Keys::kOne && b.keys == Keys::kOne && compareBytes(a.oneKey(), b.oneKey()) == 0)
       return a;
@@ -281,15 +323,8 @@ class RowBuffer {
             a.zeroColumns};
   }
 
-  static std::size_t stringBytesOf(RowKinds kinds, const RowCells& row) {
-    std::size_t bytes = 0;
-    for (std::size_t index = 0; index < kinds.size(); ++index)
-      bytes += kinds[index] == ColumnKind::kBytes ? row[index].word : 0;
-    return bytes;
-  }
-
   static std::size_t heapBytesOf(RowKinds kinds, const Run& run, const Shape& shape) {
-    std::size_t bytes = detail::stringBytesOf(kinds, run);
+    std::size_t bytes = stringBytesOf(kinds, run);
     KeyBytes room;
     for (std::size_t row = run.begin; shape.keys == Keys::kBytes && row < run.end; ++row)
       bytes += repeatsKey(run, row) ? 0 : run.keyOf(row, room).size();
@@ -331,25 +366,39 @@ class RowBuffer {
   }
 
   [[gnu::noinline]] void unshare() {
-    constexpr std::size_t kCount = sizeof(Header::owners);
+    constexpr std::size_t kAtomicBytes = offsetof(Header, size);
     const RowBuffer shared = std::move(*this);
     block_ = SharedBlock<Header>::allocate(shared.memoryBytes());
-    std::memcpy(bytes() + kCount, shared.bytes() + kCount,
-                shared.block_->heapOffset + shared.heapBytes() - kCount);
+    std::memcpy(bytes() + kAtomicBytes, shared.bytes() + kAtomicBytes,
+                shared.block_->heapOffset + shared.heapBytes() - kAtomicBytes);
+    hint().store(shared.hint().load(std::memory_order_relaxed), std::memory_order_relaxed);
   }
 
-  /// Makes room for `rows` more rows of a shape, which take `heapBytes(joined shape)` of the heap.
-  template <class HeapBytes>
-  [[gnu::always_inline]] void reserve(RowKinds kinds, const Shape& added, std::size_t rows,
-                                      std::size_t mostRows, HeapBytes heapBytes) {
-    const Shape joined = block_ ? join(shape(), added) : added;
-    const std::size_t bytes = heapBytes(joined);
-    if (block_ && joined.keys == block_->keys && joined.zeroColumns == block_->zeroColumns &&
-        rows <= block_->capacity - block_->size && bytes <= block_->heapCapacity - block_->heapSize)
-        [[likely]] {
+  /// Whether it has the columns and the heap for `row`, and shares neither.
+  [[gnu::always_inline]] bool hasRoomFor(const RowCells& row, std::size_t keyBytes) const {
+    return (block_->zeroColumns & row.usedColumns()) == 0 &&
+           row.stringBytes() + keyBytes <= block_->heapCapacity - block_->heapSize &&
+           !block_.isShared();
+  }
+
+  [[gnu::noinline]] void makeRoom(RowKinds kinds, std::string_view key, const RowCells& row,
+                                  std::size_t moreRows, std::size_t mostRows) {
+    const std::uint64_t columns =
+        kinds.size() < 64 ? (std::uint64_t{1} << kinds.size()) - 1 : ~std::uint64_t{0};
+    const Shape joined = join({Keys::kOne, key.size(), key.data(), columns & ~row.usedColumns()});
+    reserve(kinds, joined, moreRows, mostRows,
+            row.stringBytes() + (joined.keys == Keys::kBytes ? moreRows * key.size() : 0));
+  }
+
+  /// Takes on a shape that has room for its rows, and makes room for more rows and strings.
+  void reserve(RowKinds kinds, const Shape& shape, std::size_t moreRows, std::size_t mostRows,
+               std::size_t moreBytes) {
+    if (block_ && shape.keys == block_->keys && shape.zeroColumns == block_->zeroColumns &&
+        moreRows <= block_->capacity - block_->size &&
+        moreBytes <= block_->heapCapacity - block_->heapSize) {
       edit();
     } else {
-      rebuild(kinds, joined, rows, mostRows, bytes);
+      rebuild(kinds, shape, moreRows, mostRows, moreBytes);
     }
   }
 
@@ -361,8 +410,10 @@ class RowBuffer {
     std::size_t capacity = old.block_ ? old.block_->capacity : 0;
     // One key's rows are sealed soon, whereas those of many keys fill the tail.
     if (rows > capacity)
-      capacity = std::max(
-          rows, std::min(shape.keys == Keys::kOne ? 2 * capacity : rows + rows / 2, mostRows));
+      capacity = std::max(rows, std::min(shape.keys != Keys::kOne ? rows + rows / 2
+                                         : capacity < 32          ? 4 * capacity
+                                                                  : 2 * capacity,
+                                         mostRows));
     if (old.empty())
       return allocate(kinds, shape, capacity,
                       std::max<std::size_t>(moreBytes, old.block_ ? old.block_->heapCapacity : 0));
@@ -372,29 +423,51 @@ class RowBuffer {
     allocate(kinds, shape, capacity, moreBytes + std::max(live + live / 4, live * capacity / rows));
     copy(kinds, run);
     block_->notes = old.notes();
+    if (hasOneKey())
+      hint().store(old.hint().load(std::memory_order_relaxed), std::memory_order_relaxed);
   }
 
   // The members below need room for what they add.
 
-  std::uint64_t hold(std::string_view string) {
+  [[gnu::always_inline]] std::uint64_t hold(std::string_view string) {
     putBytes(heap() + block_->heapSize, string);
     return bytesCell(std::exchange(block_->heapSize,
                                    block_->heapSize + static_cast<std::uint32_t>(string.size())),
                      string.size());
   }
 
-  std::uint64_t keyCell(std::string_view key) {
+  [[gnu::always_inline]] std::uint64_t keyCell(std::string_view key) {
     return block_->keys == Keys::kNumbers ? KeyColumn::numberOf(key, key.size()) : hold(key);
   }
 
-  [[gnu::always_inline]] void write(RowKinds kinds, std::size_t at, const RowCells& row) {
+  /// Sets the cells of row `at`. If it `hadCells`, a string that is no longer takes the old one's
+  /// place.
+  [[gnu::always_inline]] void write(RowKinds kinds, std::size_t at, const RowCells& row,
+                                    bool hadCells) {
     const std::size_t capacity = block_->capacity;
+    const std::uint64_t* const end = endOfCells();
     std::uint64_t* cell = firstColumn() + at;
-    std::uint64_t zero = block_->zeroColumns;
-    for (std::size_t index = 0; index < kinds.size(); ++index, zero >>= 1) {
-      if ((zero & 1) != 0) continue;
-      *cell = kinds[index] == ColumnKind::kBytes ? hold(row.bytes(index)) : row[index].word;
-      cell += capacity;
+    if (row.stringBytes() > 0 || kinds.size() > 64)
+      return writeWithStrings(kinds, cell, row, hadCells);
+    const RowCells::Cell* const cells = &row[0];
+    for (std::uint64_t held = ~block_->zeroColumns; cell < end; cell += capacity, held &= held - 1)
+      *cell = cells[static_cast<unsigned>(__builtin_ctzll(held))].word;
+  }
+
+  [[gnu::noinline]] void writeWithStrings(RowKinds kinds, std::uint64_t* cell, const RowCells& row,
+                                          bool hadCells) {
+    for (std::size_t index = 0; index < kinds.size(); ++index) {
+      if (!holds(index)) continue;
+      const std::uint64_t word = row[index].word;
+      if (kinds[index] != ColumnKind::kBytes) {
+        *cell = word;
+      } else if (hadCells && word <= static_cast<std::uint32_t>(*cell)) {
+        putBytes(heap() + (*cell >> kCellLengthBits), row.bytes(index));
+        *cell = bytesCell(*cell >> kCellLengthBits, word);
+      } else {
+        *cell = hold(row.bytes(index));
+      }
+      cell += block_->capacity;
     }
   }
 

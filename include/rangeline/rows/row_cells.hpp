@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -13,7 +12,7 @@
 
 namespace rangeline::detail {
 
-/// One whole row, taken apart to be put into a `RowBuffer`. It points to its strings, and its other
+/// One whole row, taken apart to be put into a `RowBuffer`. It points to its strings, and its
 /// columns are 0 or empty until they are set.
 class RowCells {
  public:
@@ -22,45 +21,79 @@ class RowCells {
     const char* bytes = nullptr;
   };
 
-  explicit RowCells(std::size_t width) : cells_(width) {}
+  /// A row whose value has so many columns. A last cell follows them.
+  explicit RowCells(std::size_t valueWidth) : cells_(kFirstValueColumn + valueWidth + 1) {}
 
   const Cell& operator[](std::size_t column) const { return cells_[column]; }
-  PlaceView place() const {
-    const Cell& rest = cells_[kRestColumn];
-    return {cells_[kHeadColumn].word, {rest.bytes, rest.word}, cells_[kSequenceColumn].word};
-  }
   std::string_view bytes(std::size_t column) const {
     return {cells_[column].bytes, cells_[column].word};
   }
-
-  void set(std::size_t column, std::uint64_t word) { cells_[column].word = word; }
-  void set(std::size_t column, std::string_view bytes) {
-    cells_[column] = {bytes.size(), bytes.data()};
+  PlaceView place() const {
+    return {cells_[kHeadColumn].word, bytes(kRestColumn), cells_[kSequenceColumn].word};
   }
 
-  void clear() { std::fill(cells_.begin(), cells_.end(), Cell()); }
+  /// A bit for each of the first 64 columns that is not 0 or empty.
+  std::uint64_t usedColumns() const { return usedByValue_ | usedByPlace_; }
+  std::size_t stringBytes() const { return valueBytes_ + placeBytes_; }
 
-  void setPlace(PlaceView place) {
-    set(kHeadColumn, place.head);
-    set(kRestColumn, place.rest);
-    set(kSequenceColumn, place.sequence);
+  /// Sets the columns around the value. `lastCell` must be empty if the row has none.
+  [[gnu::always_inline]] void setPlace(PlaceView place, std::string_view lastCell = {}) {
+    cells_[kHeadColumn].word = place.head;
+    cells_[kRestColumn] = {place.rest.size(), place.rest.data()};
+    cells_[kSequenceColumn].word = place.sequence;
+    usedByPlace_ = bitOf(kHeadColumn) | bitOf(kRestColumn) | bitOf(kSequenceColumn);
+    placeBytes_ = place.rest.size() + lastCell.size();
+    cells_[lastColumn_] = {lastCell.size(), lastCell.data()};
+    usedByPlace_ |= bitOf(lastColumn_);
   }
 
-  /// Sets the value's columns from an encoded row. False if that is damaged.
+  /// Sets the value's columns from an encoded row. If that is damaged, it clears them and says so.
   [[gnu::always_inline]] bool setValue(std::span<const ColumnKind> kinds,
                                        std::string_view encoded) {
     ByteReader in(encoded);
     Cell* cell = &cells_[kFirstValueColumn];
+    std::uint64_t used = 0;
+    std::uint64_t bit = 1U << kFirstValueColumn;
+    std::size_t bytes = 0;
     for (const ColumnKind kind : kinds) {
-      cell->word = EncodedCells(in).nextCell(kind);
-      if (kind == ColumnKind::kBytes) cell->bytes = in.take(cell->word).data();
+      const std::uint64_t word = cell->word = EncodedCells(in).nextCell(kind);
+      if (kind == ColumnKind::kBytes) {
+        cell->bytes = in.take(word).data();
+        bytes += word;
+      }
+      used |= word != 0 ? bit : 0;
+      bit <<= 1;
       ++cell;
     }
+    usedByValue_ = used;
+    valueBytes_ = bytes;
+    if (!in.finished()) [[unlikely]]
+      clearValue();
     return in.finished();
   }
 
+  /// Gives it a value of one number.
+  void setValue(std::uint64_t word) {
+    cells_[kFirstValueColumn].word = word;
+    usedByValue_ = bitOf(kFirstValueColumn);
+  }
+
+  void clearValue() {
+    std::fill(cells_.begin() + kFirstValueColumn, cells_.end(), Cell());
+    usedByValue_ = valueBytes_ = 0;
+  }
+
  private:
+  std::uint64_t bitOf(std::size_t column) const {
+    return column < 64 && cells_[column].word != 0 ? std::uint64_t{1} << column : 0;
+  }
+
   std::vector<Cell> cells_;
+  std::size_t lastColumn_ = cells_.size() - 1;
+  std::uint64_t usedByValue_ = 0;
+  std::uint64_t usedByPlace_ = 0;
+  std::size_t valueBytes_ = 0;
+  std::size_t placeBytes_ = 0;
 };
 
 }  // namespace rangeline::detail

@@ -27,8 +27,6 @@ inline constexpr std::size_t kRestColumn = 1;
 inline constexpr std::size_t kSequenceColumn = 2;
 inline constexpr std::size_t kFirstValueColumn = 3;
 
-/// Rows of up to this many columns need no allocation to be read.
-inline constexpr std::size_t kInlineColumns = 12;
 using Columns = absl::InlinedVector<Column, kInlineColumns>;
 
 /// A sequence number above that of every record. `placeAfter` can still add 1 to it.
@@ -64,7 +62,7 @@ inline std::strong_ordering compare(PlaceView a, PlaceView b) {
 inline bool isBefore(PlaceView a, PlaceView b) { return std::is_lt(compare(a, b)); }
 
 /// The place before all rows with this encoded range value.
-inline PlaceView placeBefore(std::string_view range) {
+[[gnu::always_inline]] inline PlaceView placeBefore(std::string_view range) {
   return {leadingWord(range), range.substr(std::min(range.size(), kWordBytes)), 0};
 }
 
@@ -102,7 +100,7 @@ inline std::optional<PlaceView> readPlace(std::string_view bytes) {
   return place;
 }
 
-inline PlaceView placeOf(const Column* columns, std::size_t row) {
+[[gnu::always_inline]] inline PlaceView placeOf(const Column* columns, std::size_t row) {
   return {columns[kHeadColumn].word(row), columns[kRestColumn].bytes(row),
           columns[kSequenceColumn].word(row)};
 }
@@ -117,8 +115,9 @@ inline std::size_t lowerBound(const Column* columns, std::size_t begin, std::siz
   };
   if (begin == end) return begin;
   const std::uint64_t least = heads.word(begin);
+  if (place.head < least) return begin;
   const std::uint64_t greatest = heads.word(end - 1);
-  if (place.head < least || place.head > greatest) return place.head < least ? begin : end;
+  if (place.head > greatest) return end;
   // Range values are mostly evenly spaced, so a guess and its neighbour mostly find the row. Each
   // probe of a cold run is a cache miss.
   const double share =
@@ -171,7 +170,7 @@ struct Run {
   const Column* values() const { return columns + kFirstValueColumn; }
 
   /// The key of a row of the columns. It may lie in `room`.
-  std::string_view keyOf(std::size_t at, KeyBytes& room) const {
+  [[gnu::always_inline]] std::string_view keyOf(std::size_t at, KeyBytes& room) const {
     return keys == nullptr ? key : keys->at(at, room);
   }
 

@@ -5,7 +5,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+
 #include "rangeline/base/detail/bytes.hpp"
+
 
 #include "rangeline/rows/column_totals.hpp"
 #include "rangeline/rows/order.hpp"
@@ -34,7 +36,7 @@ struct Totals {
   /// first and last numbers so far, and their rows need no look.
   template <class CellAt>
   void offerEdges(const Run& run, std::uint64_t firstHead, std::uint64_t lastHead, CellAt cellAt) {
-    const Column heads = run.columns[kHeadColumn];
+    const Column& heads = run.columns[kHeadColumn];
     // The range values of several keys go up and down, so any row may be the first or the last.
     const bool ascends =
         run.keys == nullptr || (heads.mask == 0 && run.columns[kRestColumn].isZero());
@@ -103,7 +105,7 @@ struct Totals {
     if (!first) return true;
     const Mark& mark = first->mark;
     if (head != mark.place.head) return head < mark.place.head;
-    return !mark.place.rest.empty() || key <= mark.key;
+    return !mark.place.rest.empty() || compareBytes(key, mark.key) <= 0;
   }
 
   static void set(std::optional<Number>& edge, std::string_view key, PlaceView place,

@@ -30,8 +30,12 @@ class RowSource : public RunSource {
 
   /// Lets runs span neighbouring keys; see `Run::keys`. A key then costs no more than its rows.
   virtual void allowManyKeys() {}
-  /// Says that stored totals will not do for an unordered scan, so its rows are worth prefetching.
-  virtual void expectRows() {}
+  /// Says what the reader of an unordered scan will look at, so that it can be prefetched: the
+  /// columns whose bits are set, and whether that is so even where stored totals lie.
+  virtual void expect(std::uint64_t /*columns*/, bool /*despiteTotals*/) {}
+
+  /// Whether `next` is known to have no more rows.
+  virtual bool isDone() const { return false; }
 
   /// Notes that row `n` of `run`, which is part of the last run, has reached the reader.
   virtual void noteDelivered(const Run& /*run*/, std::size_t /*n*/) {}
@@ -104,15 +108,15 @@ class RowStream {
     if (source_) source_->allowManyKeys();
   }
 
-  /// See `RowSource::expectRows`.
-  void expectRows() {
-    if (source_) source_->expectRows();
+  /// See `RowSource::expect`.
+  void expect(std::uint64_t columns, bool despiteTotals) {
+    if (source_) source_->expect(filter_ ? ~std::uint64_t{0} : columns, despiteTotals);
   }
 
   /// Moves to the next run. After an error it gives that error again.
   absl::Status next() {
     leaveRun();
-    if (allowed_ == 0 || !error_.ok()) return error_;
+    if (allowed_ == 0 || !error_.ok() || (ended_ && ahead_.empty())) return error_;
     if (!filter_ && ahead_.empty() && !ended_) {
       // Most runs are given whole, so they are read in place and not copied.
       if (!readInto(run_)) return error_ = sourceError_;
@@ -158,8 +162,8 @@ class RowStream {
   void fail(absl::Status error, std::size_t undelivered) {
     run_ = run_.take(run_.size() - undelivered);
     returned_ -= undelivered;
-    leaveRun();
     error_ = std::move(error);
+    leaveRun();
   }
 
   /// Whether the limit, and not the end of the rows, stops the stream.
@@ -195,8 +199,9 @@ class RowStream {
   }
 
   void leaveRun() {
-    // Rows in no order have no place to resume from.
-    if (!run_.empty() && !isUnordered_) markRow(run_.size() - 1);
+    // Rows in no order have no place to resume from, and the last need none.
+    if (!run_.empty() && !isUnordered_ && !(ended_ && ahead_.empty() && error_.ok()))
+      markRow(run_.size() - 1);
     run_.end = run_.begin;
   }
 
@@ -214,7 +219,7 @@ class RowStream {
       run = {};
       return false;
     }
-    ended_ = run.empty();
+    ended_ = run.empty() || source_->isDone();
     return true;
   }
 
@@ -225,7 +230,7 @@ class RowStream {
 
   /// Makes `ahead_` start with `accepted_` rows that pass the filter; none only at the end.
   absl::Status findRows(std::uint64_t wanted) {
-    while (accepted_ == 0 && !ended_) {
+    while (accepted_ == 0 && !(ended_ && ahead_.empty())) {
       if (ahead_.empty() && !readInto(ahead_)) return sourceError_;
       if (filter_) {
         RANGELINE_DETAIL_ASSIGN(accepted_, filter_->seek(ahead_, wanted, examined_));

@@ -3,10 +3,12 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -61,15 +63,21 @@ class InMemoryStore final : public Store {
   // The entries change in place, so running out of memory must not unwind from half a batch.
   absl::Status commit(StoreBatch batch) noexcept override {
     const std::lock_guard lock(mutex_);
+    if (snapshot_) finger_ = {};
     snapshot_.reset();  // First, so that nodes which no reader holds need no copy.
-    for (StoreWrite& write : batch) {
-      if (write.value) {
-        detail::Cow<std::string> value;
-        value.edit() = *std::move(write.value);
-        entries_.edit(write.key) = std::move(value);
+    for (std::span<StoreWrite> writes = batch; !writes.empty();) {
+      std::size_t deletes = 0;
+      while (deletes < writes.size() && !writes[deletes].value) ++deletes;
+      if (deletes > 0) {
+        finger_ = {};
+        entries_.eraseEach(deletes,
+                           [&](std::size_t n) -> std::string_view { return writes[n].key; });
       } else {
-        entries_.erase(write.key);
+        detail::Cow<std::string> value;
+        value.edit() = *std::move(writes[0].value);
+        entries_.edit(writes[0].key, finger_) = std::move(value);
       }
+      writes = writes.subspan(std::max<std::size_t>(1, deletes));
     }
     return absl::OkStatus();
   }
@@ -79,11 +87,13 @@ class InMemoryStore final : public Store {
     *released_ = true;
     snapshot_.reset();
     entries_ = {};
+    finger_ = {};
   }
 
   std::shared_ptr<std::atomic<bool>> released_ = std::make_shared<std::atomic<bool>>(false);
   mutable std::mutex mutex_;
   detail::MemoryEntries entries_;
+  detail::MemoryEntries::Finger finger_;  ///< at the last put, since a journal's next follows it
   mutable std::shared_ptr<const StoreSnapshot> snapshot_;  ///< reused until the next write
 };
 

@@ -39,12 +39,25 @@ inline std::uint64_t loadWord(const char* bytes) {
                            at(size - 1, std::uint8_t()));
 }
 
+/// `compareBytes`, for two that have the same leading word.
+[[gnu::noinline]] inline int compareLongBytes(std::string_view a, std::string_view b) {
+  const std::size_t common = std::min(a.size(), b.size());
+  if (common < kWordBytes || common > 4 * kWordBytes) return a.compare(b);
+  for (std::size_t at = 0; at + kWordBytes < common;) {
+    at = std::min(at + kWordBytes, common - kWordBytes);
+    const std::uint64_t wordA = __builtin_bswap64(loadWord(a.data() + at));
+    const std::uint64_t wordB = __builtin_bswap64(loadWord(b.data() + at));
+    if (wordA != wordB) return wordA < wordB ? -1 : 1;
+  }
+  return static_cast<int>(a.size() > b.size()) - static_cast<int>(a.size() < b.size());
+}
+
 /// Compares as `a.compare(b)` does, with no function call for the usual short keys.
-inline int compareBytes(std::string_view a, std::string_view b) {
+[[gnu::always_inline]] inline int compareBytes(std::string_view a, std::string_view b) {
   const std::uint64_t wordA = leadingWord(a);
   const std::uint64_t wordB = leadingWord(b);
   if (wordA != wordB) return wordA < wordB ? -1 : 1;
-  return a.size() == b.size() && a.size() <= kWordBytes ? 0 : a.compare(b);
+  return a.size() == b.size() && a.size() <= kWordBytes ? 0 : compareLongBytes(a, b);
 }
 
 inline void appendByte(std::string& out, unsigned byte) { out.push_back(static_cast<char>(byte)); }
@@ -188,11 +201,24 @@ class ByteReader {
 
   /// It takes no pointer to the reader, which can then stay in registers.
   [[gnu::noinline]] static Varint longVarint(std::string_view bytes) {
+    const auto at = [&](std::size_t i) {
+      return std::uint64_t{static_cast<std::uint8_t>(bytes[i])};
+    };
+    if (bytes.size() >= 2 && at(1) < 0x80) return {(at(0) & 0x7f) | at(1) << 7, 2};
+    constexpr std::uint64_t kMoreBits = 0x8080'8080'8080'8080;
+    const std::uint64_t word = __builtin_bswap64(leadingWord(bytes));
+    // One that ends within a word needs no loop, whose length a processor could not predict.
+    if (const std::uint64_t ends = ~word & kMoreBits; ends != 0) [[likely]] {
+      std::uint64_t bits = word & (ends ^ (ends - 1)) & ~kMoreBits;
+      bits = (bits & 0x007f'007f'007f'007f) | (bits & 0x7f00'7f00'7f00'7f00) >> 1;
+      bits = (bits & 0x0000'3fff'0000'3fff) | (bits & 0x3fff'0000'3fff'0000) >> 2;
+      return {(bits & 0x0fff'ffff) | (bits >> 32) << 28,
+              static_cast<std::size_t>(std::countr_zero(ends)) / 8 + 1};
+    }
     std::uint64_t number = 0;
     for (std::size_t i = 0; i < std::min(kMaxVarintBytes, bytes.size()); ++i) {
-      const auto part = static_cast<std::uint8_t>(bytes[i]);
-      number |= std::uint64_t{part & 0x7fU} << (7 * i);
-      if (part < 0x80) return {number, i + 1};
+      number |= (at(i) & 0x7f) << (7 * i);
+      if (at(i) < 0x80) return {number, i + 1};
     }
     return {0, bytes.size() + 1};
   }

@@ -41,7 +41,7 @@ class Cow {
   }
 
   /// The value, for writing: made if there is none, and copied first if it is shared.
-  T& edit() {
+  [[gnu::always_inline]] T& edit() {
     if (box_ == nullptr || isShared()) [[unlikely]]
       own();
     return box_->value;

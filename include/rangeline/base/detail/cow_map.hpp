@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <string_view>
@@ -7,6 +8,7 @@
 
 #include "rangeline/base/detail/cow.hpp"
 #include "rangeline/base/detail/node_keys.hpp"
+#include "rangeline/base/detail/prefetch.hpp"
 
 namespace rangeline::detail {
 
@@ -34,28 +36,22 @@ class CowMap {
     return location.found ? &leaf.values[location.below] : nullptr;
   }
 
-  /// Starts to load what a search for `key` reads of its leaf.
-  void prefetchLeaf(std::string_view key) const {
-    if (!empty()) leafOf(key);
-  }
-
   /// The value of the last key that is not above `key`, or null if there is none.
   const T* findFloor(std::string_view key) const {
     if (empty()) return nullptr;
     const Node& leaf = leafOf(key);
-    const NodeKeys::Location location = leaf.keys.locate(key);
-    return location.found || location.below > 0 ? &leaf.values[childFor(location)] : nullptr;
+    const std::size_t count = leaf.keys.countUpTo(key);
+    return count > 0 ? &leaf.values[count - 1] : nullptr;
   }
 
-  /// As `findFloor`, for writing.
-  T* editFloor(std::string_view key) {
+  /// As `findFloor`, for writing. It does not read the value.
+  [[gnu::always_inline]] T* editFloor(std::string_view key) {
     if (empty()) return nullptr;
-    for (Node* node = &root_.edit();;) {
-      const NodeKeys::Location location = node->keys.locate(key);
-      if (!location.found && location.below == 0) return nullptr;
-      if (node->isLeaf) return &node->values[childFor(location)];
-      node = &node->children[childFor(location)].edit();
-    }
+    Node* node = &root_.edit();
+    for (std::size_t level = 0; level < height_; ++level)
+      node = &node->children[childFor(*node, key)].edit();
+    const std::size_t count = node->keys.countUpTo(key);
+    return count > 0 ? &node->values[count - 1] : nullptr;
   }
 
   /// The value of `key`, for writing; default-constructed if it was absent.
@@ -65,7 +61,46 @@ class CowMap {
       const NodeKeys::Location location = node->keys.locate(key);
       if (node->isLeaf)
         return location.found ? node->values[location.below] : insert(key, *node, location.below);
-      node = &node->children[childFor(location)].edit();
+      node =
+          &node->children[location.below - (location.found || location.below == 0 ? 0 : 1)].edit();
+    }
+  }
+
+  /// The leaf of an earlier edit. It lasts until the map is copied or changed without it.
+  struct Finger {
+    void* leaf = nullptr;
+  };
+
+  /// As `edit`, with no descent if `key` lies among the keys of the finger's leaf.
+  T& edit(std::string_view key, Finger& finger) {
+    if (auto* leaf = static_cast<Node*>(finger.leaf)) {
+      const auto [below, found] = leaf->keys.locate(key);
+      if (found) return leaf->values[below];
+      if (below > 0 && below < leaf->size() && leaf->size() < kCapacity)
+        return insert(key, *leaf, below);
+    }
+    T& value = edit(key);
+    finger.leaf = const_cast<Node*>(&leafOf(key));
+    return value;
+  }
+
+  /// Erases those of some keys that it has, all at once where they follow each other in a leaf.
+  template <class KeyAt>
+  void eraseEach(std::size_t count, KeyAt keyAt) {
+    Iterator place(*this);
+    for (std::size_t next = 0; next < count;) {
+      place.seek(keyAt(next));
+      if (!place.valid()) {
+        ++next;
+        continue;
+      }
+      const auto [leaf, from] = place.top();
+      std::size_t to = from;
+      while (next + to - from < count && to < leaf->size() &&
+             leaf->keys[to] == keyAt(next + to - from))
+        ++to;
+      if (to > from) eraseInLeaf(place, to - from);
+      next += std::max<std::size_t>(1, to - from);
     }
   }
 
@@ -134,10 +169,8 @@ class CowMap {
 
     /// Moves the entries from `from` on to the end of `target`.
     void moveTail(std::size_t from, Node& target) {
-      for (std::size_t i = from; i < size(); ++i) {
-        moveSlot(i, target, target.size());
-        target.keys.insert(target.size(), keys[i]);
-      }
+      for (std::size_t i = from; i < size(); ++i) moveSlot(i, target, target.size() + i - from);
+      target.keys.append(keys, from);
       keys.erase(from, size());
     }
 
@@ -155,17 +188,20 @@ class CowMap {
     std::size_t index;
   };
 
+  /// Whether its leaves are too many to stay in a processor's nearest caches.
+  bool isLarge() const { return size_ > 2048; }
+
   /// The last child that starts at or before the key, or else the first.
-  static std::size_t childFor(NodeKeys::Location location) {
-    return location.below - static_cast<std::size_t>(!location.found && location.below > 0);
+  [[gnu::always_inline]] static std::size_t childFor(const Node& node, std::string_view key) {
+    return std::max<std::size_t>(1, node.keys.countUpTo(key)) - 1;
   }
 
   /// The leaf that `key` belongs in, which is prefetched but not read. Needs a root.
   const Node& leafOf(std::string_view key) const {
     const Node* node = &*root_;
     for (std::size_t level = 0; level < height_; ++level)
-      node = &*node->children[childFor(node->keys.locate(key))];
-    node->prefetchForSearch();
+      node = &*node->children[childFor(*node, key)];
+    if (isLarge()) node->prefetchForSearch();
     return *node;
   }
 
@@ -189,7 +225,7 @@ class CowMap {
     }
     Node* node = &root_.edit();
     while (!node->isLeaf) {
-      std::size_t at = childFor(node->keys.locate(key));
+      std::size_t at = childFor(*node, key);
       if (node->children[at]->size() == kCapacity) {
         splitChild(*node, at);
         if (key > node->keys[at + 1]) ++at;
@@ -259,8 +295,7 @@ class CowMap<T>::Iterator {
 
   /// Moves to the last entry that is not above `key`, or else to the first.
   void seekFloor(std::string_view key) {
-    const NodeKeys::Location location = descendTo(key);
-    if (valid()) top().index = childFor(location);
+    if (const Node* leaf = descendToLeaf(key)) path_[depth_++] = {leaf, childFor(*leaf, key)};
   }
 
   /// Moves to the last entry before `key`.
@@ -304,17 +339,20 @@ class CowMap<T>::Iterator {
   const Step& top() const { return path_[depth_ - 1]; }
 
   /// Stops where `key` is or would go, which may be just past the end of a leaf.
-  NodeKeys::Location descendTo(std::string_view key) {
+  void descendTo(std::string_view key) {
+    if (const Node* leaf = descendToLeaf(key))
+      path_[depth_++] = {leaf, leaf->keys.locate(key).below};
+  }
+
+  /// Sets the path to the leaf that `key` belongs in, and returns that, or null in an empty map.
+  const Node* descendToLeaf(std::string_view key) {
     depth_ = 0;
-    if (map_->empty()) return {};
+    if (map_->empty()) return nullptr;
     const Node* node = &*map_->root_;
-    for (; depth_ < map_->height_; node = &*node->children[top().index]) {
-      path_[depth_++] = {node, childFor(node->keys.locate(key))};
-    }
-    node->prefetchForSearch();
-    const NodeKeys::Location location = node->keys.locate(key);
-    path_[depth_++] = {node, location.below};
-    return location;
+    for (; depth_ < map_->height_; node = &*node->children[top().index])
+      path_[depth_++] = {node, childFor(*node, key)};
+    if (map_->isLarge()) node->prefetchForSearch();
+    return node;
   }
 
   void descendToEdge(bool last) {

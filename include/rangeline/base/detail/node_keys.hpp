@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "rangeline/base/detail/bytes.hpp"
-#include "rangeline/base/detail/prefetch.hpp"
 
 namespace rangeline::detail {
 
@@ -33,19 +32,11 @@ class NodeKeys {
   }
 
   Location locate(std::string_view key) const {
-    // A number's 8 bytes are the usual key, and one load serves for its prefix and its word.
-    const bool isNumber = key.size() == kWordBytes && prefixBytes_ < kWordBytes;
     const std::uint64_t leading = leadingWord(key);
     if (const int side = comparePrefix(key, leading); side != 0)
       return {side < 0 ? 0 : size_, false};
-
-    const std::uint64_t word = isNumber ? leading << (8 * prefixBytes_) : wordOf(key);
-    // Three rounds of loads that do not wait for each other, where halving would take six.
-    const auto below = [&](std::size_t at) { return static_cast<std::size_t>(words_[at] < word); };
-    static_assert(kCapacity == 32);
-    std::size_t low = 8 * (below(7) + below(15) + below(23));
-    low += 2 * (below(low + 1) + below(low + 3) + below(low + 5));
-    low += below(low) + below(low + 1);
+    const std::uint64_t word = prefixBytes_ == 0 ? leading : wordOf(key);
+    std::size_t low = countWords([&](std::uint64_t held) { return held < word; });
 
     // Equal words leave the order open. There is seldom more than one, so the first is tried first.
     for (std::size_t high = size_, probe = low; low < high; probe = (low + high) / 2) {
@@ -60,7 +51,15 @@ class NodeKeys {
     return {low, false};
   }
 
-  void prefetchBytes() const { prefetch(bytes_.data(), std::min(bytes_.size() + 1, kUsualBytes)); }
+  /// How many keys are not above `key`. Among numbers, which are the usual keys, it has no branch.
+  [[gnu::always_inline]] std::size_t countUpTo(std::string_view key) const {
+    if (longest_ > std::min(key.size(), kWordBytes)) {
+      const Location location = locate(key);
+      return location.below + (location.found ? 1 : 0);
+    }
+    const std::uint64_t word = leadingWord(key);
+    return std::min(size_, countWords([&](std::uint64_t held) { return held <= word; }));
+  }
 
   /// Inserts `key`, which must belong at `at`. The node must have room.
   void insert(std::size_t at, std::string_view key) {
@@ -68,8 +67,20 @@ class NodeKeys {
     bytes_.insert(offsets_[at], key);
     for (std::size_t i = ++size_; i > at; --i) offsets_[i] = offsets_[i - 1] + key.size();
     for (std::size_t i = size_ - 1; i > at; --i) words_[i] = words_[i - 1];
-    if (at == 0 || at == size_ - 1) fitPrefix();
+    const bool outgrowsWord = longest_ <= kWordBytes && key.size() > kWordBytes;
+    longest_ = std::max(longest_, key.size());
+    if (at == 0 || at == size_ - 1 || outgrowsWord) fitPrefix();
     words_[at] = wordOf((*this)[at]);
+  }
+
+  /// Appends the keys of `other` from `from` on, which follow these. The node must have room.
+  void append(const NodeKeys& other, std::size_t from) {
+    bytes_.reserve(std::min(2 * other.bytes_.size(), kUsualBytes));
+    bytes_.append(other.bytes_, other.offsets_[from]);
+    for (std::size_t i = from; i < other.size_; ++i, ++size_)
+      offsets_[size_ + 1] = offsets_[size_] + other[i].size();
+    prefixBytes_ = std::string::npos;
+    refit();
   }
 
   /// Removes the keys at [`from`, `to`).
@@ -84,7 +95,7 @@ class NodeKeys {
       words_[i] = words_[i + count];
     }
     std::fill_n(words_.data() + size_, count, kNoWord);
-    fitPrefix();
+    refit();
   }
 
   void replace(std::size_t at, std::string_view key) {
@@ -96,6 +107,19 @@ class NodeKeys {
   static constexpr std::size_t kUsualBytes = kCapacity * 16;
   /// The word in unused slots. It is less than no word, so a search need not know the size.
   static constexpr std::uint64_t kNoWord = std::numeric_limits<std::uint64_t>::max();
+
+  /// How many of the first words `isEarly` accepts. It takes three rounds of loads that do not wait
+  /// for each other, where halving would take six.
+  template <class IsEarly>
+  [[gnu::always_inline]] std::size_t countWords(IsEarly isEarly) const {
+    const auto early = [&](std::size_t at) __attribute__((always_inline)) {
+      return static_cast<std::size_t>(isEarly(words_[at]));
+    };
+    static_assert(kCapacity == 32);
+    std::size_t low = 8 * (early(7) + early(15) + early(23));
+    low += 2 * (early(low + 1) + early(low + 3) + early(low + 5));
+    return low + early(low) + early(low + 1);
+  }
 
   std::uint64_t wordOf(std::string_view key) const {
     key.remove_prefix(prefixBytes_);
@@ -123,13 +147,22 @@ class NodeKeys {
   /// bytes.
   int compareBeyondWord(std::size_t at, std::string_view key) const {
     const std::string_view held = (*this)[at];
-    return held.size() == key.size() && key.size() <= prefixBytes_ + kWordBytes ? 0
-                                                                                : held.compare(key);
+    return held.size() == key.size() && key.size() <= prefixBytes_ + kWordBytes
+               ? 0
+               : compareBytes(held, key);
   }
 
+  void refit() {
+    longest_ = 0;
+    for (std::size_t i = 0; i < size_; ++i)
+      longest_ = std::max(longest_, offsets_[i + 1] - offsets_[i]);
+    fitPrefix();
+  }
+
+  /// Keys that fit in their words need no prefix.
   void fitPrefix() {
     std::size_t shared = 0;
-    if (size_ > 0) {
+    if (longest_ > kWordBytes) {
       const std::string_view first = (*this)[0];
       const std::string_view last = (*this)[size_ - 1];
       while (shared < first.size() && first[shared] == last[shared]) ++shared;
@@ -141,6 +174,7 @@ class NodeKeys {
   }
 
   std::size_t size_ = 0;
+  std::size_t longest_ = 0;       ///< the size of the longest key
   std::size_t prefixBytes_ = 0;   ///< the length of the prefix that all keys share
   std::uint64_t prefixWord_ = 0;  ///< the prefix's `leadingWord`
   /// With `prefixWord_` it covers a prefix of up to 16 bytes, which spares a cache miss in

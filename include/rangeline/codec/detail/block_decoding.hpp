@@ -10,6 +10,7 @@
 #include <memory>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "rangeline/codec/detail/value_encoding.hpp"
 
@@ -93,10 +94,61 @@ void readNumbers(const Column& column, const RowBlock block, T& first) {
   }
 }
 
+/// How many numbers a `T` has, if it is nothing else, and otherwise more than any row has.
+template <class T>
+consteval std::size_t countNumbers() {
+  if constexpr (PlainNumber<T>) {
+    return 1;
+  } else if constexpr (Product<T> && !HostCoded<T, ValueCodec>) {
+    return []<class... Part>(std::type_identity<std::tuple<Part...>> /*parts*/) {
+      return (countNumbers<std::remove_cvref_t<Part>>() + ... + 0);
+    }(std::type_identity<decltype(partsOf(std::declval<T&>()))>());
+  } else {
+    return std::size_t{1} << 32;
+  }
+}
+
+/// Reads one row of some arrays of words, left to right.
+struct WordCells {
+  static constexpr bool kChecksCells = false;
+
+  const char* const* next;
+  std::size_t offset;
+
+  std::uint64_t nextUnsigned() { return loadWord(*next++ + offset); }
+  std::int64_t nextSigned() { return static_cast<std::int64_t>(nextUnsigned()); }
+  double nextReal() { return std::bit_cast<double>(nextUnsigned()); }
+};
+
+/// Fills a block of `T`s from unpacked columns, which need no loop of their own. False if some
+/// column is packed.
+template <class T, std::size_t kWidth = countNumbers<T>()>
+[[gnu::flatten]] bool readWords(const Column* columns, const RowBlock block, T& first) {
+  static constexpr std::array<char, 32 * kWordBytes> kZeros{};
+  std::array<const char*, kWidth> words{};
+#pragma GCC unroll 16
+  for (std::size_t n = 0; n < kWidth; ++n) {
+    const bool isZero = columns[n].isZero() && block.count * kWordBytes <= kZeros.size();
+    if (!isZero && !columns[n].isWords()) return false;
+    words[n] = isZero ? kZeros.data() : columns[n].bits + block.first * kWordBytes;
+  }
+  for (std::size_t n = 0; n < block.count; ++n) {
+    WordCells cells{words.data(), n * kWordBytes};
+    readValue(cells, block.target(first, n)).IgnoreError();
+  }
+  return true;
+}
+
 /// Fills a block of `T`s, from `first` on, and moves `columns` past the columns of `T`.
 template <class T>
 absl::Status readBlock(const Column*& columns, const RowBlock& block, T& first) {
   absl::Status status;
+  if constexpr (countNumbers<T>() > 1 && countNumbers<T>() <= 16) {
+    if (readWords(columns, block, first)) {
+      columns += countNumbers<T>();
+      return status;
+    }
+  }
   if constexpr (PlainNumber<T>) {
     readNumbers(*columns++, block, first);
   } else if constexpr (Product<T> && !HostCoded<T, ValueCodec>) {

@@ -72,6 +72,9 @@ struct Column {
 
   /// Whether each cell is a whole word, held as it is.
   bool isPlain() const { return ~mask == 0 && base == 0 && step == 1 && decimals == 0; }
+  /// Whether the cells are an array of such words.
+  bool isWords() const { return isPlain() && strideBits == 64; }
+
   /// Whether the column is known to be 0, or empty, in every row.
   bool isZero() const { return (mask | base) == 0; }
 
@@ -102,12 +105,39 @@ struct Column {
   }
 
   /// The cell of any column but a bytes column.
-  std::uint64_t cell(std::size_t row) const { return std::bit_cast<std::uint64_t>(real(row)); }
+  [[gnu::always_inline]] std::uint64_t cell(std::size_t row) const {
+    return std::bit_cast<std::uint64_t>(real(row));
+  }
 
-  std::string_view bytes(std::size_t row) const {
+  [[gnu::always_inline]] std::string_view bytes(std::size_t row) const {
     const std::uint64_t held = word(row);
     return {heap + (held >> lengthBits), held & ((std::uint64_t{1} << lengthBits) - 1)};
   }
+};
+
+/// Rows of up to this many columns need no allocation to be read.
+inline constexpr std::size_t kInlineColumns = 12;
+
+/// Room for the columns of a row. It is not cleared, since that would cost a short read as much as
+/// setting them does.
+class ColumnRoom {
+ public:
+  ColumnRoom() {}  // NOLINT(modernize-use-equals-default): that would clear the room
+  ColumnRoom(const ColumnRoom&) = delete;
+  ColumnRoom& operator=(const ColumnRoom&) = delete;
+  ~ColumnRoom() = default;
+
+  /// Room for `width` columns, each of which is to be set before it is read.
+  std::span<Column> take(std::size_t width) {
+    if (width > kInlineColumns && wide_.size() < width) [[unlikely]]
+      wide_.resize(width);
+    return {width > kInlineColumns ? wide_.data() : reinterpret_cast<Column*>(narrow_.data()),
+            width};
+  }
+
+ private:
+  std::vector<Column> wide_;
+  alignas(Column) std::array<std::byte, kInlineColumns * sizeof(Column)> narrow_;
 };
 
 /// Reads the cells of one row of some columns, left to right.
@@ -152,7 +182,7 @@ class EncodedCells {
   }
 
   /// The next cell; of a bytes column, only the length.
-  std::uint64_t nextCell(ColumnKind kind) {
+  [[gnu::always_inline]] std::uint64_t nextCell(ColumnKind kind) {
     if (kind == ColumnKind::kReal) return in_->littleEndian();
     const std::uint64_t number = in_->varint();
     return kind == ColumnKind::kSigned ? static_cast<std::uint64_t>(unzigzag(number)) : number;

@@ -20,7 +20,7 @@ struct KeyColumn {
   Column cells;
   std::size_t numberBytes = 0;  ///< the size of each key, or 0 if the cells are bytes
 
-  static std::uint64_t numberOf(std::string_view key, std::size_t bytes) {
+  [[gnu::always_inline]] static std::uint64_t numberOf(std::string_view key, std::size_t bytes) {
     return leadingWord(key) >> (64 - 8 * bytes);
   }
 
@@ -29,6 +29,11 @@ struct KeyColumn {
     if (numberBytes == 0) return cells.bytes(row);
     room = std::bit_cast<KeyBytes>(__builtin_bswap64(cells.word(row) << (64 - 8 * numberBytes)));
     return {room.data(), numberBytes};
+  }
+
+  [[gnu::always_inline]] bool has(std::size_t row, std::string_view key) const {
+    if (numberBytes == 0) return compareBytes(cells.bytes(row), key) == 0;
+    return key.size() == numberBytes && cells.word(row) == numberOf(key, numberBytes);
   }
 
   /// Compares the keys of two rows.
@@ -41,16 +46,22 @@ struct KeyColumn {
   /// The first row in [`begin`, `end`) whose key is not below `bound`, or else `end`.
   std::size_t lowerBound(std::size_t begin, std::size_t end, std::string_view bound) const {
     if (numberBytes == 0) {
+      const std::uint64_t leading = leadingWord(bound);
       return search(begin, end,
-                    [&](std::size_t row) { return compareBytes(cells.bytes(row), bound) < 0; });
+                    [&, column = cells](std::size_t row) __attribute__((always_inline)) {
+                      const std::string_view key = column.bytes(row);
+                      const std::uint64_t word = leadingWord(key);
+                      return word != leading ? word < leading : compareBytes(key, bound) < 0;
+                    });
     }
     std::uint64_t least = numberOf(bound, numberBytes);
     if (bound.size() > numberBytes && ++least == 0) return end;
-    if (!cells.isPlain())
-      return search(begin, end, [&](std::size_t row) { return cells.word(row) < least; });
-    const std::size_t stride = cells.strideBits / 8;
+    if (cells.isWords())
+      return search(begin, end, [&](std::size_t row) {
+        return loadWord(cells.bits + row * kWordBytes) < least;
+      });
     return search(begin, end,
-                  [&](std::size_t row) { return loadWord(cells.bits + row * stride) < least; });
+                  [&, column = cells](std::size_t row) { return column.word(row) < least; });
   }
 
   /// How many rows from `row` on have its key, going up or down through at most `most` rows.
@@ -61,14 +72,23 @@ struct KeyColumn {
   }
 
  private:
-  /// A binary search with no branch on the keys, which a processor could not predict.
+  /// A search with no branch on the keys, which a processor could not predict. The three probes of
+  /// a round do not wait for each other.
   template <class IsBelow>
   [[gnu::always_inline]] static std::size_t search(std::size_t begin, std::size_t end,
                                                    IsBelow isBelow) {
-    if (begin == end) return begin;
-    for (std::size_t size = end - begin; size > 1; size -= size / 2)
-      begin += (size / 2) & (0 - static_cast<std::size_t>(isBelow(begin + size / 2 - 1)));
-    return begin + static_cast<std::size_t>(isBelow(begin));
+    const auto below = [&](std::size_t row) __attribute__((always_inline)) {
+      return static_cast<std::size_t>(isBelow(row));
+    };
+    std::size_t size = end - begin;
+    for (; size >= 4; size -= 3 * (size / 4)) {
+      const std::size_t quarter = size / 4;
+      begin += quarter * (below(begin + quarter - 1) + below(begin + 2 * quarter - 1) +
+                          below(begin + 3 * quarter - 1));
+    }
+    std::size_t found = begin;
+    for (std::size_t row = begin; row < begin + size; ++row) found += below(row);
+    return found;
   }
 };
 

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 #include "rangeline/engine/format/decimal_scaler.hpp"
+#include "rangeline/rows/cell_kernels.hpp"
 #include "rangeline/rows/unpack.hpp"
 
 #include "rangeline/base/detail/bytes.hpp"
@@ -54,7 +55,10 @@ class ColumnPacker {
   void append(std::string& out, ColumnKind kind, const Column& column, std::size_t begin,
               std::size_t end) {
     // One cell is enough to pack a column that is the same in every row.
-    cells_.resize(column.isZero() ? std::min<std::size_t>(1, end - begin) : end - begin);
+    const std::size_t count =
+        column.mask == 0 ? std::min<std::size_t>(1, end - begin) : end - begin;
+    if (room_.size() < count) room_.resize(count);
+    cells_ = std::span(room_).first(count);
     if (kind == ColumnKind::kBytes) return appendBytes(out, column, begin);
     unpackCells(column, begin, cells_.size(), cells_.data());
     if (kind == ColumnKind::kReal) return appendReals(out);
@@ -107,17 +111,15 @@ class ColumnPacker {
   }
 
   void appendCells(std::string& out, unsigned form, bool isSigned) {
-    const std::uint64_t flip = isSigned ? kSignBit : 0;
-    std::uint64_t least = ~std::uint64_t{0};
-    std::uint64_t greatest = 0;
-    for (const std::uint64_t cell : cells_) {
-      least = std::min(least, cell ^ flip);
-      greatest = std::max(greatest, cell ^ flip);
-    }
-    const std::uint64_t base = least ^ flip;
-    const std::uint64_t step = commonStep(base, greatest - least);
+    const ColumnTotals totals =
+        cells_.empty()
+            ? ColumnTotals::ofIntegers(ColumnKind::kUnsigned, 0, 0, 0, 0)
+            : totalsOfCells(isSigned ? ColumnKind::kSigned : ColumnKind::kUnsigned, cells_);
+    const std::uint64_t base = totals.min();
+    const std::uint64_t span = totals.max() - base;
+    const std::uint64_t step = commonStep(base, span);
     const std::size_t exceptions = (form & kHasExceptions) != 0 ? scaler_.exceptions().size() : 0;
-    auto width = static_cast<unsigned>(std::bit_width((greatest - least) / step + exceptions));
+    auto width = static_cast<unsigned>(std::bit_width(span / step + exceptions));
     if (width > kMaxPackedWidth) width = 64;
     if (exceptions > 0) {
       // Decimals span under 2^53, so these products do not wrap.
@@ -175,7 +177,8 @@ class ColumnPacker {
     return {reinterpret_cast<const char*>(words.data()), (cells.size() * width + 7) / 8};
   }
 
-  std::vector<std::uint64_t> cells_;
+  std::vector<std::uint64_t> room_;
+  std::span<std::uint64_t> cells_;  ///< of the column that is being packed
   DecimalScaler scaler_;
   std::vector<std::uint64_t> seen_;
   std::string heap_;

@@ -2,8 +2,10 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <optional>
 #include <span>
 #include <string>
@@ -50,16 +52,18 @@ class CurrentRow {
   /// for each of them in turn, from the sequence number on.
   template <class ColumnAt>
   [[gnu::always_inline]] void copy(RowKinds kinds, std::size_t row, ColumnAt columnAt) {
-    if (columns_.size() != kinds.size()) columns_.resize(kinds.size());
+    const std::span<Column> columns = columns_ = room_.take(kinds.size());
+    new (&columns[kHeadColumn]) Column;
+    new (&columns[kRestColumn]) Column;
     std::size_t stringBytes = 0;
-    Column* const columns = columns_.data();
     for (std::size_t index = kSequenceColumn; index < kinds.size(); ++index) {
       const Column& column = columnAt(index);
       if (kinds[index] != ColumnKind::kBytes) {
-        columns[index].base = column.cell(row);
+        new (&columns[index]) Column{.base = column.cell(row)};
       } else {
-        columns[index].holdBytes(column.bytes(row));
-        stringBytes += columns[index].base;
+        const std::string_view bytes = column.bytes(row);
+        new (&columns[index]) Column{.base = bytes.size(), .heap = bytes.data()};
+        stringBytes += bytes.size();
       }
     }
     if (stringBytes > 0) ownStrings(kinds, stringBytes);
@@ -105,21 +109,26 @@ class CurrentRow {
     exists_ = false;
     if (!layouts.has(layout)) return damaged("a current value");
     const std::span<const ColumnKind> kinds = layouts.valueKinds(layout);
-    columns_.resize(kFirstValueColumn + kinds.size() + 1);
+    columns_ = room_.take(kFirstValueColumn + kinds.size() + 1);
+    std::ranges::fill(columns_, Column());
     columns_[kSequenceColumn].base = sequence;
     holdEncodedRow(in, kinds, columns_.data() + kFirstValueColumn);
     columns_.back().holdBytes(rank ? *rank : in.sized());
     if (!in.finished()) return damaged("a current value");
     if (layout != layouts.current()) [[unlikely]] {
       widened_.clear();
-      RANGELINE_DETAIL_TRY(layouts.upgrade(layout, columns_, 1, widened_));
+      Columns upgraded(columns_.begin(), columns_.end());
+      RANGELINE_DETAIL_TRY(layouts.upgrade(layout, upgraded, 1, widened_));
+      columns_ = room_.take(upgraded.size());
+      std::ranges::copy(upgraded, columns_.begin());
     }
     exists_ = true;
     return absl::OkStatus();
   }
 
   bool exists_ = false;
-  Columns columns_;
+  std::span<Column> columns_;
+  ColumnRoom room_;
   absl::InlinedVector<char, 128> strings_;
   WidenedCells widened_;
 };

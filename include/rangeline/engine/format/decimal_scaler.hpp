@@ -25,12 +25,13 @@ class DecimalScaler {
     std::size_t exception;
   };
 
-  /// Replaces `cells` by integers and returns 1 + the decimal places, or leaves them and returns 0.
-  /// The row of an exception gets the integer of another row, so that it widens nothing.
-  unsigned scale(std::vector<std::uint64_t>& cells) {
+  /// Points `cells` to integers, which last until the next call, and returns 1 + the decimal
+  /// places, or leaves them and returns 0. The row of an exception gets the integer of another row,
+  /// so that it widens nothing.
+  unsigned scale(std::span<std::uint64_t>& cells) {
     exceptions_.clear();
     exceptionRows_.clear();
-    scaled_.resize(cells.size());
+    if (scaled_.size() < cells.size()) scaled_.resize(cells.size());
     unsigned places = scaleAll(cells);
     if (places == kNoPlaces) places = scaleMost(cells);
     if (places == kNoPlaces) {
@@ -38,7 +39,7 @@ class DecimalScaler {
       exceptionRows_.clear();
       return 0;
     }
-    cells.swap(scaled_);
+    cells = std::span(scaled_).first(cells.size());
     return places + 1;
   }
 

@@ -2,6 +2,7 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -96,12 +97,19 @@ struct JournalEntry {
 
   /// All but the records, with room for `moreBytes`.
   std::string encodeHeader(unsigned flags, std::size_t moreBytes) const {
-    constexpr std::size_t kUsualHeaderBytes = 64;
-    std::string out;
-    out.reserve(kUsualHeaderBytes + sealed.size() + moreBytes);
+    std::array<char, 4 * kMaxVarintBytes + 1> numbers;
+    char* end = numbers.data();
     for (const std::uint64_t number : {layout, sequenceBefore, bytesBefore, writesAfter})
-      appendVarint(out, number);
-    appendByte(out, flags | (resetTopic ? kResetsTopic : 0) | (sealedTail ? kNamesTail : 0));
+      end = putVarint(end, number);
+    *end++ =
+        static_cast<char>(flags | (resetTopic ? kResetsTopic : 0) | (sealedTail ? kNamesTail : 0));
+
+    constexpr std::size_t kUsualOffsetBytes = 24;
+    const auto numberBytes = static_cast<std::size_t>(end - numbers.data());
+    std::string out;
+    out.reserve(numberBytes + kWordBytes + kUsualOffsetBytes * offsets.all().size() +
+                sealed.size() + moreBytes);
+    out.append(numbers.data(), numberBytes);
     if (resetTopic) appendSized(out, *resetTopic);
     offsets.appendTo(out);
     appendSized(out, sealed);

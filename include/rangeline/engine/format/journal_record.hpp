@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -37,15 +38,24 @@ struct JournalRecord {
   bool has(unsigned flag) const { return (flags & flag) != 0; }
 
   [[gnu::flatten]] void appendTo(std::string& out) const {
+    // Most records are short, and are put together here, so that `out` grows only once.
+    std::array<char, 256> room;
+    const std::size_t most = 1 + 5 * kMaxVarintBytes + key.size() + row.size() + effects.size() +
+                             previous.size() + origin.size();
+    if (most <= room.size())
+      return void(
+          out.append(room.data(), static_cast<std::size_t>(put(room.data()) - room.data())));
     const std::size_t start = out.size();
-    out.resize(start + 1 + sizedBytes(key) + (has(kHasValue) ? sizedBytes(row) : 0) +
-               (has(kHasEffects) ? sizedBytes(effects) : 0) +
-               (has(kIsLogged) ? sizedBytes(previous) + sizedBytes(origin) : 0));
-    out[start] = static_cast<char>(flags);
-    char* next = putSized(&out[start + 1], key);
-    if (has(kHasValue)) next = putSized(next, row);
-    if (has(kHasEffects)) next = putSized(next, effects);
-    if (has(kIsLogged)) putSized(putSized(next, previous), origin);
+    out.resize(start + most);
+    out.resize(static_cast<std::size_t>(put(&out[start]) - out.data()));
+  }
+
+  char* put(char* out) const {
+    *out++ = static_cast<char>(flags);
+    out = putSized(out, key);
+    if (has(kHasValue)) out = putSized(out, row);
+    if (has(kHasEffects)) out = putSized(out, effects);
+    return has(kIsLogged) ? putSized(putSized(out, previous), origin) : out;
   }
 
   [[gnu::always_inline]] static JournalRecord read(ByteReader& in) {

@@ -83,6 +83,14 @@ class Page {
 
   const Run& rows() const { return rows_; }
 
+  /// A head that no row of `key` is above, in this page or before it.
+  std::uint64_t lastHeadOf(std::string_view key) const {
+    const std::size_t end = isEnd() ? 0 : lowerBound(rows_, Edge::after(key));
+    KeyBytes room;
+    return end > 0 && rows_.keyOf(end - 1, room) == key ? placeOf(rows_.columns, end - 1).head
+                                                        : low().value_or(PlaceView()).head;
+  }
+
   /// Whether it is one current value, which is too large to share a page.
   bool isLoneValue() const { return isLoneValue_; }
 

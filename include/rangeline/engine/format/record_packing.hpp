@@ -78,28 +78,49 @@ class RecordPacker {
     for (const ColumnKind kind : valueKinds) appendByte(out, static_cast<unsigned>(kind));
 
     cells_.resize(std::max(cells_.size(), count * width));
-    const bool isLogged = readCells(records, count, valueKinds);
+    const Variety variety = readCells(records, count, valueKinds);
     std::vector<Column> columns;
     columns.reserve(width);
     for (std::size_t index = 0; index < width; ++index)
       columns.push_back(Column::strided(cells_.data(), width, index, records.data()));
-    if (!isLogged) columns[RecordColumns::kPrevious] = columns[RecordColumns::kOrigin] = {};
-
+    const auto makeConstant = [&](std::size_t index) {
+      columns[index] = {.base = cells_[index], .heap = records.data()};
+    };
+    if (!variety.inEffects) makeConstant(RecordColumns::kEffects + 1);
+    if (!variety.inKeys) makeConstant(RecordColumns::kKey + 1);
+    if (!variety.isLogged) columns[RecordColumns::kPrevious] = columns[RecordColumns::kOrigin] = {};
     packer_.append(out, kinds_, {{}, columns.data(), 0, count});
     out.append(kWordBytes, '\0');
   }
 
  private:
-  /// Fills `cells_`, and says whether any record is logged.
-  [[gnu::flatten]] bool readCells(std::string_view records, std::size_t count,
-                                  std::span<const ColumnKind> valueKinds) {
+  /// Which of the bytes columns may differ between the records. Mostly none does.
+  struct Variety {
+    bool inEffects = false;
+    bool inKeys = false;
+    bool isLogged = false;
+  };
+
+  /// Fills `cells_`.
+  [[gnu::flatten]] Variety readCells(std::string_view records, std::size_t count,
+                                     std::span<const ColumnKind> valueKinds) {
     const std::size_t width = kinds_.size();
     const char* const heap = records.data();
     const auto cellOf = [&](std::string_view bytes) {
       return bytes.empty() ? 0
                            : bytesCell(static_cast<std::size_t>(bytes.data() - heap), bytes.size());
     };
-    unsigned allFlags = 0;
+    const auto differsFromFirst = [&](const std::uint64_t* cells, std::size_t index) {
+      // The first bytes of a key or of the effects are followed by 7 more.
+      const std::uint64_t first = cells_[index];
+      const auto size = static_cast<std::uint32_t>(first);
+      if (size != static_cast<std::uint32_t>(cells[index]) || size >= kWordBytes) return true;
+      return size > 0 && (loadWord(heap + (first >> kCellLengthBits)) ^
+                          loadWord(heap + (cells[index] >> kCellLengthBits)))
+                                 << (64 - 8 * size) !=
+                             0;
+    };
+    Variety variety;
     ByteReader in(records);
     std::uint64_t* cells = cells_.data();
     for (std::size_t n = 0; n < count; ++n, cells += width) {
@@ -115,12 +136,15 @@ class RecordPacker {
       if (record.has(JournalRecord::kHasEffects))
         RecordColumns::split(record.effects, heap, cells + RecordColumns::kEffects);
       cells[RecordColumns::kFlags] = record.flags;
-      allFlags |= record.flags;
+
       RecordColumns::split(record.key, heap, cells + RecordColumns::kKey);
       cells[RecordColumns::kPrevious] = cellOf(record.previous);
       cells[RecordColumns::kOrigin] = cellOf(record.origin);
+      variety.inEffects |= differsFromFirst(cells, RecordColumns::kEffects + 1);
+      variety.inKeys |= differsFromFirst(cells, RecordColumns::kKey + 1);
+      variety.isLogged |= record.has(JournalRecord::kIsLogged);
     }
-    return (allFlags & JournalRecord::kIsLogged) != 0;
+    return variety;
   }
 
   ColumnKinds kinds_;

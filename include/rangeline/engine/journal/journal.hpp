@@ -166,6 +166,9 @@ class Journal {
   }
 
  private:
+  /// A store deletes neighbouring entries faster together.
+  static constexpr std::uint64_t kLeastDeletes = 64;
+
   static bool fitsOnePiece(std::uint64_t count, std::size_t bytes) {
     return count <= 1 || (count <= kMostPackedRecords && bytes <= kMostPackedBytes);
   }
@@ -186,20 +189,22 @@ class Journal {
     return piece;
   }
 
-  /// Also deletes a few obsolete entries: more than it adds, so that they cannot pile up.
+  /// Now and then it also deletes obsolete entries: more than it adds, so that they cannot pile up.
   void appendPiece(const JournalEntry& entry, bool mayPack, StoreBatch& batch) {
     const bool packs = mayPack && RecordPacker::suits(entry.recordCount, entry.records.size());
     std::string bytes = packs ? entry.encode(packer_) : entry.encode();
     const std::size_t size = (packs ? entry.plainBytes() : bytes.size()) + kEntryOverheadBytes;
     batch.push_back({space_.storeKey(journalKey(next_++)), std::move(bytes)});
     bytes_ += size;
-    trim(1 + size / kEntryOverheadBytes, batch);
+    owedDeletes_ += 1 + size / kEntryOverheadBytes;
+    if (owedDeletes_ >= kLeastDeletes) trim(std::exchange(owedDeletes_, 0), batch);
   }
 
   KeySpace space_;
   std::string checkpointKey_;
   RecordPacker packer_;
   std::uint64_t oldest_ = 0;
+  std::uint64_t owedDeletes_ = 0;
   std::uint64_t keptFrom_ = std::numeric_limits<std::uint64_t>::max();
   JournalPoint replayFrom_;
   std::uint64_t next_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -27,7 +28,7 @@ class IndexReader {
       : index_(&pages.index()),
         tail_(&tail),
         sealed_(pages, &tail),
-        newer_(tail),
+        newer_(tail, wantedRows),
         merger_(index_->kinds, wantedRows) {}
 
   /// Reads the tail that the view of `pages` has.
@@ -49,6 +50,12 @@ class IndexReader {
     if (!index_->replacement.isOn() && index_->isHistory()) merging_ = Merging::kSealedFirst;
   }
 
+  /// Says which columns the caller reads; see `RowBuffer::prefetchRows`.
+  void expect(std::uint64_t columns) { newer_.expect(columns); }
+
+  /// Whether `next` is known to have no more rows.
+  bool isDone() const { return newer_.isDone() && sealed_.isDone(); }
+
   /// Starts, or starts again. What `span` points to must outlive the reading.
   void start(const Span& span, Sides sides = {}) {
     span_ = span;
@@ -57,21 +64,26 @@ class IndexReader {
     isWidened_ = false;
     if (merging_ == Merging::kReplaceByRange) widen();
     sides.tail ? newer_.start(span_) : newer_.stop();
-    sides.pages && tail_->mayHavePages() ? sealed_.start(span_, isOneKey_ && index_->isHistory())
-                                         : sealed_.stop();
+    sides.pages &= tail_->mayHavePages();
+    sides.pages ? sealed_.start(span_, isOneKey_ && index_->isHistory()) : sealed_.stop();
+    mayPutOffPages_ = sides.pages && sides.tail && isOneKey_ && index_->isHistory();
   }
 
   /// Sets `run`, which lasts until the next call. An empty run is the end. It has `Run::keys` only
   /// if the span has several keys.
   absl::Status next(Run& run) {
     do {
-      RANGELINE_DETAIL_TRY(sealed_.refill());
-      newer_.refill();
-      if (sealed_.run().empty() && newer_.run().empty()) {
-        run = {};
-        return absl::OkStatus();
+      if (mayPutOffPages_) {
+        RANGELINE_DETAIL_TRY(takeNewest(run));
+      } else {
+        RANGELINE_DETAIL_TRY(sealed_.refill());
+        newer_.refill();
+        if (sealed_.run().empty() && newer_.run().empty()) {
+          run = {};
+          return absl::OkStatus();
+        }
+        run = merger_.take(sealed_.run(), newer_.run(), newer_.hasErased(), merging_);
       }
-      run = merger_.take(sealed_.run(), newer_.run(), newer_.hasErased(), merging_);
       if (isWidened_ && !run.empty()) [[unlikely]]
         narrow(run);
     } while (run.empty());
@@ -83,6 +95,28 @@ class IndexReader {
   }
 
  private:
+  /// Sets `run` to leading rows that are known to follow all the sealed rows of the span's one key.
+  /// If there are none, it turns to the pages.
+  absl::Status takeNewest(Run& run) {
+    run = {};
+    std::atomic<std::uint64_t>* const known = newer_.sealedBelow();
+    const std::uint64_t below = known != nullptr ? known->load(std::memory_order_relaxed) : 0;
+    if (below != 0 && span_.from.place && span_.from.place->head >= below) sealed_.stop();
+    if (below != 0 && span_.backward) {
+      newer_.refill();
+      Run newest = newer_.run();
+      cutBefore(newest, {span_.from.key, PlaceView{below}});
+      if (!newest.empty()) run = newer_.run().take(newest.size());
+    }
+    mayPutOffPages_ = !run.empty();
+    if (mayPutOffPages_ || known == nullptr || below != 0) return absl::OkStatus();
+
+    RANGELINE_DETAIL_TRY(sealed_.refill());
+    if (const Page& page = *sealed_.page(); page.isLast())
+      known->store(page.lastHeadOf(span_.from.key) + 1, std::memory_order_relaxed);
+    return absl::OkStatus();
+  }
+
   /// A row outside the span may replace one inside, where an edge lies among equal range values.
   void widen() {
     Fence& from = span_.from.place;
@@ -109,6 +143,7 @@ class IndexReader {
   const Tail* tail_;
   Merging merging_ = index_->merging;
   bool isOneKey_ = false;
+  bool mayPutOffPages_ = false;
   bool isWidened_ = false;
   std::uint64_t fromSequence_ = 0;  ///< this and the next are those of the edges before `widen`
   std::uint64_t toSequence_ = 0;

@@ -23,6 +23,7 @@ class IndexSource : public ViewSource {
     if (scan().isUnordered) {
       pages_.setPrefetchBytes(PageReader::kTotalsBytes);
       rows_.waiveOrder();
+      rows_.expect(0);
     }
     if (isKeyByKey()) {
       keys_.emplace(pages_, scan());
@@ -34,7 +35,10 @@ class IndexSource : public ViewSource {
   }
 
   std::uint64_t chunksRead() const override { return pages_.pagesRead(); }
-  void expectRows() override { pages_.setPrefetchBytes(PageReader::kRowBytes); }
+  void expect(std::uint64_t columns, bool despiteTotals) override {
+    if (despiteTotals) pages_.setPrefetchBytes(PageReader::kRowBytes);
+    rows_.expect(columns);
+  }
 
  protected:
   absl::Status read(Run& run) override {
@@ -45,6 +49,8 @@ class IndexSource : public ViewSource {
     }
     return status;
   }
+
+  bool hasReadAll() const override { return rows_.isDone() && (!keys_ || keys_->isOnLastListed()); }
 
  private:
   bool isKeyByKey() const {

@@ -32,13 +32,17 @@ class KeyWalk {
     return rows.take(rows.rowsOfFirstKey());
   }
 
+  bool isOnLastListed() const { return scan_->keyList && listed_ == scan_->keyList->size(); }
+
   /// Moves to the next key. Returns false after the last, and after an error, which it puts in
   /// `status`.
   bool next(absl::Status& status) { return scan_->keyList ? nextListed() : nextInRange(status); }
 
  private:
   struct Merge {
-    Merge(PageReader& pages, const Tail& tail) : sealed(pages, nullptr), newer(tail) {}
+    Merge(PageReader& pages, const Tail& tail) : sealed(pages, nullptr), newer(tail, 0) {
+      newer.expect(0);
+    }
 
     Span span;
     PageRuns sealed;

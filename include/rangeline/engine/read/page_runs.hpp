@@ -24,6 +24,8 @@ class PageRuns {
   /// What is left of the last run.
   Run& run() { return run_; }
 
+  bool isDone() const { return step_ == Step::kEnd && run_.empty() && unread_.empty(); }
+
   /// The page of that run.
   const PagePtr& page() const { return page_; }
 

@@ -33,6 +33,8 @@ class VersionedSource final : public Source {
     return absl::OkStatus();
   }
 
+  bool hasReadAll() const override { return ahead_.empty() && Source::hasReadAll(); }
+
   /// Takes the leading rows that are all deletes, or all not.
   Run takeAlike() {
     const bool isDelete = rule_.isDelete(ahead_.columns, ahead_.row(0));

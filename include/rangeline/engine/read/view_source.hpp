@@ -33,6 +33,8 @@ class ViewSource : public RowSource {
 
   void allowManyKeys() final { allowsManyKeys_ = ahead_.empty(); }
 
+  bool isDone() const final { return ahead_.empty() && hasReadAll(); }
+
   const Scan& scan() const final { return scan_; }
   std::string_view mirrorName() const final { return view_->table->name; }
   Position position() const final { return view_->position(); }
@@ -43,6 +45,9 @@ class ViewSource : public RowSource {
 
   /// As `next`, for a reader that allows many keys.
   virtual absl::Status read(Run& run) = 0;
+
+  /// Whether `read` is known to have no more rows.
+  virtual bool hasReadAll() const { return false; }
 
  private:
   SharedView view_;

@@ -22,7 +22,7 @@ class Sealer {
         tail_(&tail),
         pages_(view, *index_),
         rows_(pages_, tail),
-        targets_(tail),
+        targets_(tail, 0),
         writer_(*index_) {}
 
   /// Adds the writes to `batch`, and says what they mean for the cache.

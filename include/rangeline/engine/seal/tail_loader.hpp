@@ -20,7 +20,8 @@ namespace rangeline::detail {
 class TailLoader {
  public:
   /// `index` must outlive it.
-  explicit TailLoader(const StoredIndex& index) : tail_(index), row_(index.kinds.size()) {}
+  explicit TailLoader(const StoredIndex& index)
+      : tail_(index), row_(index.layouts != nullptr ? index.layouts->defaults().size() : 1) {}
 
   std::size_t memoryBytes() const { return tail_.memoryBytes(); }
 
@@ -29,21 +30,21 @@ class TailLoader {
   void add(std::string_view key, PlaceView place, std::string_view value, std::string_view id) {
     const StoredIndex& index = tail_.index();
     row_.setValue(index.layouts->valueKinds(index.layouts->current()), value);
-    row_.setPlace(place);
-    if (index.hasLastCell()) row_.set(index.replacement.lastColumn, id);
+    row_.setPlace(place, index.hasLastCell() ? id : "");
     put(key);
   }
 
   /// Adds an entry to a secondary index.
   void add(const SecondaryEntry& entry) {
     row_.setPlace({.sequence = SecondaryEntry::kMayBeSealed});
-    row_.set(kFirstValueColumn, entry.encode(entry_));
+    row_.setValue(entry.encode(entry_));
     put(entry_);
   }
 
   /// Erases a row of an index that has one for each key.
   void erase(std::string_view key) {
-    row_.clear();
+    row_.clearValue();
+    row_.setPlace({});
     put(key);
   }
 

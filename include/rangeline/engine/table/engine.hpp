@@ -141,8 +141,12 @@ class Engine final : private PooledTail::Owner {
     if (retired_ && !retired_.isShared()) retired_ = {};
   }
 
+  /// Seals what the opening, or a failure after the last commit, has left due.
+  absl::Status sealWhatIsOverdue() { return mayBeOverdue_ ? sealWhatIsDue() : absl::OkStatus(); }
+
   /// Seals as much as the writes so far call for.
   absl::Status sealWhatIsDue() {
+    mayBeOverdue_ = true;
     recount();
     for (const StoredIndex& index : table().indexes) {
       while (!tailWriter_.urgentKeys(index).empty()) RANGELINE_DETAIL_TRY(sealUrgentKeys(index));
@@ -150,7 +154,9 @@ class Engine final : private PooledTail::Owner {
     // Damage among trimmed rows stops no write. `compact` reports it.
     while (sweep_.isDue()) sweepStep().IgnoreError();
     while (schedule_.isDue() || memory().isTailOverLimit()) RANGELINE_DETAIL_TRY(sealInTurn());
-    return pooled_.makeRoom();
+    RANGELINE_DETAIL_TRY(pooled_.makeRoom());
+    mayBeOverdue_ = false;
+    return absl::OkStatus();
   }
 
   /// Raises the cutoff of a range index, as one write.
@@ -369,6 +375,7 @@ class Engine final : private PooledTail::Owner {
   TierLink tierLink_;
   std::vector<FoldLink> folds_;
   bool mayBeTarget_ = false;
+  bool mayBeOverdue_ = true;
   WriteMutex writeMutex_;
   WriteCounters counters_;
   PooledTail pooled_{*this, writeMutex_, memory()};

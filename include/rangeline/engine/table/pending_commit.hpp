@@ -137,9 +137,7 @@ class PendingCommit {
     for (PendingCommit* commit : commits) {
       commit->records_.release();
       if (commit->isEmpty_) continue;
-      // Nothing is due here unless the mirror has just opened, or sealing failed after the last
-      // commit.
-      RANGELINE_DETAIL_TRY(commit->engine_->sealWhatIsDue());
+      RANGELINE_DETAIL_TRY(commit->engine_->sealWhatIsOverdue());
       commit->entry_.records = commit->buffers().records;
       RANGELINE_DETAIL_TRY(commit->engine_->requireFormat(commit->format()));
     }

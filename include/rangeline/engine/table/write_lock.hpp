@@ -59,7 +59,7 @@ class WriteLock {
       return held->schema().id < engine.schema().id;
     });
     if (at != engines_.end() && *at == &engine) return;
-    engines_.insert(at, &engine);
+    at == engines_.end() ? engines_.push_back(&engine) : void(engines_.insert(at, &engine));
     for (const FoldLink& fold : engine.folds()) add(*fold.target);
   }
 

@@ -38,9 +38,10 @@ class Leaves {
   struct Slot {
     RowBuffer* leaf = nullptr;  ///< null before the first leaf
     std::size_t row = 0;
-    /// The sequence number of the row there, if that has the key and, in a history, the range
-    /// value.
-    std::optional<std::uint64_t> equal;
+    bool isEqual = false;  ///< whether the row there has the key and, in a history, the range value
+    std::uint64_t sequence = 0;  ///< of that row, if it is equal
+
+    bool holds(std::uint64_t wanted) const { return isEqual && sequence == wanted; }
   };
 
   /// `index` must outlive every change.
@@ -54,30 +55,32 @@ class Leaves {
   std::uint64_t version() const { return version_; }
 
   /// The leaf in which the first row after `edge` belongs, for writing. It loads nothing of it.
-  RowBuffer* leafAt(const Edge& edge) {
-    return tree_.editFloor(isLeast(*edge.place) ? edge.key : EdgeBytes(edge).view());
+  [[gnu::always_inline]] RowBuffer* leafAt(const Edge& edge) {
+    return splitKeys_ == 0 ? tree_.editFloor(edge.key) : tree_.editFloor(EdgeBytes(edge).view());
   }
 
-  /// The slot just after `edge` in its `leaf`.
-  [[gnu::always_inline]] Slot find(RowBuffer* leaf, const Edge& edge) const {
+  /// Whether some leaf starts within a key. If none does, a key alone finds its leaf.
+  bool hasSplitKeys() const { return splitKeys_ > 0; }
+
+  /// The slot just after `edge` in its `leaf`. `guess` is as in `RowBuffer::find`.
+  [[gnu::always_inline]] Slot find(RowBuffer* leaf, const Edge& edge,
+                                   std::size_t guess = RowBuffer::kNoGuess) const {
     if (leaf == nullptr) return {};
-    std::array<Column, kFirstValueColumn> places;
-    KeyColumn keys;
-    const Run rows = leaf->rows(places, keys);
-    Slot slot{leaf, lowerBound(rows, edge), {}};
-    KeyBytes room;
-    if (slot.row < rows.end && compareBytes(rows.keyOf(slot.row, room), edge.key) == 0 &&
-        std::is_eq(compareRanges(rows.place(slot.row), *edge.place)))
-      slot.equal = places[kSequenceColumn].word(slot.row);
-    return slot;
+    if (index_->isHistory())
+      return leaf->endsBefore(edge.key, edge.place->head) ? Slot{leaf, leaf->size()}
+                                                          : findPlace(leaf, edge);
+    const auto [row, isEqual] = leaf->find(edge.key, guess);
+    if (!isEqual) return {leaf, row};
+    return {leaf, row, true, leaf->columnsFrom(kSequenceColumn)(kSequenceColumn).word(row)};
   }
 
   Slot find(const Edge& edge) { return find(leafAt(edge), edge); }
 
   /// Adds a row at the slot that was found for `edge`. `urgent` gets any keys to seal out of turn.
-  void insert(Slot slot, const Edge& edge, const RowCells& row, std::vector<KeySpan>& urgent) {
+  [[gnu::always_inline]] void insert(Slot slot, const Edge& edge, const RowCells& row,
+                                     std::vector<KeySpan>& urgent) {
     if (slot.leaf == nullptr || isTaken(*slot.leaf, edge.key)) [[unlikely]]
-      slot = {&addLeafFor(slot.leaf, edge), 0, {}};
+      slot = {&addLeafFor(slot.leaf, edge)};
     RowBuffer& leaf = *slot.leaf;
     bytes_ -= leaf.memoryBytes();
     leaf.insert(index_->kinds, slot.row, edge.key, row, mostRows(leaf));
@@ -90,25 +93,23 @@ class Leaves {
       settle(leaf, slot.row, edge, urgent);
   }
 
-  /// Gives the row that is `equal` at the slot other cells.
-  void overwrite(const Slot& slot, const Edge& edge, const RowCells& row,
-                 std::vector<KeySpan>& urgent) {
+  /// Gives the row that is equal at the slot other cells.
+  [[gnu::always_inline]] void overwrite(const Slot& slot, const Edge& edge, const RowCells& row,
+                                        std::vector<KeySpan>& urgent) {
     RowBuffer& leaf = *slot.leaf;
     bytes_ -= leaf.memoryBytes();
-    if (leaf.size() == 1) {
-      // The old row may be large, and is then not worth copying along.
-      leaf = {};
-      leaf.insert(index_->kinds, 0, edge.key, row, 1);
+    if (leaf.size() == 1 && leaf.heapBytes() > 0) [[unlikely]] {
+      replaceLoneRow(leaf, edge.key, row);
     } else {
-      leaf.overwrite(index_->kinds, slot.row, row);
-      if (slot.equal == kErased) --leaf.editNotes().erased;
+      leaf.overwrite(index_->kinds, slot.row, edge.key, row);
     }
+    if (slot.holds(kErased)) --leaf.editNotes().erased;
     bytes_ += leaf.memoryBytes();
     if (row[kSequenceColumn].word == kErased) noteErased(leaf, urgent);
     if (isFull(leaf)) split(edge, leaf.size() / 2);
   }
 
-  /// Removes the row that is `equal` at the slot, which is not `kErased`.
+  /// Removes the row that is equal at the slot, which is not `kErased`.
   void erase(const Slot& slot, const Edge& edge) {
     --rows_;
     if (slot.leaf->size() > 1) return slot.leaf->erase(slot.row, slot.row + 1);
@@ -132,7 +133,9 @@ class Leaves {
         continue;
       }
       const bool isWhole = rows.size() == leaf.size();
-      if (taken != nullptr) taken->addLeaf(rows, rows.begin, isWhole ? leaf : copyOf(rows, 0));
+      if (taken != nullptr)
+        taken->addLeaf(rows, isWhole ? leaf : copyOf(rows, 0),
+                       rows.begin == 0 && startsWithinKey(leaf));
       if (taken != nullptr) taken->rows_ += rows.size();
       rows_ -= rows.size();
       if (isWhole) {
@@ -150,26 +153,46 @@ class Leaves {
  private:
   /// A leaf's share of the tree's nodes and of the allocator's headers.
   static constexpr std::size_t kLeafOverheadBytes = 80;
-  static constexpr std::size_t kOwnLeafRows = 8;
+  static constexpr std::size_t kOwnLeafRows = 4;
   static constexpr std::size_t kManyErased = 32;
 
-  std::size_t mostRows(const RowBuffer& leaf) const {
-    return index_->isHistory() && (leaf.empty() || leaf.hasOneKey())
-               ? 2 * index_->pageRows
-               : std::max<std::size_t>(4, index_->sharedRows());
+  [[gnu::noinline]] static Slot findPlace(RowBuffer* leaf, const Edge& edge) {
+    std::array<Column, kFirstValueColumn> places;
+    KeyColumn keys;
+    const Run rows = leaf->rows(places, keys);
+    Slot slot{leaf, lowerBound(rows, edge)};
+    KeyBytes room;
+    if (slot.row < rows.end && compareBytes(rows.keyOf(slot.row, room), edge.key) == 0 &&
+        std::is_eq(compareRanges(rows.place(slot.row), *edge.place)))
+      return {leaf, slot.row, true, places[kSequenceColumn].word(slot.row)};
+    return slot;
   }
 
-  bool isFull(const RowBuffer& leaf) const {
+  std::size_t mostRows(const RowBuffer& leaf) const {
+    return index_->isHistory() && (leaf.empty() || leaf.hasOneKey()) ? 2 * index_->pageRows
+                                                                     : sharedRows_;
+  }
+
+  [[gnu::always_inline]] bool isFull(const RowBuffer& leaf) const {
     return leaf.size() >= mostRows(leaf) ||
            (leaf.heapBytes() >= 2 * kPageStringBytes && leaf.size() > 1);
   }
 
   /// Whether `leaf` is another key's own, as it also is for a large row.
-  bool isTaken(const RowBuffer& leaf, std::string_view key) const {
+  [[gnu::always_inline]] static bool isTaken(const RowBuffer& leaf, std::string_view key) {
+    if (!leaf.hasOneKey() || (leaf.size() < kOwnLeafRows && leaf.heapBytes() < kPageStringBytes))
+      return false;
     KeyBytes room;
-    return leaf.hasOneKey() &&
-           (leaf.size() >= kOwnLeafRows || leaf.heapBytes() >= kPageStringBytes) &&
-           compareBytes(leaf.key(0, room), key) != 0;
+    const int order = compareBytes(leaf.key(0, room), key);
+    return order < 0 || (order > 0 && !startsWithinKey(leaf));
+  }
+
+  /// The old row may be large, and is then not worth copying along.
+  [[gnu::noinline]] void replaceLoneRow(RowBuffer& leaf, std::string_view key,
+                                        const RowCells& row) const {
+    const RowBuffer::Notes notes = std::exchange(leaf, {}).notes();
+    leaf.insert(index_->kinds, 0, key, row, 1);
+    leaf.editNotes() = notes;
   }
 
   std::string fenceOf(const Edge& edge) const {
@@ -178,16 +201,24 @@ class Leaves {
     return std::string(leaf.key());
   }
 
+  static bool startsWithinKey(const RowBuffer& leaf) {
+    return !leaf.empty() && leaf.notes().startsWithinKey;
+  }
+
   RowBuffer& addLeaf(std::string_view fence, RowBuffer leaf) {
     ++version_;
     bytes_ += kLeafOverheadBytes + fence.size() + leaf.memoryBytes();
+    splitKeys_ += startsWithinKey(leaf) ? 1 : 0;
     return tree_.edit(fence) = std::move(leaf);
   }
 
-  /// Adds a leaf that starts with a row of `rows`.
-  void addLeaf(const Run& rows, std::size_t row, RowBuffer leaf, bool startsKey = false) {
+  /// Adds a leaf that starts with the first of `rows`. Earlier leaves may have its key only if
+  /// `isWithinKey`.
+  void addLeaf(const Run& rows, RowBuffer leaf, bool isWithinKey) {
     KeyBytes room;
-    const Edge edge = startsKey ? Edge{rows.keyOf(row, room)} : edgeOf(rows, row, room);
+    if (leaf.notes().startsWithinKey != isWithinKey) leaf.editNotes().startsWithinKey = isWithinKey;
+    const Edge edge =
+        isWithinKey ? edgeOf(rows, rows.begin, room) : Edge{rows.keyOf(rows.begin, room)};
     addLeaf(EdgeBytes(edge).view(), std::move(leaf));
   }
 
@@ -202,6 +233,7 @@ class Leaves {
     tree_.erase(fence);
     ++version_;
     bytes_ -= kLeafOverheadBytes + fence.size() + leaf.memoryBytes();
+    splitKeys_ -= startsWithinKey(leaf) ? 1 : 0;
     return leaf;
   }
 
@@ -239,9 +271,10 @@ class Leaves {
     const auto halfOf = [&](const Run& rows) {
       return copyOf(rows, rows.size() + rows.size() / 2);
     };
-    addLeaf(fence, halfOf(lower));
-    addLeaf(upper, row, halfOf(upper),
-            upper.keys != nullptr && upper.keys->compare(row - 1, row) != 0);
+    RowBuffer lowerLeaf = halfOf(lower);
+    lowerLeaf.editNotes().startsWithinKey = startsWithinKey(whole);
+    addLeaf(fence, std::move(lowerLeaf));
+    addLeaf(upper, halfOf(upper), upper.keys == nullptr || upper.keys->compare(row - 1, row) == 0);
   }
 
   /// Divides a leaf that has just gained `row`, if it is full or the row's key has outgrown it.
@@ -265,7 +298,9 @@ class Leaves {
       if (begin > 0) split(edge, begin);
       if (end - begin == size) split(edge, size / 2);  // The other keys have left.
     } else if (isFull(leaf)) {
-      split(edge, size / 2);
+      const std::size_t start =
+          size / 2 + 1 - keys.countEqual(size / 2, size / 2 + 1, /*backward=*/true);
+      split(edge, start > 0 ? start : size / 2);
     }
   }
 
@@ -284,7 +319,11 @@ class Leaves {
   }
 
   const StoredIndex* index_;
+  /// The rows in a full leaf of several keys. Each row of a history is an insert, so it has fewer.
+  std::size_t sharedRows_ =
+      std::max<std::size_t>(4, index_->sharedRows() / (index_->isHistory() ? 2 : 1));
   Tree tree_;
+  std::size_t splitKeys_ = 0;
   std::size_t rows_ = 0;
   std::size_t bytes_ = 0;
   std::uint64_t version_ = 0;

@@ -39,17 +39,21 @@ class Tail {
   [[gnu::always_inline]] std::pair<const RowBuffer*, std::size_t> find(std::string_view key) const {
     const RowBuffer* leaf = leaves_.tree().findFloor(key);
     if (leaf == nullptr) return {};
-    prefetchKeys(*leaf);
-    const std::size_t row =
-        leaf->hasOneKey() ? 0 : leaf->keys().lowerBound(0, leaf->size() - 1, key);
-    KeyBytes room;
-    return {compareBytes(leaf->key(row, room), key) == 0 ? leaf : nullptr, row};
+    prefetchSearch(*leaf, key);
+    const auto [row, isEqual] = leaf->find(key);
+    return {isEqual ? leaf : nullptr, row};
   }
 
   /// Starts to load what a search of `leaf` reads first.
-  void prefetchKeys(const RowBuffer& leaf) const {
+  [[gnu::always_inline]] void prefetchKeys(const RowBuffer& leaf) const {
     if (isLarge())
-      leaf.prefetchKeys(index_->isHistory() ? kWordBytes : index_->sharedRows() * kWordBytes);
+      leaf.prefetchKeys(index_->isHistory() ? 4 * kWordBytes : index_->sharedRows() * kWordBytes);
+  }
+
+  /// As `prefetchKeys`, and then waits for the leaf if its keys may lie among its strings.
+  [[gnu::always_inline]] void prefetchSearch(const RowBuffer& leaf, std::string_view key) const {
+    prefetchKeys(leaf);
+    if (isLarge() && key.size() > kWordBytes) leaf.prefetchStrings();
   }
 
   /// Whether the tail is too large to stay in a processor's cache.
@@ -103,7 +107,7 @@ class Tail {
   Leaves& editLeaves() { return leaves_; }
 
   /// Where a row of that key and place is looked for in the leaves.
-  Edge edgeOf(std::string_view key, PlaceView place) const {
+  [[gnu::always_inline]] Edge edgeOf(std::string_view key, PlaceView place) const {
     if (index_->merging == Merging::kByPlace) return {key, place};
     return {key, index_->isHistory() ? beforeEquals(place) : PlaceView()};
   }
@@ -115,12 +119,26 @@ class Tail {
     put(leaves_.find(edge), edge, row, urgent);
   }
 
-  /// As above, in an index without ids, given the row's edge and slot.
+  /// As above, given the row's edge and slot, and after any `replaceById`.
   [[gnu::always_inline]] void put(const Leaves::Slot& slot, const Edge& edge, const RowCells& row,
                                   std::vector<KeySpan>& urgent) {
-    if (slot.equal && index_->merging != Merging::kByPlace)
+    if (slot.isEqual && index_->merging != Merging::kByPlace)
       return leaves_.overwrite(slot, edge, row, urgent);
     leaves_.insert(slot, edge, row, urgent);
+  }
+
+  /// Removes the row with the same id as one that is about to be put.
+  [[gnu::noinline]] void replaceById(std::string_view key, const RowCells& row) {
+    std::string id;
+    PlaceView place = row.place();
+    std::uint64_t& last =
+        ids_.edit(idOf(key, place, row.bytes(index_->replacement.lastColumn), id));
+    place.sequence = std::exchange(last, place.sequence);
+    if (place.sequence == 0) {
+      idBytes_ += kIdOverheadBytes + id.size();
+    } else if (const Leaves::Slot slot = leaves_.find({key, place}); slot.holds(place.sequence)) {
+      leaves_.erase(slot, {key, place});
+    }
   }
 
   /// Removes a part of a history, and with it the sealed rows that those in the tail have replaced.
@@ -157,19 +175,6 @@ class Tail {
                                std::string& out) {
     appendRange(out.assign(key).append(1, '\0'), place);
     return out.append(id);
-  }
-
-  [[gnu::noinline]] void replaceById(std::string_view key, const RowCells& row) {
-    std::string id;
-    PlaceView place = row.place();
-    std::uint64_t& last =
-        ids_.edit(idOf(key, place, row.bytes(index_->replacement.lastColumn), id));
-    place.sequence = std::exchange(last, place.sequence);
-    if (place.sequence == 0) {
-      idBytes_ += kIdOverheadBytes + id.size();
-    } else if (const Leaves::Slot slot = leaves_.find({key, place}); slot.equal == place.sequence) {
-      leaves_.erase(slot, {key, place});
-    }
   }
 
   const StoredIndex* index_;

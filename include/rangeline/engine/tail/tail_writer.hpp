@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -23,7 +24,10 @@ class TailWriter {
  public:
   /// `table` must outlive it.
   explicit TailWriter(const TableFormat& table)
-      : table_(&table), row_(table.point().kinds.size()), urgent_(table.indexes.size()) {}
+      : table_(&table),
+        valueKinds_(table.layouts.valueKinds(table.layouts.current())),
+        entryRow_(1),
+        urgent_(table.indexes.size()) {}
 
   /// The keys of a tail that should not wait for their turn. Some may have been sealed since.
   std::vector<KeySpan>& urgentKeys(const StoredIndex& index) { return urgent_[index.tail]; }
@@ -50,14 +54,17 @@ class TailWriter {
 
   /// An edit on its way into one tail.
   struct Pending {
-    explicit Pending(const TableFormat& table) : edit(table) {}
+    Pending(const TableFormat& table, std::size_t valueWidth) : edit(table), row(valueWidth) {}
 
     Edit edit;
+    RowCells row;
     std::uint64_t sequence = 0;
-    bool applies = false;
-    Edge edge;
     RowBuffer* leaf = nullptr;
+    std::size_t guess = RowBuffer::kNoGuess;
   };
+
+  /// The edits of a window that change one tail.
+  using Chosen = std::span<Pending* const>;
 
   bool dropSealed(const JournalEntry& entry, TableState& state) const {
     if (entry.sealed.empty()) return true;
@@ -85,7 +92,11 @@ class TailWriter {
       for (const StoredIndex& index : table_->indexes) {
         Tail& tail = state.tails[index.tail];
         sealed_ = sealed.empty() ? nullptr : &sealed[index.tail];
-        index.layouts != nullptr ? applyRows(window, tail) : applyMoves(window, tail);
+        if (index.layouts == nullptr) {
+          applyMoves(window, tail);
+        } else {
+          index.isHistory() ? applyHistories(window, tail) : applyCurrent(window, tail);
+        }
       }
     }
     return isWhole_ && in.finished();
@@ -94,17 +105,23 @@ class TailWriter {
   /// Reads, numbers and resolves the next `count` records.
   [[gnu::noinline]] std::span<Pending> readWindow(ByteReader& in, std::size_t count,
                                                   TableState& state) {
-    while (window_.size() < count) window_.emplace_back(*table_);
+    while (window_.size() < count) window_.emplace_back(*table_, valueKinds_.size());
     const std::span window(window_.data(), count);
     ByteReader local = in;  // A copy stays in registers.
+    bool isWhole = true;
     for (Pending& pending : window) {
-      isWhole_ &= pending.edit.resolve(JournalRecord::read(local));
+      isWhole &= pending.edit.resolve(JournalRecord::read(local));
+      if (pending.edit.hasValue) {
+        isWhole &= pending.row.setValue(valueKinds_, pending.edit.value);
+      } else {
+        pending.row.clearValue();
+      }
       pending.sequence = ++state.commitPoint.sequence;
       if (table_->versioned != nullptr && compareBytes(pending.edit.rank, state.newest) > 0)
         state.newest = pending.edit.rank;
     }
     in = local;
-    isWhole_ &= in.ok();
+    isWhole_ = isWhole && in.ok();
     return window;
   }
 
@@ -112,100 +129,116 @@ class TailWriter {
     return sealed_ != nullptr && sealed_->hasSealed(key, sequence);
   }
 
-  /// Applies edits to the point index or to a range index.
-  void applyRows(std::span<Pending> window, Tail& tail) {
-    const StoredIndex& index = tail.index();
-    Leaves& leaves = tail.editLeaves();
+  /// The edits of `window` that `changes` accepts and that are not sealed yet.
+  template <class Changes>
+  [[gnu::always_inline]] Chosen choose(std::span<Pending> window, Changes changes) {
+    std::size_t count = 0;
     for (Pending& pending : window) {
-      const Edit& edit = pending.edit;
-      const Edit::History* history = index.isHistory() ? &edit.histories[index.slot] : nullptr;
-      pending.applies = (history != nullptr ? !history->range.empty() || history->removes
-                                            : edit.current != Edit::Current::kKept) &&
-                        !isSealed(edit.key, pending.sequence);
-      if (!pending.applies) continue;
-      pending.edge = tail.edgeOf(edit.key, placeOf(pending, index));
-      pending.leaf = leaves.leafAt(pending.edge);
-      if (pending.leaf != nullptr) tail.prefetchKeys(*pending.leaf);
+      chosen_[count] = &pending;
+      count += changes(pending.edit) && !isSealed(pending.edit.key, pending.sequence) ? 1 : 0;
     }
-    if (tail.isLarge() && window.size() > 1) prefetchSlots(window, leaves);
+    return {chosen_.data(), count};
+  }
 
+  /// Starts to load the slots of edits whose leaves have been found.
+  [[gnu::noinline]] static void prefetchSlots(Chosen chosen, const Tail& tail) {
+    const bool isHistory = tail.index().isHistory();
+    const auto forEach = [&](auto visit) __attribute__((always_inline)) {
+      for (Pending* pending : chosen) {
+        if (pending->leaf != nullptr) visit(*pending, *pending->leaf);
+      }
+    };
+    forEach([&](Pending& /*pending*/, const RowBuffer& leaf) { tail.prefetchKeys(leaf); });
+    forEach([&](Pending& /*pending*/, const RowBuffer& leaf) {
+      if (leaf.hasOneKey()) return leaf.prefetchRows(leaf.size(), leaf.size() + 1);
+      if (isHistory) leaf.prefetchKeys(leaf.size() * kWordBytes);
+      if (leaf.keys().numberBytes == 0) leaf.prefetchStrings();
+    });
+    forEach([&](Pending& pending, const RowBuffer& leaf) {
+      if (leaf.hasOneKey()) return;
+      const auto [row, isEqual] = leaf.find(pending.edit.key);
+      leaf.prefetchRows(row, (isEqual && !isHistory ? row : leaf.size()) + 1);
+      pending.guess = row;
+    });
+  }
+
+  [[gnu::noinline]] void applyCurrent(std::span<Pending> window, Tail& tail) {
+    const Chosen chosen =
+        choose(window, [](const Edit& edit) { return edit.current != Edit::Current::kKept; });
+    Leaves& leaves = tail.editLeaves();
+
+    for (Pending* pending : chosen) pending->leaf = leaves.leafAt({pending->edit.key});
+    if (tail.isLarge() && chosen.size() > 1) {
+      prefetchSlots(chosen, tail);
+    } else if (chosen.size() > 1) {
+      // These searches do not wait for each other, as they would between the writes.
+      for (Pending* pending : chosen)
+        pending->guess =
+            pending->leaf != nullptr ? pending->leaf->find(pending->edit.key).first : 0;
+    } else if (!chosen.empty() && chosen[0]->leaf != nullptr) {
+      tail.prefetchSearch(*chosen[0]->leaf, chosen[0]->edit.key);
+    }
+
+    std::vector<KeySpan>& urgent = urgentKeys(tail.index());
     const std::uint64_t version = leaves.version();
-    for (const Pending& pending : window) {
-      if (!pending.applies) continue;
-      if (index.isHistory() && !prepareHistory(pending, tail)) continue;
+    for (Pending* pending : chosen) {
+      const Edge edge{pending->edit.key};
       const Leaves::Slot slot = leaves.find(
-          leaves.version() == version ? pending.leaf : leaves.leafAt(pending.edge), pending.edge);
-      if (index.isHistory()) {
-        tail.put(slot, pending.edge, row_, urgentKeys(index));
-      } else if (pending.edit.current == Edit::Current::kSet) {
-        setRow(pending, index, pending.edit.rank);
-        tail.put(slot, pending.edge, row_, urgentKeys(index));
+          leaves.version() == version ? pending->leaf : leaves.leafAt(edge), edge, pending->guess);
+      if (pending->edit.current == Edit::Current::kSet) {
+        pending->row.setPlace({.sequence = pending->sequence}, pending->edit.rank);
+        tail.put(slot, edge, pending->row, urgent);
       } else {
         // In a mirror with versions, the tail's erased keys tell which records may be late.
-        erase(slot, pending.edge, tail, tail.mayHavePages() || table_->versioned != nullptr);
+        erase(slot, edge, tail, tail.mayHavePages() || table_->versioned != nullptr);
       }
     }
   }
 
-  static PlaceView placeOf(const Pending& pending, const StoredIndex& index) {
-    PlaceView place =
-        index.isHistory() ? placeBefore(pending.edit.histories[index.slot].range) : PlaceView();
-    place.sequence = pending.sequence;
-    return place;
-  }
-
-  static void prefetchSlots(std::span<const Pending> window, const Leaves& leaves) {
-    for (const Pending& pending : window) {
-      if (!pending.applies || pending.leaf == nullptr) continue;
-      const RowBuffer& leaf = *pending.leaf;
-      if (leaf.hasOneKey()) {
-        leaf.prefetchRows(leaf.size() - 1, leaf.size() + 1);
-      } else if (leaf.keys().numberBytes == 0) {
-        leaf.prefetchStrings(4096);
-      } else {
-        const Leaves::Slot slot = leaves.find(pending.leaf, {pending.edge.key});
-        leaf.prefetchRows(slot.row, (slot.equal ? slot.row : leaf.size()) + 1);
-      }
-    }
-  }
-
-  /// Makes an edit's removal from a history. Returns whether `row_` is still to be put there.
-  bool prepareHistory(const Pending& pending, Tail& tail) {
+  [[gnu::noinline]] void applyHistories(std::span<Pending> window, Tail& tail) {
     const StoredIndex& index = tail.index();
-    const Edit::History& history = pending.edit.histories[index.slot];
-    if (history.removes) [[unlikely]] {
-      RemovedSpan span{std::string(pending.edit.key), {history.removedFrom, {}}};
-      if (history.removedTo) span.places.to = *history.removedTo;
-      tail.remove(std::move(span));
+    const Chosen chosen = choose(window, [&](const Edit& edit) {
+      return !edit.histories[index.slot].range.empty() || edit.histories[index.slot].removes;
+    });
+    Leaves& leaves = tail.editLeaves();
+
+    for (Pending* pending : chosen) {
+      const Edit::History& history = pending->edit.histories[index.slot];
+      PlaceView place = placeBefore(history.range);
+      place.sequence = pending->sequence;
+      pending->row.setPlace(place, history.lastCell);
+      pending->leaf = leaves.leafAt(tail.edgeOf(pending->edit.key, place));
     }
-    if (history.range.empty()) return false;
-    setRow(pending, index, history.lastCell);
-    if (!index.replacement.hasIds()) return true;
-    tail.put(pending.edit.key, row_, urgentKeys(index));
-    return false;
+    if (tail.isLarge() && chosen.size() > 1) prefetchSlots(chosen, tail);
+
+    std::vector<KeySpan>& urgent = urgentKeys(index);
+    const std::uint64_t version = leaves.version();
+    for (const Pending* pending : chosen) {
+      const Edit::History& history = pending->edit.histories[index.slot];
+      if (history.removes) [[unlikely]]
+        remove(pending->edit.key, history, tail);
+      if (history.range.empty()) continue;
+      if (index.replacement.hasIds()) tail.replaceById(pending->edit.key, pending->row);
+      const Edge edge = tail.edgeOf(pending->edit.key, pending->row.place());
+      tail.put(leaves.find(leaves.version() == version ? pending->leaf : leaves.leafAt(edge), edge),
+               edge, pending->row, urgent);
+    }
   }
 
-  [[gnu::always_inline]] void setRow(const Pending& pending, const StoredIndex& index,
-                                     std::string_view lastCell) {
-    const RowKinds kinds = table_->point().kinds;
-    const Edit& edit = pending.edit;
-    if (!edit.hasValue ||
-        !row_.setValue(kinds.subspan(kFirstValueColumn, kinds.size() - kFirstValueColumn - 1),
-                       edit.value)) {
-      isWhole_ &= !edit.hasValue;
-      row_.clear();
-    }
-    row_.setPlace(placeOf(pending, index));
-    row_.set(kinds.size() - 1, lastCell);
+  [[gnu::noinline]] static void remove(std::string_view key, const Edit::History& history,
+                                       Tail& tail) {
+    RemovedSpan span{std::string(key), {history.removedFrom, {}}};
+    if (history.removedTo) span.places.to = *history.removedTo;
+    tail.remove(std::move(span));
   }
 
   /// Erases a key of the point index or of a secondary one. A row stands for that if `isMarked`.
-  void erase(const Leaves::Slot& slot, const Edge& edge, Tail& tail, bool isMarked) {
-    if (slot.equal == kErased) return;
+  [[gnu::noinline]] void erase(const Leaves::Slot& slot, const Edge& edge, Tail& tail,
+                               bool isMarked) {
+    if (slot.holds(kErased)) return;
     if (isMarked) {
-      row_.clear();
-      tail.put(slot, edge, row_, urgentKeys(tail.index()));
-    } else if (slot.equal) {
+      tail.put(slot, edge, erasedRow_, urgentKeys(tail.index()));
+    } else if (slot.isEqual) {
       tail.editLeaves().erase(slot, edge);
     }
   }
@@ -222,22 +255,25 @@ class TailWriter {
         const Edge edge{entry_};
         const Leaves::Slot slot = tail.editLeaves().find(edge);
         if (indexed == &move.from) {
-          erase(slot, edge, tail, tail.mayHavePages() && slot.equal != SecondaryEntry::kNew);
+          erase(slot, edge, tail, tail.mayHavePages() && !slot.holds(SecondaryEntry::kNew));
           continue;
         }
-        row_.setPlace(
-            {.sequence = slot.equal ? SecondaryEntry::kMayBeSealed : SecondaryEntry::kNew});
-        row_.set(kFirstValueColumn, indexedBytes);
-        tail.put(slot, edge, row_, urgentKeys(tail.index()));
+        entryRow_.setPlace(
+            {.sequence = slot.isEqual ? SecondaryEntry::kMayBeSealed : SecondaryEntry::kNew});
+        entryRow_.setValue(indexedBytes);
+        tail.put(slot, edge, entryRow_, urgentKeys(tail.index()));
       }
     }
   }
 
   const TableFormat* table_;
+  RowKinds valueKinds_;
   const SealedSpans* sealed_ = nullptr;  ///< of the tail that is being written
   bool isWhole_ = true;                  ///< whether the entry has shown no damage
   std::vector<Pending> window_;
-  RowCells row_;
+  std::array<Pending*, kWindow> chosen_{};
+  RowCells erasedRow_{valueKinds_.size()};
+  RowCells entryRow_;
   std::string entry_;
   std::vector<std::vector<KeySpan>> urgent_;  ///< by tail
 };

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
 #include <absl/status/statusor.h>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
@@ -27,6 +27,7 @@ class EntryBlock {
   absl::StatusOr<std::size_t> fill(const RecordCodec<K, V>& codec, const Run& run, std::size_t from,
                                    DecodedRows* decoded = nullptr) {
     std::size_t count = std::min(run.keys == nullptr ? kCapacity : mostKeys(), run.size() - from);
+    if (entries_.size() < count) entries_.resize(count);
     if (run.keys == nullptr) {
       if (from == 0) RANGELINE_DETAIL_TRY(readKey(codec, run.key, count));
     } else if (!readRows(*codec.key, *run.keys, run, from, count, entries_[0].key, kStride)) {
@@ -65,12 +66,12 @@ class EntryBlock {
   /// Gives the first `count` entries one key.
   absl::Status readKey(const RecordCodec<K, V>& codec, std::string_view key, std::size_t count) {
     RANGELINE_DETAIL_TRY(codec.key->read(key, entries_[0].key));
-    for (std::size_t n = 1; n < std::min(count, kCapacity); ++n) entries_[n].key = entries_[0].key;
+    for (std::size_t n = 1; n < count; ++n) entries_[n].key = entries_[0].key;
     return absl::OkStatus();
   }
 
   std::size_t blocks_ = 0;
-  std::array<Entry<K, V>, kCapacity> entries_{};
+  absl::InlinedVector<Entry<K, V>, kCapacity> entries_;  ///< as many as have been needed
 };
 
 }  // namespace rangeline::detail

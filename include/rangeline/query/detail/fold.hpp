@@ -64,6 +64,15 @@ class Fold final : public Aggregation {
     return plan_.grouping.buckets || measure_ || std::ranges::any_of(plan_.totals, isNeverStored);
   }
 
+  std::uint64_t columnsRead() const override {
+    std::uint64_t columns = plan_.grouping.buckets ? 1U << kHeadColumn : 0;
+    for (const NumericInput& input : plan_.inputs)
+      columns |= input.isComputed ? ~std::uint64_t{0}
+                                  : std::uint64_t{1} << std::min<std::size_t>(
+                                        kFirstValueColumn + input.column, 63);
+    return columns;
+  }
+
   bool isUngrouped() const override { return !plan_.grouping.byKey && !plan_.grouping.buckets; }
 
   std::string encode() override {
@@ -184,7 +193,8 @@ class Fold final : public Aggregation {
     }
     unpackCells(*column, block.begin, block.size(), numbers.cells.data());
     // Reals that are packed as decimals are never NaN.
-    if (input.kind == ColumnKind::kReal && (column->decimals == 0 || column->hasExceptions())) {
+    if (input.kind == ColumnKind::kReal && (column->decimals == 0 || column->hasExceptions()) &&
+        hasNaN({numbers.cells.data(), block.size()})) {
       constexpr double kInfinity = std::numeric_limits<double>::infinity();
       numbers.rows &= maskBetween(input.kind, numbers.cells, block.size(),
                                   std::bit_cast<std::uint64_t>(-kInfinity),

@@ -25,16 +25,21 @@ template <class T, class Encode>
 absl::Status narrowEnd(ByteRange& range, End end, const Bound<T>& bound, const Encode& encode) {
   const std::optional<Fit<T>>& limit = Access::internals(bound);
   if (!limit) return absl::OkStatus();
-  std::string bytes;
+  // Most ends are still open, and their bytes are then written in place.
+  const bool isOpen = end == End::kLower ? range.from.empty() : !range.to;
+  std::string other;
+  std::string& bytes = !isOpen ? other : end == End::kLower ? range.from : range.to.emplace();
   absl::Status status = encode(limit->value, bytes, limit->parts);
   if (status.ok()) status = checkKeySize(bytes.size());
   if (!status.ok()) return annotate(status, end == End::kLower ? "lower bound" : "upper bound");
 
-  const bool excluded = excludesLimit(bound, end);
-  if (end == End::kLower) {
-    excluded ? range.startAfter(std::move(bytes)) : range.startAt(std::move(bytes));
-  } else {
-    excluded ? range.endBefore(std::move(bytes)) : range.endAt(std::move(bytes));
+  const bool passesLimit = excludesLimit(bound, end) == (end == End::kLower);
+  if (passesLimit && !skipExtensions(bytes)) [[unlikely]] {
+    // Nothing lies above the limit.
+    if (end == End::kLower) range.endBefore("");
+    if (end == End::kUpper && isOpen) range.to.reset();
+  } else if (!isOpen) {
+    end == End::kLower ? range.startAt(std::move(other)) : range.endBefore(std::move(other));
   }
   return absl::OkStatus();
 }
