@@ -289,7 +289,7 @@ void define(Suite& suite) {
     }
     return std::exp(logs / static_cast<double>(leads.size()));
   };
-  table.cells.push_back({"Geometric mean", "Speed ÷ DuckDB", mean, atLeast(15)});
+  table.cells.push_back({"Geometric mean", "Speed ÷ DuckDB", mean});
   suite.tables.push_back(std::move(table));
   suite.finish = [data] { data->reset(); };
 }

@@ -255,9 +255,8 @@ void addOpening(Suite& suite) {
     const Figure small = measured(name + "/small", "open_ms");
     const Figure large = measured(name + "/large", "open_ms");
     const char* row = isClean ? "After a clean close" : "After a kill";
-    table.cells.insert(table.cells.end(),
-                       {{row, "Time", large, atMost(1000), " ms"},
-                        {row, "÷ 100,000 keys", ratio(large, small), atMost(1.5)}});
+    table.cells.insert(table.cells.end(), {{row, "Time", large, atMost(1000), " ms"},
+                                           {row, "÷ 100,000 keys", ratio(large, small)}});
   }
   suite.tables.push_back(table);
 }

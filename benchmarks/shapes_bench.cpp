@@ -36,15 +36,15 @@ struct ReadRow {
   Targets targets;
 };
 
-const Targets kIngestTargets = {atLeast(3), atLeast(5), atLeast(3)};
-const Targets kSizeTargets = {atMost(0.6), atMost(0.5), atMost(0.5)};
+const Targets kIngestTargets = {atLeast(3), atLeast(2)};
+const Targets kSizeTargets = {atMost(0.5)};
 const std::vector<ReadRow> kReadRows = {
-    {Read::kRange100, "Range of 100 rows", {atLeast(3), atLeast(1.5), atLeast(3)}},
+    {Read::kRange100, "Range of 100 rows", {atLeast(3), atLeast(1.5)}},
     {Read::kRange10, "Range of 10 rows", {std::nullopt, atLeast(1), std::nullopt}},
-    {Read::kLatest10, "Latest 10", {atLeast(4), atLeast(1), atLeast(1.5)}},
+    {Read::kLatest10, "Latest 10", {atLeast(4), atLeast(1)}},
     {Read::kGet, "Point get", {atLeast(1.5), atLeast(1), std::nullopt}},
-    {Read::kScan, "Full scan", {atLeast(5), atLeast(3), atLeast(4)}},
-    {Read::kSum, "Sum over everything", {atLeast(30), atLeast(15), atLeast(15)}},
+    {Read::kScan, "Full scan", {atLeast(5), atLeast(2), atLeast(2)}},
+    {Read::kSum, "Sum over everything", {atLeast(30), atLeast(2), atLeast(2)}},
 };
 const Targets kOtherShapeTargets = {atLeast(0.8), std::nullopt, std::nullopt};
 

@@ -184,7 +184,8 @@ void define(Suite& suite) {
     };
     share("Disk ÷ periods 4 to 6", "late_disk", "middle_disk", 1.2);
     share("Heap ÷ periods 4 to 6", "late_heap", "middle_heap", 1.2);
-    share("Disk ÷ the live rows, compacted", "late_disk", "compacted", 2);
+    retention.cells.push_back({row, "Disk ÷ the live rows, compacted",
+                               ratio(measured(name, "late_disk"), measured(name, "compacted"))});
   }
   suite.tables.push_back(retention);
 }

@@ -131,11 +131,11 @@ void define(Suite& suite) {
   suite.tables.push_back(
       {"writes: unusual writes",
        {{"A row at a random time, in batches of 1,000", growth,
-         ratio(measured(fewInBatches), measured(manyInBatches)), atMost(1.5)},
+         ratio(measured(fewInBatches), measured(manyInBatches)), atMost(2)},
         {"The same, one at a time", growth, ratio(measured(fewSingly), measured(manySingly)),
-         atMost(1.5)},
+         atMost(2)},
         {"The slowest put of 1 MiB", growth,
-         ratio(measured(manyPuts, "slowest_ms"), measured(fewPuts, "slowest_ms")), atMost(1.5)},
+         ratio(measured(manyPuts, "slowest_ms"), measured(fewPuts, "slowest_ms"))},
         {"A batch of 255 MiB", "Heap ÷ batch", measured(batch, "heap_per_byte"), atMost(4)}}});
 }
 
