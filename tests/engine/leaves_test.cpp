@@ -30,7 +30,7 @@ StoredIndex indexOf(Merging merging, std::size_t pageRows) {
 
 Rows read(const Tail& tail, const Span& span) {
   Rows rows;
-  TailRuns runs(tail);
+  TailRuns runs(tail, 10);
   runs.start(span);
   for (runs.refill(); !runs.run().empty(); runs.refill())
     appendRows(runs.run().take(runs.run().size()), rows);
@@ -91,9 +91,9 @@ void change(Pair& pair, Dice& dice) {
     taken.check();
   } else if (kind < 40) {
     const Leaves::Slot slot = tail.editLeaves().find(where.edge());
-    REQUIRE(slot.equal.has_value() == (held != model.end()));
+    REQUIRE(slot.isEqual == (held != model.end()));
     if (!isLive) return;
-    REQUIRE(slot.equal == held->second.sequence);
+    REQUIRE(slot.holds(held->second.sequence));
     tail.editLeaves().erase(slot, where.edge());
     model.erase(held);
   } else if (kind < 60 && !isHistory) {

@@ -242,15 +242,18 @@ struct Sample {
     const std::vector<std::string> choices = {"", "\0"s, "a", "a\0\xff"s, std::string(130, 'x')};
     const StoredIndex index = indexOf(layouts);
     RowBuffer buffer;
-    RowCells cells(index.kinds.size());
+    RowCells cells(layouts.valueKinds(layouts.current()).size());
     for (std::size_t row = 0; row < rows; ++row) {
       cells.setPlace({10 + row, "rest", row + 1});
-      cells.set(kFirstValueColumn, static_cast<std::uint64_t>(numberAt(row)));
-      cells.set(kFirstValueColumn + 1, texts.emplace_back(choices[row * 3 % choices.size()]));
+      std::string value;
+      appendVarint(value, zigzag(numberAt(row)));
+      appendSized(value, texts.emplace_back(choices[row * 3 % choices.size()]));
+      REQUIRE(cells.setValue(layouts.valueKinds(layouts.current()), value));
       buffer.insert(index.kinds, row, keys[row], cells, rows);
     }
-    RowBuffer::Room room{Columns(index.kinds.size()), {}};
-    const Run run = rows > 0 ? buffer.rows(index.kinds, room) : Run{"k", room.columns.data()};
+    RowBuffer::Room room;
+    const Columns empty(index.kinds.size());
+    const Run run = rows > 0 ? buffer.rows(index.kinds, room) : Run{"k", empty.data()};
     const Fence low = earlier.empty() ? Fence({5, "", 1}) : std::nullopt;
     bytes = PageEncoder().encode(index, "k", low, run);
     if (form == Form::kPage) return;

@@ -41,12 +41,11 @@ struct Row {
 using Model = std::map<Where, Row>;
 using Rows = std::vector<std::pair<Where, Row>>;
 
-/// They point into `row`.
+/// They point into `row`, whose text is their last cell.
 inline RowCells cellsOf(const Where& where, const Row& row) {
-  RowCells cells(kKinds.size());
-  cells.setPlace({where.head, {}, row.sequence});
-  cells.set(kFirstValueColumn, row.number);
-  cells.set(kFirstValueColumn + 1, row.text);
+  RowCells cells(1);
+  cells.setPlace({where.head, {}, row.sequence}, row.text);
+  cells.setValue(row.number);
   return cells;
 }
 

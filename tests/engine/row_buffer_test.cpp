@@ -39,7 +39,7 @@ struct Pair {
     if (isNew) {
       buffer.insert(kKinds, number, where.key, cellsOf(where, row), 200);
     } else {
-      buffer.overwrite(kKinds, number, cellsOf(where, row));
+      buffer.overwrite(kKinds, number, where.key, cellsOf(where, row));
     }
   }
 
@@ -120,6 +120,16 @@ TEST_CASE("a buffer spends nothing on one key, on columns of zeros or on strings
   for (int n = 0; n < 1000; ++n) oneKey.put({"key", 7}, {1, 0, std::string(100, 'x')});
   oneKey.check();
   CHECK(oneKey.buffer.heapBytes() < 2000);
+}
+
+TEST_CASE("a buffer that has held many small rows takes little more than a few large ones need") {
+  Pair pair;
+  for (std::uint64_t n = 1; n <= 200; ++n) pair.put({"key", n}, {1, n, ""});
+  pair.buffer.clear();
+  pair.model.clear();
+  for (std::uint64_t n = 1; n <= 2; ++n) pair.put({"key", n}, {1, n, std::string(100'000, 'x')});
+  pair.check();
+  CHECK(pair.buffer.memoryBytes() < 600'000);
 }
 
 }  // namespace

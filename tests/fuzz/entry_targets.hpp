@@ -203,7 +203,7 @@ inline bool replayEntry(std::string_view bytes) {
   if (!writer.apply(*entry, state.edit()).ok()) return false;
   for (const detail::Tail& tail : state->tails) {
     const detail::Span all;
-    detail::TailRuns runs(tail);
+    detail::TailRuns runs(tail, detail::kUnlimited);
     runs.start(all);
     std::size_t rows = 0;
     for (runs.refill(); !runs.run().empty(); runs.refill()) {

@@ -92,7 +92,7 @@ class Subject {
   void setCurrentOf(const std::string& keyBytes, std::uint64_t sequence, const Tick& tick) const {
     std::string value;
     REQUIRE_OK(ValueCodec<Tick>::encode(tick, value));
-    detail::RowCells row(table_.point().kinds.size());
+    detail::RowCells row(table_.layouts.valueKinds(0).size());
     row.setPlace({.sequence = sequence});
     REQUIRE(row.setValue(table_.layouts.valueKinds(0), value));
     setRow(kPointPart, 0, keyBytes, &row);
@@ -104,9 +104,9 @@ class Subject {
                 std::optional<std::uint64_t> indexedBytes) const {
     std::string both;
     detail::SecondaryEntry{encoded(name), encoded(key)}.encode(both);
-    detail::RowCells row(detail::SecondaryEntry::kKinds.size());
+    detail::RowCells row(1);
     row.setPlace({.sequence = detail::SecondaryEntry::kMayBeSealed});
-    row.set(kFirstValueColumn, indexedBytes.value_or(0));
+    row.setValue(indexedBytes.value_or(0));
     setRow(kByNamePart, 0, both, indexedBytes ? &row : nullptr);
   }
 
@@ -247,7 +247,7 @@ TEST_CASE("verify names a fault in a chain of pages") {
     CHECK_NAMES(subject, where + "the chain of pages");
   }
   SUBCASE("a key that is in two pages") {
-    detail::RowCells row(subject.indexIn(kByTimePart).kinds.size());
+    detail::RowCells row(subject.indexIn(kByTimePart).layouts->defaults().size());
     row.setPlace({.sequence = 1});
     subject.setRow(kByTimePart, 3, encoded("a"), &row);
     CHECK_NAMES(subject, where + "the chain of pages");

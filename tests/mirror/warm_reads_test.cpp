@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "mirror/ticks.hpp"
+#include "support/counting_store.hpp"
 
 namespace rangeline::testing::warm_reads_test {
 namespace {
@@ -46,7 +48,7 @@ TEST_CASE("a walk sees the keys that sealing adds and removes, and a snapshot do
   CHECK(lastRows(before) == "B@4 D@4 F@4");
 }
 
-TEST_CASE("the newest rows need only the last page, and late rows keep their place") {
+TEST_CASE("late rows keep their place on a second read") {
   const Ticks ticks = openWarm();
   putAt(ticks, "A", {10, 20, 30, 40, 50, 40, 35});
   const TickQuery newest = everyRow().withDescendingRange();
@@ -54,9 +56,45 @@ TEST_CASE("the newest rows need only the last page, and late rows keep their pla
     CHECK(rowsOf(ticks.query(newest)) == "A@50 A@40 A@40 A@35 A@30 A@20 A@10");
     CHECK(rowsOf(ticks.query(everyKey().over(kByTime, 40, 50))) == "A@40 A@40 A@50");
   }
-  Cursor<std::string, Tick> last = ticks.query(newest.withLimit(1));
-  CHECK(valueOf(last.toVector()).at(0).value.time == 50);
-  CHECK(last.stats().chunksRead <= 1);
+}
+
+TEST_CASE("the newest rows need no page on a second read") {
+  const Ticks ticks = openWarm();
+  putAt(ticks, "B", {10, 20, 30, 40, 50, 60});
+  const TickQuery ofB = TickQuery::withKey("B").over(kByTime).withDescendingRange().withLimit(1);
+  CHECK(rowsOf(ticks.query(ofB)) == "B@60");
+  Cursor<std::string, Tick> last = ticks.query(ofB);
+  CHECK(valueOf(last.toVector()).at(0).value.time == 60);
+  CHECK(last.stats().chunksRead == 0);
+}
+
+TEST_CASE("a read down through several leaves of one key stops above its sealed rows") {
+  const Ticks ticks = valueOf(Ticks::open(InMemoryStore::create(), "ticks", kByTime));
+  putAt(ticks, "A", {1, 2, 3});
+  REQUIRE_OK(ticks.compact());
+  for (std::int64_t n = 0; n < 600; ++n) putAt(ticks, "A", {100 + n * 371 % 600});
+  for (int pass = 0; pass < 3; ++pass) {
+    const TickQuery down = TickQuery::withKey("A").over(kByTime, 50, 1000).withDescendingRange();
+    CHECK(valueOf(ticks.query(down).toVector()).size() == 600);
+  }
+  CHECK(valueOf(ticks.query(everyRow().withDescendingRange()).toVector()).size() == 603);
+}
+
+TEST_CASE("a snapshot that sealing has passed reads few pages for a get") {
+  const auto store = std::make_shared<CountingStore>();
+  const auto open = [&] { return valueOf(Mirror<int, Tick>::open(store, "ticks")); };
+  {
+    const auto filled = open();
+    for (int key = 0; key < 5000; ++key) putAt(filled, key, {key});
+    REQUIRE_OK(filled.compact());
+  }
+  const auto ticks = open();
+  const auto before = ticks.snapshot();
+  putAt(ticks, 4999, {0});
+  REQUIRE_OK(ticks.compact());
+  store->take();
+  CHECK(valueOf(before.get(0)).has_value());
+  CHECK(store->take().moves <= 2);
 }
 
 TEST_CASE("a sum of reals is the same, to the last bit, on a first read and a second") {

@@ -26,7 +26,7 @@ struct MirrorMetrics {
   std::uint64_t rowsDroppedAsLate = 0;  ///< rows that came too late for every window of a fold
   std::uint64_t tailBytes = 0;          ///< the memory of the rows not yet sealed
   std::uint64_t cacheBytes = 0;         ///< the memory of the cache
-  std::uint64_t cacheHits = 0;          ///< chunks and current values that were found in the cache
+  std::uint64_t cacheHits = 0;          ///< pages that were found in the cache
   std::uint64_t cacheMisses = 0;        ///< those that were read from the store instead
   std::uint64_t sealSteps = 0;          ///< the steps that moved unsealed rows into the indexes
   absl::Duration sealTime = {};         ///< the time that those steps took, with their writes
@@ -56,8 +56,8 @@ struct MirrorMetrics {
     add("rows_dropped_as_late_total", "Rows too late for any window.", &M::rowsDroppedAsLate);
     add("tail_bytes", "Memory of the rows not yet sealed.", &M::tailBytes);
     add("cache_bytes", "Memory of the cache.", &M::cacheBytes);
-    add("cache_hits_total", "Chunks and current values found in the cache.", &M::cacheHits);
-    add("cache_misses_total", "Chunks and current values read from the store.", &M::cacheMisses);
+    add("cache_hits_total", "Pages found in the cache.", &M::cacheHits);
+    add("cache_misses_total", "Pages read from the store.", &M::cacheMisses);
     add("seal_steps_total", "Steps of sealing.", &M::sealSteps);
     add("seal_seconds_total", "Time spent sealing.", &M::sealTime);
     add("write_stall_seconds_total", "Time spent writing to the store.", &M::writeStallTime);

@@ -73,7 +73,7 @@ class [[nodiscard]] AsOfCursor {
   /// The position of the left mirror's state that the cursor reads.
   Position position() const { return left_.source() ? left_.source()->position() : Position(); }
 
-  /// The work done so far. It counts the rows of the left mirror, and the chunks of both.
+  /// The work done so far. It counts the rows of the left mirror, and the pages of both.
   CursorStats stats() const {
     CursorStats both = left_.stats<CursorStats>(unread_);
     if (matcher_) both.chunksRead += matcher_->chunksRead();

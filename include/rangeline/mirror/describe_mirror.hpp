@@ -47,7 +47,7 @@ inline absl::StatusOr<std::vector<std::string>> listMirrors(
 }
 
 /// Describes one moment of a mirror without its C++ types, or is `NotFound`. It writes nothing, and
-/// the mirror may be open. It replays the journal and visits every key and chunk.
+/// the mirror may be open. It replays the journal and visits every key and page.
 inline absl::StatusOr<MirrorDescription> describeMirror(const std::shared_ptr<Store>& store,
                                                         const std::string& name) {
   const auto describe = [&]() -> absl::StatusOr<MirrorDescription> {

@@ -223,7 +223,7 @@ class Mirror : public Reader<K, V> {
   }
 
   /// Reads all that the store holds of the mirror at one moment, past the mirror's cache, and
-  /// checks the journal, chunks, stored totals and indexes against each other. `DataLoss` names the
+  /// checks the journal, pages, stored totals and indexes against each other. `DataLoss` names the
   /// first fault. It changes nothing, and reads and writes go on. It calls the codecs and the
   /// sources of secondary indexes, perhaps while a writer does.
   absl::Status verify(const ProgressCallback& onProgress = {}) const {
@@ -231,7 +231,7 @@ class Mirror : public Reader<K, V> {
     return detail::verify(table(), coder, onProgress);
   }
 
-  /// Measures the mirror. The counts are exact, so it visits every key and chunk.
+  /// Measures the mirror. The counts are exact, so it visits every key and page.
   absl::StatusOr<MirrorStats> stats() const {
     RANGELINE_DETAIL_ASSIGN(MirrorStats measured, detail::measureMirror(*table().reader().view()));
     measured.skippedRecords = metrics().recordsSkipped;

@@ -5,15 +5,15 @@
 
 namespace rangeline {
 
-/// A mirror's memory and chunk size. Pass one to `Mirror::open`. They may differ from one opening
+/// A mirror's memory and page size. Pass one to `Mirror::open`. They may differ from one opening
 /// to the next.
 struct MirrorOptions {
   /// The memory that this mirror's tail and cache may take. The batch in flight, what cursors pin
   /// and the store's own memory come on top. A `MemoryBudget` may leave it less.
   std::size_t memoryBytes = std::size_t{256} << 20;
 
-  /// The rows in a full chunk of a range index, from 2 to 4,096. Larger chunks scan faster and
-  /// smaller ones take late rows faster.
+  /// The rows in a full page of one key's history, from 2 to 4,096. Larger pages scan faster and
+  /// smaller ones take late rows faster. A page of several keys has as many, but at most 128.
   std::size_t chunkRows = 128;
 };
 

@@ -68,7 +68,7 @@ class Reader {
   ///
   /// `source` is a member pointer or a callable that gives a number, or an optional one; leave it
   /// out when the value is itself the number. A member pointer is the fast form: it decodes no
-  /// value, and whole chunks answer from their stored totals. `OutOfRange` if an integer sum does
+  /// value, and whole pages answer from their stored totals. `OutOfRange` if an integer sum does
   /// not fit 64 bits.
   ///
   /// In its place may stand one of the `stats`, which gives an optional number, or `columns`, which

@@ -22,7 +22,7 @@ namespace rangeline {
 
 /// A test of the fields of a `V`, for `RangeQuery::where`; see `field`. An immutable value.
 ///
-/// Unlike a lambda it prints, decodes no row that fails, skips chunks by their stored minimum and
+/// Unlike a lambda it prints, decodes no row that fails, skips pages by their stored minimum and
 /// maximum, and travels to replicas in other processes.
 template <class V>
 class [[nodiscard]] FieldFilter {

@@ -102,7 +102,7 @@ class ConditionMasks {
       unpackCells(*columns, block.begin, block.size(), cells_.data());
       return maskBetween(step.kinds.front(), cells_, block.size(), step.low, step.high);
     }
-    // A chunk holds a repeated string once, so most rows have the word of an earlier one.
+    // A page holds a repeated string once, so most rows have the word of an earlier one.
     std::array<std::optional<std::pair<std::uint64_t, bool>>, 16> known;
     RowMask found;
     wanted.forEach(0, block.size(), [&](std::size_t n) {

@@ -86,6 +86,7 @@ class Merger {
     return size == 1 || leads(size - 1) ? size : partitionPoint<std::size_t>(1, size - 1, leads);
   }
 
+  /// The leading side's stretch goes as it lies if it is long, or if the other side's next is.
   [[gnu::noinline]] Run takeFromBoth(Run& sealed, Run& newer, bool hasErased) {
     const int order = sealed.empty() ? 1 : compare(sealed, 0, newer, 0);
     if (order < 0) {

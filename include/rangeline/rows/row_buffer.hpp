@@ -81,10 +81,13 @@ class RowBuffer {
   Notes& editNotes() { return edit().notes; }
   bool hasOneKey() const { return block_->keys == Keys::kOne; }
 
-  /// Whether one key has all its rows, and they all have heads below `head`.
-  [[gnu::always_inline]] bool endsBefore(std::string_view key, std::uint64_t head) const {
-    return hasOneKey() && holds(kHeadColumn) && firstColumn()[size() - 1] < head &&
-           compareBytes(oneKey(), key) == 0;
+  /// Whether one key has all its rows, and their heads or sequence numbers alone show that they
+  /// lie before `place`.
+  [[gnu::always_inline]] bool endsBefore(std::string_view key, PlaceView place) const {
+    if (!hasOneKey() || !holds(kHeadColumn) || compareBytes(oneKey(), key) != 0) return false;
+    const std::uint64_t* const head = firstColumn() + size() - 1;
+    if (*head != place.head) return *head < place.head;
+    return !holds(kRestColumn) && holds(kSequenceColumn) && head[block_->capacity] < place.sequence;
   }
 
   /// What a reader has learnt for the others; see `TailRuns::sealedBelow`. A new buffer has 0.
@@ -251,7 +254,8 @@ class RowBuffer {
     Keys keys = Keys::kOne;
     std::size_t keyBytes = 0;   ///< the size of the one key, or of each number
     const char* key = nullptr;  ///< the one key
-        /// A bit for each of the first 64 columns that is 0 or empty throughout.
+
+    /// A bit for each of the first 64 columns that is 0 or empty throughout.
     std::uint64_t zeroColumns = 0;
     KeyBytes number{};  ///< holds the one key if `key` is null
 
@@ -420,8 +424,11 @@ class RowBuffer {
     Room room;
     const Run run = old.rows(kinds, room);
     const std::size_t live = heapBytesOf(kinds, run, shape);
-    allocate(kinds, shape, capacity, moreBytes + std::max(live + live / 4, live * capacity / rows));
-    copy(kinds, run);
+    allocate(kinds, shape, capacity,
+             moreBytes + std::clamp(live * capacity / rows, live + live / 4, 4 * live));
+    const bool isAlike = shape.keys == old.block_->keys && live == old.heapBytes() &&
+                         shape.zeroColumns == old.block_->zeroColumns;
+    isAlike ? copyAlike(old) : copy(kinds, run);
     block_->notes = old.notes();
     if (hasOneKey())
       hint().store(old.hint().load(std::memory_order_relaxed), std::memory_order_relaxed);
@@ -485,6 +492,18 @@ class RowBuffer {
       out += block_->capacity;
     }
     block_->size += static_cast<std::uint32_t>(run.size());
+  }
+
+  /// Takes the rows and the heap of a buffer that holds the same columns.
+  void copyAlike(const RowBuffer& other) {
+    const std::uint64_t* from = other.cells();
+    forEachColumn([&](std::uint64_t* column) {
+      std::memcpy(column, std::exchange(from, from + other.block_->capacity),
+                  other.size() * kWordBytes);
+    });
+    std::memcpy(heap(), other.heap(), other.heapBytes());
+    block_->size = other.block_->size;
+    block_->heapSize = other.block_->heapSize;
   }
 
   void copyKeys(const Run& run, std::uint64_t* out) {

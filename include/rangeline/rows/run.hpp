@@ -133,13 +133,13 @@ inline std::size_t lowerBound(const Column* columns, std::size_t begin, std::siz
   return partitionPoint(begin, end, isRowBefore);
 }
 
-/// The totals of the first `rows` rows of a run, for a reader that only adds them up.
+/// The totals of all the `rows` of a page, for a reader that only adds them up.
 struct RunTotals {
   /// For each of the value's columns, after its length: a `ColumnTotals`, or nothing.
   std::string_view encoded;
   std::size_t rows = 0;
   std::uint64_t firstHead = 0;  ///< the head of the run's first row
-  std::uint64_t lastHead = 0;   ///< the head of the run's last row, totalled or not
+  std::uint64_t lastHead = 0;   ///< the head of the run's last row
 
   /// The encoded totals of one of the value's columns, or nothing if it has none.
   std::string_view of(std::size_t column) const {

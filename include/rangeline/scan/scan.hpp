@@ -46,7 +46,7 @@ enum class Reading : std::uint8_t {
 
 /// The part of a query that needs neither `K` nor `V`.
 struct QueryShape {
-  std::shared_ptr<const IndexIdentity> index;  ///< none for the latest values
+  std::shared_ptr<const IndexIdentity> index;  ///< none for the current values
   ByteRange range;
   Order order;
   Reading reading = Reading::kRange;

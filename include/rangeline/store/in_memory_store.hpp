@@ -13,7 +13,6 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/base/detail/cow.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/memory_snapshot.hpp"
 #include "rangeline/store/store.hpp"
@@ -73,9 +72,8 @@ class InMemoryStore final : public Store {
         entries_.eraseEach(deletes,
                            [&](std::size_t n) -> std::string_view { return writes[n].key; });
       } else {
-        detail::Cow<std::string> value;
-        value.edit() = *std::move(writes[0].value);
-        entries_.edit(writes[0].key, finger_) = std::move(value);
+        entries_.edit(writes[0].key, finger_) = detail::MemoryValue::of(*writes[0].value);
+        writes[0].value.reset();  // A large batch is not held twice.
       }
       writes = writes.subspan(std::max<std::size_t>(1, deletes));
     }

@@ -82,7 +82,7 @@ class StoreSnapshot {
 /// Ordered bytes with atomic batches and snapshots: all that mirrors need of their storage. Every
 /// member may be called from any thread.
 ///
-/// A host may implement it. Mirrors call it once per chunk of rows, not per row. The laws:
+/// A host may implement it. Mirrors call it once per page of rows, not per row. The laws:
 ///  - A snapshot holds every batch acknowledged before it was taken, and never part of a batch.
 ///  - After a crash, the batches that remain are a prefix of those written.
 ///  - Damage is reported as `DataLoss`, never returned as data.

@@ -66,21 +66,23 @@ class CowMap {
     }
   }
 
-  /// The leaf of an earlier edit. It lasts until the map is copied or changed without it.
+  /// The place of an earlier edit. It lasts until the map is copied or changed without it.
   struct Finger {
     void* leaf = nullptr;
+    std::size_t slot = 0;
   };
 
-  /// As `edit`, with no descent if `key` lies among the keys of the finger's leaf.
+  /// As `edit`, with no search if `key` belongs just after the finger's key, in its leaf.
   T& edit(std::string_view key, Finger& finger) {
-    if (auto* leaf = static_cast<Node*>(finger.leaf)) {
-      const auto [below, found] = leaf->keys.locate(key);
-      if (found) return leaf->values[below];
-      if (below > 0 && below < leaf->size() && leaf->size() < kCapacity)
-        return insert(key, *leaf, below);
+    auto* leaf = static_cast<Node*>(finger.leaf);
+    if (const std::size_t next = finger.slot + 1;
+        leaf != nullptr && next < leaf->size() && leaf->size() < kCapacity &&
+        compareBytes(leaf->keys[finger.slot], key) < 0 && compareBytes(key, leaf->keys[next]) < 0) {
+      return insert(key, *leaf, ++finger.slot);
     }
     T& value = edit(key);
-    finger.leaf = const_cast<Node*>(&leafOf(key));
+    leaf = const_cast<Node*>(&leafOf(key));
+    finger = {leaf, static_cast<std::size_t>(&value - &leaf->values[0])};
     return value;
   }
 
@@ -227,7 +229,7 @@ class CowMap {
     while (!node->isLeaf) {
       std::size_t at = childFor(*node, key);
       if (node->children[at]->size() == kCapacity) {
-        splitChild(*node, at);
+        splitChild(*node, at, key);
         if (key > node->keys[at + 1]) ++at;
       }
       if (at == 0 && key < node->keys[0]) node->keys.replace(0, key);
@@ -238,10 +240,13 @@ class CowMap {
     return node->values[at];
   }
 
-  static void splitChild(Node& parent, std::size_t at) {
+  /// Makes room for `key`. If that comes late in a leaf, as ascending keys do, most keys stay.
+  static void splitChild(Node& parent, std::size_t at, std::string_view key) {
+    Node& child = parent.children[at].edit();
+    const std::size_t below = child.isLeaf ? child.keys.locate(key).below : 0;
     Cow<Node> upper;
-    upper.edit().isLeaf = parent.children[at]->isLeaf;
-    parent.children[at].edit().moveTail(kCapacity / 2, upper.edit());
+    upper.edit().isLeaf = child.isLeaf;
+    child.moveTail(below > kMergedSize ? below - 1 : kCapacity / 2, upper.edit());
     parent.insert(at + 1, upper->keys[0]);
     parent.children[at + 1] = std::move(upper);
   }

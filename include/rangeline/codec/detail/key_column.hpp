@@ -45,23 +45,11 @@ struct KeyColumn {
 
   /// The first row in [`begin`, `end`) whose key is not below `bound`, or else `end`.
   std::size_t lowerBound(std::size_t begin, std::size_t end, std::string_view bound) const {
-    if (numberBytes == 0) {
-      const std::uint64_t leading = leadingWord(bound);
-      return search(begin, end,
-                    [&, column = cells](std::size_t row) __attribute__((always_inline)) {
-                      const std::string_view key = column.bytes(row);
-                      const std::uint64_t word = leadingWord(key);
-                      return word != leading ? word < leading : compareBytes(key, bound) < 0;
-                    });
-    }
-    std::uint64_t least = numberOf(bound, numberBytes);
-    if (bound.size() > numberBytes && ++least == 0) return end;
-    if (cells.isWords())
-      return search(begin, end, [&](std::size_t row) {
-        return loadWord(cells.bits + row * kWordBytes) < least;
-      });
-    return search(begin, end,
-                  [&, column = cells](std::size_t row) { return column.word(row) < least; });
+    // Given unpacked cells as a column of constants, the compiler drops the unpacking.
+    const auto* words = reinterpret_cast<const std::uint64_t*>(cells.bits);
+    return cells.isWords() && cells.lengthBits == kCellLengthBits
+               ? lowerBoundIn(Column::strided(words, 1, 0, cells.heap), begin, end, bound)
+               : lowerBoundIn(cells, begin, end, bound);
   }
 
   /// How many rows from `row` on have its key, going up or down through at most `most` rows.
@@ -71,7 +59,40 @@ struct KeyColumn {
     return count;
   }
 
+  /// Whether the keys of the first `rows` rows are in order, as all else here assumes.
+  bool ascends(std::size_t rows, bool mayRepeat) const {
+    const auto isSorted = [&](auto keyAt) {
+      auto last = keyAt(0);
+      for (std::size_t row = 1; row < rows; ++row) {
+        const auto key = keyAt(row);
+        if (key <= last && !(mayRepeat && key == last)) return false;
+        last = key;
+      }
+      return true;
+    };
+    const Column column = cells;
+    if (numberBytes == 0) return isSorted([&](std::size_t row) { return column.bytes(row); });
+    return isSorted([&](std::size_t row) { return column.word(row); });
+  }
+
  private:
+  [[gnu::always_inline]] std::size_t lowerBoundIn(const Column column, std::size_t begin,
+                                                  std::size_t end, std::string_view bound) const {
+    if (numberBytes == 0) {
+      const std::uint64_t leading = leadingWord(bound);
+      return search(begin, end, [&](std::size_t row) __attribute__((always_inline)) {
+        const std::string_view key = column.bytes(row);
+        const std::uint64_t word = leadingWord(key);
+        return word != leading ? word < leading : compareBytes(key, bound) < 0;
+      });
+    }
+    std::uint64_t least = numberOf(bound, numberBytes);
+    if (bound.size() > numberBytes && ++least == 0) return end;
+    return search(begin, end, [&](std::size_t row) __attribute__((always_inline)) {
+      return column.word(row) < least;
+    });
+  }
+
   /// A search with no branch on the keys, which a processor could not predict. The three probes of
   /// a round do not wait for each other.
   template <class IsBelow>

@@ -108,7 +108,7 @@ class AsOfMatcher {
     NeighbourFinder above;
   };
 
-  /// While keys take turns, this many keep their place, and with it some chunks. The others share
+  /// While keys take turns, this many keep their place, and with it some pages. The others share
   /// `spare_`, and so seek for each row.
   static constexpr std::size_t kMostKeptKeys = 2048;
   /// After this many turns of keys that found no room, the kept keys, which may be done, make way.

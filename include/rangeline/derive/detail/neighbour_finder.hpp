@@ -39,7 +39,7 @@ struct NeighbourSearch {
 ///
 /// It walks the key's history along with the series, and *passes* the rows that the series has left
 /// behind. The answer is the last row passed or the first one not passed. Where the next value is
-/// many chunks away, it seeks instead.
+/// many pages away, it seeks instead.
 class NeighbourFinder {
  public:
   enum class Side : bool { kBelow, kAbove };
@@ -85,8 +85,8 @@ class NeighbourFinder {
 
   /// How many rows are tried one by one before a search of the run.
   static constexpr std::size_t kLinearRows = 16;
-  /// A walk gives up for a seek after about six chunks. A run is charged as its rows, within these
-  /// bounds, since late rows cut chunks into short runs and a long tail is passed in one step.
+  /// A walk gives up for a seek after about six pages. A run is charged as its rows, within these
+  /// bounds, since late rows cut pages into short runs and a long tail is passed in one step.
   static constexpr std::size_t kMostWalkedRows = 768;
   static constexpr std::size_t kLeastCharge = 16;
   static constexpr std::size_t kMostCharge = 128;

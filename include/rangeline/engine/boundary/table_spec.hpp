@@ -114,7 +114,7 @@ struct MigrationPlan {
   std::map<std::string, std::string> renamedFields;
   std::set<std::string> removedFields;
   std::set<std::string> droppedIndexes;
-  /// For each index, the range index that fills it, or none for the latest values.
+  /// For each index, the range index that fills it, or none for the current values.
   std::map<std::string, std::optional<std::string>> fills;
   bool dropsChangelog = false;
   ProgressCallback onProgress;

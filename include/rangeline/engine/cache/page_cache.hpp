@@ -55,15 +55,16 @@ class PageCache final : private CacheHolder {
     return target >= item.value().found.from() && visit(item);
   }
 
-  /// Caches `found`, if `epoch` is the newest.
-  void add(const FoundPage& found, std::uint64_t epoch) {
+  /// Caches `found`, if `epoch` is the newest. It says whether that is so.
+  bool add(const FoundPage& found, std::uint64_t epoch) {
     {
       const std::lock_guard lock(mutex_);
-      if (epoch != epoch_) return;
+      if (epoch != epoch_) return false;
       pages_.add(found, epoch, mostPageBytes());
       settle();
     }
     memory_.pool().fitCaches();
+    return true;
   }
 
   /// Starts `epoch`, which no reader may have yet. Call `fit` once the tail has been counted anew.

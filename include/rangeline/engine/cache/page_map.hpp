@@ -120,7 +120,8 @@ class PageMap {
   template <class Change>
   void change(std::string_view storeKey, Change edit) {
     Item& item = items_.edit(storeKey);
-    if (item.found.page || !item.found.gap.empty()) count(storeKey, item, -1);
+    const bool isNew = !item.found.page && item.found.gap.empty();
+    if (!isNew) count(storeKey, item, -1);
     edit(item);
     count(storeKey, item, 1);
   }

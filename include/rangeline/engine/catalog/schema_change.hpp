@@ -207,7 +207,7 @@ class SchemaChange {
     const std::uint64_t id = widening.fields.front();
     if (!widening.conversions.front().changesNothing())
       return addField(field, encodeWidening(widening));
-    // The rows need no new layout, so chunks keep their totals. The copy is for `findWiderField`.
+    // The rows need no new layout, so pages keep their totals. The copy is for `findWiderField`.
     addField(FieldSpec(schema_.fields[id]), {});
     schema_.fields[id].type = field.type;
     return id;

@@ -17,7 +17,7 @@ class Edit {
  public:
   enum class Current : std::uint8_t { kKept, kSet, kGone };
 
-  /// The key's history in one range index first loses `removed`, and then gains a row.
+  /// The key's history in one range index first loses a span if it `removes`, and then gains a row.
   struct History {
     std::string_view range;     ///< the encoded range value of the row, or empty for no row
     std::string_view lastCell;  ///< the row's id, or `kDeleteMarker`

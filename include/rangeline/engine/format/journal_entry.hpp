@@ -56,7 +56,7 @@ struct JournalEntry {
   std::string encode() const { return std::move(encodeHeader(0, records.size()).append(records)); }
 
   /// The entry with its records packed, which needs `kPackedJournalFormat`.
-  std::string encode(RecordPacker& packer) const {
+  [[gnu::noinline]] std::string encode(RecordPacker& packer) const {
     std::string out = encodeHeader(kIsPacked, records.size() / 2);
     packer.append(out, records, recordCount);
     return out;

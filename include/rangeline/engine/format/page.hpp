@@ -35,7 +35,7 @@ class Page {
     if (!in.ok() || bytes.size() + storeKey.size() > kMostBytes ||
         storeKey.size() < KeySpace::kPrefixBytes ||
         header.keyBytes > storeKey.size() - KeySpace::kPrefixBytes ||
-        (index.layouts != nullptr && !index.layouts->has(header.layout))) {
+        (!index.isSecondary() && !index.layouts->has(header.layout))) {
       return damagedPage();
     }
     const std::string_view key = storeKey.substr(KeySpace::kPrefixBytes, header.keyBytes);
@@ -47,7 +47,7 @@ class Page {
     PagePtr page = allocate(storeKey, start, bytes, index.kinds.size());
     page->isLegacy_ = isLegacy;
     page->isLoneValue_ =
-        !index.isHistory() && header.rows == 1 && bytes.size() > kPageStringBytes / 8;
+        !isLegacy && !index.isHistory() && header.rows == 1 && bytes.size() > kPageStringBytes / 8;
     RANGELINE_DETAIL_TRY(page->read(index, bytes, header, in.rest()));
     return page;
   }
@@ -91,7 +91,7 @@ class Page {
                                                         : low().value_or(PlaceView()).head;
   }
 
-  /// Whether it is one current value, which is too large to share a page.
+  /// Whether it is one current value that is too large to share a page, and no older entry.
   bool isLoneValue() const { return isLoneValue_; }
 
   std::atomic<std::uint32_t> owners = 1;
@@ -152,7 +152,7 @@ class Page {
 
     ByteReader in(inCopy(packed));
     ColumnUnpacker unpacker(in, header.rows);
-    const bool isCurrent = index.layouts == nullptr || header.layout == index.layouts->current();
+    const bool isCurrent = index.isSecondary() || header.layout == index.layouts->current();
     Columns stored;
     for (const ColumnKind kind :
          isCurrent ? index.kinds : index.layouts->rowKinds(header.layout, index.hasLastCell()))
@@ -203,11 +203,7 @@ class Page {
         (keys.numberBytes != 0 &&
          keys.cells.word(last) != KeyColumn::numberOf(lastKey(), keys.numberBytes)))
       return false;
-    const int most = index.isHistory() ? 0 : -1;
-    for (std::size_t row = 0; row < last; ++row) {
-      if (keys.compare(row, row + 1) > most) return false;
-    }
-    return true;
+    return keys.ascends(rows_.end, /*mayRepeat=*/index.isHistory());
   }
 
   // Where the parts begin, counted from the page. The store key is the first.

@@ -77,10 +77,10 @@ class PageEncoder {
   /// The page of `rows`, whose last key is `key`.
   std::string encode(const StoredIndex& index, std::string_view key, const Fence& low,
                      const Run& rows) {
-    PageHeader header{index.layouts != nullptr ? index.layouts->current() : 0, key.size(), low,
+    PageHeader header{!index.isSecondary() ? index.layouts->current() : 0, key.size(), low,
                       rows.size()};
     totals_.clear();
-    if (rows.size() >= kLeastTotalledRows && index.layouts != nullptr)
+    if (rows.size() >= kLeastTotalledRows && !index.isSecondary())
       appendTotals(totals_, index.kinds.subspan(kFirstValueColumn), rows);
     header.totals = totals_;
 

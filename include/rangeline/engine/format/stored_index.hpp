@@ -32,14 +32,13 @@ struct StoredPart {
 /// |---|---|---|---|
 /// | Point | the record's | the sequence number alone | the value, and the rank as a last cell |
 /// | Range | the record's | range value and sequence number | the value, and any id or marker |
-/// | Secondary | a `SecondaryEntry` | its state, as the sequence number | the length of its first
-/// part |
+/// | Secondary | a `SecondaryEntry` | its state, as a sequence number | its first part's length |
 struct StoredIndex : StoredPart {
   std::size_t tail = 0;  ///< its place among all the mirror's indexes, and their tails
   Merging merging = Merging::kReplaceByKey;
   Replacement replacement = {};
   RowKinds kinds = {};                  ///< of a whole row of the current layout
-  const RowLayouts* layouts = nullptr;  ///< null if its rows have no value
+  const RowLayouts* layouts = nullptr;  ///< null in a secondary index
   std::size_t pageRows = 0;             ///< see `MirrorOptions::chunkRows`
 
   /// What a message calls it.
@@ -47,6 +46,8 @@ struct StoredIndex : StoredPart {
 
   /// Whether a key has many rows, and not one.
   bool isHistory() const { return merging != Merging::kReplaceByKey; }
+  /// Whether its rows only point to current values, and have none of their own.
+  bool isSecondary() const { return layouts == nullptr; }
   bool hasLastCell() const { return !isHistory() || replacement.hasLastCell(); }
 
   /// How many rows a page or a leaf of several keys is made for. They stay few, since a change of

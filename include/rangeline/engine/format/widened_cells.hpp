@@ -41,7 +41,7 @@ class WidenedCells {
  private:
   using Op = CellRule::Op;
 
-  /// The most that the containers of one column may grow to. It leaves room in a chunk.
+  /// The most that the containers of one column may grow to. It leaves room in a page.
   static constexpr std::size_t kMostHeapBytes = 2 * kMaxValueBytes;
 
   struct Block {

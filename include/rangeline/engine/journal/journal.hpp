@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+
 #include <limits>
 #include <string>
 #include <string_view>
@@ -150,9 +151,9 @@ class Journal {
   }
 
   /// Deletes up to `most` obsolete entries.
-  void trim(std::uint64_t most, StoreBatch& batch) {
+  [[gnu::noinline]] void trim(std::uint64_t most, StoreBatch& batch) {
     for (; most > 0 && oldest_ < std::min(replayFrom_.entry, keptFrom_); --most) {
-      batch.push_back({space_.storeKey(journalKey(oldest_++)), std::nullopt});
+      batch.emplace_back().key = storeKeyOf(oldest_++);
     }
   }
 
@@ -168,6 +169,11 @@ class Journal {
  private:
   /// A store deletes neighbouring entries faster together.
   static constexpr std::uint64_t kLeastDeletes = 64;
+
+  const std::string& storeKeyOf(std::uint64_t entry) {
+    putBigEndian(&storeKey_[KeySpace::kPrefixBytes], entry);
+    return storeKey_;
+  }
 
   static bool fitsOnePiece(std::uint64_t count, std::size_t bytes) {
     return count <= 1 || (count <= kMostPackedRecords && bytes <= kMostPackedBytes);
@@ -190,17 +196,18 @@ class Journal {
   }
 
   /// Now and then it also deletes obsolete entries: more than it adds, so that they cannot pile up.
-  void appendPiece(const JournalEntry& entry, bool mayPack, StoreBatch& batch) {
+  [[gnu::flatten]] void appendPiece(const JournalEntry& entry, bool mayPack, StoreBatch& batch) {
     const bool packs = mayPack && RecordPacker::suits(entry.recordCount, entry.records.size());
     std::string bytes = packs ? entry.encode(packer_) : entry.encode();
     const std::size_t size = (packs ? entry.plainBytes() : bytes.size()) + kEntryOverheadBytes;
-    batch.push_back({space_.storeKey(journalKey(next_++)), std::move(bytes)});
+    batch.push_back({storeKeyOf(next_++), std::move(bytes)});
     bytes_ += size;
     owedDeletes_ += 1 + size / kEntryOverheadBytes;
     if (owedDeletes_ >= kLeastDeletes) trim(std::exchange(owedDeletes_, 0), batch);
   }
 
   KeySpace space_;
+  std::string storeKey_ = space_.storeKey(journalKey(0));  ///< of the last entry asked for
   std::string checkpointKey_;
   RecordPacker packer_;
   std::uint64_t oldest_ = 0;

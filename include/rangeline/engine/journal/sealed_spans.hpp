@@ -25,7 +25,7 @@ class SealedSpans {
  public:
   /// Whether the spans that `entry` seals are of `index`.
   static bool areOf(const JournalEntry& entry, const StoredIndex& index) {
-    return entry.sealedTail ? *entry.sealedTail == index.tail : index.layouts != nullptr;
+    return entry.sealedTail ? *entry.sealedTail == index.tail : !index.isSecondary();
   }
 
   /// The spans of each of `indexes`, by the entries from number `first` on. It stops at damage,

@@ -83,9 +83,9 @@ inline absl::StatusOr<PagePtr> readPage(const StoredIndex& index, std::string_vi
     return Page::parse(index, storeKey, bytes);
   const std::string_view key = storeKey.substr(KeySpace::kPrefixBytes);
   RANGELINE_DETAIL_ASSIGN(const std::string page, index.isHistory() ? pageOfChunk(key, bytes)
-                                                  : index.layouts != nullptr
-                                                      ? pageOfPointEntry(index, key, bytes)
-                                                      : pageOfSecondaryEntry(index, key, bytes));
+                                                  : index.isSecondary()
+                                                      ? pageOfSecondaryEntry(index, key, bytes)
+                                                      : pageOfPointEntry(index, key, bytes));
   return Page::parse(index, storeKey, page, /*isLegacy=*/true);
 }
 

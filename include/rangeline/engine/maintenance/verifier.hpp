@@ -125,7 +125,7 @@ class Verifier {
   absl::Status checkPages(const StoredIndex& index) {
     PageCheck pages(*view_, index);
     absl::Status status = pages.run();
-    if (!status.ok() && index.layouts != nullptr) key_ = pages.key();
+    if (!status.ok() && !index.isSecondary()) key_ = pages.key();
     return status;
   }
 

@@ -104,12 +104,14 @@ class IndexReader {
     if (below != 0 && span_.from.place && span_.from.place->head >= below) sealed_.stop();
     if (below != 0 && span_.backward) {
       newer_.refill();
-      Run newest = newer_.run();
-      cutBefore(newest, {span_.from.key, PlaceView{below}});
-      if (!newest.empty()) run = newer_.run().take(newest.size());
+      // A whole run or none, as the merge would give it: a sum must not depend on what is known.
+      Run& newest = newer_.run();
+      if (!newest.empty() && newest.head(newest.size() - 1) >= below)
+        run = newest.take(newest.size());
     }
     mayPutOffPages_ = !run.empty();
-    if (mayPutOffPages_ || known == nullptr || below != 0) return absl::OkStatus();
+    if (mayPutOffPages_ || known == nullptr || below != 0 || sealed_.isDone())
+      return absl::OkStatus();
 
     RANGELINE_DETAIL_TRY(sealed_.refill());
     if (const Page& page = *sealed_.page(); page.isLast())

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/base/detail/recycled.hpp"
 #include "rangeline/engine/read/index_reader.hpp"
 #include "rangeline/engine/read/key_selection.hpp"
 #include "rangeline/engine/read/key_walk.hpp"
@@ -14,7 +15,7 @@ namespace rangeline::detail {
 
 /// Reads the point index or a range index by key. That is one span of the index, unless the scan
 /// lists its keys or chooses among the rows of each.
-class IndexSource : public ViewSource {
+class IndexSource : public ViewSource, public Recycled<IndexSource> {
  public:
   IndexSource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
       : ViewSource(std::move(tableView), std::move(wanted)),
@@ -60,7 +61,8 @@ class IndexSource : public ViewSource {
                                wanted.order.descendingKeys != wanted.order.descendingRange));
   }
 
-  /// Where the rows that follow `mark` begin, in the scan's direction.
+  /// Where the rows that follow `mark` begin, in the scan's direction. A mark with sequence
+  /// 0 comes before the current value of its key, and any other after it.
   Edge edgeAfter(const Mark& mark) const {
     const bool backward = scan().order.descendingKeys;
     if (rows_.index().isHistory())

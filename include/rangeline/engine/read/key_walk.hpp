@@ -53,7 +53,7 @@ class KeyWalk {
 
   bool isBackward() const { return scan_->order.descendingKeys; }
 
-  /// Where a page of the result resumes, if its order is by key first.
+  /// Where a token resumes the scan, if its order is by key first.
   const std::string* resumeKey() const {
     return scan_->after && !scan_->order.byRange ? &scan_->after->key : nullptr;
   }

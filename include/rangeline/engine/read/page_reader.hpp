@@ -259,8 +259,7 @@ class PageReader {
       if (!entries_->step(false).ok()) return entries_->close();
       if (!entries_->valid()) return;
       absl::StatusOr<PagePtr> next = readEntry();
-      if (!next.ok()) return;
-      cache().add(FoundPage::bySeek(last->limit(), *next), epoch());
+      if (!next.ok() || !cache().add(FoundPage::bySeek(last->limit(), *next), epoch())) return;
       last = *std::move(next);
     }
   }

@@ -21,6 +21,8 @@ class SecondarySource final : public ViewSource {
     if (scan().after) resume(*scan().after);
   }
 
+  std::uint64_t chunksRead() const override { return pages_.pagesRead(); }
+
  private:
   absl::Status read(Run& run) override {
     for (run = {}; run.empty();) {
@@ -47,7 +49,7 @@ class SecondarySource final : public ViewSource {
     return *entry;
   }
 
-  /// Finishes the group that the last page stopped in, if that is still within the bounds.
+  /// Finishes the group that the token stopped in, if that is still within the bounds.
   void resume(const Mark& mark) {
     appendRange(marked_, mark.place);
     const bool isWithin = groups_.contains(marked_);

@@ -55,8 +55,7 @@ class TailRuns {
   }
 
   /// For a span of one key: a head above those of all the key's sealed rows, or 0 if none is known.
-  /// Null if the
-  /// key has no leaf of its own here.
+  /// Null if the key has no leaf of its own here.
   ///
   /// Those rows cannot change while the key has a leaf of its own, so any reader may note it there
   /// for the others, which then get the newest rows without a page. The writer could learn it only

@@ -29,6 +29,7 @@ class PageWriter {
            (page.rows().keys != nullptr || isShort(page.rows()));
   }
 
+  std::size_t writtenBytes() const { return writtenBytes_; }
   bool hasRows() const { return !waiting_.empty(); }
 
   /// Whether the rows that wait are so few that they had better share a page with others.
@@ -176,6 +177,7 @@ class PageWriter {
     const std::string_view key = rows.keyOf(rows.end - 1, room);
     writes_.push_back({std::string(EdgeBytes(index_->space.prefix(), {key, high}).view()),
                        encoder_.encode(*index_, key, low_ ? Fence(*low_) : std::nullopt, rows)});
+    writtenBytes_ += writes_.back().value->size();
     low_ = high;
   }
 
@@ -187,6 +189,7 @@ class PageWriter {
   std::vector<std::string> replaced_;
   PageEncoder encoder_;
   StoreBatch writes_;
+  std::size_t writtenBytes_ = 0;
   std::size_t flushed_ = 0;  ///< how many of `writes_` precede the last `flush`
   std::vector<std::string> deleted_;
 };

@@ -52,8 +52,9 @@ class SealSchedule {
     Tail rest = state.tails[cursor_.tail];
     SealStep step{Tail(rest.index())};
     step.isInTurn = true;
+    if (stepKeys_ > 1) step.mostWrittenBytes = kMostWrittenBytes;
     const std::string last =
-        std::min(rest.keyAfter(cursor_.next, std::max(leastBytes, stepBytes_), SealStep::kMostKeys)
+        std::min(rest.keyAfter(cursor_.next, std::max(leastBytes, stepBytes_), stepKeys_)
                      .value_or(cursor_.last),
                  cursor_.last);
     if (!rest.empty()) step.take(rest, cursor_.next, last);
@@ -69,9 +70,13 @@ class SealSchedule {
     return step;
   }
 
-  /// Moves the cursor past `step`.
+  /// Has the next step take fewer keys, since the last would have rewritten too much.
+  void narrow() { stepKeys_ = std::max<std::size_t>(1, stepKeys_ / 4); }
+
+  /// Moves the cursor past `step`, which is the last that was chosen.
   void finish(const SealStep& step) {
     if (!step.isInTurn) return;
+    stepKeys_ = std::min(SealStep::kMostKeys, stepKeys_ + stepKeys_ / 4 + 1);
     owedBytes_ -= step.endsPass ? owedBytes_ : std::min(owedBytes_, step.rows.memoryBytes());
     if (following_) {
       cursor_ = *std::move(following_);
@@ -82,6 +87,7 @@ class SealSchedule {
   }
 
  private:
+  static constexpr std::size_t kMostWrittenBytes = std::size_t{16} << 20;
   static constexpr std::size_t kUsualStepBytes = std::size_t{256} << 10;
 
   /// The keys of one tail that the seal pass has still to seal. Any after the last came later.
@@ -100,6 +106,7 @@ class SealSchedule {
 
   std::size_t passBytes_;
   std::size_t stepBytes_;
+  std::size_t stepKeys_ = SealStep::kMostKeys;
   std::size_t owedBytes_ = 0;
   std::uint64_t journalBytes_ = 0;         ///< at the last commit
   std::uint64_t overdueAt_ = passBytes_;   ///< the journal's size past which sealing is owed

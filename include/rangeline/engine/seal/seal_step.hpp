@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <optional>
 #include <span>
 #include <string>
@@ -23,6 +24,9 @@ struct SealStep {
   Tail rows;
   std::string spans;  ///< as `JournalEntry::sealed`
   std::size_t spanCount = 0;
+  /// How much it may write before it is given up for a step of fewer keys.
+  std::size_t mostWrittenBytes = std::numeric_limits<std::size_t>::max();
+
   bool isInTurn = false;   ///< whether the seal pass chose it
   bool isErasure = false;  ///< whether it removes rows that queries see, and so counts as a write
   bool emptiesTails = false;

@@ -25,9 +25,13 @@ class Sealer {
         targets_(tail, 0),
         writer_(*index_) {}
 
-  /// Adds the writes to `batch`, and says what they mean for the cache.
-  absl::StatusOr<PageChanges> seal(StoreBatch& batch) {
-    for (Edge target; findTarget(target);) RANGELINE_DETAIL_TRY(sealAt(target));
+  /// Adds the writes to `batch`, and says what they mean for the cache. It gives up, and gives
+  /// nothing, if it has more to do when they take `mostBytes`.
+  absl::StatusOr<std::optional<PageChanges>> seal(StoreBatch& batch, std::size_t mostBytes) {
+    for (Edge target; findTarget(target);) {
+      if (writer_.writtenBytes() >= mostBytes) return std::nullopt;
+      RANGELINE_DETAIL_TRY(sealAt(target));
+    }
     return writer_.finish(batch);
   }
 
@@ -83,8 +87,8 @@ class Sealer {
 
   absl::Status sealAt(const Edge& target) {
     // A large value is not read only to be overwritten, or to be found to be another key's.
-    if (const auto lone = index_->isHistory() ? std::nullopt : pages_.evictedLoneValue(target.key);
-        lone && lone->ends_with('\1')) {
+    if (const auto lone =
+            index_->isHistory() ? std::nullopt : pages_.evictedLoneValue(target.key)) {
       const std::string_view key = std::string_view(*lone).substr(
           KeySpace::kPrefixBytes, lone->size() - KeySpace::kPrefixBytes - 1);
       if (key != target.key) return addPages({{target.key}, Edge{key}});
@@ -139,9 +143,9 @@ class Sealer {
       RANGELINE_DETAIL_TRY(copyRows());
       finishAt(span.to);
       // A chain's next page takes over the low fence of an emptied one.
-      if (!span.to ||
-          (page->isLast() ? !writer_.isSparse() || !writer_.isShareable(*page) : writer_.hasRows()))
-        break;
+      const bool leavesFence = !page->isLast() && !writer_.hasRows();
+      const bool wantsRows = page->isLast() && writer_.isSparse() && writer_.isShareable(*page);
+      if (!span.to || !(leavesFence || wantsRows)) break;
       RANGELINE_DETAIL_TRY(pages_.next(*page));
       if (page->isLast() && !(writer_.hasRows() && writer_.isShareable(*pages_.page()))) break;
       page = pages_.page();

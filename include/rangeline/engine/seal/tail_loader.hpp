@@ -21,7 +21,7 @@ class TailLoader {
  public:
   /// `index` must outlive it.
   explicit TailLoader(const StoredIndex& index)
-      : tail_(index), row_(index.layouts != nullptr ? index.layouts->defaults().size() : 1) {}
+      : tail_(index), row_(!index.isSecondary() ? index.layouts->defaults().size() : 1) {}
 
   std::size_t memoryBytes() const { return tail_.memoryBytes(); }
 
@@ -64,7 +64,7 @@ class TailLoader {
       StoreBatch batch;
       RANGELINE_DETAIL_TRY(
           Sealer({table, TableState::empty(*table), table->store->snapshot()}, step->rows)
-              .seal(batch)
+              .seal(batch, step->mostWrittenBytes)
               .status());
       RANGELINE_DETAIL_TRY(raiseFormat(*table->store, kPageFormat));
       RANGELINE_DETAIL_TRY(table->store->write(std::move(batch)));

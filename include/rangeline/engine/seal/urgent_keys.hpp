@@ -25,8 +25,8 @@ inline absl::StatusOr<bool> areDense(PageReader& pages, const KeySpan& span) {
   return true;
 }
 
-/// The next step that seals keys of `index` out of turn: a history that has filled a leaf, or a row
-/// of erased keys. It takes what it has looked at from the back of `urgent`, which it sorts.
+/// The next step that seals keys of `index` out of turn: a history that has filled a leaf, or many
+/// erased neighbours. It takes what it has looked at from the back of `urgent`, which it sorts.
 inline absl::StatusOr<SealStep> takeUrgentStep(const TableView& view, const StoredIndex& index,
                                                std::vector<KeySpan>& urgent) {
   std::ranges::sort(urgent, std::greater(), &KeySpan::first);

@@ -52,18 +52,19 @@ class BatchEncoder final : public PendingTable {
     for (const Fed& fed : folds_) fed.writer->expect(record.key);
   }
 
-  void expectKey(std::string_view key) override {
-    if (const RowBuffer* leaf = currentTail().leaves().tree().findFloor(key))
-      currentTail().prefetchKeys(*leaf);
-  }
+  void expectKey(std::string_view key) override { currentTail().expect(key); }
 
   absl::Status add(const Origin* origin) override {
     RANGELINE_DETAIL_ASSIGN(const bool isNew, admit(origin));
     if (!isNew) return absl::OkStatus();
     JournalRecord record;
     RANGELINE_DETAIL_TRY(encoder_.start(record));
+    // The first record's leaf loads while the journal is written. Later ones load side by side.
+    const RowBuffer* leaf = pending_.bytes() == 0 ? currentTail().expect(record.key) : nullptr;
     RANGELINE_DETAIL_TRY(encodeHostWrite(/*isUpdate=*/false, record));
-    return addRecord(record, origin);
+    RANGELINE_DETAIL_TRY(addRecord(record, origin));
+    if (leaf != nullptr && record.key.size() > kWordBytes) leaf->prefetchStrings();
+    return absl::OkStatus();
   }
 
   absl::StatusOr<bool> update(const Origin* origin, absl::FunctionRef<bool()> change) override {

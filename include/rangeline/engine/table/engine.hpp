@@ -217,7 +217,9 @@ class Engine final : private PooledTail::Owner {
 
   /// Moves the step's rows to the store, in one commit.
   absl::Status seal(const SealStep& step) {
-    return commitSeal(step, [](Sealer& sealer, StoreBatch& batch) { return sealer.seal(batch); });
+    return commitSeal(step, [&](Sealer& sealer, StoreBatch& batch) {
+      return sealer.seal(batch, step.mostWrittenBytes);
+    });
   }
 
   /// Rewrites some entries of older formats as pages; see `Sealer::repack`.
@@ -228,11 +230,13 @@ class Engine final : private PooledTail::Owner {
   }
 
  private:
+  using MakePages =
+      absl::FunctionRef<absl::StatusOr<std::optional<PageChanges>>(Sealer&, StoreBatch&)>;
+
   [[gnu::cold]] Engine(std::shared_ptr<const NameClaim> claim, Schema schema,
                        const TableDeclaration& declared)
       : claim_(std::move(claim)),
         schema_(std::move(schema)),
-
         live_(std::make_shared<const Table>(claim_->store(), claim_->name(), schema_, declared.spec,
                                             declared.chunkRows, declared.memoryBytes,
                                             declared.pool)),
@@ -250,7 +254,7 @@ class Engine final : private PooledTail::Owner {
   }
 
   // The entry is in the store, so running out of memory must not unwind from half of it.
-  void apply(const JournalEntry& entry, TableState& state) noexcept {
+  [[gnu::flatten]] void apply(const JournalEntry& entry, TableState& state) noexcept {
     journal_.confirm();
     const std::size_t before = state.tailBytes();
     tailWriter_.apply(entry, state).IgnoreError();  // Only stored bytes can be damaged.
@@ -306,13 +310,15 @@ class Engine final : private PooledTail::Owner {
 
   /// Writes the pages that `makePages` gives with the journal's entry for `step`, and then
   /// publishes both.
-  absl::Status commitSeal(
-      const SealStep& step,
-      absl::FunctionRef<absl::StatusOr<PageChanges>(Sealer&, StoreBatch&)> makePages) {
+  absl::Status commitSeal(const SealStep& step, MakePages makePages) {
     const Stopwatch stopwatch(counters_.sealNanoseconds);
     StoreBatch batch;
-    RANGELINE_DETAIL_ASSIGN(const PageChanges changes,
+    RANGELINE_DETAIL_ASSIGN(const std::optional<PageChanges> changes,
                             makePages(*std::make_unique<Sealer>(view(), step.rows), batch));
+    if (!changes) {
+      schedule_.narrow();
+      return absl::OkStatus();
+    }
     if (batch.empty() && step.spans.empty() && !step.isInTurn) return absl::OkStatus();
 
     JournalEntry entry = nextEntry();
@@ -325,7 +331,7 @@ class Engine final : private PooledTail::Owner {
     live_.pin();
     prepareSeal(step, entry, batch);
     RANGELINE_DETAIL_TRY(write(std::move(batch)));
-    finishSeal(step, entry, changes);
+    finishSeal(step, entry, *changes);
 
     counters_.sealSteps.addInTurn(1);
     memory().forgetMisses();
@@ -368,7 +374,6 @@ class Engine final : private PooledTail::Owner {
   SealSchedule schedule_;
   Journal journal_;
   TailWriter tailWriter_;
-
   TrimSweep sweep_;
 
   WriteBuffers buffers_;

@@ -29,6 +29,8 @@ inline absl::Status checkBatchSize(std::size_t bytes) {
 /// nothing.
 class PendingCommit {
  public:
+  using Commits = std::span<PendingCommit* const>;
+
   explicit PendingCommit(Engine& engine)
       : engine_(&engine), entry_(engine.nextEntry()), records_(engine) {
     buffers().records.clear();
@@ -36,12 +38,9 @@ class PendingCommit {
   PendingCommit(const PendingCommit&) = delete;
   PendingCommit& operator=(const PendingCommit&) = delete;
   ~PendingCommit() {
-    constexpr std::size_t kKeptBytes = std::size_t{1} << 20;
-    for (std::string* buffer :
-         {&buffers().records, &buffers().key, &buffers().row, &buffers().effects, &buffers().field,
-          &buffers().moves, &buffers().previous}) {
-      if (buffer->capacity() > kKeptBytes) std::string().swap(*buffer);
-    }
+    constexpr std::size_t kKeptBytes = std::size_t{2} << 20;
+    if (buffers().capacity() > kKeptBytes) [[unlikely]]
+      std::exchange(buffers(), {});
   }
 
   Engine& engine() const { return *engine_; }
@@ -133,19 +132,39 @@ class PendingCommit {
   /// Writes the pending commits of one store, which are in the order of their mirrors' ids, as one
   /// batch, publishes them to readers and subscribers, and then seals what is due. A reader sees
   /// all of them or none.
-  static absl::Status commitAll(std::span<PendingCommit* const> commits) {
-    for (PendingCommit* commit : commits) {
-      commit->records_.release();
-      if (commit->isEmpty_) continue;
-      RANGELINE_DETAIL_TRY(commit->engine_->sealWhatIsOverdue());
-      commit->entry_.records = commit->buffers().records;
-      RANGELINE_DETAIL_TRY(commit->engine_->requireFormat(commit->format()));
-    }
+  static absl::Status commitAll(Commits commits) {
+    for (PendingCommit* commit : commits) RANGELINE_DETAIL_TRY(commit->makeRoom());
+    RANGELINE_DETAIL_TRY(log(commits));
+    publish(commits);
+    notify(commits);
+    for (PendingCommit* commit : commits) commit->seal();
+    return absl::OkStatus();
+  }
 
+ private:
+  /// Does all that may fail before the commit's one write.
+  absl::Status makeRoom() {
+    records_.release();
+    if (isEmpty_) return absl::OkStatus();
+    RANGELINE_DETAIL_TRY(engine_->sealWhatIsOverdue());
+    entry_.records = buffers().records;
+    return engine_->requireFormat(format());
+  }
+
+  static absl::Status log(Commits commits) {
     StoreBatch batch;
     for (PendingCommit* commit : commits) commit->prepare(batch);
-    if (!batch.empty()) RANGELINE_DETAIL_TRY(write(commits, std::move(batch)));
+    if (batch.empty()) return absl::OkStatus();
+    const std::int64_t start = coarseNanoseconds();
+    absl::Status status = commits[0]->engine_->store().write(std::move(batch));
+    const std::int64_t stall = coarseNanoseconds() - start;
+    for (PendingCommit* commit : commits)
+      commit->engine_->counters().stallNanoseconds.addInTurn(stall);
+    return status;
+  }
 
+  /// All the mirrors are locked before the first changes, and until the last has.
+  static void publish(Commits commits) {
     for (PendingCommit* commit : commits) {
       if (!commit->isEmpty_) commit->engine_->stage(commit->entry_);
     }
@@ -160,16 +179,14 @@ class PendingCommit {
       if (!commit->isEmpty_) commit->engine_->live().unlock();
       commit->addToCounters();
     }
-    announce(commits);
-    // The batch is in, whatever happens now. The next write meets any error again.
-    for (PendingCommit* commit : commits) {
-      if (!commit->isEmpty_) commit->engine_->sealWhatIsDue().IgnoreError();
-      commit->engine_->freeRetiredState();
-    }
-    return absl::OkStatus();
   }
 
- private:
+  /// The batch is in, whatever happens here. The next write meets any error again.
+  void seal() {
+    if (!isEmpty_) engine_->sealWhatIsDue().IgnoreError();
+    engine_->freeRetiredState();
+  }
+
   /// The format that the store must have for the commit.
   std::uint64_t format() const {
     if ((allFlags_ & JournalRecord::kHasMoves) != 0) return kPageFormat;
@@ -186,16 +203,7 @@ class PendingCommit {
     counters.rowsDroppedAsLate.addInTurn(late_);
   }
 
-  static absl::Status write(std::span<PendingCommit* const> commits, StoreBatch batch) {
-    const std::int64_t start = coarseNanoseconds();
-    absl::Status status = commits[0]->engine_->store().write(std::move(batch));
-    const std::int64_t stall = coarseNanoseconds() - start;
-    for (PendingCommit* commit : commits)
-      commit->engine_->counters().stallNanoseconds.addInTurn(stall);
-    return status;
-  }
-
-  static void announce(std::span<PendingCommit* const> commits) {
+  static void notify(Commits commits) {
     std::uint64_t commitOrder = 0;
     for (const PendingCommit* commit : commits) {
       if (!commit->hasSubscribers()) continue;

@@ -67,8 +67,8 @@ class Leaves {
                                    std::size_t guess = RowBuffer::kNoGuess) const {
     if (leaf == nullptr) return {};
     if (index_->isHistory())
-      return leaf->endsBefore(edge.key, edge.place->head) ? Slot{leaf, leaf->size()}
-                                                          : findPlace(leaf, edge);
+      return leaf->endsBefore(edge.key, *edge.place) ? Slot{leaf, leaf->size()}
+                                                     : findPlace(leaf, edge);
     const auto [row, isEqual] = leaf->find(edge.key, guess);
     if (!isEqual) return {leaf, row};
     return {leaf, row, true, leaf->columnsFrom(kSequenceColumn)(kSequenceColumn).word(row)};
@@ -141,7 +141,7 @@ class Leaves {
       if (isWhole) {
         removeLeaf(fence);
       } else {
-        const std::uint32_t erased = countErased(leaf.notes(), rows);
+        const std::uint32_t erased = leaf.notes().erased > 0 ? countErased(rows) : 0;
         RowBuffer& rest = tree_.edit(fence);
         rest.erase(rows.begin, rows.end);
         rest.editNotes().erased -= erased;
@@ -248,16 +248,16 @@ class Leaves {
     return addLeaf(fence, {});
   }
 
-  static std::uint32_t countErased(const RowBuffer::Notes& notes, const Run& rows) {
+  static std::uint32_t countErased(const Run& rows) {
     std::uint32_t erased = 0;
-    for (std::size_t row = rows.begin; notes.erased > 0 && row < rows.end; ++row)
+    for (std::size_t row = rows.begin; row < rows.end; ++row)
       erased += rows.columns[kSequenceColumn].word(row) == kErased ? 1 : 0;
     return erased;
   }
 
   RowBuffer copyOf(const Run& rows, std::size_t capacity) const {
     RowBuffer leaf(index_->kinds, rows, capacity);
-    leaf.editNotes().erased = countErased({.erased = index_->isHistory() ? 0U : 1U}, rows);
+    if (!index_->isHistory()) leaf.editNotes().erased = countErased(rows);
     return leaf;
   }
 

@@ -71,7 +71,9 @@ class RemovedSpans {
     spans_.eraseSpan(first, EdgeBytes(Edge::after(last)).view(),
                      [&](std::string_view end, const Cow<RemovedSpan>& span) {
                        bytes_ -= span->memoryBytes();
-                       if (taken != nullptr) taken->spans_.edit(end) = span;
+                       if (taken == nullptr) return;
+                       taken->bytes_ += span->memoryBytes();
+                       taken->spans_.edit(end) = span;
                      });
   }
 

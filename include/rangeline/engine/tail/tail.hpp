@@ -50,6 +50,13 @@ class Tail {
       leaf.prefetchKeys(index_->isHistory() ? 4 * kWordBytes : index_->sharedRows() * kWordBytes);
   }
 
+  /// Starts to load the leaf of `key` and returns it, if there is one and that is worth while.
+  const RowBuffer* expect(std::string_view key) const {
+    const RowBuffer* leaf = isLarge() ? leaves_.tree().findFloor(key) : nullptr;
+    if (leaf != nullptr) prefetchKeys(*leaf);
+    return leaf;
+  }
+
   /// As `prefetchKeys`, and then waits for the leaf if its keys may lie among its strings.
   [[gnu::always_inline]] void prefetchSearch(const RowBuffer& leaf, std::string_view key) const {
     prefetchKeys(leaf);
@@ -157,7 +164,9 @@ class Tail {
     ids_.eraseSpan(first, EdgeBytes(Edge::after(last)).view(),
                    [&](std::string_view id, std::uint64_t sequence) {
                      idBytes_ -= kIdOverheadBytes + id.size();
-                     if (taken != nullptr) taken->ids_.edit(id) = sequence;
+                     if (taken == nullptr) return;
+                     taken->idBytes_ += kIdOverheadBytes + id.size();
+                     taken->ids_.edit(id) = sequence;
                    });
   }
 

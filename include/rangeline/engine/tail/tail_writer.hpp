@@ -37,8 +37,8 @@ class TailWriter {
   absl::Status apply(const JournalEntry& entry, TableState& state,
                      std::span<const SealedSpans> sealed = {}) {
     if (entry.layout != table_->layouts.current() ||
-        entry.sequenceBefore != state.commitPoint.sequence || !dropSealed(entry, state) ||
-        !addRecords(entry, state, sealed)) {
+        entry.sequenceBefore != state.commitPoint.sequence ||
+        (!entry.sealed.empty() && !dropSealed(entry, state)) || !addRecords(entry, state, sealed)) {
       return damaged("the journal");
     }
     if (entry.resetTopic) state.commitPoint.offsets.forget(*entry.resetTopic);
@@ -66,8 +66,7 @@ class TailWriter {
   /// The edits of a window that change one tail.
   using Chosen = std::span<Pending* const>;
 
-  bool dropSealed(const JournalEntry& entry, TableState& state) const {
-    if (entry.sealed.empty()) return true;
+  [[gnu::noinline]] bool dropSealed(const JournalEntry& entry, TableState& state) const {
     for (const StoredIndex& index : table_->indexes) {
       if (!SealedSpans::areOf(entry, index)) continue;
       for (ByteReader in(entry.sealed); !in.rest().empty();) {
@@ -92,7 +91,7 @@ class TailWriter {
       for (const StoredIndex& index : table_->indexes) {
         Tail& tail = state.tails[index.tail];
         sealed_ = sealed.empty() ? nullptr : &sealed[index.tail];
-        if (index.layouts == nullptr) {
+        if (index.isSecondary()) {
           applyMoves(window, tail);
         } else {
           index.isHistory() ? applyHistories(window, tail) : applyCurrent(window, tail);
@@ -245,7 +244,7 @@ class TailWriter {
 
   /// Applies edits to a secondary index. A key that comes and goes between two seals leaves no
   /// trace.
-  void applyMoves(std::span<const Pending> window, Tail& tail) {
+  [[gnu::noinline]] void applyMoves(std::span<const Pending> window, Tail& tail) {
     for (const Pending& pending : window) {
       const Edit::Move& move = pending.edit.moves[tail.index().slot];
       for (const std::string_view* indexed : {&move.from, &move.to}) {

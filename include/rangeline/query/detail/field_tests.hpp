@@ -90,7 +90,7 @@ class FieldTests {
     return first_ == 0 ? test : RowCondition::isSet(first_ - 1).join(Op::kAnd, test);
   }
 
-  /// The span of the constants' first cells, by which chunks can be skipped.
+  /// The span of the constants' first cells, by which pages can be skipped.
   RowCondition hullOf(const std::vector<std::string>& encoded) const {
     std::uint64_t low = cellsOf(encoded.front())[first_].base;
     std::uint64_t high = low;

@@ -183,7 +183,7 @@ class LevelDbDatabase {
 
  private:
   static constexpr int kBloomBitsPerKey = 10;
-  /// A seek reads and checks a block of every level, so a block holds little more than one chunk.
+  /// A seek reads and checks a block of every level, so a block holds little more than one page.
   static constexpr std::size_t kBlockBytes = 1024;
 
   /// By default LevelDB returns damaged bytes as data.

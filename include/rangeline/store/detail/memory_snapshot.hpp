@@ -10,13 +10,27 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/base/detail/cow.hpp"
 #include "rangeline/base/detail/cow_map.hpp"
+#include "rangeline/base/detail/shared_block.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline::detail {
 
-using MemoryEntries = CowMap<Cow<std::string>>;
+/// A value, whose bytes follow it in one allocation.
+struct MemoryValue {
+  std::atomic<std::size_t> owners = 1;
+  std::size_t size = 0;
+
+  static SharedBlock<MemoryValue> of(std::string_view bytes) {
+    auto value = SharedBlock<MemoryValue>::allocate(sizeof(MemoryValue) + bytes.size());
+    value->size = bytes.copy(reinterpret_cast<char*>(value.get() + 1), bytes.size());
+    return value;
+  }
+
+  std::string_view bytes() const { return {reinterpret_cast<const char*>(this + 1), size}; }
+};
+
+using MemoryEntries = CowMap<SharedBlock<MemoryValue>>;
 /// Tells readers, which may outlive their store, that it was closed.
 using ClosedFlag = std::shared_ptr<const std::atomic<bool>>;
 
@@ -46,7 +60,7 @@ class MemoryIterator final : public StoreIterator {
 
   bool valid() const override { return place_.valid(); }
   std::string_view key() const override { return place_.key(); }
-  std::string_view value() const override { return *place_.value(); }
+  std::string_view value() const override { return place_.value()->bytes(); }
 
  private:
   absl::Status checkOpen() {
@@ -67,8 +81,9 @@ class MemorySnapshot final : public StoreSnapshot {
 
   absl::StatusOr<std::optional<std::string>> get(std::string_view key) const override {
     if (*closed_) return storeClosed();
-    const Cow<std::string>* value = entries_.find(key);
-    return value == nullptr ? std::optional<std::string>() : std::optional(**value);
+    const SharedBlock<MemoryValue>* value = entries_.find(key);
+    if (value == nullptr) return std::nullopt;
+    return std::string((*value)->bytes());
   }
 
   std::unique_ptr<StoreIterator> iterator() const override {
