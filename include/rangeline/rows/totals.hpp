@@ -8,7 +8,6 @@
 
 #include "rangeline/base/detail/bytes.hpp"
 
-
 #include "rangeline/rows/column_totals.hpp"
 #include "rangeline/rows/order.hpp"
 #include "rangeline/rows/run.hpp"

@@ -222,7 +222,7 @@ class PageReader {
       if (from == prefix) return true;
       item.previous();
       if (!item.valid() || item.value().since > epoch() || !from.starts_with(item.key()) ||
-          from.substr(item.key().size()) != std::string_view("", 1))
+          from.size() != item.key().size() + 1 || from.back() != '\0')
         return false;
       storeKey = item.key();
       return true;
