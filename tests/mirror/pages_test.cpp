@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,7 @@
 #include "rangeline/engine/format/key_space.hpp"
 #include "rangeline/engine/format/page_format.hpp"
 #include "rangeline/engine/format/table_format.hpp"
+#include "rangeline/scan/page_token.hpp"
 #include "store/contents.hpp"
 #include "support/counting_store.hpp"
 #include "support/noise.hpp"
@@ -134,6 +136,18 @@ TEST_CASE("compact leaves no current value or secondary entry in an older format
   const Entries after = countAll();
   CHECK(after.old == 0);
   CHECK(after.pages < before.old / 4);
+}
+
+TEST_CASE("a forged token whose key leads into a chain of pages resumes at the next key") {
+  const Ticks ticks = valueOf(
+      Ticks::open(InMemoryStore::create(), "ticks", MirrorOptions{.chunkRows = 2}, kByTime));
+  putAt(ticks, "a", {1, 2, 3, 4, 5, 6, 7, 8});
+  putAt(ticks, "b", {1});
+  REQUIRE_OK(ticks.compact());
+  const TickQuery query = everyKey().over(kByTime, 1, 8);
+  const std::uint64_t owner = detail::pageOwner("ticks", detail::partsOfQuery(query).shape);
+  const detail::Mark mark{std::string("a\0\1\0", 4), {}};
+  CHECK(rowsOf(ticks.query(query.after(detail::encodePageToken(owner, mark)))) == "b@1");
 }
 
 }  // namespace

@@ -79,7 +79,8 @@ class PageRuns {
     const bool seeks = std::exchange(step_, Step::kEnd) == Step::kSeek;
     RANGELINE_DETAIL_TRY(seeks ? pages_->seekAfter(span_.from) : pages_->next(*page_));
     if (!enterPage(rows)) return absl::OkStatus();
-    if (seeks) cutBefore(rows, span_.from);
+    // A forged token can hold a key that starts with a real one, and so lead into that one's chain.
+    if (seeks || compareBytes(page_->lastKey(), span_.from.key) < 0) cutBefore(rows, span_.from);
     if (!span_.to || (!cutAfter(rows, *span_.to) && isBefore(page_->to(), *span_.to)))
       step_ = Step::kNeighbour;
     return absl::OkStatus();

@@ -53,7 +53,8 @@ class LevelDbIterator final : public StoreIterator {
   absl::Status moveBy(const Step& step) {
     valid_ = false;
     const std::lock_guard lock(handle_->mutex);
-    if (!handle_->iterator) return handle_->absence;
+    // The error shares nothing, since ThreadSanitizer cannot see how a built abseil counts shares.
+    if (!handle_->iterator) return {handle_->absence.code(), handle_->absence.message()};
     leveldb::Iterator& it = *handle_->iterator;
     step(it);
     // LevelDB skips a bad block and stays valid, on what may be an overwritten value.
