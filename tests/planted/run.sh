@@ -26,7 +26,8 @@ plant() {
 
 rm -rf "$work/source"
 mkdir -p "$work/source"
-cp -Rp "$root"/{CMakeLists.txt,CMakePresets.json,LICENSE,README.md,docs,examples,include,tests} "$work/source"
+cp -Rp "$root"/{CMakeLists.txt,CMakePresets.json,LICENSE,README.md,vcpkg.json,docs,examples,include,tests} \
+  "$work/source"
 while read -r title && read -r old && read -r new; do
   plant "$title" "${old#- }" "${new#+ }"
 done < <(grep -v -e '^#' -e '^$' "$here/faults.txt")
