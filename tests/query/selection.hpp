@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "rangeline/query/bound.hpp"
+#include "rangeline/query/detail/narrow.hpp"
 #include "rangeline/scan/byte_range.hpp"
 #include "support/status.hpp"
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "rangeline/engine/boundary/record_origin.hpp"
+#include "rangeline/engine/format/current_row.hpp"
 #include "rangeline/engine/table/stored_mirror.hpp"
 
 namespace rangeline::detail {
