@@ -205,5 +205,18 @@ TEST_CASE("what is too large for the cache still displaces what it replaces") {
   CHECK(knownKey(cache, storeKey("k"), 1) == storeKey("k"));
 }
 
+TEST_CASE("the cache gives way to what a store holds for a large mirror, but not altogether") {
+  PageCache cache(kMemory, nullptr);
+  const std::size_t whole = cache.memory().own().cacheLimit();
+  const auto lostTo = [&](std::size_t bytes) {
+    cache.memory().noteStore(bytes);
+    return whole - cache.memory().own().cacheLimit();
+  };
+  constexpr std::size_t kUsual = std::size_t{16} << 20;
+  CHECK(lostTo(kUsual) == 0);
+  CHECK(lostTo(kUsual + 1000) == 1000);
+  CHECK(lostTo(100 * kUsual) == whole / 3);
+}
+
 }  // namespace
 }  // namespace rangeline::detail::page_cache_test

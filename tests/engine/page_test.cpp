@@ -21,7 +21,7 @@
 #include "rangeline/engine/format/row_layouts.hpp"
 #include "rangeline/engine/format/stored_index.hpp"
 #include "rangeline/engine/legacy/old_entries.hpp"
-#include "rangeline/rows/row_buffer.hpp"
+#include "rangeline/engine/tail/leaf.hpp"
 #include "rangeline/rows/row_cells.hpp"
 #include "support/old_formats.hpp"
 #include "support/status.hpp"
@@ -241,7 +241,7 @@ struct Sample {
     keys.resize(rows, "k");
     const std::vector<std::string> choices = {"", "\0"s, "a", "a\0\xff"s, std::string(130, 'x')};
     const StoredIndex index = indexOf(layouts);
-    RowBuffer buffer;
+    Leaf buffer;
     RowCells cells(layouts.valueKinds(layouts.current()).size());
     for (std::size_t row = 0; row < rows; ++row) {
       cells.setPlace({10 + row, "rest", row + 1});

@@ -67,15 +67,15 @@ class Dice {
 
   std::size_t below(std::size_t limit) { return random_() % limit; }
 
-  /// The keys all have one size of up to a word or of more, or else many sizes. As with encoded
-  /// keys, none starts with another.
+  /// The keys all have one size of up to a word or of more, or else many sizes and perhaps long
+  /// equal starts. As with encoded keys, none starts with another.
   std::string key() {
     const std::size_t number = below(keys_);
     const std::array<std::size_t, 4> sizes{2, kWordBytes, 13,
                                            number % 7 == 1 ? 2 + number % 97 : 3};
     std::string key{static_cast<char>(number * 37 % 256), static_cast<char>(number / 256)};
     key.resize(sizes[seed_ % sizes.size()], number % 2 == 0 ? '\0' : '\xff');
-    return key;
+    return seed_ % 5 == 4 ? std::string(number % 3 * 5, '/').append("-").append(key) : key;
   }
 
   Row row() {

@@ -188,14 +188,7 @@ class Trial {
   }
 
   Rows readInPages(const Reader<K, Tick>& reader, const Query& query, std::size_t mostRows) {
-    Rows rows;
-    std::optional<std::string> token;
-    do {
-      Cursor<K, Tick> page = reader.query(query.after(token).withLimit(1 + below(mostRows)));
-      for (const auto& [key, tick] : page) rows.emplace_back(key, tick);
-      token = page.pageToken();
-    } while (token);
-    return rows;
+    return testing::readInPages(reader, query, [&] { return 1 + below(mostRows); });
   }
 
   std::mt19937 random_;

@@ -203,12 +203,9 @@ class Trial {
   std::vector<std::string> readInPages(const Reader<std::string, Tick>& reader,
                                        const TickQuery& query) {
     std::vector<std::string> rows;
-    std::optional<std::string> token;
-    do {
-      Cursor<std::string, Tick> page = reader.query(query.after(token).withLimit(1 + below(300)));
-      for (const auto& [key, tick] : page) rows.push_back(fmt::format("{}@{}", key, tick.time));
-      token = page.pageToken();
-    } while (token);
+    for (const auto& [key, tick] :
+         testing::readInPages(reader, query, [&] { return 1 + below(300); }))
+      rows.push_back(fmt::format("{}@{}", key, tick.time));
     return rows;
   }
 

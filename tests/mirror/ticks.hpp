@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "rangeline/rangeline.hpp"
@@ -71,6 +72,21 @@ template <class K>
 std::string rowsOf(Cursor<K, Tick>&& cursor) {
   return joined(
       cursor, [](const K& key, const Tick& tick) { return fmt::format("{}@{}", key, tick.time); });
+}
+
+/// The rows of `query`, read through page tokens. `nextLimit()` gives the size of each page.
+template <class K>
+std::vector<std::pair<K, Tick>> readInPages(const Reader<K, Tick>& reader,
+                                            const std::type_identity_t<RangeQuery<K, Tick>>& query,
+                                            auto nextLimit) {
+  std::vector<std::pair<K, Tick>> rows;
+  std::optional<std::string> token;
+  do {
+    Cursor<K, Tick> page = reader.query(query.after(token).withLimit(nextLimit()));
+    for (const auto& [key, tick] : page) rows.emplace_back(key, tick);
+    token = page.pageToken();
+  } while (token);
+  return rows;
 }
 
 inline TickQuery everyKey() { return TickQuery::withNoBounds(); }

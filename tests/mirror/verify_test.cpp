@@ -17,7 +17,7 @@
 #include "rangeline/engine/format/stored_index.hpp"
 #include "rangeline/engine/format/table_format.hpp"
 #include "rangeline/engine/journal/journal.hpp"
-#include "rangeline/rows/row_buffer.hpp"
+#include "rangeline/engine/tail/leaf.hpp"
 #include "rangeline/rows/row_cells.hpp"
 #include "store/contents.hpp"
 
@@ -116,7 +116,7 @@ class Subject {
     const detail::RowKinds kinds = indexIn(part).kinds;
     const detail::PagePtr page = pageIn(part, nth);
     const detail::Run& old = page->rows();
-    detail::RowBuffer rows(kinds, old, 0);
+    detail::Leaf rows(kinds, old, 0);
     const std::size_t at = lowerBound(old, detail::Edge{key});
     rows.erase(at, lowerBound(old, detail::Edge::after(key)));
     if (row != nullptr) rows.insert(kinds, at, key, *row, old.size() + 1);

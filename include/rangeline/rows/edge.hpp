@@ -110,8 +110,7 @@ inline std::size_t lowerBound(const Run& run, const Edge& edge) {
   } else {
     begin = run.keys->lowerBound(begin, end, edge.key);
     if (begin == end || (edge.place && isLeast(*edge.place))) return begin;
-    KeyBytes room;
-    if (compareBytes(run.keys->at(begin, room), edge.key) != 0) return begin;
+    if (run.keys->compare(begin, edge.key) != 0) return begin;
     end = begin + run.keys->countEqual(begin, end - begin);
   }
   if (!edge.place || isLeast(*edge.place)) return edge.place ? begin : end;
@@ -128,8 +127,7 @@ inline bool cutBefore(Run& run, const Edge& edge) {
 
 /// Removes the rows of `run` after `edge`, and says whether there were any.
 inline bool cutAfter(Run& run, const Edge& edge) {
-  KeyBytes room;
-  if (run.empty() || compareBytes(run.keyOf(run.end - 1, room), edge.key) < 0) return false;
+  if (run.empty() || run.compareKey(run.end - 1, edge.key) < 0) return false;
   const std::size_t row = lowerBound(run, edge);
   if (std::exchange(run.end, row) == row) return false;
   run.totals = nullptr;

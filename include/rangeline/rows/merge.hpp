@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <new>
+#include <span>
 
 #include "rangeline/rows/row_buffer.hpp"
 #include "rangeline/rows/run.hpp"
@@ -43,6 +45,9 @@ class Merger {
     return takeFromBoth(sealed, newer, hasErased);
   }
 
+  /// Lets it leave out the value's other columns.
+  void keepColumns(ColumnSet columns) { columns_ = columns; }
+
   std::size_t memoryBytes() const {
     return block_ ? sizeof(Block) + block_->rows.memoryBytes() : 0;
   }
@@ -69,11 +74,10 @@ class Merger {
   }
 
   /// Compares the `s`th sealed row with the `n`th newer one, in the runs' direction.
-  int compare(const Run& sealed, std::size_t s, const Run& newer, std::size_t n) const {
-    KeyBytes sealedRoom;
-    KeyBytes newerRoom;
-    int order =
-        compareBytes(sealed.keyOf(sealed.row(s), sealedRoom), newer.keyOf(newer.row(n), newerRoom));
+  [[gnu::flatten]] int compare(const Run& sealed, std::size_t s, const Run& newer,
+                               std::size_t n) const {
+    KeyBytes room;
+    int order = sealed.compareKey(sealed.row(s), newer.keyOf(newer.row(n), room));
     if (order == 0 && merging_ == Merging::kSealedFirst) return -1;
     if (order == 0)
       order = compareWithinKey(sealed.columns, sealed.row(s), newer.columns, newer.row(n));
@@ -102,7 +106,11 @@ class Merger {
       newer.take(1);
       return {};
     }
-    if (order == 0) return sealed.size() == 1 ? sealed.take(1).take(0) : gather(sealed, newer);
+    if (order == 0 && sealed.size() > 1) return gather(sealed, newer);
+    if (order == 0) {
+      sealed.take(1);
+      return {};
+    }
     std::size_t count =
         sealed.empty() ? newer.size() : countLeading(newer.size(), [&](std::size_t n) {
           return compare(sealed, 0, newer, n) > 0;
@@ -135,8 +143,8 @@ class Merger {
     if (!block_) block_ = std::make_unique<Block>();
     RowBuffer& rows = block_->rows;
     rows.clear();
-    if (sealedRows > 0) rows.append(kinds_, sealed.take(sealedRows));
-    rows.append(kinds_, newer.take(newerRows));
+    if (sealedRows > 0) rows.append(kinds_, narrowed(sealed.take(sealedRows)));
+    rows.append(kinds_, narrowed(newer.take(newerRows)));
     Run merged = rows.rows(kinds_, block_->room);
     std::array<std::uint16_t, 2 * kMostRows> picks;
     merged.end = pick(merged, sealedRows, picks.data());
@@ -145,13 +153,32 @@ class Merger {
     return merged;
   }
 
+  /// `run` with zeros in the columns that may be left out. It lasts until the next call.
+  Run narrowed(Run run) {
+    if (columns_ == kAllColumns) return run;
+    const std::span<Column> kept = block_->room.columns.take(kinds_.size());
+    for (std::size_t n = 0; n < kept.size(); ++n) {
+      const bool isKept = n < kFirstValueColumn || (columns_ & bitOfColumn(n)) != 0;
+      new (&kept[n]) Column(isKept ? run.columns[n] : Column());
+    }
+    run.columns = kept.data();
+    return run;
+  }
+
   /// Lists in order the rows that remain of `both`, whose first `sealedRows` are the sealed ones.
   std::size_t pick(const Run& both, std::size_t sealedRows, std::uint16_t* picks) const {
     const Column sequences = both.columns[kSequenceColumn];
     const KeyColumn keys = both.keys != nullptr ? *both.keys : KeyColumn();
+    // The cells alone order most rows.
+    const std::uint64_t bits = keys.orderedBits();
+    const auto orderOf = [&](std::size_t row) {
+      return bits == 0 ? 0 : loadWord(keys.cells.bits + row * kWordBytes) & bits;
+    };
     std::size_t count = 0;
     std::size_t s = 0;
     for (std::size_t n = sealedRows; n < both.end; ++n) {
+      for (const std::uint64_t least = orderOf(n); s < sealedRows && orderOf(s) < least;)
+        picks[count++] = static_cast<std::uint16_t>(s++);
       for (int order = -1; s < sealedRows && order < 0;) {
         order = keys.compare(s, n);
         if (order == 0) order = compareWithinKey(both.columns, s, both.columns, n);
@@ -166,6 +193,7 @@ class Merger {
 
   RowKinds kinds_;
   std::size_t mostRows_;
+  ColumnSet columns_ = kAllColumns;
   Merging merging_ = Merging::kByPlace;
   std::unique_ptr<Block> block_;
 };

@@ -13,11 +13,10 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/base/detail/prefetch.hpp"
+#include "rangeline/base/detail/relaxed.hpp"
 #include "rangeline/base/detail/shared_block.hpp"
 #include "rangeline/base/detail/size_class.hpp"
 #include "rangeline/codec/detail/key_column.hpp"
-#include "rangeline/rows/row_cells.hpp"
 #include "rangeline/rows/run.hpp"
 #include "rangeline/rows/unpack.hpp"
 
@@ -38,8 +37,8 @@ inline std::size_t stringBytesOf(RowKinds kinds, const Run& run) {
 }
 
 /// Rows with their keys, unpacked, in one allocation: a column after a column, and then the
-/// strings. It is a leaf of a tail, the block into which a merge gathers, and what waits to become
-/// pages.
+/// strings. It is the block into which a merge gathers, what waits to become pages, and the base of
+/// a tail's `Leaf`.
 ///
 /// It holds no column that is 0 or empty in every row, and no column of keys while there is one
 /// key. A copy shares the rows until either changes. Every call must pass the same kinds.
@@ -51,14 +50,12 @@ class RowBuffer {
     KeyColumn keys;
   };
 
-  /// What the owner of a leaf counts of its rows. The buffer only keeps it.
+  /// What is counted of a `Leaf`. The buffer only keeps it.
   struct Notes {
     std::uint32_t erased = 0;
     std::uint32_t disorder = 0;
     bool startsWithinKey = false;
   };
-
-  static constexpr std::size_t kNoGuess = std::numeric_limits<std::size_t>::max();
 
   RowBuffer() = default;
 
@@ -75,66 +72,20 @@ class RowBuffer {
   std::size_t heapBytes() const { return block_ ? block_->heapSize : 0; }
   std::size_t memoryBytes() const { return block_ ? block_->heapOffset + block_->heapCapacity : 0; }
 
-  // The members from here to `prefetchRows` need a row.
+  // The members from here to `rows` need a row.
 
-  const Notes& notes() const { return block_->notes; }
-  Notes& editNotes() { return edit().notes; }
   bool hasOneKey() const { return block_->keys == Keys::kOne; }
-
-  /// Whether one key has all its rows, and their heads or sequence numbers alone show that they
-  /// lie before `place`.
-  [[gnu::always_inline]] bool endsBefore(std::string_view key, PlaceView place) const {
-    if (!hasOneKey() || !holds(kHeadColumn) || compareBytes(oneKey(), key) != 0) return false;
-    const std::uint64_t* const head = firstColumn() + size() - 1;
-    if (*head != place.head) return *head < place.head;
-    return !holds(kRestColumn) && holds(kSequenceColumn) && head[block_->capacity] < place.sequence;
-  }
-
-  /// What a reader has learnt for the others; see `TailRuns::sealedBelow`. A new buffer has 0.
-  std::atomic<std::uint64_t>& hint() const { return block_->hint; }
 
   /// The keys, if there are several.
   [[gnu::always_inline]] KeyColumn keys() const {
-    return {columnAt(cells()), block_->keys == Keys::kNumbers ? block_->keyBytes : 0};
+    if (block_->keys == Keys::kNumbers) return {columnAt(cells()), block_->keyBytes};
+    return hasLeads() ? KeyColumn::withLeads(columnAt(cells()), prefix())
+                      : KeyColumn{columnAt(cells())};
   }
 
   /// The key of a row, which may lie in `room`.
   [[gnu::always_inline]] std::string_view key(std::size_t row, KeyBytes& room) const {
-    return hasOneKey() ? oneKey() : keys().at(row, room);
-  }
-
-  /// The first row whose key is not below `wanted`, and whether it has that key. It tries the row
-  /// `guess` first, which must not follow another of that key.
-  [[gnu::always_inline]] std::pair<std::size_t, bool> find(std::string_view wanted,
-                                                           std::size_t guess = kNoGuess) const {
-    if (hasOneKey()) {
-      const int order = compareBytes(oneKey(), wanted);
-      return {order < 0 ? size() : 0, order == 0};
-    }
-    const KeyColumn all = keys();
-    if (guess < size() && all.has(guess, wanted)) return {guess, true};
-    const std::size_t row = all.lowerBound(0, size(), wanted);
-    return {row, row < size() && all.has(row, wanted)};
-  }
-
-  /// A callable that gives column `first`, and then each later one in turn, when called with its
-  /// number.
-  [[gnu::always_inline]] auto columnsFrom(std::size_t first) const {
-    // Not a lambda, since g++ and clang want a mutable one's attribute in different places.
-    struct Next {
-      const std::uint64_t* cells;
-      std::size_t capacity;
-      std::uint64_t zeroColumns;
-      const char* strings;
-
-      [[gnu::always_inline]] Column operator()(std::size_t /*index*/) {
-        if ((std::exchange(zeroColumns, zeroColumns >> 1) & 1) != 0) return {};
-        return Column::strided(std::exchange(cells, cells + capacity), 1, 0, strings);
-      }
-    };
-    Next next{firstColumn(), block_->capacity, block_->zeroColumns, heap()};
-    for (std::size_t index = 0; index < first; ++index) next(index);
-    return next;
+    return hasOneKey() ? prefix() : keys().at(row, room);
   }
 
   /// The rows, with as many of their first columns as `columns` has room for.
@@ -150,76 +101,13 @@ class RowBuffer {
         new (&column) Column(Column::strided(std::exchange(next, next + capacity), 1, 0, strings));
       }
     }
-    if (hasOneKey()) return {oneKey(), columns.data(), 0, block_->size};
+    if (hasOneKey()) return {prefix(), columns.data(), 0, block_->size};
     keysRoom = keys();
     return {.columns = columns.data(), .end = block_->size, .keys = &keysRoom};
   }
 
   Run rows(RowKinds kinds, Room& room) const {
     return rows(room.columns.take(kinds.size()), room.keys);
-  }
-
-  /// Starts to load the header and `keyBytes` of what follows it, which are the keys.
-  void prefetchKeys(std::size_t keyBytes) const {
-    prefetch(block_.get(), sizeof(Header) + keyBytes);
-  }
-
-  void prefetchStrings() const {
-    constexpr std::size_t kMostBytes = 3072;
-    if (heapBytes() > 0) prefetch(heap(), std::min(heapBytes(), kMostBytes));
-  }
-
-  void prefetchLastKey() const {
-    if (!hasOneKey()) prefetch(cells() + size() - 1);
-  }
-
-  /// Starts to load the cells of the rows in [`begin`, `end`), in the columns whose bits are set.
-  /// The last bit stands for all later columns too.
-  void prefetchRows(std::size_t begin, std::size_t end,
-                    std::uint64_t columns = ~std::uint64_t{0}) const {
-    auto wanted = static_cast<std::int64_t>(columns);
-    std::uint64_t zero = block_->zeroColumns;
-    const std::size_t capacity = block_->capacity;
-    for (const std::uint64_t *column = firstColumn(), *last = endOfCells();
-         column < last && wanted != 0; zero >>= 1, wanted >>= 1) {
-      if ((zero & 1) != 0) continue;
-      if ((wanted & 1) != 0) prefetch(column + begin, (end - begin) * kWordBytes);
-      column += capacity;
-    }
-  }
-
-  /// Inserts a row before row `at`. If it must grow, it takes room for at most `mostRows`.
-  [[gnu::always_inline]] void insert(RowKinds kinds, std::size_t at, std::string_view key,
-                                     const RowCells& row, std::size_t mostRows) {
-    const bool fits =
-        block_ && block_->size < block_->capacity &&
-        (hasOneKey() ? compareBytes(oneKey(), key) == 0
-                     : block_->keys == Keys::kBytes || block_->keyBytes == key.size()) &&
-        hasRoomFor(row, block_->keys == Keys::kBytes ? key.size() : 0);
-    if (!fits) [[unlikely]]
-      makeRoom(kinds, key, row, 1, mostRows);
-    if (const std::size_t later = block_->size++ - at; later > 0)
-      forEachColumn([&](std::uint64_t* column) {
-        std::memmove(column + at + 1, column + at, later * kWordBytes);
-      });
-    if (!hasOneKey()) cells()[at] = keyCell(key);
-    write(kinds, at, row, /*hadCells=*/false);
-  }
-
-  /// Gives row `at`, which has that key, other cells.
-  [[gnu::always_inline]] void overwrite(RowKinds kinds, std::size_t at, std::string_view key,
-                                        const RowCells& row) {
-    if (!hasRoomFor(row, 0)) [[unlikely]]
-      makeRoom(kinds, key, row, 0, 0);
-    write(kinds, at, row, /*hadCells=*/true);
-  }
-
-  void erase(std::size_t begin, std::size_t end) {
-    const std::size_t later = edit().size - end;
-    forEachColumn([&](std::uint64_t* column) {
-      std::memmove(column + begin, column + end, later * kWordBytes);
-    });
-    block_->size = static_cast<std::uint32_t>(begin + later);
   }
 
   /// Appends the rows of `run`, which has some, in ascending order.
@@ -246,25 +134,28 @@ class RowBuffer {
     if (block_) edit().size = block_->heapSize = 0;
   }
 
- private:
+ protected:
   enum class Keys : std::uint8_t { kOne, kNumbers, kBytes };
 
   /// Which columns some rows need.
   struct Shape {
     Keys keys = Keys::kOne;
-    std::size_t keyBytes = 0;   ///< the size of the one key, or of each number
-    const char* key = nullptr;  ///< the one key
+    std::size_t keyBytes = 0;   ///< the size of each number, or else of the prefix
+    const char* key = nullptr;  ///< the prefix
 
     /// A bit for each of the first 64 columns that is 0 or empty throughout.
     std::uint64_t zeroColumns = 0;
-    KeyBytes number{};  ///< holds the one key if `key` is null
+    KeyBytes number{};  ///< holds the prefix if `key` is null
 
-    std::string_view oneKey() const { return {key != nullptr ? key : number.data(), keyBytes}; }
+    /// What all the keys start with, which may be the whole of the one key.
+    std::string_view prefix() const {
+      return {key != nullptr ? key : number.data(), keys == Keys::kNumbers ? 0 : keyBytes};
+    }
   };
 
-  /// The one key, if any, follows it. Then come the cells, with any keys first, and the heap.
+  /// The prefix of the keys follows it. Then come the cells, with any keys first, and the heap.
   struct Header {
-    std::atomic<std::uint64_t> hint = 0;
+    Relaxed<std::uint64_t> hint;
     std::atomic<std::uint32_t> owners = 1;
     std::uint32_t size = 0;
     std::uint32_t capacity = 0;
@@ -280,7 +171,8 @@ class RowBuffer {
 
   char* bytes() const { return reinterpret_cast<char*>(block_.get()); }
   char* heap() const { return bytes() + block_->heapOffset; }
-  std::string_view oneKey() const { return {bytes() + sizeof(Header), block_->keyBytes}; }
+  std::string_view prefix() const { return {bytes() + sizeof(Header), block_->keyBytes}; }
+  bool hasLeads() const { return block_->heapCapacity <= KeyColumn::kMostHeapWithLeads; }
   std::uint64_t* cells() const {
     return reinterpret_cast<std::uint64_t*>(bytes() + block_->cellsOffset);
   }
@@ -292,7 +184,7 @@ class RowBuffer {
   Column columnAt(const std::uint64_t* first) const { return Column::strided(first, 1, 0, heap()); }
 
   template <class Visit>
-  void forEachColumn(Visit visit) {
+  void forEachColumn(Visit visit) const {
     const std::size_t capacity = block_->capacity;
     const std::uint64_t* const end = endOfCells();
     for (std::uint64_t* column = cells(); column < end; column += capacity) visit(column);
@@ -307,24 +199,33 @@ class RowBuffer {
       const std::string_view key = run.keyOf(run.begin, shape.number);
       shape.keyBytes = key.size();
       if (key.data() != shape.number.data()) shape.key = key.data();
-    } else {
+    } else if (run.keys->numberBytes != 0) {
+      shape.keys = Keys::kNumbers;
       shape.keyBytes = run.keys->numberBytes;
-      shape.keys = shape.keyBytes == 0 ? Keys::kBytes : Keys::kNumbers;
+    } else {
+      const Column& keys = run.keys->cells;
+      return ofBytes(keys.bytes(run.begin), keys.bytes(run.end - 1), shape.zeroColumns);
     }
     return shape;
+  }
+
+  /// The shape of keys that start with either of two strings, of which the first must outlive it.
+  static Shape ofBytes(std::string_view a, std::string_view b, std::uint64_t zeroColumns) {
+    const auto shared = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+    return {Keys::kBytes, shared, a.data(), zeroColumns};
   }
 
   /// The shape that has room for its own rows and those of `b`.
   Shape join(const Shape& b) const {
     if (!block_) return b;
-    Shape a{block_->keys, block_->keyBytes, oneKey().data(), block_->zeroColumns};
+    Shape a{block_->keys, block_->keyBytes, prefix().data(), block_->zeroColumns};
     a.zeroColumns &= b.zeroColumns;
-    if (a.keys == Keys::kOne && b.keys == Keys::kOne && compareBytes(a.oneKey(), b.oneKey()) == 0)
+    if (a.keys == Keys::kOne && b.keys == Keys::kOne && compareBytes(a.prefix(), b.prefix()) == 0)
       return a;
     const bool areNumbers = a.keys != Keys::kBytes && b.keys != Keys::kBytes &&
                             a.keyBytes == b.keyBytes && a.keyBytes <= kWordBytes;
-    return {areNumbers ? Keys::kNumbers : Keys::kBytes, areNumbers ? a.keyBytes : 0, nullptr,
-            a.zeroColumns};
+    if (areNumbers) return {Keys::kNumbers, a.keyBytes, nullptr, a.zeroColumns};
+    return ofBytes(a.prefix(), b.prefix(), a.zeroColumns);
   }
 
   static std::size_t heapBytesOf(RowKinds kinds, const Run& run, const Shape& shape) {
@@ -343,7 +244,7 @@ class RowBuffer {
 
   void allocate(RowKinds kinds, const Shape& shape, std::size_t capacity,
                 std::size_t heapCapacity) {
-    const std::string_view key = shape.keys == Keys::kOne ? shape.oneKey() : "";
+    const std::string_view key = shape.prefix();
     const std::size_t columns =
         kinds.size() - std::popcount(shape.zeroColumns) + (shape.keys == Keys::kOne ? 0 : 1);
     const std::size_t cellsOffset =
@@ -375,30 +276,19 @@ class RowBuffer {
     block_ = SharedBlock<Header>::allocate(shared.memoryBytes());
     std::memcpy(bytes() + kAtomicBytes, shared.bytes() + kAtomicBytes,
                 shared.block_->heapOffset + shared.heapBytes() - kAtomicBytes);
-    hint().store(shared.hint().load(std::memory_order_relaxed), std::memory_order_relaxed);
+    block_->hint.set(shared.block_->hint.get());
   }
 
-  /// Whether it has the columns and the heap for `row`, and shares neither.
-  [[gnu::always_inline]] bool hasRoomFor(const RowCells& row, std::size_t keyBytes) const {
-    return (block_->zeroColumns & row.usedColumns()) == 0 &&
-           row.stringBytes() + keyBytes <= block_->heapCapacity - block_->heapSize &&
-           !block_.isShared();
-  }
-
-  [[gnu::noinline]] void makeRoom(RowKinds kinds, std::string_view key, const RowCells& row,
-                                  std::size_t moreRows, std::size_t mostRows) {
-    const std::uint64_t columns =
-        kinds.size() < 64 ? (std::uint64_t{1} << kinds.size()) - 1 : ~std::uint64_t{0};
-    const Shape joined = join({Keys::kOne, key.size(), key.data(), columns & ~row.usedColumns()});
-    reserve(kinds, joined, moreRows, mostRows,
-            row.stringBytes() + (joined.keys == Keys::kBytes ? moreRows * key.size() : 0));
+  /// Whether a shape that `join` gave is the one that it has.
+  bool hasShape(const Shape& joined) const {
+    return joined.keys == block_->keys && joined.keyBytes == block_->keyBytes &&
+           joined.zeroColumns == block_->zeroColumns;
   }
 
   /// Takes on a shape that has room for its rows, and makes room for more rows and strings.
   void reserve(RowKinds kinds, const Shape& shape, std::size_t moreRows, std::size_t mostRows,
                std::size_t moreBytes) {
-    if (block_ && shape.keys == block_->keys && shape.zeroColumns == block_->zeroColumns &&
-        moreRows <= block_->capacity - block_->size &&
+    if (block_ && hasShape(shape) && moreRows <= block_->capacity - block_->size &&
         moreBytes <= block_->heapCapacity - block_->heapSize) {
       edit();
     } else {
@@ -426,12 +316,11 @@ class RowBuffer {
     const std::size_t live = heapBytesOf(kinds, run, shape);
     allocate(kinds, shape, capacity,
              moreBytes + std::clamp(live * capacity / rows, live + live / 4, 4 * live));
-    const bool isAlike = shape.keys == old.block_->keys && live == old.heapBytes() &&
-                         shape.zeroColumns == old.block_->zeroColumns;
+    const bool isAlike =
+        old.hasShape(shape) && live == old.heapBytes() && hasLeads() == old.hasLeads();
     isAlike ? copyAlike(old) : copy(kinds, run);
-    block_->notes = old.notes();
-    if (hasOneKey())
-      hint().store(old.hint().load(std::memory_order_relaxed), std::memory_order_relaxed);
+    block_->notes = old.block_->notes;
+    if (hasOneKey()) block_->hint.set(old.block_->hint.get());
   }
 
   // The members below need room for what they add.
@@ -444,38 +333,10 @@ class RowBuffer {
   }
 
   [[gnu::always_inline]] std::uint64_t keyCell(std::string_view key) {
-    return block_->keys == Keys::kNumbers ? KeyColumn::numberOf(key, key.size()) : hold(key);
-  }
-
-  /// Sets the cells of row `at`. If it `hadCells`, a string that is no longer takes the old one's
-  /// place.
-  [[gnu::always_inline]] void write(RowKinds kinds, std::size_t at, const RowCells& row,
-                                    bool hadCells) {
-    const std::size_t capacity = block_->capacity;
-    const std::uint64_t* const end = endOfCells();
-    std::uint64_t* cell = firstColumn() + at;
-    if (row.stringBytes() > 0 || kinds.size() > 64)
-      return writeWithStrings(kinds, cell, row, hadCells);
-    const RowCells::Cell* const cells = &row[0];
-    for (std::uint64_t held = ~block_->zeroColumns; cell < end; cell += capacity, held &= held - 1)
-      *cell = cells[static_cast<unsigned>(__builtin_ctzll(held))].word;
-  }
-
-  [[gnu::noinline]] void writeWithStrings(RowKinds kinds, std::uint64_t* cell, const RowCells& row,
-                                          bool hadCells) {
-    for (std::size_t index = 0; index < kinds.size(); ++index) {
-      if (!holds(index)) continue;
-      const std::uint64_t word = row[index].word;
-      if (kinds[index] != ColumnKind::kBytes) {
-        *cell = word;
-      } else if (hadCells && word <= static_cast<std::uint32_t>(*cell)) {
-        putBytes(heap() + (*cell >> kCellLengthBits), row.bytes(index));
-        *cell = bytesCell(*cell >> kCellLengthBits, word);
-      } else {
-        *cell = hold(row.bytes(index));
-      }
-      cell += block_->capacity;
-    }
+    if (block_->keys == Keys::kNumbers) return KeyColumn::numberOf(key, key.size());
+    const std::uint64_t cell = hold(key);
+    return hasLeads() ? KeyColumn::cellWithLead(key, block_->keyBytes, cell >> kCellLengthBits)
+                      : cell;
   }
 
   void copy(RowKinds kinds, const Run& run) {

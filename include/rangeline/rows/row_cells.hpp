@@ -12,7 +12,7 @@
 
 namespace rangeline::detail {
 
-/// One whole row, taken apart to be put into a `RowBuffer`. It points to its strings, and its
+/// One whole row, taken apart to be put into a `Leaf`. It points to its strings, and its
 /// columns are 0 or empty until they are set.
 class RowCells {
  public:

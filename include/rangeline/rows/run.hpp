@@ -29,6 +29,14 @@ inline constexpr std::size_t kFirstValueColumn = 3;
 
 using Columns = absl::InlinedVector<Column, kInlineColumns>;
 
+/// Some columns of a row, with a bit for each. The last bit stands for all later columns too.
+using ColumnSet = std::uint64_t;
+inline constexpr ColumnSet kAllColumns = ~ColumnSet{0};
+
+constexpr ColumnSet bitOfColumn(std::size_t column) {
+  return ColumnSet{1} << std::min<std::size_t>(column, 63);
+}
+
 /// A sequence number above that of every record. `placeAfter` can still add 1 to it.
 inline constexpr std::uint64_t kLastSequence = ~std::uint64_t{1};
 
@@ -63,7 +71,7 @@ inline bool isBefore(PlaceView a, PlaceView b) { return std::is_lt(compare(a, b)
 
 /// The place before all rows with this encoded range value.
 [[gnu::always_inline]] inline PlaceView placeBefore(std::string_view range) {
-  return {leadingWord(range), range.substr(std::min(range.size(), kWordBytes)), 0};
+  return {leadingWord(range), bytesAfter(range, kWordBytes), 0};
 }
 
 /// The first place after `place`.
@@ -172,6 +180,11 @@ struct Run {
   /// The key of a row of the columns. It may lie in `room`.
   [[gnu::always_inline]] std::string_view keyOf(std::size_t at, KeyBytes& room) const {
     return keys == nullptr ? key : keys->at(at, room);
+  }
+
+  /// Compares the key of a row of the columns with `other`.
+  [[gnu::always_inline]] int compareKey(std::size_t at, std::string_view other) const {
+    return keys == nullptr ? compareBytes(key, other) : keys->compare(at, other);
   }
 
   /// How many of the first rows, in the query's order, have one key. There must be a row.

@@ -30,9 +30,9 @@ class RowSource : public RunSource {
 
   /// Lets runs span neighbouring keys; see `Run::keys`. A key then costs no more than its rows.
   virtual void allowManyKeys() {}
-  /// Says what the reader of an unordered scan will look at, so that it can be prefetched: the
-  /// columns whose bits are set, and whether that is so even where stored totals lie.
-  virtual void expect(std::uint64_t /*columns*/, bool /*despiteTotals*/) {}
+  /// Promises that the reader looks at no other of the value's columns, which may then be zeros. It
+  /// also says whether it reads those even where stored totals lie.
+  virtual void readOnly(ColumnSet /*columns*/, bool /*despiteTotals*/) {}
 
   /// Whether `next` is known to have no more rows.
   virtual bool isDone() const { return false; }
@@ -108,9 +108,9 @@ class RowStream {
     if (source_) source_->allowManyKeys();
   }
 
-  /// See `RowSource::expect`.
-  void expect(std::uint64_t columns, bool despiteTotals) {
-    if (source_) source_->expect(filter_ ? ~std::uint64_t{0} : columns, despiteTotals);
+  /// See `RowSource::readOnly`.
+  void readOnly(ColumnSet columns, bool despiteTotals) {
+    if (source_) source_->readOnly(filter_ ? kAllColumns : columns, despiteTotals);
   }
 
   /// Moves to the next run. After an error it gives that error again.

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/base/detail/access.hpp"
 #include "rangeline/store/detail/leveldb_sizes.hpp"
 #include "rangeline/store/store.hpp"
 
@@ -76,7 +77,10 @@ class LevelDbStore final : public Store {
       const std::filesystem::path& path, LevelDbOptions options, detail::LevelDbSizes sizes);
 
   explicit LevelDbStore(std::shared_ptr<detail::LevelDbWriter> writer)
-      : writer_(std::move(writer)) {}
+      : writer_(std::move(writer)) {
+    // Each open table file keeps its index, which has an entry for each page.
+    detail::Access::internals<Store>(*this).storedBytesPerHeldByte = 32;
+  }
 
   absl::Status commit(StoreBatch batch) override;
   void release() override;

@@ -24,10 +24,12 @@ namespace rangeline {
 namespace detail {
 class NameClaim;
 
-/// Those whom a store tells of what happens to it.
-struct StoreObservers {
+/// What the library keeps beside a store.
+struct StoreInternals {
   Listeners onClose;
   SnapshotKeepers keepers;
+  /// The store holds a byte in memory for each so many that it has stored, or none if this is 0.
+  std::uint64_t storedBytesPerHeldByte = 0;
 };
 
 inline absl::Status storeClosed() {
@@ -101,11 +103,11 @@ class Store {
     if (!writeError_.ok()) {
       return detail::annotate(writeError_, "reopen the store to write again; a write failed");
     }
-    observers_.keepers.dropSnapshots();
+    internals_.keepers.dropSnapshots();
     isMidCommit_ = true;
     writeError_ = commit(std::move(batch));
     isMidCommit_ = false;
-    observers_.keepers.dropSnapshots();
+    internals_.keepers.dropSnapshots();
     return writeError_;
   }
 
@@ -131,10 +133,10 @@ class Store {
     {
       const std::lock_guard lock(writeMutex_);
       if (closed_.exchange(true)) return;
-      observers_.keepers.dropSnapshots();
+      internals_.keepers.dropSnapshots();
       release();
     }
-    observers_.onClose.notify();
+    internals_.onClose.notify();
   }
 
   /// Returns OK, or `FailedPrecondition` once the store is closed.
@@ -152,13 +154,13 @@ class Store {
   friend class detail::NameClaim;
   friend struct detail::Access;
 
-  detail::StoreObservers& internals() { return observers_; }
+  detail::StoreInternals& internals() { return internals_; }
 
   std::mutex writeMutex_;
   absl::Status writeError_;
   bool isMidCommit_ = false;
   std::atomic<bool> closed_ = false;
-  detail::StoreObservers observers_;
+  detail::StoreInternals internals_;
 
   std::mutex catalogMutex_;
   std::set<std::string> openMirrors_;

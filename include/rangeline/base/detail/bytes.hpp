@@ -18,10 +18,18 @@ inline constexpr std::size_t kWordBytes = 8;
 inline constexpr std::size_t kMaxVarintBytes = 10;
 inline constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
 
-inline std::uint64_t loadWord(const char* bytes) {
+[[gnu::always_inline]] inline std::uint64_t loadWord(const char* bytes) {
   std::uint64_t word = 0;
   std::memcpy(&word, bytes, kWordBytes);
   return word;
+}
+
+/// The `Part` at `offset`, in the place that it has in a word of those bytes.
+template <class Part>
+[[gnu::always_inline]] inline std::uint64_t loadAt(const char* bytes, std::size_t offset) {
+  Part part = 0;
+  std::memcpy(&part, bytes + offset, sizeof(Part));
+  return std::uint64_t{part} << (8 * offset);
 }
 
 /// The first 8 bytes, padded with zeros, as a number that orders as they do.
@@ -29,14 +37,26 @@ inline std::uint64_t loadWord(const char* bytes) {
   if (bytes.size() >= kWordBytes) return __builtin_bswap64(loadWord(bytes.data()));
   // Loads that may overlap cover every length without a loop.
   const std::size_t size = bytes.size();
-  const auto at = [&]<class Part>(std::size_t offset, Part part) {
-    std::memcpy(&part, bytes.data() + offset, sizeof(Part));
-    return std::uint64_t{part} << (8 * offset);
-  };
-  if (size >= 4) return __builtin_bswap64(at(0, std::uint32_t()) | at(size - 4, std::uint32_t()));
+  if (size >= 4)
+    return __builtin_bswap64(loadAt<std::uint32_t>(bytes.data(), 0) |
+                             loadAt<std::uint32_t>(bytes.data(), size - 4));
   if (size == 0) return 0;
-  return __builtin_bswap64(at(0, std::uint8_t()) | at(size / 2, std::uint8_t()) |
-                           at(size - 1, std::uint8_t()));
+  return __builtin_bswap64(loadAt<std::uint8_t>(bytes.data(), 0) |
+                           loadAt<std::uint8_t>(bytes.data(), size / 2) |
+                           loadAt<std::uint8_t>(bytes.data(), size - 1));
+}
+
+/// The first `count` bytes, or all if there are fewer.
+[[gnu::always_inline]] inline std::string_view firstBytes(std::string_view bytes,
+                                                          std::size_t count) {
+  return {bytes.data(), count < bytes.size() ? count : bytes.size()};
+}
+
+/// What follows those. Unlike `substr`, these two cannot throw, and so are always inlined.
+[[gnu::always_inline]] inline std::string_view bytesAfter(std::string_view bytes,
+                                                          std::size_t count) {
+  const std::size_t skipped = firstBytes(bytes, count).size();
+  return {bytes.data() + skipped, bytes.size() - skipped};
 }
 
 /// `compareBytes`, for two that have the same leading word.
@@ -87,7 +107,7 @@ inline char* putBigEndian(char* out, std::uint64_t word) {
   return out + kWordBytes;
 }
 
-inline char* putBytes(char* out, std::string_view bytes) {
+[[gnu::always_inline]] inline char* putBytes(char* out, std::string_view bytes) {
   const std::size_t size = bytes.size();
   // Two copies of a fixed size, which may overlap, spare the usual keys and rows a call.
   const auto copyEnds = [&](std::size_t part) __attribute__((always_inline)) {

@@ -35,8 +35,8 @@ class Cow {
   /// Whether there is another copy. Needs a value.
   bool isShared() const { return box_->owners.load(std::memory_order_acquire) != 1; }
 
-  /// Starts to load the value, or only its first bytes.
-  void prefetch(std::size_t bytes = sizeof(T)) const {
+  /// Starts to load the first bytes of the value.
+  void prefetch(std::size_t bytes) const {
     detail::prefetch(box_, sizeof(Box) - sizeof(T) + bytes);
   }
 
@@ -44,12 +44,6 @@ class Cow {
   [[gnu::always_inline]] T& edit() {
     if (box_ == nullptr || isShared()) [[unlikely]]
       own();
-    return box_->value;
-  }
-
-  /// As `edit()`, for a caller that will overwrite the value: a shared one is left, not copied.
-  T& reuse() {
-    if (box_ == nullptr || isShared()) *this = Cow(new Box());
     return box_->value;
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -38,20 +39,26 @@ class CowMap {
 
   /// The value of the last key that is not above `key`, or null if there is none.
   const T* findFloor(std::string_view key) const {
-    if (empty()) return nullptr;
-    const Node& leaf = leafOf(key);
-    const std::size_t count = leaf.keys.countUpTo(key);
-    return count > 0 ? &leaf.values[count - 1] : nullptr;
+    return empty() ? nullptr : floorIn(leafOf(key), key);
   }
 
-  /// As `findFloor`, for writing. It does not read the value.
-  [[gnu::always_inline]] T* editFloor(std::string_view key) {
-    if (empty()) return nullptr;
-    Node* node = &root_.edit();
-    for (std::size_t level = 0; level < height_; ++level)
-      node = &node->children[childFor(*node, key)].edit();
-    const std::size_t count = node->keys.countUpTo(key);
-    return count > 0 ? &node->values[count - 1] : nullptr;
+  /// As `findFloor` for each key, for writing. It takes them down a level at a time, so that their
+  /// cache misses overlap. It does not read the values.
+  template <std::size_t kMost>
+  [[gnu::always_inline]] void editFloors(std::span<const std::string_view> keys,
+                                         std::array<T*, kMost>& floors) {
+    if (empty()) return floors.fill(nullptr);
+    std::array<Cow<Node>*, kMost> nodes;
+    std::fill_n(nodes.begin(), keys.size(), &root_);
+    for (std::size_t level = 1; level <= height_; ++level) {
+      for (std::size_t n = 0; n < keys.size(); ++n) {
+        Node& node = nodes[n]->edit();
+        nodes[n] = &node.children[childFor(node, keys[n])];
+        if (level == height_ && isLarge())
+          nodes[n]->prefetch(kWordBytes + NodeKeys::kSearchedBytes);
+      }
+    }
+    for (std::size_t n = 0; n < keys.size(); ++n) floors[n] = floorIn(nodes[n]->edit(), keys[n]);
   }
 
   /// The value of `key`, for writing; default-constructed if it was absent.
@@ -196,6 +203,11 @@ class CowMap {
   /// The last child that starts at or before the key, or else the first.
   [[gnu::always_inline]] static std::size_t childFor(const Node& node, std::string_view key) {
     return std::max<std::size_t>(1, node.keys.countUpTo(key)) - 1;
+  }
+
+  [[gnu::always_inline]] static auto* floorIn(auto& leaf, std::string_view key) {
+    const std::size_t count = leaf.keys.countUpTo(key);
+    return count > 0 ? &leaf.values[count - 1] : nullptr;
   }
 
   /// The leaf that `key` belongs in, which is prefetched but not read. Needs a root.

@@ -17,6 +17,8 @@ namespace rangeline::detail {
 class NodeKeys {
  public:
   static constexpr std::size_t kCapacity = 32;
+  /// How much of it a search mostly reads.
+  static constexpr std::size_t kSearchedBytes = (9 + kCapacity) * kWordBytes;
 
   /// Where a key is, or would go, among the keys.
   struct Location {

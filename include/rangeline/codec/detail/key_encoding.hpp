@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "rangeline/base/detail/bytes.hpp"
 #include "rangeline/base/detail/status.hpp"
@@ -44,13 +45,16 @@ inline void appendTerminated(std::string& out, std::string_view bytes) {
 }
 
 inline void readTerminated(ByteReader& in, std::string& out) {
-  out.clear();
-  while (in.ok()) {
-    out.append(in.take(in.rest().find('\0')));
+  for (std::size_t size = 0; in.ok();) {
+    const std::string_view part = in.take(in.rest().find('\0'));
     const std::uint64_t escape = in.bigEndian(2);
+    const bool goesOn = escape == 0x00ff;
+    // One string takes key after key, which mostly have one size.
+    const std::size_t start = std::exchange(size, size + part.size() + (goesOn ? 1 : 0));
+    if (out.size() != size) out.resize(size);
+    putBytes(out.data() + start, {part.data(), size - start});
     if (escape == 0x0001) return;
-    if (escape != 0x00ff) in.fail();
-    out.push_back('\0');
+    if (!goesOn) in.fail();
   }
 }
 

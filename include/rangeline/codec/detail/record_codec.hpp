@@ -49,7 +49,8 @@ class DefaultKeyFormat final : public KeyFormat<K> {
     return in.finished() ? absl::OkStatus() : damaged("a stored key");
   }
 
-  bool readBlock(const KeyColumn& keys, const RowBlock& block, K& first) const override {
+  [[gnu::flatten]] bool readBlock(const KeyColumn& keys, const RowBlock& block,
+                                  K& first) const override {
     if constexpr (Integer<K> && !HostCoded<K, KeyCodec>) {
       if (keys.numberBytes == sizeof(K)) {
         Column numbers = keys.cells;

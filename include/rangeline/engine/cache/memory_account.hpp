@@ -32,6 +32,7 @@ class MemoryAccount {
   void noteTail(std::size_t bytes) { enter(&MemoryLedger::tail, bytes); }
   void noteSpare(std::size_t bytes) { enter(&MemoryLedger::spare, asOverhead(bytes)); }
   void noteFixed(std::size_t bytes) { enter(&MemoryLedger::fixed, asOverhead(bytes)); }
+  void noteStore(std::size_t bytes) { enter(&MemoryLedger::store, bytes); }
   void noteCache(std::size_t bytes) { enter(&MemoryLedger::cache, bytes); }
 
   // See `MemoryLedger` for these.

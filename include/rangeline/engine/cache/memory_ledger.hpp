@@ -19,13 +19,16 @@ class MemoryLedger {
   Relaxed<std::size_t> tail;
   Relaxed<std::size_t> spare;  ///< what writers keep for reuse, and give up along with a tail
   Relaxed<std::size_t> fixed;  ///< what open mirrors take however empty they are
+  Relaxed<std::size_t> store;  ///< what their stores hold in memory for them
   Relaxed<std::size_t> cache;
 
   const MemoryShares& shares() const { return shares_; }
   std::size_t tailLimit() const { return tailLimit_.get(); }
   std::size_t usedBytes() const { return uncachedBytes() + cache.get(); }
-  std::size_t cacheLimit() const { return less(shares_.tailAndCache, uncachedBytes()); }
-  bool isNearlyFull() const { return usedBytes() > shares_.tailAndCache / 16 * 15; }
+  std::size_t cacheLimit() const {
+    return less(shares_.tailAndCache, uncachedBytes() + cededBytes());
+  }
+  bool isNearlyFull() const { return usedBytes() + cededBytes() > shares_.tailAndCache / 16 * 15; }
 
   void noteMiss() {
     if (isNearlyFull()) isCacheShort_.set(true);
@@ -48,6 +51,12 @@ class MemoryLedger {
     return bytes - std::min(bytes, taken);
   }
   std::size_t uncachedBytes() const { return tail.get() + spare.get() + fixed.get(); }
+
+  /// What the cache leaves to the stores, once they hold more than any store may.
+  std::size_t cededBytes() const {
+    constexpr std::size_t kUsualStoreBytes = std::size_t{16} << 20;
+    return std::min(less(store.get(), kUsualStoreBytes), shares_.tailAndCache / 3);
+  }
 
   MemoryShares shares_;
   Relaxed<std::size_t> tailLimit_;

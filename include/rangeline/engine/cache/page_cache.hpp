@@ -89,8 +89,12 @@ class PageCache final : private CacheHolder {
     return memory_.own().cache.get() < limitBytes() / 2 && !memory_.pool().ledger().isNearlyFull();
   }
 
-  /// What one reader may add, so that a long scan does not push out its own start.
-  std::size_t readerBytes() const { return limitBytes() / 4 * 3; }
+  /// Whether a reader that has missed so many bytes may add more. A long scan fills what is free
+  /// and evicts little, since it would push out the pages that it or the next scan comes to.
+  bool admits(std::size_t missedBytes) const {
+    return missedBytes <= limitBytes() / 16 ||
+           !(memory_.own().isNearlyFull() || memory_.pool().ledger().isNearlyFull());
+  }
 
   // A reader counts the pages that it uses, as it takes more from the cache than that.
   void countHit() { lookups_.addHit(); }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -50,8 +49,15 @@ class IndexReader {
     if (!index_->replacement.isOn() && index_->isHistory()) merging_ = Merging::kSealedFirst;
   }
 
-  /// Says which columns the caller reads; see `RowBuffer::prefetchRows`.
-  void expect(std::uint64_t columns) { newer_.expect(columns); }
+  /// Says which columns are worth prefetching.
+  void expect(ColumnSet columns) { newer_.expect(columns); }
+
+  /// Promises that the caller reads no other of the value's columns. A history keeps them all,
+  /// since its last tells a delete.
+  void readOnly(ColumnSet columns) {
+    expect(columns);
+    if (!index_->isHistory()) merger_.keepColumns(columns);
+  }
 
   /// Whether `next` is known to have no more rows.
   bool isDone() const { return newer_.isDone() && sealed_.isDone(); }
@@ -99,8 +105,8 @@ class IndexReader {
   /// If there are none, it turns to the pages.
   absl::Status takeNewest(Run& run) {
     run = {};
-    std::atomic<std::uint64_t>* const known = newer_.sealedBelow();
-    const std::uint64_t below = known != nullptr ? known->load(std::memory_order_relaxed) : 0;
+    Relaxed<std::uint64_t>* const known = newer_.sealedBelow();
+    const std::uint64_t below = known != nullptr ? known->get() : 0;
     if (below != 0 && span_.from.place && span_.from.place->head >= below) sealed_.stop();
     if (below != 0 && span_.backward) {
       newer_.refill();
@@ -115,7 +121,7 @@ class IndexReader {
 
     RANGELINE_DETAIL_TRY(sealed_.refill());
     if (const Page& page = *sealed_.page(); page.isLast())
-      known->store(page.lastHeadOf(span_.from.key) + 1, std::memory_order_relaxed);
+      known->set(page.lastHeadOf(span_.from.key) + 1);
     return absl::OkStatus();
   }
 

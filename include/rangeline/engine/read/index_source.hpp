@@ -36,9 +36,9 @@ class IndexSource : public ViewSource, public Recycled<IndexSource> {
   }
 
   std::uint64_t chunksRead() const override { return pages_.pagesRead(); }
-  void expect(std::uint64_t columns, bool despiteTotals) override {
+  void readOnly(ColumnSet columns, bool despiteTotals) override {
     if (despiteTotals) pages_.setPrefetchBytes(PageReader::kRowBytes);
-    rows_.expect(columns);
+    rows_.readOnly(columns);
   }
 
  protected:

@@ -60,7 +60,7 @@ class InterleavedSource : public ViewSource {
   /// Inputs keep their pages up to this much in all. The others keep only their place.
   static constexpr std::size_t kHeldBytes = std::size_t{32} << 20;
   /// How many inputs a walk keeps beyond the limit, for a filter and for the look at the next page.
-  static constexpr std::uint64_t kSpareInputs = 64;
+  static constexpr std::uint64_t kSpareInputs = 32;
   /// How many times as many inputs each walk keeps as the one before.
   static constexpr std::uint64_t kGrowth = 32;
 
@@ -97,14 +97,12 @@ class InterleavedSource : public ViewSource {
     return status;
   }
 
-  /// Whether a glance at the page that the walk holds shows that the key's rows all come after the
-  /// first of `input`.
+  /// Whether a glance shows that the rows of the walk's key all come after the first of `input`.
   bool startsAfter(const KeyWalk& keys, const Input& input) {
-    std::optional<Run> rows = keys.onlyRows();
-    if (!rows) return false;
-    pages_.noteRead();
-    rows->backward = scan().order.descendingRange;
-    return scan().order.precedes(input.key, input.next, keys.key(), rows->place(0));
+    const std::optional<PlaceView> earliest = keys.earliestPlace();
+    if (!earliest) return false;
+    if (keys.sides().pages) pages_.noteRead();
+    return scan().order.precedes(input.key, input.next, keys.key(), *earliest);
   }
 
   /// Empties and returns the input that starts last, which may be the one just `added`.

@@ -24,12 +24,21 @@ class KeyWalk {
   /// Where the current key's rows may lie.
   Sides sides() const { return sides_; }
 
-  /// The rows of the current key, if one page is known to have them all. Some may be removed.
-  std::optional<Run> onlyRows() const {
-    if (sides_.tail || !merge_->sealed.page()->isFirst() || !merge_->sealed.page()->isLast())
+  /// A place that none of the current key's rows comes before in the scan's order of range values,
+  /// if a glance at the page and the leaf that it holds shows one.
+  std::optional<PlaceView> earliestPlace() const {
+    if (!merge_ || (sides_.tail && merge_->newer.keyMayGoOn()) ||
+        (sides_.pages && !(merge_->sealed.page()->isFirst() && merge_->sealed.page()->isLast())))
       return std::nullopt;
-    Run rows = merge_->sealed.run();
-    return rows.take(rows.rowsOfFirstKey());
+    const bool descends = scan_->order.descendingRange;
+    const auto firstOf = [&](Run rows) {
+      rows = rows.take(rows.rowsOfFirstKey());
+      return placeOf(rows.columns, descends ? rows.end - 1 : rows.begin);
+    };
+    const PlaceView first = firstOf(sides_.pages ? merge_->sealed.run() : merge_->newer.run());
+    if (!sides_.pages || !sides_.tail) return first;
+    const PlaceView newer = firstOf(merge_->newer.run());
+    return isBefore(first, newer) != descends ? first : newer;
   }
 
   bool isOnLastListed() const { return scan_->keyList && listed_ == scan_->keyList->size(); }

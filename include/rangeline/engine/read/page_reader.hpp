@@ -277,8 +277,8 @@ class PageReader {
   absl::Status keep(std::string_view target, absl::StatusOr<PagePtr> loaded) {
     RANGELINE_DETAIL_TRY(loaded.status());
     take(FoundPage::bySeek(target, *std::move(loaded)));
-    addedBytes_ += found_.memoryBytes;
-    if (cachesAll_ || addedBytes_ <= cache().readerBytes()) cache().add(found_, epoch());
+    missedBytes_ += found_.memoryBytes;
+    if (cachesAll_ || cache().admits(missedBytes_)) cache().add(found_, epoch());
     return absl::OkStatus();
   }
 
@@ -289,7 +289,7 @@ class PageReader {
   bool isCounted_ = false;
   bool cachesAll_ = false;
   std::uint64_t pagesRead_ = 0;
-  std::size_t addedBytes_ = 0;
+  std::size_t missedBytes_ = 0;
   std::size_t looks_ = 0;  ///< at the cache, since pages were last taken ahead in vain
   std::unique_ptr<Ahead> ahead_;
   std::unique_ptr<SpaceIterator> entries_;

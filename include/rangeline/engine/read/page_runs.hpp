@@ -110,7 +110,9 @@ class PageRuns {
     for (std::size_t n = 0; n < count; ++n) {
       if (hiding_->replaces(unread_, unread_.row(n), scratch)) count = n;
     }
-    return count > 0 ? unread_.take(count) : unread_.take(1).take(0);
+    if (count > 0) return unread_.take(count);
+    unread_.take(1);
+    return {};
   }
 
   /// How many leading rows of `unread_` lie in no removed span. If none, it moves past that span.

@@ -1,14 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
+#include "rangeline/engine/tail/leaf.hpp"
 #include "rangeline/engine/tail/tail.hpp"
 #include "rangeline/rows/edge.hpp"
-#include "rangeline/rows/row_buffer.hpp"
 
 namespace rangeline::detail {
 
@@ -24,11 +23,16 @@ class TailRuns {
 
   bool isDone() const { return step_ == Step::kEnd && run_.empty(); }
 
-  /// Says which columns are worth prefetching; see `RowBuffer::prefetchRows`.
-  void expect(std::uint64_t columns) { columns_ = columns; }
+  /// Says which columns are worth prefetching.
+  void expect(ColumnSet columns) { columns_ = columns; }
 
   /// Whether some of its rows may be `kErased`.
   bool hasErased() const { return hasErased_; }
+
+  /// Whether later leaves may have rows of the first key of `run()`, which has some.
+  bool keyMayGoOn() const {
+    return tail_->leaves().hasSplitKeys() && run_.rowsOfFirstKey() == run_.size();
+  }
 
   /// `span` must outlive the reading. It starts to load the first leaf, so that the caller can look
   /// for a page meanwhile.
@@ -60,7 +64,7 @@ class TailRuns {
   /// Those rows cannot change while the key has a leaf of its own, so any reader may note it there
   /// for the others, which then get the newest rows without a page. The writer could learn it only
   /// by reading the store for each key.
-  std::atomic<std::uint64_t>* sealedBelow() const {
+  Relaxed<std::uint64_t>* sealedBelow() const {
     if (isDone() || !leaf_.value().hasOneKey() || !leaf_.value().find(span_->from.key).second)
       return nullptr;
     return &leaf_.value().hint();
@@ -78,7 +82,7 @@ class TailRuns {
     const Span& span = *span_;
     const bool isFirst = std::exchange(step_, Step::kEnd) == Step::kFirst;
     if (!isFirst && !stepToNeighbour()) return;
-    const RowBuffer& leaf = leaf_.value();
+    const Leaf& leaf = leaf_.value();
     const bool isCold = tail_->isLarge() && &leaf != prefetched_;
     if (isCold && !leaf.hasOneKey()) prefetchSearch(leaf);
     run_ = leaf.rows(tail_->index().kinds, room_);
@@ -94,31 +98,33 @@ class TailRuns {
     if (tail_->isLarge()) prefetchAhead();
   }
 
-  void prefetchSearch(const RowBuffer& leaf) const {
+  void prefetchSearch(const Leaf& leaf) const {
     if (tail_->index().isHistory()) leaf.prefetchKeys(leaf.size() * kWordBytes);
-    if (columns_ == kAllColumns || span_->to) leaf.prefetchStrings();
+    if (columns_ == kAllColumns) leaf.prefetchStrings();
   }
 
-  void prefetchRows(const RowBuffer& leaf, const Run& rows) const {
+  void prefetchRows(const Leaf& leaf, const Run& rows) const {
     leaf.prefetchRows(rows.begin, rows.end, columns_ & ~kSequenceBit);
+
     // The place of the last row is the mark of a cursor, and the end of a total.
-    leaf.prefetchRows(rows.end - 1, rows.end, kSequenceBit | 1U << kHeadColumn);
+    leaf.prefetchRows(rows.end - 1, rows.end, kSequenceBit | bitOfColumn(kHeadColumn));
   }
 
   /// A long read loads each leaf while it reads the one before, and its header one earlier still.
   void prefetchAhead() {
     const std::size_t step = span_->backward ? -1 : 1;
-    const RowBuffer* next = leaf_.peek(step);
+    const Leaf* next = leaf_.peek(step);
     if (next == nullptr) return;
     if (++leavesRead_ < 3) {
       tail_->prefetchKeys(*next);
     } else {
       prefetched_ = next;
       prefetchRows(*next, {.end = next->size()});
+
       if (columns_ == kAllColumns) next->prefetchStrings();
       next->prefetchLastKey();
     }
-    if (const RowBuffer* later = leaf_.peek(2 * step); later != nullptr && leavesRead_ >= 2)
+    if (const Leaf* later = leaf_.peek(2 * step); later != nullptr && leavesRead_ >= 2)
       columns_ == kAllColumns ? tail_->prefetchKeys(*later) : later->prefetchKeys(kWordBytes);
   }
 
@@ -134,20 +140,19 @@ class TailRuns {
            (!span_->to || leaf_.key().substr(0, span_->to->key.size()) <= span_->to->key);
   }
 
-  static constexpr std::uint64_t kAllColumns = ~std::uint64_t{0};
-  static constexpr std::uint64_t kSequenceBit = 1U << kSequenceColumn;
+  static constexpr ColumnSet kSequenceBit = bitOfColumn(kSequenceColumn);
 
   const Tail* tail_;
   std::uint64_t wantedRows_;
-  std::uint64_t columns_ = kAllColumns;
+  ColumnSet columns_ = kAllColumns;
   std::size_t leavesRead_ = 0;
-  const RowBuffer* prefetched_ = nullptr;
+  const Leaf* prefetched_ = nullptr;
   const Span* span_ = nullptr;
   Step step_ = Step::kEnd;
   bool hasErased_ = false;
   Run run_;
   Leaves::Tree::Iterator leaf_;
-  RowBuffer::Room room_;
+  Leaf::Room room_;
 };
 
 }  // namespace rangeline::detail

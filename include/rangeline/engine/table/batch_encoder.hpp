@@ -60,11 +60,9 @@ class BatchEncoder final : public PendingTable {
     JournalRecord record;
     RANGELINE_DETAIL_TRY(encoder_.start(record));
     // The first record's leaf loads while the journal is written. Later ones load side by side.
-    const RowBuffer* leaf = pending_.bytes() == 0 ? currentTail().expect(record.key) : nullptr;
+    if (pending_.bytes() == 0) expectKey(record.key);
     RANGELINE_DETAIL_TRY(encodeHostWrite(/*isUpdate=*/false, record));
-    RANGELINE_DETAIL_TRY(addRecord(record, origin));
-    if (leaf != nullptr && record.key.size() > kWordBytes) leaf->prefetchStrings();
-    return absl::OkStatus();
+    return addRecord(record, origin);
   }
 
   absl::StatusOr<bool> update(const Origin* origin, absl::FunctionRef<bool()> change) override {

@@ -58,6 +58,7 @@ class Engine final : private PooledTail::Owner {
                                       engine->journal_, engine->tailWriter_, engine->live_.edit(),
                                       *engine->timelines_));
     RANGELINE_DETAIL_TRY(engine->moveHorizon());
+    engine->countStoreMemory();
     engine->recount();
     engine->restartSweeps();
     return engine;
@@ -281,6 +282,14 @@ class Engine final : private PooledTail::Owner {
     table().cache->fit();
   }
 
+  /// Enters what the store holds in memory for the mirror, which grows with its pages.
+  void countStoreMemory() {
+    const std::uint64_t ratio = Access::internals(store()).storedBytesPerHeldByte;
+    if (ratio == 0) return;
+    memory().noteStore(store().approximateBytes(table().firstKey, table().limitKey).value_or(0) /
+                       ratio);
+  }
+
   absl::Status sealInTurn() override {
     RANGELINE_DETAIL_TRY(store().checkOpen());
     return seal(schedule_.choose(live_.state(), journal_, 0));
@@ -335,6 +344,7 @@ class Engine final : private PooledTail::Owner {
 
     counters_.sealSteps.addInTurn(1);
     memory().forgetMisses();
+    if (step.endsPass) countStoreMemory();
     recount();
     return step.endsPass ? moveHorizon() : absl::OkStatus();
   }

@@ -53,6 +53,7 @@ class PooledTail final : private TailHolder {
     memory_->noteTail(0);
     memory_->noteSpare(0);
     memory_->noteFixed(0);
+    memory_->noteStore(0);
   }
 
   /// Makes room for the recovered tail, and from then on lets other mirrors' writers seal it.

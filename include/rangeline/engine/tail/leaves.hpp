@@ -14,8 +14,8 @@
 #include "rangeline/base/detail/cow_map.hpp"
 #include "rangeline/engine/format/page_format.hpp"
 #include "rangeline/engine/format/stored_index.hpp"
+#include "rangeline/engine/tail/leaf.hpp"
 #include "rangeline/rows/edge.hpp"
-#include "rangeline/rows/row_buffer.hpp"
 #include "rangeline/rows/row_cells.hpp"
 
 namespace rangeline::detail {
@@ -32,11 +32,11 @@ struct KeySpan {
 /// A key that has more than a few rows gets leaves of its own, so that a new row moves no others.
 class Leaves {
  public:
-  using Tree = CowMap<RowBuffer>;
+  using Tree = CowMap<Leaf>;
 
   /// Where a row is, or belongs. It lasts until the leaves change.
   struct Slot {
-    RowBuffer* leaf = nullptr;  ///< null before the first leaf
+    Leaf* leaf = nullptr;  ///< null before the first leaf
     std::size_t row = 0;
     bool isEqual = false;  ///< whether the row there has the key and, in a history, the range value
     std::uint64_t sequence = 0;  ///< of that row, if it is equal
@@ -55,22 +55,30 @@ class Leaves {
   std::uint64_t version() const { return version_; }
 
   /// The leaf in which the first row after `edge` belongs, for writing. It loads nothing of it.
-  [[gnu::always_inline]] RowBuffer* leafAt(const Edge& edge) {
-    return splitKeys_ == 0 ? tree_.editFloor(edge.key) : tree_.editFloor(EdgeBytes(edge).view());
+  [[gnu::noinline]] Leaf* leafAt(const Edge& edge) {
+    std::array<Leaf*, 1> found{};
+    findLeaves(std::array{EdgeBytes(edge).view()}, found);
+    return found[0];
+  }
+
+  /// As `leafAt`, for the bytes of several edges.
+  template <std::size_t kMost>
+  [[gnu::always_inline]] void findLeaves(std::span<const std::string_view> edges,
+                                         std::array<Leaf*, kMost>& found) {
+    tree_.editFloors(edges, found);
   }
 
   /// Whether some leaf starts within a key. If none does, a key alone finds its leaf.
   bool hasSplitKeys() const { return splitKeys_ > 0; }
 
-  /// The slot just after `edge` in its `leaf`. `guess` is as in `RowBuffer::find`.
-  [[gnu::always_inline]] Slot find(RowBuffer* leaf, const Edge& edge,
-                                   std::size_t guess = RowBuffer::kNoGuess) const {
+  /// The slot just after `edge` in its `leaf`. `guess` is as in `Leaf::find`.
+  [[gnu::always_inline]] Slot find(Leaf* leaf, const Edge& edge,
+                                   std::size_t guess = Leaf::kNoGuess) const {
     if (leaf == nullptr) return {};
-    if (index_->isHistory())
-      return leaf->endsBefore(edge.key, *edge.place) ? Slot{leaf, leaf->size()}
-                                                     : findPlace(leaf, edge);
+    if (index_->isHistory() && leaf->endsBefore(edge.key, *edge.place)) return {leaf, leaf->size()};
     const auto [row, isEqual] = leaf->find(edge.key, guess);
     if (!isEqual) return {leaf, row};
+    if (index_->isHistory()) return findPlace(leaf, edge);
     return {leaf, row, true, leaf->columnsFrom(kSequenceColumn)(kSequenceColumn).word(row)};
   }
 
@@ -81,7 +89,7 @@ class Leaves {
                                      std::vector<KeySpan>& urgent) {
     if (slot.leaf == nullptr || isTaken(*slot.leaf, edge.key)) [[unlikely]]
       slot = {&addLeafFor(slot.leaf, edge)};
-    RowBuffer& leaf = *slot.leaf;
+    Leaf& leaf = *slot.leaf;
     bytes_ -= leaf.memoryBytes();
     leaf.insert(index_->kinds, slot.row, edge.key, row, mostRows(leaf));
     bytes_ += leaf.memoryBytes();
@@ -96,7 +104,7 @@ class Leaves {
   /// Gives the row that is equal at the slot other cells.
   [[gnu::always_inline]] void overwrite(const Slot& slot, const Edge& edge, const RowCells& row,
                                         std::vector<KeySpan>& urgent) {
-    RowBuffer& leaf = *slot.leaf;
+    Leaf& leaf = *slot.leaf;
     bytes_ -= leaf.memoryBytes();
     if (leaf.size() == 1 && leaf.heapBytes() > 0) [[unlikely]] {
       replaceLoneRow(leaf, edge.key, row);
@@ -121,10 +129,10 @@ class Leaves {
   void take(const Edge& from, const Edge& to, Leaves* taken) {
     const EdgeBytes limit(to);
     Tree::Iterator next(tree_);
-    RowBuffer::Room room;
+    Leaf::Room room;
     for (next.seekFloor(EdgeBytes(from).view()); next.valid() && next.key() < limit.view();) {
       const std::string fence(next.key());
-      const RowBuffer& leaf = next.value();
+      const Leaf& leaf = next.value();
       Run rows = leaf.rows(index_->kinds, room);
       cutBefore(rows, from);
       cutAfter(rows, to);
@@ -142,7 +150,7 @@ class Leaves {
         removeLeaf(fence);
       } else {
         const std::uint32_t erased = leaf.notes().erased > 0 ? countErased(rows) : 0;
-        RowBuffer& rest = tree_.edit(fence);
+        Leaf& rest = tree_.edit(fence);
         rest.erase(rows.begin, rows.end);
         rest.editNotes().erased -= erased;
       }
@@ -156,7 +164,7 @@ class Leaves {
   static constexpr std::size_t kOwnLeafRows = 4;
   static constexpr std::size_t kManyErased = 32;
 
-  [[gnu::noinline]] static Slot findPlace(RowBuffer* leaf, const Edge& edge) {
+  [[gnu::noinline]] static Slot findPlace(Leaf* leaf, const Edge& edge) {
     std::array<Column, kFirstValueColumn> places;
     KeyColumn keys;
     const Run rows = leaf->rows(places, keys);
@@ -168,18 +176,18 @@ class Leaves {
     return slot;
   }
 
-  std::size_t mostRows(const RowBuffer& leaf) const {
+  [[gnu::always_inline]] std::size_t mostRows(const Leaf& leaf) const {
     return index_->isHistory() && (leaf.empty() || leaf.hasOneKey()) ? 2 * index_->pageRows
                                                                      : sharedRows_;
   }
 
-  [[gnu::always_inline]] bool isFull(const RowBuffer& leaf) const {
+  [[gnu::always_inline]] bool isFull(const Leaf& leaf) const {
     return leaf.size() >= mostRows(leaf) ||
            (leaf.heapBytes() >= 2 * kPageStringBytes && leaf.size() > 1);
   }
 
   /// Whether `leaf` is another key's own, as it also is for a large row.
-  [[gnu::always_inline]] static bool isTaken(const RowBuffer& leaf, std::string_view key) {
+  [[gnu::always_inline]] static bool isTaken(const Leaf& leaf, std::string_view key) {
     if (!leaf.hasOneKey() || (leaf.size() < kOwnLeafRows && leaf.heapBytes() < kPageStringBytes))
       return false;
     KeyBytes room;
@@ -188,9 +196,9 @@ class Leaves {
   }
 
   /// The old row may be large, and is then not worth copying along.
-  [[gnu::noinline]] void replaceLoneRow(RowBuffer& leaf, std::string_view key,
+  [[gnu::noinline]] void replaceLoneRow(Leaf& leaf, std::string_view key,
                                         const RowCells& row) const {
-    const RowBuffer::Notes notes = std::exchange(leaf, {}).notes();
+    const Leaf::Notes notes = std::exchange(leaf, {}).notes();
     leaf.insert(index_->kinds, 0, key, row, 1);
     leaf.editNotes() = notes;
   }
@@ -201,11 +209,11 @@ class Leaves {
     return std::string(leaf.key());
   }
 
-  static bool startsWithinKey(const RowBuffer& leaf) {
+  static bool startsWithinKey(const Leaf& leaf) {
     return !leaf.empty() && leaf.notes().startsWithinKey;
   }
 
-  RowBuffer& addLeaf(std::string_view fence, RowBuffer leaf) {
+  Leaf& addLeaf(std::string_view fence, Leaf leaf) {
     ++version_;
     bytes_ += kLeafOverheadBytes + fence.size() + leaf.memoryBytes();
     splitKeys_ += startsWithinKey(leaf) ? 1 : 0;
@@ -214,7 +222,7 @@ class Leaves {
 
   /// Adds a leaf that starts with the first of `rows`. Earlier leaves may have its key only if
   /// `isWithinKey`.
-  void addLeaf(const Run& rows, RowBuffer leaf, bool isWithinKey) {
+  void addLeaf(const Run& rows, Leaf leaf, bool isWithinKey) {
     KeyBytes room;
     if (leaf.notes().startsWithinKey != isWithinKey) leaf.editNotes().startsWithinKey = isWithinKey;
     const Edge edge =
@@ -228,8 +236,8 @@ class Leaves {
                                         : index_->edgeBefore(rows, row, room);
   }
 
-  RowBuffer removeLeaf(const std::string& fence) {
-    RowBuffer leaf = std::move(tree_.edit(fence));
+  Leaf removeLeaf(const std::string& fence) {
+    Leaf leaf = std::move(tree_.edit(fence));
     tree_.erase(fence);
     ++version_;
     bytes_ -= kLeafOverheadBytes + fence.size() + leaf.memoryBytes();
@@ -238,7 +246,7 @@ class Leaves {
   }
 
   /// Adds an empty leaf for a row that belongs beside `neighbour`, or before all leaves.
-  [[gnu::noinline]] RowBuffer& addLeafFor(const RowBuffer* neighbour, const Edge& edge) {
+  [[gnu::noinline]] Leaf& addLeafFor(const Leaf* neighbour, const Edge& edge) {
     if (neighbour == nullptr) return addLeaf("", {});
     KeyBytes room;
     const std::string key(neighbour->key(0, room));
@@ -255,8 +263,8 @@ class Leaves {
     return erased;
   }
 
-  RowBuffer copyOf(const Run& rows, std::size_t capacity) const {
-    RowBuffer leaf(index_->kinds, rows, capacity);
+  Leaf copyOf(const Run& rows, std::size_t capacity) const {
+    Leaf leaf(index_->kinds, rows, capacity);
     if (!index_->isHistory()) leaf.editNotes().erased = countErased(rows);
     return leaf;
   }
@@ -264,21 +272,21 @@ class Leaves {
   /// Cuts the leaf at `edge` in two, before `row`.
   [[gnu::noinline]] void split(const Edge& edge, std::size_t row) {
     const std::string fence = fenceOf(edge);
-    const RowBuffer whole = removeLeaf(fence);
-    RowBuffer::Room room;
+    const Leaf whole = removeLeaf(fence);
+    Leaf::Room room;
     Run upper = whole.rows(index_->kinds, room);
     const Run lower = upper.take(row);
     const auto halfOf = [&](const Run& rows) {
       return copyOf(rows, rows.size() + rows.size() / 2);
     };
-    RowBuffer lowerLeaf = halfOf(lower);
+    Leaf lowerLeaf = halfOf(lower);
     lowerLeaf.editNotes().startsWithinKey = startsWithinKey(whole);
     addLeaf(fence, std::move(lowerLeaf));
     addLeaf(upper, halfOf(upper), upper.keys == nullptr || upper.keys->compare(row - 1, row) == 0);
   }
 
   /// Divides a leaf that has just gained `row`, if it is full or the row's key has outgrown it.
-  [[gnu::noinline]] void settle(RowBuffer& leaf, std::size_t row, const Edge& edge,
+  [[gnu::noinline]] void settle(Leaf& leaf, std::size_t row, const Edge& edge,
                                 std::vector<KeySpan>& urgent) {
     const std::size_t size = leaf.size();
     if (leaf.hasOneKey()) {
@@ -305,7 +313,7 @@ class Leaves {
   }
 
   /// A reader has to step over each erased key in a leaf, as at the head of a queue.
-  void noteErased(RowBuffer& leaf, std::vector<KeySpan>& urgent) const {
+  void noteErased(Leaf& leaf, std::vector<KeySpan>& urgent) const {
     if (++leaf.editNotes().erased % std::min(kManyErased, index_->pageRows) != 0) return;
     std::array<Column, kFirstValueColumn> places;
     KeyColumn keys;

@@ -20,6 +20,9 @@ namespace rangeline::detail {
 /// sealed rows that are gone. Cheap to copy, and other threads may read a copy while it changes.
 class Tail {
  public:
+  /// About how much of a tail stays in a processor's cache.
+  static constexpr std::size_t kCachedBytes = std::size_t{768} << 10;
+
   /// `index` must outlive every change.
   explicit Tail(const StoredIndex& index) : index_(&index), leaves_(index) {}
 
@@ -36,31 +39,22 @@ class Tail {
   void setMayHavePages(bool may) { mayHavePages_ = may; }
 
   /// The leaf and the row of `key` in an index that has one row for each, or else a null leaf.
-  [[gnu::always_inline]] std::pair<const RowBuffer*, std::size_t> find(std::string_view key) const {
-    const RowBuffer* leaf = leaves_.tree().findFloor(key);
+  [[gnu::always_inline]] std::pair<const Leaf*, std::size_t> find(std::string_view key) const {
+    const Leaf* leaf = leaves_.tree().findFloor(key);
     if (leaf == nullptr) return {};
-    prefetchSearch(*leaf, key);
+    prefetchKeys(*leaf);
     const auto [row, isEqual] = leaf->find(key);
     return {isEqual ? leaf : nullptr, row};
   }
 
   /// Starts to load what a search of `leaf` reads first.
-  [[gnu::always_inline]] void prefetchKeys(const RowBuffer& leaf) const {
-    if (isLarge())
-      leaf.prefetchKeys(index_->isHistory() ? 4 * kWordBytes : index_->sharedRows() * kWordBytes);
+  [[gnu::always_inline]] void prefetchKeys(const Leaf& leaf) const {
+    if (isLarge()) leaf.prefetchKeys((index_->isHistory() ? 1 : index_->sharedRows()) * kWordBytes);
   }
 
-  /// Starts to load the leaf of `key` and returns it, if there is one and that is worth while.
-  const RowBuffer* expect(std::string_view key) const {
-    const RowBuffer* leaf = isLarge() ? leaves_.tree().findFloor(key) : nullptr;
-    if (leaf != nullptr) prefetchKeys(*leaf);
-    return leaf;
-  }
-
-  /// As `prefetchKeys`, and then waits for the leaf if its keys may lie among its strings.
-  [[gnu::always_inline]] void prefetchSearch(const RowBuffer& leaf, std::string_view key) const {
-    prefetchKeys(leaf);
-    if (isLarge() && key.size() > kWordBytes) leaf.prefetchStrings();
+  /// Starts to load the leaf of `key`, if there is one and that is worth while.
+  void expect(std::string_view key) const {
+    if (const Leaf* leaf = isLarge() ? leaves_.tree().findFloor(key) : nullptr) prefetchKeys(*leaf);
   }
 
   /// Whether the tail is too large to stay in a processor's cache.
@@ -87,7 +81,7 @@ class Tail {
 
     Leaves::Tree::Iterator leaf(leaves_.tree());
     for (leaf.seekFloor(first); leaf.valid(); leaf.next()) {
-      const RowBuffer& rows = leaf.value();
+      const Leaf& rows = leaf.value();
       KeyBytes room;
       if (rows.key(rows.size() - 1, room) < first) continue;
       bytes -= std::min(bytes, rows.memoryBytes());
@@ -171,10 +165,9 @@ class Tail {
   }
 
  private:
-  static constexpr std::size_t kCachedBytes = std::size_t{768} << 10;
   static constexpr std::size_t kIdOverheadBytes = 64;
 
-  static std::string lastKeyOf(const RowBuffer& leaf) {
+  static std::string lastKeyOf(const Leaf& leaf) {
     KeyBytes room;
     return std::string(leaf.key(leaf.size() - 1, room));
   }

@@ -13,6 +13,7 @@
 #include "rangeline/engine/format/edit.hpp"
 #include "rangeline/engine/format/journal_entry.hpp"
 #include "rangeline/engine/journal/sealed_spans.hpp"
+#include "rangeline/engine/tail/slot_finder.hpp"
 #include "rangeline/engine/tail/table_state.hpp"
 #include "rangeline/rows/row_cells.hpp"
 
@@ -48,19 +49,23 @@ class TailWriter {
   }
 
  private:
-  /// Each step of finding a row's slot is a cache miss. Taking so many edits through one step at a
-  /// time lets their misses overlap.
-  static constexpr std::size_t kWindow = 16;
+  /// So many edits go into each tail in turn. Each may make two writes to a secondary index.
+  static constexpr std::size_t kWindow = SlotFinder::kMostWrites / 2;
 
-  /// An edit on its way into one tail.
+  /// An edit on its way into the tails.
   struct Pending {
     Pending(const TableFormat& table, std::size_t valueWidth) : edit(table), row(valueWidth) {}
 
     Edit edit;
     RowCells row;
     std::uint64_t sequence = 0;
-    RowBuffer* leaf = nullptr;
-    std::size_t guess = RowBuffer::kNoGuess;
+  };
+
+  /// A row that a secondary index gains or loses.
+  struct Moved {
+    std::string entry;
+    std::size_t indexedBytes = 0;
+    bool isGained = false;
   };
 
   /// The edits of a window that change one tail.
@@ -83,6 +88,7 @@ class TailWriter {
                   std::span<const SealedSpans> sealed) {
     ByteReader in(entry.records);
     isWhole_ = true;
+    isCold_ = state.tailBytes() > Tail::kCachedBytes;
     for (std::uint64_t left = entry.recordCount; left > 0 && isWhole_;) {
       const std::span<Pending> window =
           readWindow(in, std::min<std::uint64_t>(left, kWindow), state);
@@ -139,54 +145,19 @@ class TailWriter {
     return {chosen_.data(), count};
   }
 
-  /// Starts to load the slots of edits whose leaves have been found.
-  [[gnu::noinline]] static void prefetchSlots(Chosen chosen, const Tail& tail) {
-    const bool isHistory = tail.index().isHistory();
-    const auto forEach = [&](auto visit) __attribute__((always_inline)) {
-      for (Pending* pending : chosen) {
-        if (pending->leaf != nullptr) visit(*pending, *pending->leaf);
-      }
-    };
-    forEach([&](Pending& /*pending*/, const RowBuffer& leaf) { tail.prefetchKeys(leaf); });
-    forEach([&](Pending& /*pending*/, const RowBuffer& leaf) {
-      if (leaf.hasOneKey()) return leaf.prefetchRows(leaf.size(), leaf.size() + 1);
-      if (isHistory) leaf.prefetchKeys(leaf.size() * kWordBytes);
-      if (leaf.keys().numberBytes == 0) leaf.prefetchStrings();
-    });
-    forEach([&](Pending& pending, const RowBuffer& leaf) {
-      if (leaf.hasOneKey()) return;
-      const auto [row, isEqual] = leaf.find(pending.edit.key);
-      leaf.prefetchRows(row, (isEqual && !isHistory ? row : leaf.size()) + 1);
-      pending.guess = row;
-    });
-  }
-
   [[gnu::noinline]] void applyCurrent(std::span<Pending> window, Tail& tail) {
     const Chosen chosen =
         choose(window, [](const Edit& edit) { return edit.current != Edit::Current::kKept; });
-    Leaves& leaves = tail.editLeaves();
-
-    for (Pending* pending : chosen) pending->leaf = leaves.leafAt({pending->edit.key});
-    if (tail.isLarge() && chosen.size() > 1) {
-      prefetchSlots(chosen, tail);
-    } else if (chosen.size() > 1) {
-      // These searches do not wait for each other, as they would between the writes.
-      for (Pending* pending : chosen)
-        pending->guess =
-            pending->leaf != nullptr ? pending->leaf->find(pending->edit.key).first : 0;
-    } else if (!chosen.empty() && chosen[0]->leaf != nullptr) {
-      tail.prefetchSearch(*chosen[0]->leaf, chosen[0]->edit.key);
-    }
-
+    const auto edgeAt = [&](std::size_t n) { return Edge{chosen[n]->edit.key}; };
+    slots_.start(tail, isCold_, chosen.size(), edgeAt);
     std::vector<KeySpan>& urgent = urgentKeys(tail.index());
-    const std::uint64_t version = leaves.version();
-    for (Pending* pending : chosen) {
-      const Edge edge{pending->edit.key};
-      const Leaves::Slot slot = leaves.find(
-          leaves.version() == version ? pending->leaf : leaves.leafAt(edge), edge, pending->guess);
-      if (pending->edit.current == Edit::Current::kSet) {
-        pending->row.setPlace({.sequence = pending->sequence}, pending->edit.rank);
-        tail.put(slot, edge, pending->row, urgent);
+    for (std::size_t n = 0; n < chosen.size(); ++n) {
+      Pending& pending = *chosen[n];
+      const Edge edge = edgeAt(n);
+      const Leaves::Slot slot = slots_.slotOf(n, edge);
+      if (pending.edit.current == Edit::Current::kSet) {
+        pending.row.setPlace({.sequence = pending.sequence}, pending.edit.rank);
+        tail.put(slot, edge, pending.row, urgent);
       } else {
         // In a mirror with versions, the tail's erased keys tell which records may be late.
         erase(slot, edge, tail, tail.mayHavePages() || table_->versioned != nullptr);
@@ -199,28 +170,26 @@ class TailWriter {
     const Chosen chosen = choose(window, [&](const Edit& edit) {
       return !edit.histories[index.slot].range.empty() || edit.histories[index.slot].removes;
     });
-    Leaves& leaves = tail.editLeaves();
-
     for (Pending* pending : chosen) {
       const Edit::History& history = pending->edit.histories[index.slot];
       PlaceView place = placeBefore(history.range);
       place.sequence = pending->sequence;
       pending->row.setPlace(place, history.lastCell);
-      pending->leaf = leaves.leafAt(tail.edgeOf(pending->edit.key, place));
     }
-    if (tail.isLarge() && chosen.size() > 1) prefetchSlots(chosen, tail);
-
+    const auto edgeAt = [&](std::size_t n) __attribute__((always_inline)) {
+      return tail.edgeOf(chosen[n]->edit.key, chosen[n]->row.place());
+    };
+    slots_.start(tail, isCold_, chosen.size(), edgeAt);
     std::vector<KeySpan>& urgent = urgentKeys(index);
-    const std::uint64_t version = leaves.version();
-    for (const Pending* pending : chosen) {
-      const Edit::History& history = pending->edit.histories[index.slot];
+    for (std::size_t n = 0; n < chosen.size(); ++n) {
+      const Pending& pending = *chosen[n];
+      const Edit::History& history = pending.edit.histories[index.slot];
       if (history.removes) [[unlikely]]
-        remove(pending->edit.key, history, tail);
+        remove(pending.edit.key, history, tail);
       if (history.range.empty()) continue;
-      if (index.replacement.hasIds()) tail.replaceById(pending->edit.key, pending->row);
-      const Edge edge = tail.edgeOf(pending->edit.key, pending->row.place());
-      tail.put(leaves.find(leaves.version() == version ? pending->leaf : leaves.leafAt(edge), edge),
-               edge, pending->row, urgent);
+      if (index.replacement.hasIds()) tail.replaceById(pending.edit.key, pending.row);
+      const Edge edge = edgeAt(n);
+      tail.put(slots_.slotOf(n, edge), edge, pending.row, urgent);
     }
   }
 
@@ -245,35 +214,51 @@ class TailWriter {
   /// Applies edits to a secondary index. A key that comes and goes between two seals leaves no
   /// trace.
   [[gnu::noinline]] void applyMoves(std::span<const Pending> window, Tail& tail) {
+    const std::span<const Moved> moved = listMoved(window, tail.index().slot);
+    slots_.start(tail, isCold_, moved.size(), [&](std::size_t n) { return Edge{moved[n].entry}; });
+    for (std::size_t n = 0; n < moved.size(); ++n) {
+      const Edge edge{moved[n].entry};
+      const Leaves::Slot slot = slots_.slotOf(n, edge);
+      if (!moved[n].isGained) {
+        erase(slot, edge, tail, tail.mayHavePages() && !slot.holds(SecondaryEntry::kNew));
+        continue;
+      }
+      entryRow_.setPlace(
+          {.sequence = slot.isEqual ? SecondaryEntry::kMayBeSealed : SecondaryEntry::kNew});
+      entryRow_.setValue(moved[n].indexedBytes);
+      tail.put(slot, edge, entryRow_, urgentKeys(tail.index()));
+    }
+  }
+
+  /// What `window` moves in the secondary index of that slot, and is not sealed yet.
+  std::span<const Moved> listMoved(std::span<const Pending> window, std::size_t slot) {
+    moved_.resize(SlotFinder::kMostWrites);
+    std::size_t count = 0;
     for (const Pending& pending : window) {
-      const Edit::Move& move = pending.edit.moves[tail.index().slot];
-      for (const std::string_view* indexed : {&move.from, &move.to}) {
-        if (indexed->empty()) continue;
-        const std::size_t indexedBytes = SecondaryEntry{*indexed, pending.edit.key}.encode(entry_);
-        if (isSealed(entry_, pending.sequence)) continue;
-        const Edge edge{entry_};
-        const Leaves::Slot slot = tail.editLeaves().find(edge);
-        if (indexed == &move.from) {
-          erase(slot, edge, tail, tail.mayHavePages() && !slot.holds(SecondaryEntry::kNew));
-          continue;
-        }
-        entryRow_.setPlace(
-            {.sequence = slot.isEqual ? SecondaryEntry::kMayBeSealed : SecondaryEntry::kNew});
-        entryRow_.setValue(indexedBytes);
-        tail.put(slot, edge, entryRow_, urgentKeys(tail.index()));
+      const Edit::Move& move = pending.edit.moves[slot];
+      for (const bool isGained : {false, true}) {
+        const SecondaryEntry entry{isGained ? move.to : move.from, pending.edit.key};
+        if (entry.indexed.empty()) continue;
+        Moved& moved = moved_[count];
+        moved.indexedBytes = entry.encode(moved.entry);
+        moved.isGained = isGained;
+        if (!isSealed(moved.entry, pending.sequence)) ++count;
       }
     }
+    return {moved_.data(), count};
   }
 
   const TableFormat* table_;
   RowKinds valueKinds_;
   const SealedSpans* sealed_ = nullptr;  ///< of the tail that is being written
   bool isWhole_ = true;                  ///< whether the entry has shown no damage
+  bool isCold_ = false;  ///< whether the tails together are too large for a processor's cache
   std::vector<Pending> window_;
   std::array<Pending*, kWindow> chosen_{};
   RowCells erasedRow_{valueKinds_.size()};
   RowCells entryRow_;
-  std::string entry_;
+  std::vector<Moved> moved_;
+  SlotFinder slots_;
   std::vector<std::vector<KeySpan>> urgent_;  ///< by tail
 };
 

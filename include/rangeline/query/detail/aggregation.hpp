@@ -83,15 +83,15 @@ class Aggregation {
   /// Whether it is likely to unpack runs that have stored totals.
   virtual bool needsRows() const = 0;
 
-  /// A bit for each column of a row that it unpacks; see `RowBuffer::prefetchRows`.
-  virtual std::uint64_t columnsRead() const = 0;
+  /// The columns that it reads.
+  virtual ColumnSet columnsRead() const = 0;
 
   /// Whether it puts all rows in one group, and so takes runs of many keys.
   virtual bool isUngrouped() const = 0;
 
   absl::Status addAll(RowStream& rows) {
     if (isUngrouped()) rows.allowManyKeys();
-    rows.expect(columnsRead(), needsRows());
+    rows.readOnly(columnsRead(), needsRows());
     return rows.forEachBlock(
         [&](const Run& run, const RowMask* mask) { return add(run, mask, rows.decoded()); });
   }

@@ -26,8 +26,7 @@ class EntryBlock {
   /// call for a new run has `from` 0. It takes the values from `decoded`, if that is not null.
   absl::StatusOr<std::size_t> fill(const RecordCodec<K, V>& codec, const Run& run, std::size_t from,
                                    DecodedRows* decoded = nullptr) {
-    std::size_t count =
-        std::min(run.keys == nullptr ? kCapacity : mostKeys(run), run.size() - from);
+    std::size_t count = std::min(run.keys == nullptr ? kCapacity : mostKeys(), run.size() - from);
     if (entries_.size() < count) entries_.resize(count);
     if (run.keys == nullptr) {
       if (from == 0) RANGELINE_DETAIL_TRY(readKey(codec, run.key, count));
@@ -57,11 +56,11 @@ class EntryBlock {
 
   static constexpr std::ptrdiff_t kStride = sizeof(Entry<K, V>);
 
-  /// How many distinct keys to decode at once. A key that owns memory allocates on its entry's
-  /// first use, which only a long read makes up for.
-  std::size_t mostKeys(const Run& run) const {
+  /// How many distinct keys to decode next. A key that owns memory allocates on its entry's first
+  /// use, which only a long read makes up for.
+  std::size_t mostKeys() {
     if constexpr (std::is_trivially_destructible_v<K>) return kCapacity;
-    return std::min(kCapacity, std::max(entries_.size(), 4 + run.size() / 8));
+    return std::min(kCapacity, 6 + blocks_++ / 8);
   }
 
   /// Gives the first `count` entries one key.
@@ -71,6 +70,7 @@ class EntryBlock {
     return absl::OkStatus();
   }
 
+  std::size_t blocks_ = 0;                               ///< that `mostKeys` has been asked for
   absl::InlinedVector<Entry<K, V>, kCapacity> entries_;  ///< as many as have been needed
 };
 

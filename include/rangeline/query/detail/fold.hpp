@@ -64,12 +64,13 @@ class Fold final : public Aggregation {
     return plan_.grouping.buckets || measure_ || std::ranges::any_of(plan_.totals, isNeverStored);
   }
 
-  std::uint64_t columnsRead() const override {
-    std::uint64_t columns = plan_.grouping.buckets ? 1U << kHeadColumn : 0;
-    for (const NumericInput& input : plan_.inputs)
-      columns |= input.isComputed ? ~std::uint64_t{0}
-                                  : std::uint64_t{1} << std::min<std::size_t>(
-                                        kFirstValueColumn + input.column, 63);
+  ColumnSet columnsRead() const override {
+    ColumnSet columns = plan_.grouping.buckets ? bitOfColumn(kHeadColumn) : 0;
+    for (const NumericInput& input : plan_.inputs) {
+      if (input.isComputed) return kAllColumns;
+      const std::size_t column = kFirstValueColumn + input.column;
+      columns |= bitOfColumn(column) | (input.isOptional ? bitOfColumn(column - 1) : 0);
+    }
     return columns;
   }
 
