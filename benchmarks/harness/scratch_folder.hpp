@@ -33,7 +33,9 @@ class ScratchFolder {
   std::uintmax_t fileBytes() const {
     std::uintmax_t bytes = 0;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(path_)) {
-      if (entry.is_regular_file()) bytes += entry.file_size();
+      // A compaction may delete the file meanwhile.
+      std::error_code error;
+      if (const std::uintmax_t size = entry.file_size(error); !error) bytes += size;
     }
     return bytes;
   }

@@ -28,6 +28,8 @@ rm -rf "$work/source"
 mkdir -p "$work/source"
 cp -Rp "$root"/{CMakeLists.txt,CMakePresets.json,LICENSE,README.md,vcpkg.json,docs,examples,include,tests} \
   "$work/source"
+# The tests run once for each fault, and several times as fast on an optimised engine.
+echo 'target_compile_options(rangeline_compiled PRIVATE -O1)' >>"$work/source/CMakeLists.txt"
 while read -r title && read -r old && read -r new; do
   plant "$title" "${old#- }" "${new#+ }"
 done < <(grep -v -e '^#' -e '^$' "$here/faults.txt")

@@ -24,17 +24,21 @@ namespace rangeline::detail {
 /// that its checkpoint is recent.
 class SealSchedule {
  public:
-  /// A record that adds to no history takes less of the tail, and half as long to replay.
+  /// A record that adds to no history takes less of the tail, and half as long to replay. One that
+  /// starts a history there takes over three times as long.
   SealSchedule(MemoryShares memory, bool hasHistory)
       : passBytes_(hasHistory ? memory.pass : 2 * memory.pass),
-        stepBytes_(std::clamp<std::size_t>(memory.pass / 8, 1, kUsualStepBytes)) {}
+        stepBytes_(std::clamp<std::size_t>(memory.pass / 8, 1, kUsualStepBytes)),
+        newKeyBytes_(hasHistory ? kNewKeyBytes : 0) {}
 
   std::size_t passBytes() const { return passBytes_; }
 
   /// Adds to the sealing that is owed. An overdue seal pass goes faster than the tail can grow, so
   /// it ends, but never all at once.
-  void noteCommit(const Journal& journal, std::size_t entryBytes, std::size_t tailGrowth) {
+  void noteCommit(const Journal& journal, std::size_t entryBytes, std::size_t tailGrowth,
+                  std::size_t newKeys) {
     journalBytes_ = journal.bytes();
+    overdueAt_ -= std::min<std::uint64_t>(overdueAt_, newKeys * newKeyBytes_);
     if (journalBytes_ > overdueAt_) owedBytes_ += 4 * entryBytes + 2 * tailGrowth;
   }
 
@@ -88,6 +92,7 @@ class SealSchedule {
 
  private:
   static constexpr std::size_t kMostWrittenBytes = std::size_t{16} << 20;
+  static constexpr std::size_t kNewKeyBytes = 128;
   static constexpr std::size_t kUsualStepBytes = std::size_t{256} << 10;
 
   /// The keys of one tail that the seal pass has still to seal. Any after the last came later.
@@ -106,6 +111,7 @@ class SealSchedule {
 
   std::size_t passBytes_;
   std::size_t stepBytes_;
+  std::size_t newKeyBytes_;  ///< how much journal a key that is new to the tails counts as
   std::size_t stepKeys_ = SealStep::kMostKeys;
   std::size_t owedBytes_ = 0;
   std::uint64_t journalBytes_ = 0;         ///< at the last commit

@@ -257,12 +257,15 @@ class Engine final : private PooledTail::Owner {
   // The entry is in the store, so running out of memory must not unwind from half of it.
   [[gnu::flatten]] void apply(const JournalEntry& entry, TableState& state) noexcept {
     journal_.confirm();
+    const Leaves& keys = state.tails.front().leaves();
+    const std::size_t keysBefore = keys.rowCount();
     const std::size_t before = state.tailBytes();
     tailWriter_.apply(entry, state).IgnoreError();  // Only stored bytes can be damaged.
 
     sweep_.noteCommit(entry.recordCount);
     const std::size_t entryBytes = journal_.bytes() - entry.bytesBefore;
-    schedule_.noteCommit(journal_, entryBytes, std::max(state.tailBytes(), before) - before);
+    schedule_.noteCommit(journal_, entryBytes, std::max(state.tailBytes(), before) - before,
+                         std::max(keys.rowCount(), keysBefore) - keysBefore);
     pooled_.noteCommit(entryBytes);
     counters_.recordsApplied.addInTurn(entry.recordCount);
   }
