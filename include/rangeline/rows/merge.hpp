@@ -84,10 +84,11 @@ class Merger {
     return newer.backward ? -order : order;
   }
 
-  /// How many of the first `size` rows `lead`, given that the first does. Mostly all do.
-  template <class Leads>
-  static std::size_t countLeading(std::size_t size, Leads leads) {
-    return size == 1 || leads(size - 1) ? size : partitionPoint<std::size_t>(1, size - 1, leads);
+  /// How many of the first `size` rows `comeFirst`, given that the first does. Mostly all do.
+  template <class ComesFirst>
+  static std::size_t countLeading(std::size_t size, ComesFirst comeFirst) {
+    return size == 1 || comeFirst(size - 1) ? size
+                                            : partitionPoint<std::size_t>(1, size - 1, comeFirst);
   }
 
   /// The leading side's stretch goes as it lies if it is long, or if the other side's next is.

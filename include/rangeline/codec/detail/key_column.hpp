@@ -137,10 +137,10 @@ struct KeyColumn {
     return {cells.bits, begin, end - begin, least};
   }
 
-  /// Starts to load the strings of the rows from one that `searchFor` found on that may have `key`,
-  /// and returns where those rows end.
-  [[gnu::always_inline]] std::size_t prefetchTies(std::size_t row, std::size_t end,
-                                                  std::string_view key) const {
+  /// Where the rows end that may have `key`, from one that `searchFor` found on. It starts to load
+  /// their strings.
+  [[gnu::always_inline]] std::size_t endOfTies(std::size_t row, std::size_t end,
+                                               std::string_view key) const {
     if (numberBytes != 0) return row + (row < end && compare(row, key) == 0 ? 1 : 0);
     if (!hasLeads) return end;
     for (const std::int64_t wanted = leadOf(key); row < end && lead(row) == wanted; ++row)
@@ -172,6 +172,7 @@ struct KeyColumn {
   }
 
  private:
+  /// The lead of a key that has the prefix.
   [[gnu::always_inline]] static std::uint64_t leadAfter(std::string_view key,
                                                         std::size_t prefixBytes) {
     return leadingWord({key.data() + prefixBytes, key.size() - prefixBytes}) >> 32;
@@ -192,7 +193,7 @@ struct KeyColumn {
     if (hasLeads) {
       if (leadOf(bound) > lead(end - 1)) return end;
       begin = searchFor(begin, end, bound).finish();
-      end = prefetchTies(begin, end, bound);
+      end = endOfTies(begin, end, bound);
     }
     const Column column = cells;
     const std::uint64_t leading = leadingWord(bound);

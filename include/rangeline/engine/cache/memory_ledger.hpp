@@ -52,7 +52,7 @@ class MemoryLedger {
   }
   std::size_t uncachedBytes() const { return tail.get() + spare.get() + fixed.get(); }
 
-  /// What the cache leaves to the stores, once they hold more than any store may.
+  /// What the cache leaves to the stores: all that they hold beyond the usual, up to a third.
   std::size_t cededBytes() const {
     constexpr std::size_t kUsualStoreBytes = std::size_t{16} << 20;
     return std::min(less(store.get(), kUsualStoreBytes), shares_.tailAndCache / 3);

@@ -65,6 +65,8 @@ inline absl::Status compactMirror(Engine& engine, const ProgressCallback& onProg
         engine.store().compact(schema.space(first).first(), schema.space(last).limit()));
     finishStep();
   }
+  const WriteLock lock(engine);
+  if (lock.status().ok()) engine.countStoreMemory();
   return absl::OkStatus();
 }
 

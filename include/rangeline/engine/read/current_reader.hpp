@@ -51,7 +51,9 @@ inline bool findInCache(const Table& table, std::uint64_t epoch, std::string_vie
 /// Finds the current values of keys in one view, which must outlive it.
 class CurrentReader {
  public:
-  explicit CurrentReader(const TableView& view) : pages_(view, view.table->point()) {}
+  explicit CurrentReader(const TableView& view) : pages_(view, view.table->point()) {
+    pages_.cacheAll();
+  }
 
   absl::Status find(std::string_view key, CurrentRow& row) {
     const TableView& view = pages_.view();

@@ -53,7 +53,7 @@ class IndexReader {
   void expect(ColumnSet columns) { newer_.expect(columns); }
 
   /// Promises that the caller reads no other of the value's columns. A history keeps them all,
-  /// since its last tells a delete.
+  /// since a versioned one tells a delete by its last.
   void readOnly(ColumnSet columns) {
     expect(columns);
     if (!index_->isHistory()) merger_.keepColumns(columns);

@@ -58,6 +58,8 @@ class Engine final : private PooledTail::Owner {
                                       engine->journal_, engine->tailWriter_, engine->live_.edit(),
                                       *engine->timelines_));
     RANGELINE_DETAIL_TRY(engine->moveHorizon());
+    engine->schedule_.noteCommit(engine->journal_, 0, 0,
+                                 engine->live_.state().tails.front().leaves().rowCount());
     engine->countStoreMemory();
     engine->recount();
     engine->restartSweeps();
@@ -230,6 +232,15 @@ class Engine final : private PooledTail::Owner {
     });
   }
 
+  /// Enters what the store holds in memory for the mirror, which grows with its pages.
+  void countStoreMemory() {
+    const std::uint64_t ratio = Access::internals(store()).storedBytesPerHeldByte;
+    if (ratio == 0) return;
+    memory().noteStore(
+        store().approximateBytes(table().point().space.first(), table().limitKey).value_or(0) /
+        ratio);
+  }
+
  private:
   using MakePages =
       absl::FunctionRef<absl::StatusOr<std::optional<PageChanges>>(Sealer&, StoreBatch&)>;
@@ -283,14 +294,6 @@ class Engine final : private PooledTail::Owner {
     memory().noteTail(live_.state().tailBytes());
     memory().noteSpare(buffers_.capacity());
     table().cache->fit();
-  }
-
-  /// Enters what the store holds in memory for the mirror, which grows with its pages.
-  void countStoreMemory() {
-    const std::uint64_t ratio = Access::internals(store()).storedBytesPerHeldByte;
-    if (ratio == 0) return;
-    memory().noteStore(store().approximateBytes(table().firstKey, table().limitKey).value_or(0) /
-                       ratio);
   }
 
   absl::Status sealInTurn() override {
@@ -347,7 +350,7 @@ class Engine final : private PooledTail::Owner {
 
     counters_.sealSteps.addInTurn(1);
     memory().forgetMisses();
-    if (step.endsPass) countStoreMemory();
+    if (step.endsPass || live_.state().epoch % 256 == 0) countStoreMemory();
     recount();
     return step.endsPass ? moveHorizon() : absl::OkStatus();
   }

@@ -89,7 +89,7 @@ class Leaf : public RowBuffer {
   [[gnu::always_inline]] void prefetchSlot(std::size_t row, std::string_view key,
                                            bool isInsert) const {
     const KeyColumn all = keys();
-    const std::size_t ties = all.prefetchTies(row, size(), key);
+    const std::size_t ties = all.endOfTies(row, size(), key);
     const std::size_t end = (ties > row && !isInsert ? ties : size() + 1);
     if (end == row + 1)
       return forEachColumn([&](const std::uint64_t* column) { prefetchLine(column + row); });
@@ -173,8 +173,8 @@ class Leaf : public RowBuffer {
             row.stringBytes() + (joined.keys == Keys::kBytes ? moreRows * key.size() : 0));
   }
 
-  /// Sets the cells of row `at`. If it `hadCells`, a string that is no longer takes the old one's
-  /// place.
+  /// Sets the cells of row `at`. If it `hadCells`, a string goes in the old one's place
+  /// where it fits.
   [[gnu::always_inline]] void write(RowKinds kinds, std::size_t at, const RowCells& row,
                                     bool hadCells) {
     const std::size_t capacity = block_->capacity;
