@@ -17,7 +17,7 @@ option(RANGELINE_BUILD_TESTS "Build the tests (needs doctest, LevelDB and SQLite
 option(RANGELINE_BUILD_EXAMPLES "Build the examples (needs LevelDB and SQLite)" OFF)
 option(RANGELINE_BUILD_KAFKA "With the examples, build the Kafka service (see docs/kafka.md)" OFF)
 set(RANGELINE_PYTHON "" CACHE FILEPATH "A Python with pyarrow, pandas and duckdb, for tests/pyarrow")
-option(RANGELINE_BUILD_BENCHMARKS "Build the benchmarks (needs Google Benchmark and LevelDB)" OFF)
+option(RANGELINE_BUILD_BENCHMARKS "Build the benchmarks (needs Google Benchmark, LevelDB and SQLite)" OFF)
 option(RANGELINE_WARNINGS_AS_ERRORS "Fail on a warning in a test, example or benchmark" ON)
 
 include(GNUInstallDirs)
@@ -27,9 +27,12 @@ find_package(Threads REQUIRED)
 if(NOT TARGET absl::status)
   find_package(absl CONFIG REQUIRED)
 endif()
-if(NOT TARGET fmt::fmt)
+if(NOT TARGET fmt::fmt AND NOT TARGET fmt::fmt-header-only)
   find_package(fmt CONFIG REQUIRED)
 endif()
+
+# A header-only fmt, such as Conan can give, has no fmt::fmt. The installed package chooses again.
+set(fmt_target "$<IF:$<TARGET_EXISTS:fmt::fmt>,fmt::fmt,fmt::fmt-header-only>")
 
 set(absl_parts flat_hash_map flat_hash_set function_ref hash inlined_vector int128 status statusor
   strings time)
@@ -41,7 +44,7 @@ target_compile_features(rangeline INTERFACE cxx_std_20)
 target_include_directories(rangeline INTERFACE
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
-target_link_libraries(rangeline INTERFACE ${absl_targets} fmt::fmt Threads::Threads)
+target_link_libraries(rangeline INTERFACE ${absl_targets} "${fmt_target}" Threads::Threads)
 
 # Sets _rangeline_PART to what the optional target rangeline::PART links. Without its library that
 # is a target that cannot exist and whose name is the remedy. CMake prints that name to a host that
@@ -135,7 +138,7 @@ find_dependency(Threads)
 if(NOT TARGET absl::status)
   find_dependency(absl CONFIG)
 endif()
-if(NOT TARGET fmt::fmt)
+if(NOT TARGET fmt::fmt AND NOT TARGET fmt::fmt-header-only)
   find_dependency(fmt CONFIG)
 endif()
 
@@ -183,7 +186,7 @@ set(_rangeline_compiled_source "${CMAKE_CURRENT_LIST_DIR}/compiled.cpp")
   # The files find the headers from their own folder, so the prefix can move. They name no -std,
   # which would override a host's newer one.
   function(rangeline_install_pkg_config name description requires libs)
-    cmake_parse_arguments(PARSE_ARGV 4 arg "" "CFLAGS;VARIABLE" "")
+    cmake_parse_arguments(PARSE_ARGV 4 arg "" "CFLAGS;VARIABLE;STATIC_LIBS" "")
     file(RELATIVE_PATH headers
       "${CMAKE_INSTALL_FULL_DATADIR}/pkgconfig" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
     file(CONFIGURE OUTPUT ${name}.pc @ONLY CONTENT [[
@@ -195,6 +198,7 @@ Version: @PROJECT_VERSION@
 Requires: @requires@
 Cflags: -I${includedir} -pthread @arg_CFLAGS@
 Libs: @libs@
+Libs.private: @arg_STATIC_LIBS@
 ]])
     install(FILES "${PROJECT_BINARY_DIR}/${name}.pc" DESTINATION "${CMAKE_INSTALL_DATADIR}/pkgconfig")
   endfunction()
@@ -206,7 +210,8 @@ Libs: @libs@
     "rangeline with separate compilation; compile the file in the variable source once" "${core}" ""
     CFLAGS -DRANGELINE_SEPARATE_COMPILATION VARIABLE "source=\${pcfiledir}/../cmake/rangeline/compiled.cpp")
   # LevelDB installs no pkg-config file.
-  rangeline_install_pkg_config(rangeline-leveldb "rangeline's LevelDB store" "${core}" -lleveldb)
+  rangeline_install_pkg_config(rangeline-leveldb "rangeline's LevelDB store" "${core}" -lleveldb
+    STATIC_LIBS -lsnappy)
   rangeline_install_pkg_config(rangeline-sqlite "rangeline's SQL tables" "${core}, sqlite3 >= 3.38" "")
 endif()
 

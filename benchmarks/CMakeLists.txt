@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp harness/*.cpp keys/*.cpp workload/*.cp
 add_executable(rangeline_bench ${sources}
   engines/btree_engine.cpp engines/leveldb_engine.cpp engines/rangeline_engine.cpp
   keys/engines/btree_engine.cpp keys/engines/leveldb_engine.cpp keys/engines/rangeline_engine.cpp)
-target_link_libraries(rangeline_bench PRIVATE benchmark::benchmark absl::btree)
+target_link_libraries(rangeline_bench PRIVATE benchmark::benchmark absl::btree rangeline::sqlite)
 
 # Builds NAME_engine.cpp of engines/ and keys/engines/ if the peer is installed.
 function(add_optional_peer name header library)

@@ -49,12 +49,13 @@ TEST_CASE_TEMPLATE("integers are cut by floor division, up to their type's ends"
 
 TEST_CASE_TEMPLATE("a real lies at or after its bucket's start, and before the next", R, float,
                    double) {
-  for (const double width : {0.1, 0.3, 0.01, 2.5}) {
+  for (const int hundredths : {10, 30, 1, 250}) {
+    const double width = hundredths / 100.0;
     for (int n = -200; n <= 200; ++n) {
-      const auto start = static_cast<R>(n * width);
+      const auto start = static_cast<R>(n * hundredths / 100.0);
       const R justBefore = std::nextafter(start, std::numeric_limits<R>::lowest());
       REQUIRE(startOf(start, width) == start);
-      REQUIRE(startOf(justBefore, width) == static_cast<R>((n - 1) * width));
+      REQUIRE(startOf(justBefore, width) == static_cast<R>((n - 1) * hundredths / 100.0));
     }
   }
 }

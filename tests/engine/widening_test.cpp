@@ -70,7 +70,8 @@ class Stored {
   absl::Status open(const detail::MigrationPlan& plan) {
     const detail::TableDeclaration declared{
         .spec = {"int32", detail::DefaultValueFormat<V>().fields()}, .migration = plan};
-    RANGELINE_DETAIL_ASSIGN(schema_, detail::SchemaChange(schema_, declared).resolve(true));
+    RANGELINE_DETAIL_ASSIGN(
+        schema_, detail::SchemaChange(schema_, declared, detail::kNewestFormat).resolve(true));
     return absl::OkStatus();
   }
 
@@ -98,6 +99,8 @@ TEST_CASE("an integer widens to each type that holds all its values, and to no o
   CHECK(Stored(kMost<std::uint64_t>).as<absl::int128>() == "18446744073709551615");
   CHECK(Stored(kMost<std::uint64_t>).as<absl::uint128>() == "18446744073709551615");
   CHECK(Stored(0.25F).as<double>() == "0.25");
+  CHECK(Stored(-7).as<double>() == "-7");
+  CHECK(Stored(kMost<std::uint32_t>).as<double>() == "4294967295");
   CHECK(Stored(Small::kLow).as<Large>() == "-3");
   CHECK(Stored(std::chrono::duration<int>(5)).as<std::chrono::seconds>() == "5s");
 
@@ -105,7 +108,8 @@ TEST_CASE("an integer widens to each type that holds all its values, and to no o
   CHECK(isRefusal(Stored(1).as<std::uint64_t>()));
   CHECK(isRefusal(Stored(1U).as<int>()));
   CHECK(isRefusal(Stored(absl::uint128(1)).as<absl::int128>()));
-  CHECK(isRefusal(Stored(1).as<double>()));
+  CHECK(isRefusal(Stored(std::int64_t{1}).as<double>()));
+  CHECK(isRefusal(Stored(1).as<float>()));
   CHECK(isRefusal(Stored(1.0).as<float>()));
   CHECK(isRefusal(Stored(true).as<int>()));
   CHECK(isRefusal(Stored(Small::kLow).as<int>()));

@@ -1,10 +1,8 @@
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
 #include <memory>
 #include <optional>
 #include <random>
-#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,6 +10,7 @@
 #include "mirror/ticks.hpp"
 #include "store/contents.hpp"
 #include "support/failing_store.hpp"
+#include "support/traces.hpp"
 
 namespace rangeline::testing::erase_test {
 namespace {
@@ -26,24 +25,6 @@ std::string noise(std::size_t letters, std::uint32_t seed) {
   std::string text(letters, ' ');
   for (char& letter : text) letter = static_cast<char>('a' + random() % 26);
   return text;
-}
-
-/// The names of the files, or in memory of the entries, that hold `text`.
-std::vector<std::string> placesHolding(const MirrorFixture& fixture, const std::string& text) {
-  std::vector<std::string> places;
-  if (!fixture.folder()) {
-    for (const auto& [key, value] : valueOf(contentsOf(*fixture.store()))) {
-      if ((key + value).find(text) != std::string::npos) places.push_back(key);
-    }
-    return places;
-  }
-  for (const auto& file : std::filesystem::directory_iterator(*fixture.folder())) {
-    std::ostringstream bytes;
-    bytes << std::ifstream(file.path(), std::ios::binary).rdbuf();
-    if (bytes.view().find(text) != std::string::npos)
-      places.push_back(file.path().filename().string());
-  }
-  return places;
 }
 
 std::uint64_t bytesTaken(const MirrorFixture& fixture) {
@@ -210,15 +191,15 @@ MIRROR_TEST_CASE("after purge and compact, a key's bytes are in no file") {
     REQUIRE_OK(ticks->erase(key));
     reopen();
   }
-  REQUIRE(!placesHolding(fixture, key).empty());
-  REQUIRE(!placesHolding(fixture, name).empty());
+  REQUIRE(!tracesOf(fixture, key).empty());
+  REQUIRE(!tracesOf(fixture, name).empty());
 
   REQUIRE_OK(ticks->purge({key}));
   CHECK(rowsOf(ticks->query(everyRow())) == "A@1 A@2 A@5 B@1 B@3");
   CHECK(keysOf(ticks->query(everyKey().by(kByName))) == "A B");
   REQUIRE_OK(ticks->compact());
-  CHECK(placesHolding(fixture, key).empty());
-  CHECK(placesHolding(fixture, name).empty());
+  CHECK(tracesOf(fixture, key).empty());
+  CHECK(tracesOf(fixture, name).empty());
 }
 
 MIRROR_TEST_CASE("space comes back") {

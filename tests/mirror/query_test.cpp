@@ -317,7 +317,7 @@ TEST_CASE("queries and entries print much as they are written") {
   CHECK(textOf(IdQuery::withLowerBound(1).withDescendingKeys()) ==
         "withRange(1, null).withDescendingKeys()");
   CHECK(textOf(IdQuery::withKeys({1, 2}).asOf(kByTime, 5)) ==
-        R"(withKeys({1, 2}).over("by_time", null, 5).withLastPerKey(1))");
+        R"(withKeys({1, 2}).asOf("by_time", 5))");
   CHECK(textOf(TickQuery::withPrefix("a\n").by(kByName, "x", "y")) ==
         R"(withPrefix("a\n").by("by_name", "x", "y"))");
   CHECK(textOf(IdQuery::withRange(-(std::int64_t{1} << 40), std::int64_t{1} << 40)) ==

@@ -111,6 +111,7 @@ Bound<T> boundOf(const std::optional<Limit>& limit) {
 inline Query selectKeys(const Question& question) {
   if (question.prefix) return Query::withPrefix(*question.prefix);
   if (!question.keys) {
+    if (!question.keyRange.isBounded()) return Query::withNoBounds();
     return Query::withRange(boundOf<Key>(question.keyRange.lower),
                             boundOf<Key>(question.keyRange.upper));
   }
@@ -122,11 +123,14 @@ template <class R>
 Query useIndex(const Query& query, const Question& question) {
   const Bound<R> from = boundOf<R>(question.range.lower);
   const Bound<R> to = boundOf<R>(question.range.upper);
-  if (question.source == Question::kSecondary)
-    return query.by(SecondaryIndexRef<Reading, R>(secondaryName(question.field)), from, to);
+  const bool isBounded = question.range.isBounded();
+  if (question.source == Question::kSecondary) {
+    const SecondaryIndexRef<Reading, R> index(secondaryName(question.field));
+    return isBounded ? query.by(index, from, to) : query.by(index);
+  }
   const RangeIndexRef<Reading, R> index(historyName(question.field));
-  if (question.lastPerKey == 1U && !question.range.lower) return query.asOf(index, to);
-  const Query history = query.over(index, from, to);
+  if (question.lastPerKey == 1U && isBounded && !question.range.lower) return query.asOf(index, to);
+  const Query history = isBounded ? query.over(index, from, to) : query.over(index);
   return question.lastPerKey ? Query(history.withLastPerKey(*question.lastPerKey)) : history;
 }
 

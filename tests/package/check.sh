@@ -93,7 +93,14 @@ case $scenario in
     install_rangeline
     configure_host installed -DHOST_USES_LEVELDB=ON -DHOST_COMPONENTS=leveldb
     run_host T-Shirt
-    configure_host installed -DHOST_USES_SQLITE=ON -DHOST_COMPONENTS=sqlite
+
+    # A header-only fmt, as Conan gives it, has no fmt::fmt.
+    mkdir fmt
+    printf '%s\n' 'add_library(fmt::fmt-header-only INTERFACE IMPORTED)' \
+      'target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY=1)' >fmt/fmt-config.cmake
+    configure_host subdirectory "-Dfmt_DIR=$PWD/fmt"
+    configure_host installed -DHOST_USES_SQLITE=ON -DHOST_COMPONENTS=sqlite "-Dfmt_DIR=$PWD/fmt"
+    grep -qF FMT_HEADER_ONLY host/compile_commands.json || fail "the host links another fmt"
     run_host "$VERSION"
     ;;
   compiled)
@@ -120,6 +127,13 @@ case $scenario in
       fail "files of the two modes link together"
     fi
     grep -qF 'use(rangeline::separate_compilation::Reader' log || fail "another error: $(cat log)"
+
+    # A shared library that hides its own copy of the engine.
+    hidden=("${CXX:-c++}" -std=c++20 -fPIC -fvisibility=hidden "$here/hidden_library.cpp")
+    engine=$(find host -name librangeline_compiled.a)
+    "${hidden[@]}" -DLIBRARY -shared -Wl,--exclude-libs,ALL -o libhidden.so "$engine" "${flags[@]}"
+    "${hidden[@]}" -o program "$PWD/libhidden.so" "$engine" "${flags[@]}"
+    ./program | diff -u <(printf '%s\n' '7 with 200' FAILED_PRECONDITION) -
     ;;
   subdirectory)
     configure_host subdirectory -DHOST_USES_LEVELDB=ON
@@ -165,6 +179,8 @@ case $scenario in
     if pkg-config --libs rangeline | grep -e leveldb -e sqlite; then
       fail "rangeline.pc links an optional library"
     fi
+    pkg-config --static --libs rangeline-leveldb | grep -q -e '-lleveldb.*-lsnappy' ||
+      fail "a static LevelDB would lack snappy"
     run_with_pkg_config leveldb T-Shirt
     run_with_pkg_config sqlite "$VERSION"
     # shellcheck disable=SC2046

@@ -133,9 +133,10 @@ TEST_CASE("bound: an integer keeps its number through a bound of a narrower type
 }
 
 TEST_CASE("bound: a number that no real equals falls between its neighbours") {
-  // 0.1F is a little more than 0.1.
+  // 0.1F is a little more than 0.1, but is written with the same digits.
   CHECK(select({0.1F}, 0.1, {}) == "x");
-  CHECK(select({0.1F}, {}, 0.1) == ".");
+  CHECK(select({0.1F}, {}, 0.1) == "x");
+  CHECK(select({0.1F}, {}, 0.0999999999) == ".");
   using Float = std::numeric_limits<float>;
   CHECK(select({Float::max(), Float::infinity()}, {}, 1e300) == "x.");
   CHECK(select({0x1p53, 0x1p53 + 2}, (std::int64_t{1} << 53) + 1, {}) == ".x");
@@ -216,7 +217,7 @@ TEST_CASE("key argument: one that no key equals is no key, and is never wrapped"
   CHECK(*detail::exactKey<int>(fitting) == -7);
   CHECK(detail::exactKey<int>(kBeyondInt) == nullptr);
   CHECK(detail::exactKey<unsigned>(-1) == nullptr);
-  CHECK(detail::exactKey<float>(0.1) == nullptr);
+  CHECK(detail::exactKey<float>(0.1000000001) == nullptr);
   CHECK(detail::exactKey<Pair>({kBeyondInt, "x"}) == nullptr);
   CHECK(detail::exactKey<std::string>(static_cast<const char*>(nullptr)) == nullptr);
 }

@@ -39,7 +39,7 @@ MIRROR_TEST_CASE("an unset optional or NaN meets no comparison, and ! negates pl
   CHECK(meeting(sales, kPrice.isSet()) == "0 1 3");
   CHECK(meeting(sales, kPrice != kNan).empty());
   CHECK(meeting(sales, kPrice != std::optional<double>()).empty());
-  CHECK(meeting(sales, !(kPrice == std::nullopt)) == "0 1 2 3");
+  CHECK(meeting(sales, !(kPrice == std::optional<double>())) == "0 1 2 3");
   CHECK(meeting(sales, kPrice > std::optional(2)) == "3");
   CHECK(meeting(sales, kPrice.in({kNan, 3.0, 0.0})) == "3");
   CHECK(meeting(sales, kPrice.in({})).empty());

@@ -360,7 +360,7 @@ TEST_CASE_TEMPLATE("a purge reaches the changelog", Fixture, RANGELINE_STORES) {
   REQUIRE_OK(mirror->compact());
   CHECK(!holdsSecret());
   CHECK(replay(*mirror) == "a=1 b=3 c=5");
-  CHECK(replay(mirror.open(Changelog()), middle) == "b=3 c=5");
+  CHECK_ERROR(tryFollow(mirror.open(Changelog()), middle), kOutOfRange, "was purged");
 }
 
 }  // namespace

@@ -44,7 +44,8 @@ class [[nodiscard]] AsOfCursor {
   /// An input iterator over the rows.
   using Iterator = detail::RowIterator<AsOfCursor, Row>;
 
-  /// An iterator at the first row not yet read.
+  /// An iterator at the first row not yet read. A row is read once it is dereferenced or stepped
+  /// past.
   Iterator begin() { return Iterator(*this); }
   /// What an iterator equals after the last row.
   std::default_sentinel_t end() const { return {}; }
@@ -68,14 +69,14 @@ class [[nodiscard]] AsOfCursor {
   const absl::Status& status() const { return left_.error(); }
 
   /// The left query's token, for `RangeQuery::after`; see `Cursor::pageToken`.
-  std::optional<std::string> pageToken() { return left_.pageToken(unread_); }
+  std::optional<std::string> pageToken() { return left_.pageToken(unread()); }
 
   /// The position of the left mirror's state that the cursor reads.
   Position position() const { return left_.source() ? left_.source()->position() : Position(); }
 
   /// The work done so far. It counts the rows of the left mirror, and the pages of both.
   CursorStats stats() const {
-    CursorStats both = left_.stats<CursorStats>(unread_);
+    CursorStats both = left_.stats<CursorStats>(unread());
     if (matcher_) both.chunksRead += matcher_->chunksRead();
     return both;
   }
@@ -95,14 +96,10 @@ class [[nodiscard]] AsOfCursor {
 
   auto internals() const { return std::pair(leftCodec_, rightCodec_); }
 
-  const Row* nextOrThrow() {
-    const Row* row = advance();
-    if (row == nullptr) [[unlikely]]
-      detail::throwIfError(status());
-    return row;
-  }
+  std::size_t unread() const { return unread_ + (isPeeked_ ? 1 : 0); }
 
   const Row* advance() {
+    if (std::exchange(isPeeked_, false)) return &row_;
     if (unread_ == 0 && !startRun()) return nullptr;
     if (absl::Status joined = join(left_.run().size() - unread_); !joined.ok()) [[unlikely]] {
       left_.fail(std::move(joined), std::exchange(unread_, 0));
@@ -173,6 +170,7 @@ class [[nodiscard]] AsOfCursor {
   std::shared_ptr<const detail::RecordCodec<K, Right>> rightCodec_;
   std::uint64_t rightSequence_ = 0;  ///< the number of the record in `row_.right`
   Row row_{};
+  bool isPeeked_ = false;  ///< see `RowIterator`
 };
 
 }  // namespace rangeline

@@ -48,12 +48,14 @@ template <class G, class A, class GroupOf, class V = detail::SubjectOf<GroupOf>,
           detail::ChangesTotal<A, V> Add, detail::ChangesTotal<A, V> Subtract>
 FoldProcessor<V> groupInto(const Mirror<G, A>& target, GroupOf groupOf, Add add,
                            Subtract subtract) {
+  detail::FieldSource<V> described(groupOf, detail::tableOf(target)->info().spec.keyType);
   detail::FoldCode<V, A> code{std::move(add), std::move(subtract)};
   code.encodeGroup = [format = detail::Access::internals(target)->definition.codec->key,
                       groupOf = std::move(groupOf)](const V& value, std::string& out) {
     return detail::encodeGroup(*format, std::invoke(groupOf, value), out);
   };
-  return detail::TypedFold<V, G, A>::make(target, std::move(code), std::nullopt);
+  return detail::TypedFold<V, G, A>::make(target, std::move(code), std::nullopt,
+                                          std::move(described));
 }
 
 RANGELINE_DETAIL_REFUSE(

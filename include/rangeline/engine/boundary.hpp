@@ -61,8 +61,7 @@ RANGELINE_DETAIL_LINKAGE std::size_t usedBytesOf(const MemoryPool& pool);
 // Writing. `TableWriter::commit` writes to one mirror.
 
 /// Commits parts for distinct mirrors of one store, all or none.
-RANGELINE_DETAIL_LINKAGE absl::Status commitTogether(
-    std::span<const std::unique_ptr<BatchPart>> parts);
+RANGELINE_DETAIL_LINKAGE absl::Status commitTogether(const BatchWrites& writes);
 
 /// See `Mirror::eraseAll`. Returns how many rows or keys it erased.
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::uint64_t> eraseAll(TableWriter& table,

@@ -20,7 +20,7 @@
 #include "rangeline/engine/maintenance/fold_filler.hpp"
 #include "rangeline/engine/maintenance/history_eraser.hpp"
 #include "rangeline/engine/maintenance/index_filler.hpp"
-#include "rangeline/engine/maintenance/key_eraser.hpp"
+#include "rangeline/engine/maintenance/key_purger.hpp"
 #include "rangeline/engine/maintenance/opening.hpp"
 #include "rangeline/engine/maintenance/paired_tiers.hpp"
 #include "rangeline/engine/maintenance/store_copy.hpp"
@@ -67,9 +67,7 @@ std::shared_ptr<MemoryPool> createPool(std::size_t bytes) {
 
 std::size_t usedBytesOf(const MemoryPool& pool) { return pool.ledger().usedBytes(); }
 
-absl::Status commitTogether(std::span<const std::unique_ptr<BatchPart>> parts) {
-  return commitParts(parts);
-}
+absl::Status commitTogether(const BatchWrites& writes) { return commitParts(writes); }
 
 absl::StatusOr<std::uint64_t> eraseAll(TableWriter& table, RecordCoder& coder, Erasure erasure) {
   Engine& engine = engineOf(table);

@@ -31,8 +31,8 @@ class PortionRequest {
     return detail::encodeTask(task_);
   }
 
-  /// The request that `encode` wrote. `DataLoss` for damaged bytes, or those of a newer
-  /// release; `FailedPrecondition` for a time zone that this machine lacks.
+  /// The request that `encode` wrote. `DataLoss` for damaged bytes; `FailedPrecondition` for those
+  /// of another protocol, or for a time zone that this machine lacks.
   static absl::StatusOr<PortionRequest> decode(std::string_view bytes) {
     RANGELINE_DETAIL_ASSIGN(detail::Task task, detail::decodeTask(bytes));
     return PortionRequest(std::move(task));

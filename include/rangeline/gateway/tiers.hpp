@@ -23,8 +23,7 @@ namespace rangeline {
 /// `eraseAll` and `purge` here reach both tiers. Those of one mirror reach that mirror alone, and
 /// in the real-time one are `FailedPrecondition` if they could bring back a rolled-over row.
 ///
-/// A cheap handle that any thread may use. It keeps both mirrors open. Make only one of the same
-/// pair.
+/// A cheap handle that any thread may use. It keeps both mirrors open.
 template <class K, class V, class R>
 class Tiers {
  public:
@@ -42,7 +41,7 @@ class Tiers {
 
   /// The real-time mirror, which takes all writes.
   const Mirror<K, V>& realTime() const { return realTime_; }
-  /// The historical mirror, for reading, backing up and compacting. Do not put to it.
+  /// The historical mirror, for reading, backing up and compacting. It refuses puts.
   const Mirror<K, V>& historical() const { return historical_; }
 
   /// Where the historical purview ends and the real-time one starts; nothing before the first

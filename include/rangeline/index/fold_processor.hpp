@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <tuple>
 #include <utility>
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/engine/boundary/fold.hpp"
+#include "rangeline/index/detail/field_source.hpp"
 
 namespace rangeline {
 
@@ -16,16 +18,20 @@ class [[nodiscard]] FoldProcessor {
  public:
   /// Sets the fold's version. The library cannot see that a function has changed. Raise the
   /// version, from 1, when one does.
-  FoldProcessor withVersion(int version) const { return FoldProcessor(declaration_, version); }
+  FoldProcessor withVersion(int version) const {
+    return FoldProcessor(declaration_, groupOf_, version);
+  }
 
  private:
   friend struct detail::Access;
 
-  FoldProcessor(std::shared_ptr<const detail::FoldDeclaration> declaration, int version)
-      : declaration_(std::move(declaration)), version_(version) {}
-  auto internals() const { return std::pair(declaration_, version_); }
+  FoldProcessor(std::shared_ptr<const detail::FoldDeclaration> declaration,
+                detail::FieldSource<V> groupOf, int version)
+      : declaration_(std::move(declaration)), groupOf_(std::move(groupOf)), version_(version) {}
+  auto internals() const { return std::tie(declaration_, groupOf_, version_); }
 
   std::shared_ptr<const detail::FoldDeclaration> declaration_;
+  detail::FieldSource<V> groupOf_;  ///< absent for windows
   int version_;
 };
 

@@ -2,13 +2,13 @@
 
 #include <absl/status/status.h>
 #include <concepts>
+#include <cstddef>
 #include "rangeline/mirror/detail/typed_batch_part.hpp"
 
 #include <memory>
 #include <optional>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "rangeline/mirror/mirror.hpp"
 
@@ -16,8 +16,9 @@ namespace rangeline {
 
 RANGELINE_DETAIL_BEGIN_MODE
 
-/// Writes to several mirrors of one store, which commit together or not at all. Used by one
-/// thread at a time. It keeps its mirrors open until it commits or is dropped.
+/// Writes to several mirrors of one store, which take effect in the order of the calls, and
+/// commit together or not at all. Used by one thread at a time.
+/// It keeps its mirrors open until it commits or is dropped.
 ///
 ///     Batch batch;
 ///     batch.put(orders, 17, order).erase(carts, "u1");
@@ -41,12 +42,11 @@ class Batch {
   /// Adds a record, as in `Mirror::apply`. Each mirror has its own position.
   template <class K, class V>
   Batch& add(const Mirror<K, V>& mirror, std::type_identity_t<Record<K, V>> record) {
-    partFor(detail::Access::internals(mirror)).records.push_back(std::move(record));
-    return *this;
+    return append(mirror, [&](Part<K, V>& part) { part.records.push_back(std::move(record)); });
   }
 
   /// Adds a `Mirror::update`. `change` is called within `commit`, and sees the batch's earlier
-  /// writes to that mirror.
+  /// writes.
   template <class K, class V, std::predicate<std::optional<V>&> Change>
   Batch& update(const Mirror<K, V>& mirror, const std::type_identity_t<detail::KeyArgument<K>>& key,
                 Change change, std::optional<Origin> origin = {}) {
@@ -91,14 +91,16 @@ class Batch {
   /// reads see it in all.
   absl::Status commit() {
     RANGELINE_DETAIL_TRY(firstError_);
-    RANGELINE_DETAIL_TRY(detail::commitTogether(parts_));
-    parts_.clear();
+    RANGELINE_DETAIL_TRY(detail::commitTogether(writes_));
+    writes_ = {};
     return absl::OkStatus();
   }
 
  private:
   template <class K, class V>
   using Coder = detail::TypedCoder<K, V>;
+  template <class K, class V>
+  using Part = detail::TypedBatchPart<K, V>;
 
   /// The key to write, or null if it is none, which fails the commit.
   template <class K, class V>
@@ -118,25 +120,30 @@ class Batch {
 
   template <class K, class V, class Add>
   Batch& addStep(const Mirror<K, V>& mirror, const detail::KeyArgument<K>& key, Add step) {
-    if (const K* exact = checkKey(mirror, key)) {
-      Part<K, V>& part = partFor(detail::Access::internals(mirror));
-      part.steps.push_back({part.records.size(), *exact, std::move(step)});
-    }
+    const K* exact = checkKey(mirror, key);
+    if (exact == nullptr) return *this;
+    return append(mirror, [&](Part<K, V>& part) {
+      part.steps.push_back({part.size(), *exact, std::move(step)});
+    });
+  }
+
+  /// Has `addTo` add one write to the mirror's part, after all the writes so far.
+  template <class K, class V>
+  Batch& append(const Mirror<K, V>& mirror, auto addTo) {
+    const auto& typed = detail::Access::internals(mirror);
+    auto& [parts, stretches] = writes_;
+    std::size_t number = 0;
+    while (number < parts.size() && &parts[number]->table() != typed->table.get()) ++number;
+    if (number == parts.size()) parts.push_back(std::make_unique<Part<K, V>>(typed));
+    auto& part = static_cast<Part<K, V>&>(*parts[number]);
+    if (stretches.empty() || stretches.back().part != number)
+      stretches.push_back({number, part.size(), part.size()});
+    addTo(part);
+    ++stretches.back().end;
     return *this;
   }
 
-  template <class K, class V>
-  using Part = detail::TypedBatchPart<K, V>;
-
-  template <class K, class V>
-  Part<K, V>& partFor(const std::shared_ptr<const detail::TypedMirror<K, V>>& mirror) {
-    for (const std::unique_ptr<detail::BatchPart>& part : parts_) {
-      if (&part->table() == mirror->table.get()) return static_cast<Part<K, V>&>(*part);
-    }
-    return static_cast<Part<K, V>&>(*parts_.emplace_back(std::make_unique<Part<K, V>>(mirror)));
-  }
-
-  std::vector<std::unique_ptr<detail::BatchPart>> parts_;
+  detail::BatchWrites writes_;
   absl::Status firstError_;
 };
 

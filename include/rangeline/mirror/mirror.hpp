@@ -182,8 +182,9 @@ class Mirror : public Reader<K, V> {
   /// `over` it removes rows from that index alone. Without, it deletes keys as `erase` does.
   ///
   /// It works in steps, between which other writes go on; what they write is not erased. After an
-  /// error or a crash, call it again. A query with no bound or filter is `InvalidArgument`, so that
-  /// a null cutoff cannot wipe a table. A large erasure ends by compacting its keys.
+  /// error or a crash, call it again. A query with no bound or filter is `InvalidArgument`, and so
+  /// is one with a range whose ends are both null, so that a null cutoff cannot wipe a table.
+  /// A large erasure ends by compacting its keys.
   absl::StatusOr<std::uint64_t> eraseAll(const RangeQuery<K, V>& query,
                                          Spare spare = Spare::kNothing) const {
     RANGELINE_DETAIL_ASSIGN(detail::Erasure erasure,
@@ -200,9 +201,10 @@ class Mirror : public Reader<K, V> {
     return detail::clear(table(), coder);
   }
 
-  /// Removes the keys from every index and their windows from every target, as one batch, and then
-  /// from the journal and changelog. After a `compact()` during which nothing reads the store,
-  /// their bytes are in no file. It seals the whole tail, so pass many keys at once.
+  /// Removes the keys from every index as one batch, their windows and any group that they leave
+  /// empty from every target, and then all those from the journals and changelogs. After a
+  /// `compact()` during which nothing reads the store, their bytes are in no file. It seals the
+  /// whole tail, so pass many keys at once.
   template <std::ranges::input_range Keys>
     requires std::convertible_to<std::ranges::range_reference_t<Keys>, detail::KeyArgument<K>>
   absl::Status purge(Keys&& keys) const {
@@ -215,9 +217,9 @@ class Mirror : public Reader<K, V> {
     return purge<decltype(keys)&>(keys);
   }
 
-  /// Seals the tail, and gives back the space of all that is overwritten, erased or trimmed and
-  /// that no live snapshot or cursor can see. Reads go on, and so do writes once the tail is
-  /// sealed.
+  /// Seals the tail, and gives back the space of all that is overwritten, erased, trimmed or of a
+  /// removed field, and that no live snapshot or cursor can see. It does the same to the targets of
+  /// its folds. Reads go on, and so do writes once the tail is sealed.
   absl::Status compact(const ProgressCallback& onProgress = {}) const {
     return detail::compact(table(), onProgress);
   }

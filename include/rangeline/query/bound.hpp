@@ -59,7 +59,7 @@ detail::Exclusive<std::decay_t<A>> exclusive(A&& limit) {
 ///  - A `Bound` on its first part or, for an integer, on any other integer type.
 ///
 /// A value of another numeric or `std::chrono` type compares as the value it is, even outside the
-/// range of `T`.
+/// range of `T`. The `float` that was written as 0.1 equals the `double` 0.1.
 template <class T>
 class Bound {
  public:

@@ -26,8 +26,8 @@ class [[nodiscard]] Buckets {
   }
 
   /// Buckets of `n` days in `zone`, counted from 1970-01-01, for an index of times or dates. A day
-  /// starts at its first instant, so it may have 23 or 25 hours. For dates the zone does not
-  /// matter.
+  /// starts at its first instant, so it may have 23 or 25 hours. For dates, `sys_days`
+  /// among them, the zone does not matter.
   static Buckets days(absl::TimeZone zone, int n = 1) {
     return Buckets({detail::Quantity::of(n), {}, detail::Calendar::kDays, zone});
   }
@@ -44,7 +44,8 @@ class [[nodiscard]] Buckets {
 
   /// The same buckets, and totals also give the empty ones: every bucket that holds a value within
   /// the query's bounds. At an open end they run from its first row, or to its last. By key, they
-  /// are given for the keys of which it returns a row.
+  /// are given for the keys of which it returns a row. None is given where rows were not read:
+  /// below a cutoff, before a page token or a key's last rows, or past the limit.
   Buckets withEmpty() const {
     Buckets filled = *this;
     filled.spec_.keepsEmpty = true;
@@ -68,7 +69,9 @@ struct BucketsOn {
   BucketSpec spec;
 
   BucketsOn(const Buckets& buckets) : spec(Access::internals(buckets)) {}
-  template <std::convertible_to<BucketWidth<R>> Width>
+  template <class Width>
+    requires std::convertible_to<Width, BucketWidth<R>> ||
+             (Distance<Width> && !Number<Width> && !Number<R>)
   BucketsOn(const Width& width) {
     if constexpr (Distance<Width>) {
       spec.width = Quantity::of(width);

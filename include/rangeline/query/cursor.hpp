@@ -35,7 +35,8 @@ class [[nodiscard]] Cursor {
   /// An input iterator over the rows.
   using Iterator = detail::RowIterator<Cursor, Entry<K, V>>;
 
-  /// An iterator at the first row not yet read.
+  /// An iterator at the first row not yet read. A row is read once it is dereferenced or stepped
+  /// past.
   Iterator begin() { return Iterator(*this); }
   /// What an iterator equals after the last row.
   std::default_sentinel_t end() const { return {}; }
@@ -79,17 +80,13 @@ class [[nodiscard]] Cursor {
 
   const std::shared_ptr<const detail::RecordCodec<K, V>>& internals() const { return codec_; }
 
-  const Entry<K, V>* nextOrThrow() {
-    const Entry<K, V>* entry = advance();
-    if (entry == nullptr) [[unlikely]]
-      detail::throwIfError(status());
-    return entry;
+  const Entry<K, V>* advance() {
+    if (std::exchange(isPeeked_, false)) return &block_[next_ - 1];
+    return next_ < filled_ || refill() ? &block_[next_++] : nullptr;
   }
 
-  const Entry<K, V>* advance() { return next_ < filled_ || refill() ? &block_[next_++] : nullptr; }
-
   /// How many rows of the stream's current run have not been returned yet.
-  std::size_t unread() const { return undecoded_ + (filled_ - next_); }
+  std::size_t unread() const { return undecoded_ + (filled_ - next_) + (isPeeked_ ? 1 : 0); }
 
   [[gnu::noinline]] bool refill() {
     if (undecoded_ == 0) {
@@ -113,6 +110,7 @@ class [[nodiscard]] Cursor {
   std::size_t undecoded_ = 0;
   std::size_t next_ = 0;
   std::size_t filled_ = 0;
+  bool isPeeked_ = false;  ///< see `RowIterator`
   detail::EntryBlock<K, V> block_;
 };
 

@@ -68,7 +68,8 @@ class [[nodiscard]] FieldFilter {
 /// A member of type `T` of a `V`, to compare with a constant on its right; see `field`.
 ///
 /// Numbers compare as the numbers they are, whatever their types. An unset optional or NaN, on
-/// either side, meets no comparison, `!=` included.
+/// either side, meets no comparison, `!=` included. Only `std::nullopt` itself equals an unset
+/// field, and differs from a set one.
 template <class V, class T>
 class [[nodiscard]] Field {
   using Comparison = detail::Comparison;
@@ -152,9 +153,15 @@ class [[nodiscard]] Field {
   FieldFilter<V> compare(Comparison comparison, std::string_view sign,
                          const Constant& constant) const {
     const auto fitted = detail::fitConstant<detail::Bare<T>>(constant);
-    return filter(fitted ? detail::compareField(field_.kinds, comparison, *fitted)
-                         : detail::RowCondition::never(),
-                  fmt::format(" {} {}", sign, detail::showConstant(constant)));
+    detail::RowCondition test = fitted ? detail::compareField(field_.kinds, comparison, *fitted)
+                                       : detail::RowCondition::never();
+    if (std::same_as<Constant, std::nullopt_t> && comparison <= Comparison::kNotEqual) {
+      constexpr bool kIsOptional = !std::same_as<T, detail::Bare<T>>;
+      if (kIsOptional) test = detail::RowCondition::isSet(0);
+      if (kIsOptional == (comparison == Comparison::kEqual))
+        test.steps.push_back({detail::RowCondition::Op::kNot});
+    }
+    return filter(std::move(test), fmt::format(" {} {}", sign, detail::showConstant(constant)));
   }
 
   FieldFilter<V> filter(detail::RowCondition test, std::string text) const {

@@ -54,7 +54,8 @@ class [[nodiscard]] RangeQuery {
   /// Selects the keys from `lower` to `upper`; see `Bound`. With `lower` above `upper` there are
   /// none.
   static Query withRange(Bound<K> lower, Bound<K> upper) {
-    Query query{RangeQuery()};
+    Query query = withNoBounds();
+    query.parts_.hasNullRange = !lower.isBounded() && !upper.isBounded();
     query.parts_.lower = std::move(lower);
     query.parts_.upper = std::move(upper);
     return query;
@@ -64,7 +65,7 @@ class [[nodiscard]] RangeQuery {
   /// Selects the keys up to `upper`.
   static Query withUpperBound(Bound<K> upper) { return withRange({}, std::move(upper)); }
   /// Selects every key.
-  static Query withNoBounds() { return withRange({}, {}); }
+  static Query withNoBounds() { return Query{RangeQuery()}; }
 
   /// Selects one key.
   static Query withKey(const detail::KeyArgument<K>& key) {
@@ -114,7 +115,8 @@ class [[nodiscard]] RangeQuery {
   /// Reads the keys' whole history, by key and then by range value.
   template <class R>
   Query over(const RangeIndexRef<V, R>& index) const {
-    return over(index, {}, {});
+    return with(
+        [&](Parts& parts) { parts.template useIndex<R>(index, {}, {}, detail::Ends::kNone); });
   }
 
   /// Reads each key's last row at or before `at`, unless a timed delete follows it by then.
@@ -122,9 +124,10 @@ class [[nodiscard]] RangeQuery {
   template <class R>
   Query asOf(const RangeIndexRef<V, R>& index, const BoundOn<R>& at) const {
     return with([&](Parts& parts) {
-      parts.useIndex(index, Bound<R>(), at);
-      parts.shape.lastPerKey = 1;
+      parts.useIndex(index, Bound<R>(), at, detail::Ends::kMoment);
+      if (parts.shape.lastPerKey == detail::kUnlimited) parts.shape.lastPerKey = 1;
       parts.shape.reading = detail::Reading::kMoment;
+      parts.checkMoment();
     });
   }
 
@@ -136,24 +139,33 @@ class [[nodiscard]] RangeQuery {
     return with([&](Parts& parts) { parts.useIndex(index, from, to); }).orderedByRange();
   }
   /// Reads the current values whose indexed value equals `value`, or has it as its leading parts.
-  /// It is both bounds, so a null selects all.
+  /// A null is `InvalidArgument`; for a filter that may be left out, write `by(index, x, x)`.
   template <class R>
   Query by(const SecondaryIndexRef<V, R>& index, const BoundOn<R>& value) const {
-    return by(index, value, value);
+    Query query = by(index, value, value);
+    if (!value.isBounded()) {
+      query.parts_.firstError.Update(detail::invalidArgument(
+          "the value to look up in index {} is null; to read all when it is, write by(index, x, x)",
+          detail::quote(index.name())));
+    }
+    return query;
   }
   /// Reads all the current values in the index, by indexed value and then by key.
   template <class R>
   Query by(const SecondaryIndexRef<V, R>& index) const {
-    return by(index, {}, {});
+    return with([&](Parts& parts) {
+             parts.template useIndex<R>(index, {}, {}, detail::Ends::kNone);
+           })
+        .orderedByRange();
   }
 
   /// Keeps only the last `rows` rows of each key's history within the bounds. `where` applies
-  /// afterwards. A negative count is `InvalidArgument`.
+  /// afterwards. A negative count is `InvalidArgument`, as is any but 1 beside `asOf`.
   template <std::integral Count>
   Query withLastPerKey(Count rows) const {
     return with([&](Parts& parts) {
       parts.shape.lastPerKey = parts.rowCount("withLastPerKey", rows);
-      if (parts.shape.lastPerKey != 1) parts.shape.reading = detail::Reading::kRange;
+      parts.checkMoment();
     });
   }
 

@@ -54,6 +54,11 @@ detail::Statistic<detail::Total::Kind::kQuantile, Source> quantile(Source source
   return {{std::move(source)}, q};
 }
 
+/// The same, where the value is itself the number.
+inline detail::Statistic<detail::Total::Kind::kQuantile, std::identity> quantile(double q) {
+  return quantile(std::identity(), q);
+}
+
 }  // namespace stats
 
 /// Several sources and statistics at once. The result is a `std::tuple` of theirs, from one pass. A

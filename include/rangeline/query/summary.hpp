@@ -53,12 +53,15 @@ class Summary {
   std::optional<T> min() const { return valueOf(totals_.column.min()); }
   /// The greatest number; empty if there are none.
   std::optional<T> max() const { return valueOf(totals_.column.max()); }
-  /// The mean; empty if there are no numbers. It lies within [`min`, `max`], unless a sum of reals
-  /// has overflowed.
+  /// The mean; empty if there are no numbers, or if a sum of finite reals has overflowed. It lies
+  /// within [`min`, `max`].
   std::optional<double> mean() const {
     if (count() == 0) return std::nullopt;
     const double quotient = static_cast<double>(sum()) / static_cast<double>(count());
-    if (!std::isfinite(quotient)) return quotient;
+    if (!std::isfinite(quotient)) {
+      const bool hasOverflowed = std::isfinite(*min()) && std::isfinite(*max());
+      return hasOverflowed ? std::nullopt : std::optional(quotient);
+    }
     // The rounding of the sum can take the quotient just outside.
     return std::clamp(quotient, static_cast<double>(*min()), static_cast<double>(*max()));
   }

@@ -28,6 +28,10 @@ class RowSource : public RunSource {
   virtual Position position() const = 0;
   virtual std::uint64_t chunksRead() const = 0;
 
+  /// The encoded cutoff of its index if that leaves out rows within the query's bounds, and
+  /// otherwise a range value that is at most the least within them.
+  virtual std::string_view cutoff() const { return scan().range.from; }
+
   /// Lets runs span neighbouring keys; see `Run::keys`. A key then costs no more than its rows.
   virtual void allowManyKeys() {}
   /// Promises that the reader looks at no other of the value's columns, which may then be zeros. It

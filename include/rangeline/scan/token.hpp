@@ -19,11 +19,12 @@ enum class Envelope : std::uint8_t {
   kResume = 3,
   kResumeMany = 4,
   kGatewayPage = 5,
-  kTask = 6,
+
   kReply = 7,
   kHeader = 8,
   kStatus = 9,
-  kExtendedTask = 10,
+  kResumePastPurges = 11,
+  kTask = 12,  ///< 6 and 10 were the tasks of earlier protocols
 };
 
 /// The FNV-1a hash. It finds accidents; it is no defence against forgery.
@@ -63,7 +64,7 @@ inline absl::Status badToken(std::string_view what) {
 }
 
 inline absl::Status badMessage(std::string_view what) {
-  return dataLoss("the bytes of the {} are damaged, or are from a newer release", what);
+  return dataLoss("the bytes of the {} are damaged, or are from another release", what);
 }
 
 /// The payload of a token. `what` names the token in errors.

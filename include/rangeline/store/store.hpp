@@ -24,10 +24,18 @@ namespace rangeline {
 namespace detail {
 class NameClaim;
 
+/// Whether this thread holds the write lock of any mirror.
+[[gnu::visibility("default")]] inline bool& threadIsWriting() {
+  thread_local bool isWriting = false;
+  return isWriting;
+}
+
 /// What the library keeps beside a store.
 struct StoreInternals {
   Listeners onClose;
   SnapshotKeepers keepers;
+  /// A shared library may have a flag of its own. All that use this store then still agree on one.
+  bool& (*isThreadWriting)() = threadIsWriting;
   /// The store holds a byte in memory for each so many that it has stored, or none if this is 0.
   std::uint64_t storedBytesPerHeldByte = 0;
 };

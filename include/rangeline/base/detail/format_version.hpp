@@ -12,10 +12,13 @@ inline constexpr std::uint64_t kFirstFormat = 1;
 inline constexpr std::uint64_t kWideningFormat = 2;
 inline constexpr std::uint64_t kPackedJournalFormat = 2;
 
-/// Versioned indexes, retractions, cutoffs and folds.
+/// Versioned indexes, retractions and cutoffs.
 inline constexpr std::uint64_t kTimeFormat = 2;
 /// Pages, and the journal entries that seal them or that hold the rows of secondary indexes.
 inline constexpr std::uint64_t kPageFormat = 3;
+/// Folds that record what they group by. Those of format 2 do not.
+inline constexpr std::uint64_t kFoldFormat = 3;
+inline constexpr std::uint64_t kIntegerToRealFormat = 3;
 inline constexpr std::uint64_t kNewestFormat = 3;
 
 /// The store key of the catalog's header, whose value starts with the store's format as a varint.

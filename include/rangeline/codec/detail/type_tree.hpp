@@ -23,6 +23,12 @@ struct NamedScalar {
   bool hasSecondCell = false;   ///< which is unsigned
   std::size_t integerBits = 0;  ///< 0 unless it is an integer
 
+  /// Whether it is an integer, and `other` a real that holds all its values.
+  bool fitsReal(const NamedScalar& other) const {
+    const std::size_t mostBits = other.name == "float64" ? 32 : other.name == "float32" ? 16 : 0;
+    return integerBits != 0 && integerBits <= mostBits;
+  }
+
   /// Whether both are integers, and `other` holds all the values of this one and more.
   bool isNarrowerIntegerThan(const NamedScalar& other) const {
     return integerBits != 0 && other.integerBits > integerBits &&

@@ -28,10 +28,11 @@ struct FoldParts {
   /// The entries that the fold keeps in its source.
   CustomEntries& entries() const { return source->entriesOf(name); }
 
-  /// Writes a total under an encoded key of the target.
-  absl::Status write(std::size_t total, std::string_view key) const {
+  /// Writes a total under an encoded key of the target; see `PendingTable::write`.
+  absl::Status write(std::size_t total, std::string_view key,
+                     std::string_view dormantCells = {}) const {
     totals->hold(total);
-    return target->write(key);
+    return target->write(key, dormantCells);
   }
 };
 

@@ -23,7 +23,7 @@ class GroupWriter final : public FoldWriter {
 
   absl::Status apply(const SourceChange& change) override {
     if (!change.isLatest) return absl::OkStatus();
-    if (change.previousSequence != 0) RANGELINE_DETAIL_TRY(leave(change.previousSequence));
+    if (change.previousSequence != 0) RANGELINE_DETAIL_TRY(leave(change));
     RANGELINE_DETAIL_TRY(join(change.sequence));
     return fold_.isFull() ? flush() : absl::OkStatus();
   }
@@ -38,7 +38,7 @@ class GroupWriter final : public FoldWriter {
         appendVarint(*entry, group.since);
         if (group.isChanged) RANGELINE_DETAIL_TRY(fold_.write(number, key));
       } else if (group.isStored) {
-        RANGELINE_DETAIL_TRY(fold_.target->erase(key, /*isPurge=*/false));
+        RANGELINE_DETAIL_TRY(fold_.target->erase(key, group.isPurged));
       }
       if (entry != group.entry) fold_.entries().write(std::string(key), std::move(entry));
     }
@@ -52,16 +52,19 @@ class GroupWriter final : public FoldWriter {
     std::optional<std::string> entry;  ///< as it is stored
     bool isStored = false;             ///< whether the target has its total
     bool isChanged = false;
+    bool isPurged =
+        false;  ///< whether its last member to leave was; its name may be that member's data
     std::uint64_t members = 0;
     std::uint64_t since = 0;
   };
 
-  absl::Status leave(std::uint64_t sequence) {
+  absl::Status leave(const SourceChange& change) {
     RANGELINE_DETAIL_TRY(fold_.totals->encodeGroup(/*ofPrevious=*/true, key_));
     if (key_.empty()) return absl::OkStatus();
     RANGELINE_DETAIL_ASSIGN(const std::size_t number, hold());
     Group& group = groups_[number];
-    if (group.members == 0 || sequence < group.since) return absl::OkStatus();
+    if (group.members == 0 || change.previousSequence < group.since) return absl::OkStatus();
+    group.isPurged = change.isPurge;
     group.isChanged = true;
     fold_.totals->subtract(number);
     return --group.members == 0 ? fold_.totals->load(number, nullptr) : absl::OkStatus();

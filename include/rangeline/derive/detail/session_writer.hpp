@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 #include "rangeline/derive/detail/timed_fold.hpp"
@@ -29,6 +31,7 @@ class SessionWriter final : public TimedFold {
     std::optional<Bucket> stored;  ///< the span under which the target has it
     /// The start of the key's next session, or nothing if it has none. It may be too low.
     std::optional<Ordinal> next;
+    bool isStale = false;
   };
 
   struct Newest {
@@ -47,42 +50,64 @@ class SessionWriter final : public TimedFold {
       RANGELINE_DETAIL_TRY(holdMerged(number, time));
       if (!held) return false;
     }
-    fold_.totals->add(number);
+    if (!held->isStale) fold_.totals->add(number);
     return true;
   }
 
-  /// Replaces the session that holds `time` with the sessions of its remaining rows.
+  /// Corrects the span of the session that holds `time` from the rows on either side, and leaves
+  /// its total stale.
   absl::StatusOr<bool> foldAgain(std::string_view key, Ordinal time) override {
     RANGELINE_DETAIL_ASSIGN(const std::size_t number, numberOf(key));
-    RANGELINE_DETAIL_TRY(release(number));
-    RANGELINE_DETAIL_ASSIGN(const auto old, findSession(number, time, Side::kAtOrBefore));
-    if (!old || old->last < time || isClosed(old->last) || isBelowCutoff(old->first)) return false;
-    // A session whose span stays is written over, so that subscribers see no delete.
-    bool keepsSpan = false;
+    RANGELINE_DETAIL_ASSIGN(const std::optional<Bucket> span, sessionAt(number, time));
+    if (!span || isClosed(span->last) || isBelowCutoff(span->first)) return false;
+    RANGELINE_DETAIL_ASSIGN(const auto earlier,
+                            firstRow(key, {span->first, time}, /*backward=*/true));
+    RANGELINE_DETAIL_ASSIGN(const auto later,
+                            firstRow(key, {time, span->last}, /*backward=*/false));
+    const bool keepsSpan = earlier && later && isWithinGap(*earlier, *later);
+
     std::optional<Held>& held = held_[number];
-    const auto addRows = [&](Run rows) -> absl::Status {
-      while (!rows.empty()) {
-        const Ordinal at = edges_.ordinalOf(rows.place(0));
-        if (!held || !isWithinGap(held->span.last, at)) {
-          RANGELINE_DETAIL_TRY(release(number));
-          RANGELINE_DETAIL_TRY(fold_.totals->load(number, nullptr));
-          held = Held{{at, at}, {}, {}};
-        }
-        held->span.last = at;
-        keepsSpan = held->span == *old;
-        RANGELINE_DETAIL_TRY(fold_.totals->addRows(number, rows.take(1)));
+    noteStale(*span);
+    if (!held || held->span != *span) {
+      if (keepsSpan) {
+        stale_.insert({number, span->first, span->last});
+        return true;
       }
-      return absl::OkStatus();
-    };
-    RANGELINE_DETAIL_TRY(openRows(key, *old).forEachRun(addRows));
-    RANGELINE_DETAIL_TRY(release(number));
-    if (!keepsSpan) RANGELINE_DETAIL_TRY(erase(key, *old));
+      RANGELINE_DETAIL_TRY(release(number));
+      takeStale(number, *span);
+      held = Held{*span, span, span->last};
+    }
+    held->isStale = true;
+    if (keepsSpan) return true;
+    if (earlier && later) {
+      RANGELINE_DETAIL_TRY(split(number, {span->first, *earlier}, {*later, span->last}));
+    } else if (earlier || later) {
+      (earlier ? held->span.last : held->span.first) = earlier ? *earlier : *later;
+    } else {
+      RANGELINE_DETAIL_TRY(release(number));
+    }
+    if (held) noteStale(held->span);
     return true;
+  }
+
+  /// Writes the shorter part of the held session and keeps the longer, so that however many splits
+  /// there are, a row is read only a few times.
+  absl::Status split(std::size_t number, const Bucket& earlier, const Bucket& later) {
+    std::optional<Held>& held = held_[number];
+    const bool keepsLater = later.last - later.first > earlier.last - earlier.first;
+    const Held kept{keepsLater ? later : earlier, {}, keepsLater ? held->next : later.first, true};
+    held->span = keepsLater ? earlier : later;
+    RANGELINE_DETAIL_TRY(release(number));
+    held = kept;
+    return absl::OkStatus();
   }
 
   absl::Status writeTotals() override {
-    for (std::size_t number = 0; number < held_.size(); ++number) {
+    for (std::size_t number = 0; number < held_.size(); ++number)
       RANGELINE_DETAIL_TRY(release(number));
+    for (const auto& [number, first, last] : std::exchange(stale_, {}))
+      RANGELINE_DETAIL_TRY(refresh(number, {first, last}));
+    for (std::size_t number = 0; number < held_.size(); ++number) {
       if (const Newest& newest = newest_[number]; newest.isChanged)
         fold_.entries().write(entryOf(fold_.held.keyAt(number)), keyOf({}, *newest.span));
     }
@@ -102,7 +127,7 @@ class SessionWriter final : public TimedFold {
     newest_.emplace_back();
     RANGELINE_DETAIL_ASSIGN(const auto entry, fold_.entries().get(entryOf(key)));
     if (entry) {
-      RANGELINE_DETAIL_ASSIGN(newest_[number].span, decodeSpan(*entry));
+      RANGELINE_DETAIL_ASSIGN(newest_[number].span, decodeEnds(*entry));
     }
     return number;
   }
@@ -111,7 +136,7 @@ class SessionWriter final : public TimedFold {
     return later <= edges_.moved(earlier, rule().length, /*isDown=*/false);
   }
 
-  bool isClosed(Ordinal last) const {
+  bool isClosed(Ordinal last) const override {
     return closeTime() && last < edges_.moved(*closeTime(), rule().length, /*isDown=*/true);
   }
 
@@ -132,6 +157,13 @@ class SessionWriter final : public TimedFold {
     if (before) merged.span = {before->first, std::max(before->last, time)};
     if (after) merged.span.last = after->last;
     if (isClosed(merged.span.last)) return absl::OkStatus();
+
+    for (const std::optional<Bucket>& span : {before, after}) {
+      if (!span || !takeStale(number, *span)) continue;
+      // The source has the row already, so a total that was read now would count it twice.
+      merged.isStale |= span->holds(time);
+      if (!span->holds(time)) RANGELINE_DETAIL_TRY(refresh(number, *span));
+    }
 
     merged.stored = before ? before : after;
     const Column* total = nullptr;
@@ -154,16 +186,35 @@ class SessionWriter final : public TimedFold {
     const std::optional<Held> held = std::exchange(held_[number], std::nullopt);
     if (!held) return absl::OkStatus();
     const std::string_view key = fold_.held.keyAt(number);
-    if (held->stored && held->stored != held->span) RANGELINE_DETAIL_TRY(erase(key, *held->stored));
+    bool hasRows = true;
+    if (held->isStale) {
+      RANGELINE_DETAIL_ASSIGN(hasRows, foldRows(number, key, held->span));
+    }
+    std::string dormantCells;
+    if (held->stored && (held->stored != held->span || !hasRows)) {
+      RANGELINE_DETAIL_ASSIGN(dormantCells,
+                              fold_.target->dormantCellsOf(keyOf(key, *held->stored)));
+      RANGELINE_DETAIL_TRY(erase(key, *held->stored));
+    }
+    if (!hasRows) return absl::OkStatus();
     Newest& newest = newest_[number];
     if (!newest.span || (held->span.last >= newest.span->first && newest.span != held->span))
       newest = {held->span, true};
-    return fold_.write(number, keyOf(key, held->span));
+    return fold_.write(number, keyOf(key, held->span), dormantCells);
   }
 
-  enum class Side : bool { kAtOrBefore, kAfter };
+  /// Writes anew a stale session of a key of which none is held.
+  absl::Status refresh(std::size_t number, const Bucket& span) {
+    held_[number] = Held{span, span, {}, true};
+    return release(number);
+  }
 
-  /// The key's nearest session that starts on that side of `time`.
+  /// Whether a session that is not held was stale. It is then up to the caller.
+  bool takeStale(std::size_t number, const Bucket& span) {
+    return stale_.erase({number, span.first, span.last}) > 0;
+  }
+
+  /// The key's nearest session in the target that starts on that side of `time`.
   absl::StatusOr<std::optional<Bucket>> findSession(std::size_t number, Ordinal time,
                                                     Side side) const {
     const std::string_view key = fold_.held.keyAt(number);
@@ -173,21 +224,24 @@ class SessionWriter final : public TimedFold {
       RANGELINE_DETAIL_ASSIGN(const Column* total, fold_.target->find(keyOf(key, *newest)));
       if (total != nullptr) return newest;
     }
-    Scan scan = windowsOf(key);
-    std::string start = std::string(key) + edges_.encode(time);
-    scan.order.descendingKeys = side == Side::kAtOrBefore;
-    side == Side::kAfter ? scan.keys.startAfter(std::move(start))
-                         : scan.keys.endAt(std::move(start));
-    RowStream sessions(fold_.target->open(std::move(scan)), nullptr);
-    RANGELINE_DETAIL_TRY(sessions.next());
-    if (sessions.run().empty()) return std::nullopt;
-    return decodeSpan(sessions.run().key.substr(key.size()));
+    return findWindow(key, time, side);
   }
 
-  absl::StatusOr<std::optional<Bucket>> decodeSpan(std::string_view ends) const {
-    if (ends.size() != 2 * edges_.bytes()) return damaged("the span of a session");
-    return Bucket{edges_.ordinalOf(placeBefore(ends.substr(0, edges_.bytes()))),
-                  edges_.ordinalOf(placeBefore(ends.substr(edges_.bytes())))};
+  /// The key's session that holds `time`, whether that is the held one or not.
+  absl::StatusOr<std::optional<Bucket>> sessionAt(std::size_t number, Ordinal time) const {
+    const std::optional<Held>& held = held_[number];
+    if (held && held->span.holds(time)) return held->span;
+    RANGELINE_DETAIL_ASSIGN(const auto found, findSession(number, time, Side::kAtOrBefore));
+    return found && found->holds(time) && !(held && held->stored == found) ? found : std::nullopt;
+  }
+
+  /// The time of the first or last of the source's rows of `key` within `span`.
+  absl::StatusOr<std::optional<Ordinal>> firstRow(std::string_view key, const Bucket& span,
+                                                  bool backward) const {
+    RowStream rows = openRows(key, span, backward);
+    RANGELINE_DETAIL_TRY(rows.next());
+    if (rows.run().empty()) return std::nullopt;
+    return edges_.ordinalOf(rows.run().place(0));
   }
 
   std::string keyOf(std::string_view key, const Bucket& span) const {
@@ -200,6 +254,8 @@ class SessionWriter final : public TimedFold {
 
   std::vector<std::optional<Held>> held_;  ///< by the numbers of the source's keys
   std::vector<Newest> newest_;             ///< likewise
+  /// The stale sessions that are not held: the number of the key, and the span.
+  std::set<std::tuple<std::size_t, Ordinal, Ordinal>> stale_;
 };
 
 }  // namespace rangeline::detail

@@ -13,6 +13,7 @@
 #include <string_view>
 #include "rangeline/derive/detail/window_spec.hpp"
 #include "rangeline/query/detail/bucket_rule.hpp"
+#include "rangeline/query/detail/decimals.hpp"
 
 namespace rangeline::detail {
 
@@ -95,6 +96,13 @@ inline std::string describe(const WindowRule& rule) {
                        starts.calendar == Calendar::kDays ? "days" : "months", starts.origin,
                        starts.zone.name());
   }
+  // Format 2 put these edges at the multiples of the nearest binary fraction.
+  const auto isBinary = [](std::uint64_t bits) {
+    return Decimals::isBinary(std::bit_cast<double>(bits));
+  };
+  if (starts.scale.form == RangeScale::Form::kReal && rule.kind != WindowSpec::Kind::kSessions &&
+      !(isBinary(starts.width) && isBinary(starts.origin) && isBinary(rule.length)))
+    text += " with decimal edges";
   return rule.grace ? text + " and a grace of " + number(*rule.grace) : text;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -24,6 +25,10 @@ class WindowWriter final : public TimedFold {
   }
 
  private:
+  /// The memory that a commit takes for a record, beyond its bytes. It counts against the limit on
+  /// a batch for each window of a row but one, since a small batch may have millions of those.
+  static constexpr std::size_t kFannedOutBytes = 128;
+
   struct Window {
     Bucket span;
     std::string suffix;  ///< the encoded start and end
@@ -32,33 +37,33 @@ class WindowWriter final : public TimedFold {
   struct Held {
     Bucket span;
     bool isStored = false;
-    bool isEmpty = false;
-    bool isStale = false;  ///< whether it is to be folded again from the source's rows
+
+    bool isStale = false;
   };
 
   absl::StatusOr<bool> add(const SourceChange& change, Ordinal time) override {
     bool joins = false;
-    for (const Window& window : windowsAt(time)) {
+    RANGELINE_DETAIL_ASSIGN(const auto windows, windowsOfRow(change.key, time));
+    for (const Window& window : windows) {
       // A fill has only a part of the rows of a window that starts below the cutoff.
-      if (isClosed(window) || (change.isFill() && isBelowCutoff(window.span.first))) continue;
+      if (isClosed(window.span.last) || (change.isFill() && isBelowCutoff(window.span.first)))
+        continue;
       RANGELINE_DETAIL_ASSIGN(const std::size_t number, hold(change.key, window));
       if (!held_[number].isStale) fold_.totals->add(number);
-      held_[number].isEmpty = false;
+
       joins = true;
     }
     return joins;
   }
 
-  /// With no grace the work waits for the flush, so that many corrections of a window cost one
-  /// reading. With one it cannot: the window may close, and the source then gain rows that are
-  /// late.
   absl::StatusOr<bool> foldAgain(std::string_view key, Ordinal time) override {
     bool changes = false;
-    for (const Window& window : windowsAt(time)) {
-      if (isClosed(window) || isBelowCutoff(window.span.first)) continue;
+    RANGELINE_DETAIL_ASSIGN(const auto windows, windowsOfRow(key, time));
+    for (const Window& window : windows) {
+      if (isClosed(window.span.last) || isBelowCutoff(window.span.first)) continue;
       RANGELINE_DETAIL_ASSIGN(const std::size_t number, hold(key, window));
       held_[number].isStale = true;
-      if (rule().grace) RANGELINE_DETAIL_TRY(readRows(number));
+      noteStale(window.span);
       changes = true;
     }
     return changes;
@@ -66,11 +71,16 @@ class WindowWriter final : public TimedFold {
 
   absl::Status writeTotals() override {
     for (std::size_t number = 0; number < held_.size(); ++number) {
-      if (held_[number].isStale) RANGELINE_DETAIL_TRY(readRows(number));
+      const Held& window = held_[number];
       const std::string_view key = fold_.held.keyAt(number);
-      if (!held_[number].isEmpty) {
+      bool hasRows = true;
+      if (window.isStale) {
+        const std::string_view sourceKey = key.substr(0, key.size() - 2 * edges_.bytes());
+        RANGELINE_DETAIL_ASSIGN(hasRows, foldRows(number, sourceKey, window.span));
+      }
+      if (hasRows) {
         RANGELINE_DETAIL_TRY(fold_.write(number, key));
-      } else if (held_[number].isStored) {
+      } else if (window.isStored) {
         RANGELINE_DETAIL_TRY(fold_.target->erase(key, /*isPurge=*/false));
       }
     }
@@ -78,31 +88,42 @@ class WindowWriter final : public TimedFold {
     return absl::OkStatus();
   }
 
-  bool isClosed(const Window& window) const {
-    return closeTime() && window.span.last < *closeTime();
-  }
+  bool isClosed(Ordinal last) const override { return closeTime() && last < *closeTime(); }
 
   /// The number of a key's window, which it reads unless it is held.
   absl::StatusOr<std::size_t> hold(std::string_view key, const Window& window) {
     const std::size_t number = fold_.held.insert(key_.assign(key).append(window.suffix));
     if (number < held_.size()) return number;
+    if (&window != &windows_.back() && rule().kind == WindowSpec::Kind::kHopping)
+      RANGELINE_DETAIL_TRY(fold_.target->charge(kFannedOutBytes));
     RANGELINE_DETAIL_ASSIGN(const Column* total, fold_.target->find(key_));
     held_.push_back({window.span, total != nullptr});
     RANGELINE_DETAIL_TRY(fold_.totals->load(number, total));
     return number;
   }
 
-  absl::Status readRows(std::size_t number) {
-    Held& window = held_[number];
-    window.isStale = false;
-    window.isEmpty = true;
-    std::string_view key = fold_.held.keyAt(number);
-    key.remove_suffix(2 * edges_.bytes());
-    RANGELINE_DETAIL_TRY(fold_.totals->load(number, nullptr));
-    return openRows(key, window.span).forEachRun([&](const Run& rows) {
-      window.isEmpty = false;
-      return fold_.totals->addRows(number, rows);
-    });
+  /// The windows of `key` that hold `time`. The rules of a time zone change, and differ between
+  /// machines, so a local window gives way to those that the target has.
+  absl::StatusOr<std::span<const Window>> windowsOfRow(std::string_view key, Ordinal time) {
+    const std::span<const Window> usual = windowsAt(time);
+    if (rule().starts.calendar == Calendar::kNone ||
+        fold_.held.find(key_.assign(key).append(usual.front().suffix)))
+      return usual;
+    RANGELINE_DETAIL_ASSIGN(const Column* total, fold_.target->find(key_));
+    if (total != nullptr) return usual;
+
+    RANGELINE_DETAIL_ASSIGN(const auto before, findWindow(key, time, Side::kAtOrBefore));
+    RANGELINE_DETAIL_ASSIGN(const auto after, findWindow(key, time, Side::kAfter));
+    Bucket span = usual.front().span;
+    if (after) span.last = std::min(span.last, after->first - 1);
+    if (before) span.first = std::max(span.first, before->last);
+    if (before && time < before->last) span = {before->first, before->last - 1};
+    fitted_ = windowOf(span);
+    return std::span<const Window>(&fitted_, 1);
+  }
+
+  Window windowOf(const Bucket& span) const {
+    return {span, edges_.encode(span.first) + edges_.encode(edges_.endOf(span))};
   }
 
   /// The windows that hold `time`, by their starts. Neighbouring rows mostly have the same.
@@ -117,7 +138,7 @@ class WindowWriter final : public TimedFold {
         break;
       }
       same_.last = std::min(same_.last, span.last);
-      windows_.push_back({span, edges_.encode(span.first) + edges_.encode(edges_.endOf(span))});
+      windows_.push_back(windowOf(span));
       const std::optional<Bucket> earlier = edges_.before(start);
       if (rule().kind == WindowSpec::Kind::kTumbling || !earlier) break;
       start = *earlier;
@@ -141,6 +162,7 @@ class WindowWriter final : public TimedFold {
   std::vector<Held> held_;  ///< by their numbers
   std::vector<Window> windows_;
   Bucket same_;  ///< the times that have `windows_`
+  Window fitted_;
   std::string key_;
 };
 

@@ -42,6 +42,7 @@ struct ChangeRequest {
   bool stopsAtEnd = false;  ///< whether to stop where the changelog ends on opening
   std::size_t queueBytes = 0;
   std::shared_ptr<Wakeup> wakeup = {};
+  bool needsDeletes = true;  ///< whether to fail where a purge has taken one from the changelog
 };
 
 /// The changes to some keys, before any filter. Used by one thread at a time. `ResourceExhausted`

@@ -6,6 +6,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -32,11 +33,20 @@ class PendingTable : public BatchBuilder {
   /// The rows of `scan`, which are to be dropped before the next write.
   virtual absl::StatusOr<std::unique_ptr<RowSource>> open(Scan scan) = 0;
 
-  /// Adds the coder's value under an encoded key.
-  virtual absl::Status write(std::string_view key) = 0;
+  /// The encoded cells of the dormant fields in a key's current value, or empty.
+  virtual absl::StatusOr<std::string> dormantCellsOf(std::string_view key) = 0;
+
+  /// Adds the coder's value under an encoded key. With no `dormantCells` the key keeps its own.
+  virtual absl::Status write(std::string_view key, std::string_view dormantCells) = 0;
 
   /// Adds a delete, or a purge, of an encoded key.
   virtual absl::Status erase(std::string_view key, bool isPurge) = 0;
+
+  /// How much of the limit on a batch the commit takes here.
+  virtual std::size_t bytes() const = 0;
+
+  /// Counts memory that the commit takes against that limit.
+  virtual absl::Status charge(std::size_t bytes) = 0;
 
   /// The encoded cutoff of a range index, or empty.
   virtual std::string_view cutoffOf(std::string_view index) const = 0;

@@ -41,12 +41,15 @@ struct ResumePlace {
   /// While it is being sent the current rows, it knows only the keys up to this one.
   std::optional<std::string> knownThrough;
   OriginlessRun originless = {};
+  /// So many of the mirror's purges are known to have cost it no delete; see `LostDelete`.
+  std::uint64_t knownPurges = 0;
 
   std::string token() const {
     std::string payload;
+    if (knownPurges > 0) appendVarint(payload, knownPurges);
     appendLittleEndian(payload, timeline);
     appendVarint(payload, point.sequence);
-    // The run lies inside the origin's bytes, where release 1.0.0 can pass over it.
+
     std::string origin = point.origin;
     if (!origin.empty() && originless.count > 0) {
       appendLittleEndian(origin, originless.count);
@@ -54,14 +57,17 @@ struct ResumePlace {
     }
     appendSized(payload, origin);
     if (knownThrough) appendSized(payload, *knownThrough);
-    return encodeToken(Envelope::kResume, payload);
+    return encodeToken(knownPurges > 0 ? Envelope::kResumePastPurges : Envelope::kResume, payload);
   }
 
   static absl::StatusOr<ResumePlace> fromToken(std::string_view token) {
-    RANGELINE_DETAIL_ASSIGN(const std::string payload,
-                            decodeToken(Envelope::kResume, token, kResumeToken));
-    ByteReader in(payload);
-    ResumePlace place{in.littleEndian(), {in.varint(), std::string(in.sized())}, {}};
+    absl::StatusOr<std::string> payload = decodeToken(Envelope::kResume, token, kResumeToken);
+    const bool isPastPurges = !payload.ok();
+    if (isPastPurges) payload = decodeToken(Envelope::kResumePastPurges, token, kResumeToken);
+    RANGELINE_DETAIL_TRY(payload.status());
+    ByteReader in(*payload);
+    const std::uint64_t purges = isPastPurges ? in.varint() : 0;
+    ResumePlace place{in.littleEndian(), {in.varint(), std::string(in.sized())}, {}, {}, purges};
     if (!in.rest().empty()) place.knownThrough = in.sized();
     if (!in.finished()) return badToken(kResumeToken);
     place.splitOrigin();

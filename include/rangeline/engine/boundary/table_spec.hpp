@@ -33,7 +33,7 @@ struct SourceSpec {
 };
 
 /// All that the schema records of a processor. A fold has its target's name, the `source` of the
-/// range index that it reads, and in `id.type` the text of its rule.
+/// range index that it reads or else what it groups by, and in `id.type` the text of its rule.
 struct IndexSpec {
   IndexKind kind = IndexKind::kRange;
   std::string name;
@@ -57,8 +57,9 @@ inline std::string describe(const SourceSpec& source) {
 
 inline std::string describe(const IndexSpec& spec) {
   std::string text = fmt::format("a {} of version {}", nameOf(spec.kind), spec.version);
-  if (spec.kind == IndexKind::kFold) return text + " " + spec.id.type;
+
   if (!spec.source.type.empty()) text += " over " + describe(spec.source);
+  if (spec.kind == IndexKind::kFold) return text + " " + spec.id.type;
   if (spec.duplicates != Duplicates::kKeepAll)
     text += spec.duplicates == Duplicates::kVersioned ? ", versioned" : ", with replacement";
   if (spec.duplicates == Duplicates::kReplaceSameId) text += " by " + describe(spec.id);

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "rangeline/codec/detail/column.hpp"
 #include "rangeline/engine/boundary/table_reader.hpp"
@@ -130,7 +131,21 @@ class BatchPart {
   /// A coder for the mirror, which is used unless the batch has one.
   virtual RecordCoder& coder() = 0;
 
-  virtual absl::Status fill(BatchBuilder& batch) = 0;
+  /// Adds its writes that are numbered [`begin`, `end`).
+  virtual absl::Status fill(BatchBuilder& batch, std::size_t begin, std::size_t end) = 0;
+};
+
+/// The writes of a batch over several mirrors.
+struct BatchWrites {
+  /// Writes to one mirror that the host added one after another.
+  struct Stretch {
+    std::size_t part = 0;
+    std::size_t begin = 0;
+    std::size_t end = 0;
+  };
+
+  std::vector<std::unique_ptr<BatchPart>> parts;
+  std::vector<Stretch> stretches;  ///< in the order of the host's calls
 };
 
 /// Which rows `eraseAll` removes.

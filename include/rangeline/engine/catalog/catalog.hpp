@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -12,6 +13,7 @@
 
 #include "rangeline/base/detail/format_version.hpp"
 #include "rangeline/engine/format/schema_encoding.hpp"
+#include "rangeline/engine/format/widening.hpp"
 #include "rangeline/store/store.hpp"
 
 // The catalog is the space of mirror 0: a header, and each mirror's schema under its name.
@@ -144,9 +146,10 @@ struct CatalogHeader {
 
 [[gnu::cold]] inline absl::Status writeSchema(const NameClaim& claim, const Schema& schema,
                                               StoreBatch batch = {}) {
-  const auto isWidened = [](const FieldSpec& field) { return !field.widening.empty(); };
-  if (std::any_of(schema.fields.begin(), schema.fields.end(), isWidened))
-    RANGELINE_DETAIL_TRY(raiseFormat(*claim.store(), kWideningFormat));
+  std::uint64_t format = kFirstFormat;
+  for (std::size_t id = 0; id < schema.fields.size(); ++id)
+    format = std::max(format, formatOfWidening(schema.fields, id));
+  if (format > kFirstFormat) RANGELINE_DETAIL_TRY(raiseFormat(*claim.store(), format));
   batch.push_back({schemaKey(claim.name()), encodeSchema(schema)});
   return claim.store()->write(std::move(batch));
 }

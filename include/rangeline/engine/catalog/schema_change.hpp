@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+#include "rangeline/base/detail/format_version.hpp"
 #include "rangeline/engine/boundary/fold.hpp"
 
 #include "rangeline/engine/catalog/widening_planner.hpp"
@@ -24,9 +25,10 @@ inline bool isWithinField(std::string_view field, std::string_view name) {
 
 class SchemaChange {
  public:
-  /// The arguments must outlive it.
-  SchemaChange(const Schema& stored, const TableDeclaration& declared)
-      : stored_(&stored),
+  /// The first two must outlive it. `format` is the store's.
+  SchemaChange(const Schema& stored, const TableDeclaration& declared, std::uint64_t format)
+      : format_(format),
+        stored_(&stored),
         declared_(&declared.spec),
         folds_(&declared.folds),
         plan_(&declared.migration),
@@ -286,13 +288,21 @@ class SchemaChange {
     return absl::OkStatus();
   }
 
+  /// Format 2 does not record what a fold groups by. It gains that once the store has been raised.
+  static bool isSameIndex(const IndexSpec& stored, IndexSpec declared) {
+    if (stored.kind == IndexKind::kFold && stored.source.type.empty()) declared.source = {};
+    return stored == declared;
+  }
+
   [[gnu::cold]] absl::Status dropIndexes() {
     for (SchemaIndex& index : std::exchange(schema_.indexes, {})) {
       const std::string& name = index.spec.name;
       const auto declared = std::find_if(declared_->indexes.begin(), declared_->indexes.end(),
                                          [&](const IndexSpec& spec) { return spec.name == name; });
       const std::string* widened = widenedFieldOf(index.spec);
-      if (declared != declared_->indexes.end() && *declared == index.spec && widened == nullptr) {
+      if (declared != declared_->indexes.end() && isSameIndex(index.spec, *declared) &&
+          widened == nullptr) {
+        if (format_ >= kFoldFormat) index.spec = *declared;
         schema_.indexes.push_back(std::move(index));
       } else if (plan_->droppedIndexes.contains(name)) {
         schema_.garbage.push_back(index.part);
@@ -357,6 +367,7 @@ class SchemaChange {
         index != nullptr ? ", " + quote(index->name) : "");
   }
 
+  std::uint64_t format_;
   const Schema* stored_;
   const TableSpec* declared_;
   const std::vector<std::shared_ptr<const FoldDeclaration>>* folds_;

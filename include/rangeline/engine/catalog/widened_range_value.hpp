@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,7 +18,8 @@ namespace rangeline::detail {
                                                               const NamedScalar& to) {
   const bool isReal = from.name == "float32" && to.name == "float64";
   const std::size_t size = isReal ? sizeof(float) : from.integerBits / 8;
-  if ((!isReal && !from.isNarrowerIntegerThan(to)) || bytes.size() > size) return std::nullopt;
+  if ((!isReal && !from.isNarrowerIntegerThan(to) && !from.fitsReal(to)) || bytes.size() > size)
+    return std::nullopt;
   bytes.resize(size);
   if (isReal) {
     // To name `KeyCodec<float>` here would keep a host from specialising it.
@@ -32,7 +34,15 @@ namespace rangeline::detail {
   const bool isSigned = from.kind == ColumnKind::kSigned;
   if (isSigned) flipSign();
   const bool isNegative = isSigned && (bytes.front() & '\x80') != 0;
-  bytes.insert(0, to.integerBits / 8 - size, isNegative ? '\xff' : '\0');
+  const std::size_t widerSize = from.fitsReal(to) ? kWordBytes : to.integerBits / 8;
+  bytes.insert(0, widerSize - size, isNegative ? '\xff' : '\0');
+  if (from.fitsReal(to)) {
+    const auto integer = static_cast<std::int64_t>(leadingWord(bytes));
+    bytes.clear();
+    to.name == "float32" ? appendRealKey(bytes, static_cast<float>(integer))
+                         : appendRealKey(bytes, static_cast<double>(integer));
+    return bytes;
+  }
   if (to.kind == ColumnKind::kSigned) flipSign();
   return bytes;
 }

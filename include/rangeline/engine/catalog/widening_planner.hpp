@@ -163,6 +163,10 @@ class WideningPlanner {
 
   static bool matchScalars(const NamedScalar& from, const NamedScalar& to, std::size_t column,
                            std::vector<CellRule>& cells) {
+    if (from.fitsReal(to)) {
+      cells.push_back({Op::kReal, to.kind, column});
+      return true;
+    }
     const bool isSigned = from.kind == ColumnKind::kSigned;
     if (from.name != to.name && !from.isNarrowerIntegerThan(to) &&
         (from.name != "float32" || to.name != "float64"))

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <list>
@@ -80,9 +82,15 @@ class ChangeFeed {
 
   // The members from here on need the write lock.
 
+  /// It follows the clock, since each shared library may have a counter of its own.
   static std::uint64_t nextCommitOrder() {
     static std::atomic<std::uint64_t> last = 0;
-    return ++last;
+    const auto now =
+        static_cast<std::uint64_t>(std::chrono::steady_clock::now().time_since_epoch().count());
+    std::uint64_t seen = last;
+    while (!last.compare_exchange_weak(seen, std::max(now, seen + 1))) {
+    }
+    return std::max(now, seen + 1);
   }
 
   bool hasSubscribers() const { return !subscribers_.all().empty(); }

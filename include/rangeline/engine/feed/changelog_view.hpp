@@ -24,7 +24,8 @@ class ChangelogView {
   struct Stretch {
     std::string records;  ///< as in a `Segment`
     FeedPoint end;
-    bool skipsPurged = false;  ///< whether it passed a record that a purge had blanked
+    bool skipsPurged = false;   ///< whether it passed a record that a purge had blanked
+    bool missesDelete = false;  ///< see `LostDelete`
   };
 
   /// `stored` must have been taken after `extent`.
@@ -41,8 +42,8 @@ class ChangelogView {
 
   /// A bounded stretch of the records that `wanted` selects, after `from` and up to the sequence
   /// `until`, which must end a batch. `from` must not be before the horizon.
-  absl::StatusOr<Stretch> read(const FeedPoint& from, std::uint64_t until,
-                               const Scan& wanted) const {
+  absl::StatusOr<Stretch> read(const FeedPoint& from, std::uint64_t until, const Scan& wanted,
+                               std::uint64_t knownPurges) const {
     constexpr std::size_t kMostExaminedBytes = std::size_t{1} << 20;
     Stretch stretch{{}, from};
     std::size_t examined = 0;
@@ -51,6 +52,7 @@ class ChangelogView {
       stretch.end.sequence = sequence;
       if (!record.origin.empty()) stretch.end.origin = record.origin;
       stretch.skipsPurged |= record.has(JournalRecord::kIsRedacted);
+      stretch.missesDelete |= LostDelete::isMissed(record, from.sequence, knownPurges);
       if (isWanted(record, wanted)) appendToSegment(stretch.records, sequence, layout, record);
     };
     const auto visit = [&](const JournalEntry& entry) -> absl::StatusOr<bool> {
@@ -61,6 +63,20 @@ class ChangelogView {
     };
     RANGELINE_DETAIL_TRY(forEachEntry(from.sequence, visit));
     return stretch;
+  }
+
+  /// Whether a subscriber at `sequence` would miss a delete; see `LostDelete`.
+  absl::StatusOr<bool> missesDelete(std::uint64_t sequence, std::uint64_t knownPurges) const {
+    bool misses = false;
+    const auto look = [&](std::uint64_t /*at*/, const JournalRecord& record) {
+      misses |= LostDelete::isMissed(record, sequence, knownPurges);
+    };
+    const auto visit = [&](const JournalEntry& entry) -> absl::StatusOr<bool> {
+      RANGELINE_DETAIL_TRY(forEachRecord(entry, sequence, look));
+      return !misses;
+    };
+    RANGELINE_DETAIL_TRY(forEachEntry(sequence, visit));
+    return misses;
   }
 
   /// The sequence number of the last record at or before `place`, in a mirror that has reached it

@@ -15,8 +15,9 @@ struct JournalRecord {
   static constexpr unsigned kHasValue = 1;
   static constexpr unsigned kIsLatest = 2;  ///< it won the point index
   static constexpr unsigned kIsPurge = 4;
-  static constexpr unsigned kIsLogged = 8;     ///< it has `previous` and `origin`
-  static constexpr unsigned kIsRedacted = 16;  ///< a purge has left only its origin
+  static constexpr unsigned kIsLogged = 8;  ///< it has `previous` and `origin`
+  static constexpr unsigned kIsRedacted =
+      16;  ///< a purge has left its origin, and any `LostDelete`
   /// Its effects are a rank alone, which is the time of the delete in the versioned index.
   static constexpr unsigned kIsTimedDelete = 32;
   /// Its effects are a rank and a `RetractedRow`. Any value is that of an older row, which becomes
@@ -66,6 +67,27 @@ struct JournalRecord {
     };
     return {flags,           in.sized(),     part(kHasValue), part(kHasEffects),
             part(kIsLogged), part(kIsLogged)};
+  }
+};
+
+/// What a purge leaves, as `previous`, of a record that deleted its key's value. A subscriber that
+/// has read as far as `since`, and not as far as that record, may hold the key for good.
+struct LostDelete {
+  std::uint64_t since = 0;  ///< the record that gave the key a value, or 1 if that is not kept
+  std::uint64_t purge = 0;  ///< counts the mirror's purges, from 1
+
+  void appendTo(std::string& out) const {
+    appendVarint(out, since);
+    appendVarint(out, purge);
+  }
+
+  /// Whether `record` is one, of a later purge than `knownPurges`, to a subscriber at `sequence`.
+  static bool isMissed(const JournalRecord& record, std::uint64_t sequence,
+                       std::uint64_t knownPurges) {
+    if (!record.has(JournalRecord::kIsRedacted) || record.previous.empty()) return false;
+    ByteReader in(record.previous);
+    const LostDelete lost{in.varint(), in.varint()};
+    return lost.since <= sequence && lost.purge > knownPurges;
   }
 };
 

@@ -57,6 +57,8 @@ class Page {
 
   bool isEnd() const { return rows_.columns == nullptr; }
   bool isLegacy() const { return isLegacy_; }
+  /// Whether compacting rewrites it: it is of an older format, or has a field that was removed.
+  bool isOutdated() const { return isLegacy_ || holdsRemovedField_; }
   std::size_t memoryBytes() const { return memoryBytes_; }
 
   std::string_view storeKey() const { return text(sizeof(Page), start_ - 1); }
@@ -164,6 +166,7 @@ class Page {
     if (!in.finished() || !hasItsKeys(index)) return damagedPage();
 
     if (!isCurrent) {
+      holdsRemovedField_ = index.layouts->holdsRemovedField(header.layout);
       RANGELINE_DETAIL_TRY(index.layouts->upgrade(header.layout, stored, header.rows, widened_));
       memoryBytes_ += static_cast<std::uint32_t>(std::min(widened_.memoryBytes(), kMostBytes));
     } else if (!header.totals.empty() && header.rows > 0) {
@@ -214,6 +217,7 @@ class Page {
   bool hasLow_ = false;
   bool hasHigh_ = false;
   bool isLegacy_ = false;
+  bool holdsRemovedField_ = false;
   bool isLoneValue_ = false;
   Run rows_;
   RunTotals totals_;

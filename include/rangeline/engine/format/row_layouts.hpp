@@ -85,6 +85,14 @@ class RowLayouts {
   std::span<const ColumnKind> declaredRowKinds() const {
     return rowKinds(current(), false).first(kFirstValueColumn + declaredColumns_);
   }
+  /// Whether the rows of a version have a field that has since been removed.
+  bool holdsRemovedField(std::uint64_t version) const {
+    return versions_[version].holdsRemovedField;
+  }
+  bool hasRemovedField() const {
+    return std::ranges::any_of(versions_, &Version::holdsRemovedField);
+  }
+
   bool hasDormantFields() const { return declaredColumns_ < defaults_.size(); }
 
   /// The current value's columns, for a row that has none of its fields.
@@ -143,6 +151,7 @@ class RowLayouts {
     ColumnKinds kinds{ColumnKind::kUnsigned, ColumnKind::kBytes, ColumnKind::kUnsigned};
     std::vector<Step> steps;      ///< the widenings since this version, oldest first
     std::vector<Source> sources;  ///< of the current value's columns
+    bool holdsRemovedField = false;
   };
 
   [[gnu::cold]] Version describe(const std::vector<FieldSpec>& fields,
@@ -155,9 +164,11 @@ class RowLayouts {
       for (const ColumnKind kind : fields[id].kinds) version.kinds.push_back(kind);
     }
     version.kinds.push_back(ColumnKind::kBytes);
+    std::vector<std::uint64_t> unread = ids;
     const auto sourcesOf = [&](const std::vector<std::uint64_t>& wanted) {
       std::vector<Source> sources;
       for (const std::uint64_t id : wanted) {
+        std::erase(unread, id);
         for (std::size_t i = 0; i < fields[id].kinds.size(); ++i) {
           sources.push_back({firstColumns[id] == kAbsent ? &fields_[id]->defaults[i] : nullptr,
                              firstColumns[id] + i});
@@ -172,6 +183,7 @@ class RowLayouts {
       firstColumns[id] = std::exchange(width, width + fields[id].kinds.size());
     }
     version.sources = sourcesOf(currentIds);
+    version.holdsRemovedField = !unread.empty();
     return version;
   }
 

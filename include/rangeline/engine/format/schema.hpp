@@ -50,6 +50,7 @@ struct Schema {
 
   /// The store key of the mirror's list of `Timelines`.
   std::string timelinesKey() const { return space(kCheckpointPart).storeKey("timelines"); }
+  std::string purgesKey() const { return space(kCheckpointPart).storeKey("purges"); }
 
   /// The store key of the cutoff of the range index in `part`.
   std::string cutoffKey(std::uint64_t part) const {

@@ -36,6 +36,11 @@ struct TierRecord {
     return std::optional(std::move(record));
   }
 
+  static absl::StatusOr<bool> isHistorical(const StoreSnapshot& stored, const Schema& schema) {
+    RANGELINE_DETAIL_ASSIGN(const auto record, read(stored, schema));
+    return record && record->historical == schema.instance;
+  }
+
   StoreBatch batchFor(const Schema& schema) const {
     std::string bytes;
     appendVarint(bytes, realTime);

@@ -3,6 +3,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <forward_list>
@@ -70,6 +71,10 @@ class WidenedCells {
       } else {
         wider.push_back(columnOf(rows, cell.bytes.data(), [&](std::size_t row) -> std::uint64_t {
           if (cell.op == Op::kSign) return 0 - (source.word(row) >> 63);
+          if (cell.op == Op::kReal) {
+            const auto integer = static_cast<std::int64_t>(source.word(row));
+            return std::bit_cast<std::uint64_t>(static_cast<double>(integer));
+          }
           return source.word(row) != 0 ? constant : 0;
         }));
       }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/format_version.hpp"
 #include "rangeline/base/detail/member_serializer.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 
@@ -19,11 +21,12 @@ namespace rangeline::detail {
 struct CellRule {
   /// These numbers are stored.
   enum class Op : std::uint8_t {
-    kCopy,       ///< the word or bytes of the cell `source`
-    kSign,       ///< -1 if the cell `source` is negative, else 0
-    kItems,      ///< the container in the cell `source`, with conversion `operand` on each item
-    kConstant,   ///< the word `operand`, or `bytes`
-    kConstantIf  ///< that, but 0 or nothing where the presence cell `source` is 0
+    kCopy,        ///< the word or bytes of the cell `source`
+    kSign,        ///< -1 if the cell `source` is negative, else 0
+    kItems,       ///< the container in the cell `source`, with conversion `operand` on each item
+    kConstant,    ///< the word `operand`, or `bytes`
+    kConstantIf,  ///< that, but 0 or nothing where the presence cell `source` is 0
+    kReal,        ///< the real that equals the integer in the cell `source`
   };
 
   Op op = Op::kCopy;
@@ -96,6 +99,8 @@ struct WideningLayout {
       return true;
     case Op::kConstantIf:
       return source == ColumnKind::kPresence;
+    case Op::kReal:
+      return isInteger(source) && cell.kind == ColumnKind::kReal;
   }
   return false;
 }
@@ -121,6 +126,18 @@ struct WideningLayout {
       coherent &= isCoherent(cell, conversion.from, widening.conversions.size());
   }
   return coherent ? std::optional(std::move(widening)) : std::nullopt;
+}
+
+/// The format that a store must have for the widening of field `id`.
+[[gnu::cold]] inline std::uint64_t formatOfWidening(const std::vector<FieldSpec>& fields,
+                                                    std::size_t id) {
+  const std::optional<Widening> widening = decodeWidening(fields, id);
+  if (!widening) return kFirstFormat;
+  for (const RowConversion& conversion : widening->conversions) {
+    if (std::ranges::count(conversion.cells, CellRule::Op::kReal, &CellRule::op) > 0)
+      return kIntegerToRealFormat;
+  }
+  return kWideningFormat;
 }
 
 }  // namespace rangeline::detail

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "rangeline/engine/read/table.hpp"
@@ -31,13 +32,19 @@ class ErasedExtent {
   }
 
   /// A compaction rewrites all that lies between the first key and the last, and whole files around
-  /// them. So a small erasure, or a thin one, is left to the store's own housekeeping.
-  absl::StatusOr<bool> isWorthCompacting(const Store& store, const KeySpace& space) const {
+  /// them. So a small erasure, or a thin one, is left to the store's own housekeeping. The
+  /// caller would compact the `others` too, whole.
+  absl::StatusOr<bool> isWorthCompacting(const Store& store, const KeySpace& space,
+                                         std::span<const KeySpace> others = {}) const {
     constexpr std::uint64_t kLeastBytes = std::uint64_t{64} << 10;
     constexpr std::uint64_t kLeastShare = 8;
     if (bytes_ < kLeastBytes) return false;
-    RANGELINE_DETAIL_ASSIGN(const std::uint64_t around,
-                            store.approximateBytes(from(space), to(space)));
+    RANGELINE_DETAIL_ASSIGN(std::uint64_t around, store.approximateBytes(from(space), to(space)));
+    for (const KeySpace& other : others) {
+      RANGELINE_DETAIL_ASSIGN(const auto bytes,
+                              store.approximateBytes(other.first(), other.limit()));
+      around += bytes;
+    }
     return bytes_ >= around / kLeastShare;
   }
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
-#include "rangeline/engine/maintenance/key_eraser.hpp"
+#include "rangeline/engine/maintenance/key_purger.hpp"
 #include "rangeline/engine/table/batch_encoder.hpp"
 
 namespace rangeline::detail {
@@ -51,8 +51,10 @@ class FoldFiller {
         break;
       RANGELINE_DETAIL_TRY(fold(unread_.take(1), writer));
     }
-    for (const Origin& origin : source_->live().state().commitPoint.offsets.all())
-      RANGELINE_DETAIL_TRY(batch.advanceTo(origin));
+    // Only the whole target may meet a position bound.
+    for (const Origin& origin : source_->live().state().commitPoint.offsets.all()) {
+      if (unread_.empty()) RANGELINE_DETAIL_TRY(batch.advanceTo(origin));
+    }
     RANGELINE_DETAIL_TRY(batch.flushFolds());
     // The source has no record to commit, and its new part counts as garbage until the end.
     RANGELINE_DETAIL_TRY(source_->store().write(batch.takeEntryWrites()));

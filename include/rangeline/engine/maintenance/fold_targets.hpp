@@ -46,6 +46,10 @@ class FoldTargets {
       if (next.findIndex(name)->part < stored.nextPart) continue;
       const TableView view = target.view();
       RANGELINE_DETAIL_TRY(checkNotRolledOver(*view.stored, stored, *fold));
+      RANGELINE_DETAIL_ASSIGN(const bool isHistorical,
+                              TierRecord::isHistorical(*view.stored, target.schema()));
+      if (isHistorical) return refusal(target, "is a historical tier");
+
       const auto isOwn = [&](const std::optional<SourceRecord>& record) {
         return record && record->name == source_ && record->instance == stored.instance;
       };
@@ -73,7 +77,8 @@ class FoldTargets {
       Engine& target = engineOf(*fold->target());
       const SourceRecord record = recordOf(next, target);
       if (record.part < firstNewPart) continue;
-      target.mayBeTarget() = true;
+      target.mayBeFed() = true;
+      RANGELINE_DETAIL_TRY(forgetOffsets(*fold));
       RANGELINE_DETAIL_TRY(record.write(target.store(), target.schema()));
     }
     return absl::OkStatus();
@@ -119,6 +124,19 @@ class FoldTargets {
         "rows of index {} have rolled over to a historical tier, so a fill of the target {} would "
         "miss them; copy the rows of both tiers to a new mirror that has the fold",
         quote(index->name), quote(fold.target()->info().name));
+  }
+
+  /// A target has the offsets of its source alone, and those of an earlier one may be higher.
+  static absl::Status forgetOffsets(const FoldDeclaration& fold) {
+    Engine& target = engineOf(*fold.target());
+    const std::unique_ptr<RecordCoder> coder = fold.makeTargetCoder();
+    for (const auto& live = target.live(); !live.state().commitPoint.offsets.all().empty();) {
+      const std::string topic = live.state().commitPoint.offsets.all().front().topic;
+      BatchEncoder batch(target, *coder);
+      RANGELINE_DETAIL_TRY(batch.resetTopic(topic));
+      RANGELINE_DETAIL_TRY(batch.commit());
+    }
+    return absl::OkStatus();
   }
 
   bool reachesSource(Engine& engine) const {

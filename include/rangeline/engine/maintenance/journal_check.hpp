@@ -22,7 +22,8 @@ inline bool hasWholeRecords(const JournalEntry& entry, const RowLayouts& layouts
       holdEncodedRow(row, layouts.valueKinds(entry.layout), columns.data());
     allParse = allParse && row.finished() &&
                (record.origin.empty() || RecordOrigin::parse(record.origin)) &&
-               (record.previous.empty() || previous.parse(layouts, record.previous).ok());
+               (record.previous.empty() || record.has(JournalRecord::kIsRedacted) ||
+                previous.parse(layouts, record.previous).ok());
   });
   return isWhole && allParse;
 }

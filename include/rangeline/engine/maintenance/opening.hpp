@@ -87,9 +87,6 @@ class Opening {
 
   absl::StatusOr<std::unique_ptr<Engine>> recover(Schema schema) const {
     RANGELINE_DETAIL_ASSIGN(auto engine, Engine::recover(claim_, std::move(schema), *declared_));
-    RANGELINE_DETAIL_ASSIGN(const auto source,
-                            SourceRecord::read(*engine->store().snapshot(), engine->schema()));
-    engine->mayBeTarget() = source.has_value();
     RANGELINE_DETAIL_TRY(targets_->link(*engine));
     return engine;
   }
@@ -97,12 +94,14 @@ class Opening {
   /// The last check of a new schema, and then the first write for it.
   absl::Status admit(const Schema& stored, const Schema& next) const {
     RANGELINE_DETAIL_TRY(targets_->checkNew(stored, next));
-    const bool needsTime = !declared_->folds.empty() || next.versionedPart() != 0;
-    return needsTime ? raiseFormat(*claim_->store(), kTimeFormat) : absl::OkStatus();
+    if (!declared_->folds.empty()) return raiseFormat(*claim_->store(), kFoldFormat);
+    return next.versionedPart() != 0 ? raiseFormat(*claim_->store(), kTimeFormat)
+                                     : absl::OkStatus();
   }
 
   absl::StatusOr<Schema> resolve(const Schema& stored, bool hasData) const {
-    return SchemaChange(stored, *declared_).resolve(hasData);
+    RANGELINE_DETAIL_ASSIGN(const auto header, CatalogHeader::read(*claim_->store()->snapshot()));
+    return SchemaChange(stored, *declared_, header.format).resolve(hasData);
   }
 
   [[gnu::cold]] absl::StatusOr<Schema> create() const {

@@ -3,6 +3,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 #include <string_view>
+#include "rangeline/engine/catalog/source_record.hpp"
 #include "rangeline/engine/maintenance/compaction.hpp"
 
 #include <algorithm>
@@ -19,7 +20,7 @@
 #include "rangeline/engine/format/tier_record.hpp"
 #include "rangeline/engine/maintenance/history_copier.hpp"
 #include "rangeline/engine/maintenance/history_eraser.hpp"
-#include "rangeline/engine/maintenance/key_eraser.hpp"
+#include "rangeline/engine/maintenance/key_purger.hpp"
 #include "rangeline/engine/maintenance/tier_guard.hpp"
 #include "rangeline/engine/read/tiered_view.hpp"
 
@@ -45,38 +46,34 @@ class PairedTiers final : public TierPair {
                                 quote(index.name));
     }
     RANGELINE_DETAIL_TRY(checkFeatures(*realTime, *historical, *from));
-    TierLink& link = realTime->tierLink();
     RANGELINE_DETAIL_ASSIGN(const auto lock, lockTiers(*realTime));
-    RANGELINE_DETAIL_ASSIGN(TierRecord record, pairUp(*realTime, *historical, index.name));
-    link.historical = historical;
-    link.index = index.name;
-    link.isPaired = true;
+    RANGELINE_DETAIL_TRY(pairUp(*realTime, historical, index.name));
     return std::shared_ptr<TierPair>(
-        new PairedTiers(std::move(realTime), std::move(historical), index, std::move(record)));
+        new PairedTiers(std::move(realTime), std::move(historical), index));
   }
 
   const IndexIdentity& index() const override { return index_; }
 
   std::string boundary() const override {
-    const std::lock_guard lock(mutex_);
-    return record_.boundary;
+    const std::lock_guard lock(link_->viewMutex);
+    return link_->record.boundary;
   }
 
-  /// Every view is taken under `mutex_`, a roll-over's too. So a reader's historical view holds no
-  /// row that is newer than its real-time view, and lacks none that has left that.
+  /// Every view is taken under `viewMutex`, a roll-over's too. So a reader's historical view holds
+  /// no row that is newer than its real-time view, and lacks none that has left that.
   std::shared_ptr<const TableReader> view(const Scan& scan, std::size_t capBytes) const override {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(link_->viewMutex);
     const bool needsBoth = scan.index && *scan.index == index_ &&
-                           (scan.range.from < canonicalEdge(record_.boundary) ||
+                           (scan.range.from < canonicalEdge(link_->record.boundary) ||
                             scan.range.from < historical_->live().cutoffOf(index_.name));
     return needsBoth ? bothViews(capBytes) : realTime_->live().view();
   }
 
   absl::StatusOr<std::uint64_t> rollOver(const std::string& wanted) override {
     RANGELINE_DETAIL_ASSIGN(const auto lock, lockTiers(*realTime_));
-    std::unique_lock viewLock(mutex_);
+    std::unique_lock viewLock(link_->viewMutex);
     TableView view = realTime_->view();
-    TierRecord record = record_;
+    TierRecord record = link_->record;
     viewLock.unlock();
     record.boundary = std::max(record.boundary, wanted);
     record.sequence = view.state->commitPoint.sequence;
@@ -92,7 +89,7 @@ class PairedTiers final : public TierPair {
     RANGELINE_DETAIL_TRY(historical_->store().sync());
     RANGELINE_DETAIL_TRY(record.write(realTime_->store(), realTime_->schema()));
     viewLock.lock();
-    record_ = std::move(record);
+    link_->record = std::move(record);
     viewLock.unlock();
     RANGELINE_DETAIL_TRY(finishSweeps(*historical_));
     return HistoryEraser({realTime_.get()}, index_.name)
@@ -104,7 +101,7 @@ class PairedTiers final : public TierPair {
     const PositionBound* bound = erasure.scan.bound.get();
     if (bound != nullptr) realTime_->live().waitFor(*bound);
     RANGELINE_DETAIL_ASSIGN(const auto lock, lockTiers(*realTime_));
-    std::unique_lock viewLock(mutex_);
+    std::unique_lock viewLock(link_->viewMutex);
     std::shared_ptr<const TieredView> both = bothViews(kUnlimited);
     viewLock.unlock();
     RANGELINE_DETAIL_TRY(both->info().checkBound(both->commitPoint(), bound));
@@ -125,11 +122,10 @@ class PairedTiers final : public TierPair {
 
  private:
   PairedTiers(std::shared_ptr<Engine> realTime, std::shared_ptr<Engine> historical,
-              IndexIdentity index, TierRecord record)
+              IndexIdentity index)
       : realTime_(std::move(realTime)),
         historical_(std::move(historical)),
-        index_(std::move(index)),
-        record_(std::move(record)) {}
+        index_(std::move(index)) {}
 
   /// Refuses what would need the rows of both tiers in one commit.
   static absl::Status checkFeatures(Engine& realTime, Engine& historical,
@@ -141,8 +137,7 @@ class PairedTiers final : public TierPair {
       return refuse("purges on delete, which cannot reach another tier");
     if (index.replacement.isVersioned())
       return refuse("is versioned, and a key's versions must stay in one mirror; use trim instead");
-    if (!realTime.view().cutoffOf(index.spec.name).empty())
-      return refuse("is trimmed in the real-time mirror; only a historical one may have a cutoff");
+
     if (!historical.folds().empty())
       return refuse("rolls over to a mirror that has a fold; give the fold to the real-time one");
     for (const FoldLink& fold : realTime.folds()) {
@@ -153,8 +148,8 @@ class PairedTiers final : public TierPair {
   }
 
   /// Checks that the two mirrors belong together, and returns their record.
-  static absl::StatusOr<TierRecord> pairUp(Engine& realTime, Engine& historical,
-                                           const std::string& index) {
+  static absl::StatusOr<TierRecord> readRecord(Engine& realTime, Engine& historical,
+                                               const std::string& index) {
     const TierRecord fresh{realTime.schema().instance, historical.schema().instance, index, {}, 0};
     RANGELINE_DETAIL_ASSIGN(const auto recorded,
                             TierRecord::read(*realTime.store().snapshot(), realTime.schema()));
@@ -179,18 +174,63 @@ class PairedTiers final : public TierPair {
           "the real-time mirror is older than the rows that it rolled over; restore it from a "
           "later backup");
     }
-    if (!held) {
-      if (historical.view().state->commitPoint.sequence > 0) {
-        return failedPrecondition(
-            "the historical mirror has records of its own; all writes must enter the real-time "
-            "one");
-      }
-      RANGELINE_DETAIL_TRY(fresh.write(historical.store(), historical.schema()));
-    }
     return recorded.value_or(fresh);
   }
 
-  /// Needs `mutex_`.
+  /// Links the real-time mirror, and then claims the historical one. Each step holds that mirror's
+  /// write lock, so no trim, retraction or put comes between its check and its effect.
+  static absl::Status pairUp(Engine& realTime, const std::shared_ptr<Engine>& historical,
+                             const std::string& index) {
+    RANGELINE_DETAIL_ASSIGN(TierRecord record, readRecord(realTime, *historical, index));
+    TierLink& link = realTime.tierLink();
+    if (const auto other = link.historical.lock();
+        other && other != historical && other->store().checkOpen().ok()) {
+      return failedPrecondition(
+          "the real-time mirror is a tier with another mirror, which is open");
+    }
+
+    const bool wasPaired = link.isPaired;
+    {
+      const WriteLock lock(realTime);
+      RANGELINE_DETAIL_TRY(lock.status());
+      if (!realTime.view().cutoffOf(index).empty()) {
+        return failedPrecondition(
+            "index {} is trimmed in the real-time mirror; only a historical one may have a cutoff",
+            quote(index));
+      }
+      link.index = index;
+      link.isPaired = true;
+    }
+    if (absl::Status claimed = claim(*historical, record); !claimed.ok()) {
+      link.isPaired = wasPaired;
+      return claimed;
+    }
+    link.historical = historical;
+    const std::lock_guard viewLock(link.viewMutex);
+    link.record = std::move(record);
+    return absl::OkStatus();
+  }
+
+  /// Gives the historical mirror its first record, unless it has one.
+  static absl::Status claim(Engine& historical, const TierRecord& first) {
+    const WriteLock lock(historical);
+    RANGELINE_DETAIL_TRY(lock.status());
+    const TableView view = historical.view();
+    RANGELINE_DETAIL_ASSIGN(const auto held, TierRecord::read(*view.stored, historical.schema()));
+    if (held) return absl::OkStatus();
+    RANGELINE_DETAIL_ASSIGN(
+        const auto source,
+        SourceRecord::readLive(*view.stored, historical.schema(), view.table->name));
+    if (source || view.state->commitPoint.sequence > 0) {
+      return failedPrecondition(
+          "the historical mirror has records of its own, or a fold gives it some; all writes must "
+          "enter the real-time one");
+    }
+    historical.mayBeFed() = true;
+    return first.write(historical.store(), historical.schema());
+  }
+
+  /// Needs `viewMutex`.
   std::shared_ptr<const TieredView> bothViews(std::size_t capBytes) const {
     TableView realTime = realTime_->view();
     return std::make_shared<TieredView>(std::move(realTime), historical_->view(), index_, capBytes);
@@ -236,8 +276,7 @@ class PairedTiers final : public TierPair {
   std::shared_ptr<Engine> realTime_;
   std::shared_ptr<Engine> historical_;
   IndexIdentity index_;
-  mutable std::mutex mutex_;  ///< guards `record_`, and is held to take views
-  TierRecord record_;
+  TierLink* link_ = &realTime_->tierLink();
 };
 
 }  // namespace rangeline::detail

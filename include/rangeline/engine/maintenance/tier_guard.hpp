@@ -18,7 +18,7 @@ namespace rangeline::detail {
 
 /// Takes the lock of a pair of tiers, which comes before any write lock.
 inline absl::StatusOr<std::unique_lock<std::recursive_mutex>> lockTiers(Engine& realTime) {
-  RANGELINE_DETAIL_TRY(WriteLock::checkNotHeld());
+  RANGELINE_DETAIL_TRY(WriteLock::checkNotHeld(realTime));
   return std::unique_lock(realTime.tierLink().mutex);
 }
 

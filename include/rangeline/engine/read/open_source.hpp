@@ -63,12 +63,14 @@ inline RowStream openAll(TableView view, const StoredIndex* index) {
 }
 
 /// One row for each key of that index: its last, even if that is a timed delete or is trimmed.
-inline RowStream openLastRows(TableView view, const StoredIndex* index) {
-  if (index == nullptr) return openAll(std::move(view), index);
-  Scan scan = scanOf(&index->spec);
-  scan.reading = Reading::kStored;
-  scan.showsDeletes = true;
-  scan.lastPerKey = 1;
+inline RowStream openLastRows(TableView view, const StoredIndex* index, ByteRange keys = {}) {
+  Scan scan = scanOf(index == nullptr ? nullptr : &index->spec);
+  scan.keys = std::move(keys);
+  if (index != nullptr) {
+    scan.reading = Reading::kStored;
+    scan.showsDeletes = true;
+    scan.lastPerKey = 1;
+  }
   return {openSource(std::move(view), std::move(scan)), nullptr};
 }
 

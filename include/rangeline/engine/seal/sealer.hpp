@@ -35,25 +35,27 @@ class Sealer {
     return writer_.finish(batch);
   }
 
-  /// As `seal`, for some of the entries of older formats, from the key `from` on. It moves `from`
-  /// to where the next step starts, or resets it after the last.
-  absl::StatusOr<PageChanges> repack(std::optional<std::string>& from, StoreBatch& batch) {
+  /// As `seal`, for some of the outdated pages, from `from` on. It moves that to where the next
+  /// step starts, or resets it after the last.
+  absl::StatusOr<PageChanges> repack(std::optional<Mark>& from, StoreBatch& batch) {
     constexpr std::size_t kMostStepBytes = std::size_t{4} << 20;
-    RANGELINE_DETAIL_TRY(pages_.seekAfter({*from}));
+    RANGELINE_DETAIL_TRY(pages_.seekAfter({from->key, from->place}));
     for (std::size_t bytes = 0; !pages_.page()->isEnd() && bytes < kMostStepBytes;) {
       const PagePtr page = pages_.page();
       bytes += page->memoryBytes();
-      if (page->isLegacy()) {
+      if (page->isOutdated()) {
         writer_.replace(*page);
         writer_.add(page->rows());
+        if (!writer_.isShareable(*page)) writer_.flush(page->high());
       } else {
         writer_.flush();
       }
       RANGELINE_DETAIL_TRY(pages_.next(*page));
     }
     writer_.flush();
-    from = pages_.page()->isEnd() ? std::nullopt
-                                  : std::optional<std::string>(pages_.page()->firstKey());
+    from.reset();
+    if (const Page& next = *pages_.page(); !next.isEnd())
+      from.emplace().assign(next.firstKey(), *next.from().place);
     return writer_.finish(batch);
   }
 

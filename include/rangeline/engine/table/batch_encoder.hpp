@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 #include "rangeline/engine/boundary/fold.hpp"
-#include "rangeline/engine/catalog/source_record.hpp"
 #include "rangeline/engine/read/open_source.hpp"
+#include "rangeline/engine/table/host_values.hpp"
 #include "rangeline/engine/table/pending_commit.hpp"
 #include "rangeline/engine/table/record_encoder.hpp"
 #include "rangeline/engine/table/retraction.hpp"
@@ -107,13 +107,15 @@ class BatchEncoder final : public PendingTable {
     RANGELINE_DETAIL_ASSIGN(const StoredIndex* stored, table_->findIndex(index));
     RANGELINE_DETAIL_ASSIGN(const bool isNew, admit(origin));
     if (!isNew) return false;
-    if (engine().mayBeTarget()) RANGELINE_DETAIL_TRY(checkNoSource());
+    if (mayBeFed_) RANGELINE_DETAIL_TRY(checkNotFed(engine()));
     JournalRecord record;
     RANGELINE_DETAIL_TRY(encoder_.start(record));
     RANGELINE_DETAIL_ASSIGN(const bool isFound,
                             Retraction(pending_, encoder_, *coder_).encode(*stored, record));
-    if (isFound) RANGELINE_DETAIL_TRY(addRecord(record, origin));
-    return isFound;
+    if (!isFound) return false;
+    RANGELINE_DETAIL_TRY(admitValues());
+    RANGELINE_DETAIL_TRY(addRecord(record, origin));
+    return true;
   }
 
   absl::Status advanceTo(const Origin& origin) override { return pending_.admit(origin).status(); }
@@ -130,12 +132,16 @@ class BatchEncoder final : public PendingTable {
     return openSource(std::move(view), std::move(scan));
   }
 
-  absl::Status write(std::string_view key) override {
+  absl::StatusOr<std::string> dormantCellsOf(std::string_view key) override {
+    return encoder_.dormantCellsOf(key);
+  }
+
+  absl::Status write(std::string_view key, std::string_view dormantCells) override {
     JournalRecord record{JournalRecord::kIsLatest, key};
     RANGELINE_DETAIL_TRY(checkKeySize(key.size()));
     if (!table_->processors.empty() || !table_->secondaries.empty())
       RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
-    RANGELINE_DETAIL_TRY(encoder_.encodeValue(/*isUpdate=*/true, record));
+    RANGELINE_DETAIL_TRY(encoder_.encodeValue(/*isUpdate=*/true, record, dormantCells));
     return addRecord(record, nullptr);
   }
 
@@ -156,6 +162,8 @@ class BatchEncoder final : public PendingTable {
     return *encoder_.entriesOf(*table_->storedProcessor(fold));
   }
 
+  std::size_t bytes() const override { return pending_.bytes(); }
+  absl::Status charge(std::size_t bytes) override { return pending_.charge(bytes); }
   void countLate() override { pending_.countLate(); }
 
   /// The encoded keys that have been purged.
@@ -250,24 +258,15 @@ class BatchEncoder final : public PendingTable {
   absl::Status encodeHostWrite(bool isUpdate, JournalRecord& record) {
     if (!coder_->hasValue())
       return encoder_.versioned() != nullptr ? encoder_.lacksTime("delete") : absl::OkStatus();
-    if (engine().mayBeTarget()) [[unlikely]]
-      RANGELINE_DETAIL_TRY(checkNoSource());
+    RANGELINE_DETAIL_TRY(admitValues());
     return encoder_.encodeValue(isUpdate, record);
   }
 
-  /// Refuses the host's values while a fold feeds the mirror. Once none does, it deletes the
-  /// `SourceRecord`, so that no later fold takes those values for its own.
-  [[gnu::cold]] absl::Status checkNoSource() const {
-    const std::shared_ptr<const StoreSnapshot> stored = table_->store->snapshot();
-    RANGELINE_DETAIL_ASSIGN(const auto source,
-                            SourceRecord::readLive(*stored, engine().schema(), table_->name));
-    if (source) {
-      return failedPrecondition(
-          "mirror {} is the target of a fold of {}; write to that, or else only erase here",
-          quote(table_->name), quote(source->name));
-    }
-    RANGELINE_DETAIL_TRY(table_->store->write({{SourceRecord::keyIn(engine().schema()), {}}}));
-    engine().mayBeTarget() = false;
+  absl::Status admitValues() {
+    if (!mayBeFed_) [[likely]]
+      return absl::OkStatus();
+    RANGELINE_DETAIL_TRY(admitHostValues(pending_));
+    mayBeFed_ = false;
     return absl::OkStatus();
   }
 
@@ -326,6 +325,7 @@ class BatchEncoder final : public PendingTable {
   RecordEncoder encoder_;
   std::vector<Fed> folds_;
   Scan::KeyList purged_;
+  bool mayBeFed_ = engine().mayBeFed();
 };
 
 }  // namespace rangeline::detail

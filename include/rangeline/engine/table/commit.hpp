@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
-#include <span>
 #include <utility>
 #include <vector>
 
@@ -55,8 +54,13 @@ inline bool feeds(Engine& source, const Engine& engine) {
   });
 }
 
+inline absl::Status inMirror(const Engine& engine, const absl::Status& status) {
+  return status.ok() ? status : annotate(status, "mirror " + quote(engine.table().name));
+}
+
 /// Commits the parts of a batch. A mirror has one encoder, whether a part or a fold writes to it.
-inline absl::Status commitParts(std::span<const std::unique_ptr<BatchPart>> parts) {
+inline absl::Status commitParts(const BatchWrites& writes) {
+  const auto& parts = writes.parts;
   if (parts.empty()) return absl::OkStatus();
   std::vector<Engine*> engines;
   for (const std::unique_ptr<BatchPart>& part : parts) {
@@ -79,15 +83,22 @@ inline absl::Status commitParts(std::span<const std::unique_ptr<BatchPart>> part
     sources.push_back(std::make_unique<BatchEncoder>(engine, part->coder()));
     for (BatchEncoder* batch : sources.back()->withTargets()) batches.push_back(batch);
   }
-  for (const std::unique_ptr<BatchPart>& part : parts) {
-    const Engine& engine = engineOf(part->table());
+  const auto flushFolds = [&] {
+    for (const std::unique_ptr<BatchEncoder>& source : sources)
+      RANGELINE_DETAIL_TRY(inMirror(source->engine(), source->flushFolds()));
+    return absl::OkStatus();
+  };
+  for (const auto& [part, begin, end] : writes.stretches) {
+    const Engine& engine = *engines[part];
     BatchEncoder& batch = **std::ranges::find(
         batches, &engine, [](const BatchEncoder* each) { return &each->engine(); });
-    absl::Status status = part->fill(batch);
-    if (status.ok()) status = batch.flushFolds();
-    if (!status.ok()) return annotate(status, "mirror " + quote(engine.table().name));
+    // A write to a target follows the totals that its source holds back.
+    if (std::ranges::none_of(sources, [&](const auto& source) { return source.get() == &batch; }))
+      RANGELINE_DETAIL_TRY(flushFolds());
+    RANGELINE_DETAIL_TRY(inMirror(engine, parts[part]->fill(batch, begin, end)));
     RANGELINE_DETAIL_TRY(checkBatchSize(BatchEncoder::bytesOf(batches)));
   }
+  RANGELINE_DETAIL_TRY(flushFolds());
   return BatchEncoder::commitAll(batches);
 }
 

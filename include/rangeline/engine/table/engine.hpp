@@ -92,8 +92,8 @@ class Engine final : private PooledTail::Owner {
   /// The mirror's folds, which are set while it opens.
   std::vector<FoldLink>& folds() { return folds_; }
 
-  /// False if no fold is known to feed the mirror; see `SourceRecord`.
-  bool& mayBeTarget() { return mayBeTarget_; }
+  /// False once the mirror is known to be neither the target of a fold nor a historical tier.
+  bool& mayBeFed() { return mayBeFed_; }
 
   WriteMutex& writeMutex() { return writeMutex_; }
   WriteCounters& counters() { return counters_; }
@@ -225,8 +225,8 @@ class Engine final : private PooledTail::Owner {
     });
   }
 
-  /// Rewrites some entries of older formats as pages; see `Sealer::repack`.
-  absl::Status repack(const StoredIndex& index, std::optional<std::string>& from) {
+  /// Rewrites some outdated pages; see `Sealer::repack`.
+  absl::Status repack(const StoredIndex& index, std::optional<Mark>& from) {
     return commitSeal(SealStep(Tail(index)), [&](Sealer& sealer, StoreBatch& batch) {
       return sealer.repack(from, batch);
     });
@@ -395,7 +395,7 @@ class Engine final : private PooledTail::Owner {
   WriteBuffers buffers_;
   TierLink tierLink_;
   std::vector<FoldLink> folds_;
-  bool mayBeTarget_ = false;
+  bool mayBeFed_ = true;
   bool mayBeOverdue_ = true;
   WriteMutex writeMutex_;
   WriteCounters counters_;

@@ -9,12 +9,13 @@
 
 #include "rangeline/engine/boundary/fold.hpp"
 #include "rangeline/engine/format/table_format.hpp"
+#include "rangeline/engine/format/tier_record.hpp"
 
 namespace rangeline::detail {
 
 class Engine;
 
-/// What the real-time mirror of a pair of tiers knows of the pair.
+/// What the real-time mirror of a pair of tiers knows of the pair. All its handles share this.
 struct TierLink {
   /// Held throughout a roll-over, and throughout an erasure of the rows that one moves. It comes
   /// before any write lock. A filter or an `onReady` may erase in turn.
@@ -22,6 +23,9 @@ struct TierLink {
   std::atomic<bool> isPaired = false;  ///< whether `Tiers::open` has set the members below
   std::weak_ptr<Engine> historical;
   std::string index;
+
+  std::mutex viewMutex;  ///< guards `record`, and is held to take views of both tiers
+  TierRecord record;
 };
 
 /// One of a mirror's folds.

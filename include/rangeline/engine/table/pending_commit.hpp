@@ -108,6 +108,8 @@ class PendingCommit {
     }
   }
 
+  absl::Status charge(std::size_t bytes) { return checkBatchSize(bytes_ += bytes); }
+
   /// Adds a record to the journal entry.
   absl::Status add(const JournalRecord& record) {
     const std::size_t logged =
@@ -213,8 +215,6 @@ class PendingCommit {
                                engine.live().state().commitPoint, engine.extent());
     }
   }
-
-  absl::Status charge(std::size_t bytes) { return checkBatchSize(bytes_ += bytes); }
 
   [[gnu::cold]] static absl::Status badOrigin(const Origin& origin,
                                               std::optional<std::int64_t> last) {

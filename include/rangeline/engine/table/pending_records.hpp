@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -82,6 +83,15 @@ class PendingRecords {
     return after_->view;
   }
 
+  /// A place past which `key` is known to have no row in `index`, for the caller to read and to
+  /// set. Any record of the key but a retraction resets it.
+  std::optional<Place>& knownEnd(std::string_view key, const StoredIndex& index) {
+    indexRecords();
+    auto& ends = knownEnds_[std::string(key)];
+    ends.resize(engine_->table().ranges.size());
+    return ends[index.slot];
+  }
+
   /// A view with all the records so far.
   const TableView& viewOfAll() {
     indexRecords();
@@ -126,6 +136,8 @@ class PendingRecords {
       records_.push_back({allBytes().size() - in.rest().size(), number, key.last});
       key.last = records_.size();
       if (record.has(JournalRecord::kIsLatest)) key.lastLatest = key.last;
+      if (!knownEnds_.empty() && !record.has(JournalRecord::kIsRetraction))
+        knownEnds_.erase(std::string(record.key));
     }
   }
 
@@ -157,6 +169,7 @@ class PendingRecords {
   KeyNumbers numbers_;
   std::vector<OfKey> keys_;  ///< by their numbers
   std::vector<Indexed> records_;
+  std::map<std::string, std::vector<std::optional<Place>>> knownEnds_;  ///< by key and slot
   std::size_t allApplied_ = 0;  ///< `after_` has at least the records up to this one
 };
 

@@ -52,14 +52,16 @@ class RecordEncoder {
   }
 
   /// Gives `record` its row, and what the point index and each range index take from that. An
-  /// update keeps the key's dormant values, and any other record has their defaults.
-  absl::Status encodeValue(bool isUpdate, JournalRecord& record) {
+  /// update keeps the key's dormant values, or takes `dormantCells` if there are any. Any other
+  /// record has their defaults.
+  absl::Status encodeValue(bool isUpdate, JournalRecord& record,
+                           std::string_view dormantCells = {}) {
     WriteBuffers& buffers = pending_->buffers();
     buffers.row.clear();
     if (const absl::Status status = coder_->encodeValue(buffers.row); !status.ok())
       return annotate(status, "value");
     if (table_->layouts.hasDormantFields())
-      RANGELINE_DETAIL_TRY(addDormantCells(isUpdate, record.key));
+      RANGELINE_DETAIL_TRY(addDormantCells(isUpdate, record.key, dormantCells));
     if (buffers.row.size() > kMaxValueBytes) {
       return invalidArgument("the value takes {} bytes encoded, and the limit is {}",
                              buffers.row.size(), kMaxValueBytes);
@@ -124,6 +126,15 @@ class RecordEncoder {
     return previous_.values();
   }
 
+  /// See `PendingTable::dormantCellsOf`.
+  absl::StatusOr<std::string> dormantCellsOf(std::string_view key) {
+    std::string cells;
+    if (!table_->layouts.hasDormantFields()) return cells;
+    RANGELINE_DETAIL_ASSIGN(const Column* values, findValue(key));
+    if (values != nullptr) table_->layouts.appendDormantCells(cells, values);
+    return cells;
+  }
+
   /// Whether the row that the last completed record adds to `index` takes the place of another.
   absl::StatusOr<bool> replacesRow(const Edit& edit, const StoredIndex& index) const {
     const Edit::History& row = edit.histories[index.slot];
@@ -168,13 +179,14 @@ class RecordEncoder {
     return order >= 0;
   }
 
-  [[gnu::cold]] absl::Status addDormantCells(bool isUpdate, std::string_view key) {
-    const Column* values = nullptr;
-    if (isUpdate) {
-      RANGELINE_DETAIL_ASSIGN(values, findValue(key));
+  [[gnu::cold]] absl::Status addDormantCells(bool isUpdate, std::string_view key,
+                                             std::string_view given) {
+    std::string cells(given);
+    if (isUpdate && cells.empty()) {
+      RANGELINE_DETAIL_ASSIGN(cells, dormantCellsOf(key));
     }
-    table_->layouts.appendDormantCells(
-        pending_->buffers().row, values != nullptr ? values : table_->layouts.defaults().data());
+    if (cells.empty()) table_->layouts.appendDormantCells(cells, table_->layouts.defaults().data());
+    pending_->buffers().row += cells;
     return absl::OkStatus();
   }
 

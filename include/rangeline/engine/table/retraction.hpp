@@ -2,10 +2,12 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 #include "rangeline/engine/format/tier_record.hpp"
 #include "rangeline/engine/table/record_encoder.hpp"
 #include "rangeline/engine/table/row_lookup.hpp"
@@ -28,23 +30,30 @@ class Retraction {
       return annotate(status, "value");
     // The versions alone say what is current in a mirror that has them.
     const StoredIndex& deciding = encoder_->versioned() != nullptr ? *encoder_->versioned() : index;
-    Place decidingPlace;
-    std::string removed;
+    RetractedRows rows(table_->ranges.size());
+    RANGELINE_DETAIL_ASSIGN(const std::optional<Place> named, findRow(index, 0, rows));
+    if (!named) return false;
+    Place decidingPlace = &deciding == &index ? *named : Place();
     for (const StoredIndex& each : table_->ranges) {
-      RANGELINE_DETAIL_ASSIGN(const std::optional<Place> place, findRow(each, removed));
-      if (!place && &each == &index) return false;
+      if (&each == &index) continue;
+      RANGELINE_DETAIL_ASSIGN(const std::optional<Place> place,
+                              findRow(each, named->sequence, rows));
       if (place && &each == &deciding) decidingPlace = *place;
     }
+
     RANGELINE_DETAIL_ASSIGN(const bool isCurrent, equalsCurrentValue());
     RANGELINE_DETAIL_TRY(coder_->decodeValue(nullptr, 0));
     record.flags = JournalRecord::kIsRetraction;
     if (isCurrent) RANGELINE_DETAIL_TRY(promote(deciding, decidingPlace, record));
     RANGELINE_DETAIL_TRY(encoder_->encodeRank());
-    record.effects = pending_->buffers().effects.append(removed);
+    for (const std::string& row : rows) pending_->buffers().effects.append(row);
+    record.effects = pending_->buffers().effects;
     return true;
   }
 
  private:
+  using RetractedRows = std::vector<std::string>;  ///< encoded, by slot
+
   RowLookup lookUpIn(const StoredIndex& index) const {
     return {pending_->records().viewOf(key_), index, key_};
   }
@@ -59,18 +68,19 @@ class Retraction {
         "Tiers::eraseAll");
   }
 
-  /// Finds the equal row in `index`, and appends its `RetractedRow` to `removed`.
-  absl::StatusOr<std::optional<Place>> findRow(const StoredIndex& index, std::string& removed) {
+  /// Finds the equal row in `index`, and sets its `RetractedRow`. See `RowLookup::equalTo`.
+  absl::StatusOr<std::optional<Place>> findRow(const StoredIndex& index, std::uint64_t likely,
+                                               RetractedRows& removed) {
     std::string range;
     const absl::Status status = coder_->encode(index.number, RecordCoder::Input::kSource, range);
     if (!status.ok()) return RecordEncoder::inIndex(status, index.spec.name);
     RowLookup rows = lookUpIn(index);
     std::optional<FoundRow> found;
     if (!range.empty()) {
-      RANGELINE_DETAIL_ASSIGN(found, rows.equalTo(range, value_));
+      RANGELINE_DETAIL_ASSIGN(found, rows.equalTo(range, value_, likely));
     }
     (found ? RetractedRow{range, found->place.sequence, rows.isBelowCutoff(range)} : RetractedRow())
-        .appendTo(removed);
+        .appendTo(removed[index.slot]);
     return found ? std::optional(std::move(found->place)) : std::nullopt;
   }
 
@@ -84,7 +94,11 @@ class Retraction {
   /// Makes the last remaining row of `index` the current value, or else deletes that.
   absl::Status promote(const StoredIndex& index, PlaceView removed, JournalRecord& record) {
     record.flags |= JournalRecord::kIsLatest;
-    RANGELINE_DETAIL_ASSIGN(std::optional<FoundRow> last, lookUpIn(index).lastBesides(removed));
+    // A search from the very end would pass all that the commit has retracted there.
+    std::optional<Place>& end = pending_->records().knownEnd(key_, index);
+    RANGELINE_DETAIL_ASSIGN(std::optional<FoundRow> last,
+                            lookUpIn(index).lastBesides(removed, end));
+    if (last) end = placeAfter(last->place);
     if (!last || last->isDelete) return absl::OkStatus();
     record.flags |= JournalRecord::kHasValue;
     record.row = pending_->buffers().row = std::move(last->value);

@@ -5,6 +5,7 @@
 #include <absl/status/statusor.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -43,23 +44,32 @@ class RowLookup {
   /// The row or timed delete with the greatest range value.
   absl::StatusOr<std::optional<FoundRow>> last() { return lastIn({}, matchesAll); }
 
-  /// As `last`, once the row at `removed` has gone.
-  absl::StatusOr<std::optional<FoundRow>> lastBesides(PlaceView removed) {
+  /// As `last`, once the row at `removed` has gone. No row lies past `end`, if there is one.
+  absl::StatusOr<std::optional<FoundRow>> lastBesides(PlaceView removed, std::optional<Place> end) {
     // The rows before one that is below the cutoff are trimmed.
-    const Interval rest{isBefore(removed, cutoff_) ? Place(removed) : Place(), {}};
+    const Interval rest{isBefore(removed, cutoff_) ? Place(removed) : Place(), std::move(end)};
     return lastIn(rest, [&](const Run& run, std::size_t row) {
       return placeOf(run.columns, row).sequence != removed.sequence;
     });
   }
 
-  /// The last row to arrive at `range` whose declared fields are the encoded `value`.
-  absl::StatusOr<std::optional<FoundRow>> equalTo(std::string_view range, std::string_view value) {
+  /// The last row to arrive at `range` whose declared fields are the encoded `value`. It first
+  /// tries the row of the record `likely`, if that is not 0, since very many may be at `range`.
+  absl::StatusOr<std::optional<FoundRow>> equalTo(std::string_view range, std::string_view value,
+                                                  std::uint64_t likely) {
     std::string stored;
-    return lastAt(range, [&](const Run& run, std::size_t row) {
+    const auto isEqual = [&](const Run& run, std::size_t row) {
       stored.clear();
       appendEncodedRow(stored, layouts_->declaredKinds(), run.values(), row);
       return stored == value && !rule().isDelete(run.columns, row);
-    });
+    };
+    if (likely != 0 && !isBelowCutoff(range)) {
+      PlaceView place = placeBefore(range);
+      place.sequence = likely;
+      RANGELINE_DETAIL_ASSIGN(auto found, lastIn({place, placeAfter(place)}, isEqual));
+      if (found) return found;
+    }
+    return lastAt(range, isEqual);
   }
 
   /// Whether a new row with that range value and id would replace one.

@@ -14,6 +14,7 @@
 #include "rangeline/engine/boundary/resume_place.hpp"
 #include "rangeline/engine/feed/changelog_view.hpp"
 #include "rangeline/engine/feed/segment_reader.hpp"
+#include "rangeline/engine/journal/redaction.hpp"
 #include "rangeline/engine/table/write_lock.hpp"
 
 namespace rangeline::detail {
@@ -32,7 +33,8 @@ class TableChanges final : public LocalChanges {
     changes->queue_->wakeup = std::move(request.wakeup);
     RANGELINE_DETAIL_ASSIGN(TableView view, changes->attach(engine));
     RANGELINE_DETAIL_TRY(view.table->checkBound(view.state->commitPoint, request.scan.bound.get()));
-    RANGELINE_DETAIL_TRY(changes->start(request.start, std::move(view)));
+    RANGELINE_DETAIL_ASSIGN(const std::uint64_t purges, countPurges(*view.stored, engine.schema()));
+    RANGELINE_DETAIL_TRY(changes->start(request.start, std::move(view), purges));
     return changes;
   }
 
@@ -67,6 +69,7 @@ class TableChanges final : public LocalChanges {
     ResumePlace place = place_;
     place.timeline = timelines_->idFor(place.point.sequence);
     if (!feed_->hasOnePartition()) place.point.origin.clear();
+    if (place.point.sequence >= missedUntil_.sequence) place.knownPurges = 0;
     return place.token();
   }
   Position position() const override { return table_->positionAt(feed_->commitPoint()); }
@@ -84,6 +87,7 @@ class TableChanges final : public LocalChanges {
         journal_(engine.schema().space(kJournalPart)),
         limits_(engine.changelog()),
         stopsAtEnd_(request.stopsAtEnd),
+        needsDeletes_(request.needsDeletes),
         segments_(table_->layouts, request.needsPrevious) {
     queue_->wanted.keys = request.scan.keys;
     queue_->wanted.keyList = request.scan.keyList;
@@ -101,7 +105,7 @@ class TableChanges final : public LocalChanges {
     return view;
   }
 
-  absl::Status start(const StartPoint& from, TableView view) {
+  absl::Status start(const StartPoint& from, TableView view, std::uint64_t purges) {
     const CommitPoint& commitPoint = view.state->commitPoint;
     place_.point = missedUntil_ = FeedPoint::after(commitPoint);
     const bool isOldest = from.token.empty() && from.kind == StartPoint::Kind::kOldest;
@@ -111,12 +115,14 @@ class TableChanges final : public LocalChanges {
     }
     if (!from.token.empty()) {
       RANGELINE_DETAIL_TRY(resume(from.token, commitPoint));
+      if (purges > place_.knownPurges) RANGELINE_DETAIL_TRY(checkMissesNoDelete());
     } else if (isOldest) {
       RANGELINE_DETAIL_ASSIGN(log_, openLog());
       place_.point = {std::min(log_->horizon(), commitPoint.sequence), {}};
     } else if (from.kind == StartPoint::Kind::kCurrentRows) {
       place_.knownThrough.emplace();
     }
+    place_.knownPurges = purges;
     if (from.token.empty() && !isOldest) RANGELINE_DETAIL_TRY(passEarlierRun());
     if (place_.knownThrough) {
       Scan scan = wanted();
@@ -165,6 +171,7 @@ class TableChanges final : public LocalChanges {
     }
     place_.point = given.point;
     place_.originless = given.originless;
+    place_.knownPurges = given.knownPurges;
     return isAtEnd || (log_ && log_->horizon() <= sequence) ? absl::OkStatus() : tokenTooOld();
   }
 
@@ -204,6 +211,20 @@ class TableChanges final : public LocalChanges {
     place_.point.sequence = *end;
     place_.originless = given.originless;
     return absl::OkStatus();
+  }
+
+  [[gnu::cold]] absl::Status checkMissesNoDelete() const {
+    if (!needsDeletes_ || !log_) return absl::OkStatus();
+    RANGELINE_DETAIL_ASSIGN(const bool misses,
+                            log_->missesDelete(place_.point.sequence, place_.knownPurges));
+    return misses ? missedDelete() : absl::OkStatus();
+  }
+
+  [[gnu::cold]] absl::Status missedDelete() const {
+    return outOfRange(
+        "a key of mirror {} was purged before the subscription had read its delete; start again "
+        "from the current rows",
+        quote(table_->name));
   }
 
   [[gnu::cold]] absl::Status tokenTooOld() const {
@@ -255,8 +276,9 @@ class TableChanges final : public LocalChanges {
       RANGELINE_DETAIL_ASSIGN(log_, openLog());
     }
     if (log_->horizon() > place_.point.sequence) return overflow();
-    RANGELINE_DETAIL_ASSIGN(auto stretch,
-                            log_->read(place_.point, missedUntil_.sequence, wanted()));
+    RANGELINE_DETAIL_ASSIGN(auto stretch, log_->read(place_.point, missedUntil_.sequence, wanted(),
+                                                     place_.knownPurges));
+    if (stretch.missesDelete && needsDeletes_) return missedDelete();
     if (!stopsAtEnd_) log_.reset();
     hasMissedPurge_ |= stretch.skipsPurged;
     segments_.start({std::make_shared<std::string>(std::move(stretch.records))});
@@ -301,6 +323,7 @@ class TableChanges final : public LocalChanges {
   KeySpace journal_;
   std::optional<ChangelogLimits> limits_;
   bool stopsAtEnd_;
+  bool needsDeletes_;
   std::shared_ptr<SubscriberQueue> queue_ = std::make_shared<SubscriberQueue>();
   bool isAttached_ = false;
   Listeners::Registration onClose_;

@@ -18,13 +18,14 @@ class WriteLock {
  public:
   explicit WriteLock(Engine& engine) : WriteLock(std::array{&engine}) {}
 
-  /// The engines must be of one store. They are locked in the order of their ids, so that two such
-  /// locks cannot deadlock.
+  /// There is at least one engine, and all are of one store. They are locked in the order of their
+  /// ids, so that two such locks cannot deadlock.
   explicit WriteLock(std::span<Engine* const> engines) {
-    if (isHeld()) return;
+    isHeld_ = &flagOf(*engines.front());
+    if (*isHeld_) return;
     for (Engine* engine : engines) add(*engine);
     for (Engine* engine : engines_) engine->writeMutex().lock();
-    isHeld() = true;
+    *isHeld_ = true;
   }
 
   WriteLock(const WriteLock&) = delete;
@@ -36,24 +37,27 @@ class WriteLock {
       for (auto& wakeup : engine->feed()->takeWakeups()) wakeups.push_back(std::move(wakeup));
       engine->writeMutex().unlock();
     }
-    isHeld() = false;
+    *isHeld_ = false;
     for (const auto& wakeup : wakeups) wakeup->callHost();
   }
 
   absl::Status status() const {
-    return engines_.empty() ? checkNotHeld() : engines_[0]->store().checkOpen();
+    return engines_.empty() ? nested() : engines_[0]->store().checkOpen();
   }
 
   /// Fails if this thread holds a write lock. Call it before taking a lock that comes earlier in
   /// the order, such as that of a pair of tiers.
-  static absl::Status checkNotHeld() {
-    if (!isHeld()) return absl::OkStatus();
+  static absl::Status checkNotHeld(const Engine& engine) {
+    return flagOf(engine) ? nested() : absl::OkStatus();
+  }
+
+ private:
+  static absl::Status nested() {
     return failedPrecondition(
         "a processor, codec or update function cannot write or subscribe to a mirror; use a Batch "
         "to write to several at once");
   }
 
- private:
   void add(Engine& engine) {
     const auto at = std::partition_point(engines_.begin(), engines_.end(), [&](const Engine* held) {
       return held->schema().id < engine.schema().id;
@@ -63,11 +67,11 @@ class WriteLock {
     for (const FoldLink& fold : engine.folds()) add(*fold.target);
   }
 
-  static bool& isHeld() {
-    thread_local bool held = false;
-    return held;
+  static bool& flagOf(const Engine& engine) {
+    return Access::internals(engine.store()).isThreadWriting();
   }
 
+  bool* isHeld_;
   absl::InlinedVector<Engine*, 2> engines_;
 };
 

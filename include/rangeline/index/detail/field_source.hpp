@@ -62,12 +62,18 @@ class FieldSource {
   /// An absent source, which encodes every value as no bytes.
   FieldSource() = default;
 
-  template <KeySource<V> Source>
-  explicit FieldSource(Source source) : type_(typeName<KeyCodec, IndexedBy<Source, V>>()) {
+  /// A source that is only described, as one of that type.
+  template <class Source>
+  FieldSource([[maybe_unused]] const Source& source, std::string type) : type_(std::move(type)) {
     if constexpr (std::is_member_object_pointer_v<Source>) {
       offset_ = offsetOfMember<V>(source);
       size_ = sizeof(std::invoke_result_t<Source, const V&>);
     }
+  }
+
+  template <KeySource<V> Source>
+  explicit FieldSource(Source source)
+      : FieldSource(source, typeName<KeyCodec, IndexedBy<Source, V>>()) {
     encode_ = [source = std::move(source)](const V& value, std::string& out) {
       return appendResult(std::invoke(source, value), out);
     };

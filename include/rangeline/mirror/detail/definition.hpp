@@ -120,10 +120,18 @@ struct Definition {
     addIndex(Access::internals(given));
   }
   void add(const FoldProcessor<V>& given) {
-    const auto [fold, version] = Access::internals(given);
-    declared.spec.indexes.push_back(
-        {.kind = IndexKind::kFold, .name = fold->target()->info().name, .version = version});
+    const auto [fold, groupOf, version] = Access::internals(given);
+    declared.spec.indexes.push_back({.kind = IndexKind::kFold,
+                                     .name = fold->target()->info().name,
+                                     .source = groupOf.describe(*codec->value),
+                                     .version = version});
     declared.folds.push_back(fold);
+    // The group to leave is found from the stored value.
+    if (groupOf.isUnstoredMember(*codec->value)) {
+      firstError.Update(invalidArgument(
+          "the fold into {} groups by a member that is not stored; add it to the field list",
+          quote(fold->target()->info().name)));
+    }
     indexes.emplace_back();
   }
   void add(const std::shared_ptr<const Processor<K, V>>& given) {

@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 #include <fmt/format.h>
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -17,7 +18,7 @@ template <class K, class V>
 struct TypedBatchPart final : BatchPart {
   /// A write that is no plain record.
   struct Step {
-    std::size_t recordsBefore = 0;
+    std::size_t number = 0;  ///< among all the writes
     K key;
     std::function<absl::Status(TypedCoder<K, V>&, const K&, BatchBuilder&)> add;
   };
@@ -28,20 +29,20 @@ struct TypedBatchPart final : BatchPart {
   TableWriter& table() const override { return *mirror->table; }
   RecordCoder& coder() override { return ownCoder; }
 
-  absl::Status fill(BatchBuilder& batch) override {
+  std::size_t size() const { return records.size() + steps.size(); }
+
+  absl::Status fill(BatchBuilder& batch, std::size_t begin, std::size_t end) override {
     auto& typed = static_cast<TypedCoder<K, V>&>(batch.coder());
-    const std::span<const Record<K, V>> all = records;
-    std::size_t added = 0;
-    std::size_t stepsDone = 0;
-    for (const Step& step : steps) {
+    for (auto step = std::ranges::lower_bound(steps, begin, {}, &Step::number);; ++step) {
+      const std::size_t next = step == steps.end() ? end : std::min(step->number, end);
+      const std::size_t first = begin - static_cast<std::size_t>(step - steps.begin());
       RANGELINE_DETAIL_TRY(
-          typed.addAll(all.first(step.recordsBefore).subspan(added), batch, added + stepsDone));
-      added = step.recordsBefore;
-      if (const absl::Status status = step.add(typed, step.key, batch); !status.ok())
-        return annotate(status, fmt::format("record {} of the batch", added + stepsDone));
-      ++stepsDone;
+          typed.addAll(std::span(records).subspan(first, next - begin), batch, begin));
+      if (next == end) return absl::OkStatus();
+      if (const absl::Status status = step->add(typed, step->key, batch); !status.ok())
+        return annotate(status, fmt::format("record {} of the batch", next));
+      begin = next + 1;
     }
-    return typed.addAll(all.subspan(added), batch, added + stepsDone);
   }
 
   std::shared_ptr<const TypedMirror<K, V>> mirror;

@@ -35,6 +35,11 @@ struct TypedMirror {
           "the query has no bound or filter, so it would erase everything; to do that, call "
           "clear()");
     }
+    if (query.hasNullRange) {
+      return invalidArgument(
+          "both ends of a range are null, so it would erase all along it; to do that, write "
+          "withNoBounds() or over(index)");
+    }
     if (spare == Spare::kNothing) return erasure;
     if (!scan.isHistory())
       return invalidArgument("only rows of a history can be spared; add over(index)");

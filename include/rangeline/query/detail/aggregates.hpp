@@ -98,6 +98,8 @@ struct Aggregates {
     GroupShape shape{parts.shape.order};
     if (grouping.keepsEmpty()) {
       shape.range = parts.shape.range;
+      shape.isResumed = !parts.pageToken.empty();
+      shape.hasLastRows = parts.shape.lastPerKey != kUnlimited;
       shape.hasUpperBound = parts.givenRange->isBounded(End::kUpper);
       RANGELINE_DETAIL_TRY(checkEmptyBuckets(*grouping.buckets, shape));
     }

@@ -48,6 +48,18 @@ struct GroupShape {
   Order order;
   ByteRange range = {};
   bool hasUpperBound = false;  ///< `range` does not tell if that bound is the type's greatest value
+  bool isResumed = false;      ///< whether it starts at a page token
+  bool hasLastRows = false;    ///< whether it reads only each key's last rows
+};
+
+/// What a read turns out to have left out of its query's bounds.
+struct Unread {
+  std::string below;         ///< see `RowSource::cutoff`
+  bool isPastLimit = false;  ///< whether the limit ended it
+
+  static Unread of(const RowStream& rows) {
+    return {std::string(rows.source()->cutoff()), rows.reachedLimit()};
+  }
 };
 
 /// One row of a grouped result.
@@ -92,9 +104,13 @@ class Aggregation {
   absl::Status addAll(RowStream& rows) {
     if (isUngrouped()) rows.allowManyKeys();
     rows.readOnly(columnsRead(), needsRows());
-    return rows.forEachBlock(
-        [&](const Run& run, const RowMask* mask) { return add(run, mask, rows.decoded()); });
+    RANGELINE_DETAIL_TRY(rows.forEachBlock(
+        [&](const Run& run, const RowMask* mask) { return add(run, mask, rows.decoded()); }));
+    unread = Unread::of(rows);
+    return absl::OkStatus();
   }
+
+  Unread unread;
 
   /// The groups so far, for an aggregation of the same plan to `merge`.
   virtual std::string encode() = 0;

@@ -20,6 +20,7 @@
 
 #include "rangeline/query/detail/bucket_rule.hpp"
 #include "rangeline/query/detail/date_scale.hpp"
+#include "rangeline/query/detail/decimals.hpp"
 #include "rangeline/query/detail/totals_plan.hpp"
 #include "rangeline/rows/run.hpp"
 #include "rangeline/scan/byte_range.hpp"
@@ -30,6 +31,8 @@ namespace rangeline::detail {
 struct Bucket {
   Ordinal first = 0;
   Ordinal last = 0;
+
+  bool holds(Ordinal ordinal) const { return ordinal >= first && ordinal <= last; }
 
   friend bool operator==(const Bucket&, const Bucket&) = default;
 };
@@ -43,7 +46,10 @@ class BucketEdges {
       : rule_(rule),
         bytes_(isTime()   ? kWordBytes + kTickBytes
                : isDate() ? dates().bytes()
-                          : rule.scale.bytes) {}
+                          : rule.scale.bytes) {
+    if (rule.scale.form == Form::kReal)
+      reals_ = {std::bit_cast<double>(rule.origin), std::bit_cast<double>(rule.width)};
+  }
 
   /// The size of an encoded range value.
   std::size_t bytes() const { return bytes_; }
@@ -104,11 +110,21 @@ class BucketEdges {
     return isInfinite(ordinal) ? ordinal : ordinalAt(countAt(ordinal) + (isDown ? -by : by));
   }
 
+  /// The bucket after one that is not the last.
+  Bucket next(const Bucket& bucket) const { return bucketOf(bucket.last + 1); }
+
+  /// The bucket before one that is not the first. No key is a zero with a sign.
+  Bucket previous(const Bucket& bucket) const {
+    const bool isZero = rule_.scale.form == Form::kReal && bucket.first == Ordinal{1}
+                                                                               << (8 * bytes_ - 1);
+    return bucketOf(bucket.first - (isZero ? 2 : 1));
+  }
+
   /// The bucket before `bucket`, or nothing if no finite value is below it.
   std::optional<Bucket> before(const Bucket& bucket) const {
     const std::optional<Bucket> below = valuesIn({{}, encode(bucket.first)});
     if (!below || isInfinite(bucket.first) || isInfinite(below->last)) return std::nullopt;
-    return bucketOf(below->last);
+    return previous(bucket);
   }
 
   /// The range value after the last of a bucket, or that last one if the type has no other.
@@ -137,11 +153,17 @@ class BucketEdges {
     return values.first <= values.last ? std::optional(values) : std::nullopt;
   }
 
+  /// How many buckets there are at least from one start to another, both included.
+  double leastCount(Ordinal first, Ordinal last) const {
+    if (first >= last) return 1;
+    return std::clamp(std::floor(roughCount(first, last)) - 1, 1.0,
+                      static_cast<double>(last - first));
+  }
+
   /// Whether the buckets that hold `values` are sure to be more than `most`. It does not list them.
   bool areMoreThan(std::size_t most, const Bucket& values) const {
-    const Ordinal first = bucketOf(values.first).first;
-    const Ordinal last = bucketOf(values.last).first;
-    return first < last && !(roughCount(first, last) < static_cast<double>(most) + 2);
+    return leastCount(bucketOf(values.first).first, bucketOf(values.last).first) >
+           static_cast<double>(most);
   }
 
   /// The starts of the buckets that hold `values`, or nothing if they are more than `most`.
@@ -149,8 +171,7 @@ class BucketEdges {
     if (areMoreThan(most, values)) return std::nullopt;
     const Ordinal lastStart = bucketOf(values.last).first;
     std::vector<Ordinal> starts;
-    for (Bucket bucket = bucketOf(values.first); starts.size() < most;
-         bucket = bucketOf(bucket.last + 1)) {
+    for (Bucket bucket = bucketOf(values.first); starts.size() < most; bucket = next(bucket)) {
       starts.push_back(bucket.first);
       if (bucket.first >= lastStart) return starts;
     }
@@ -272,10 +293,10 @@ class BucketEdges {
   template <Real R>
   static Ordinal movedReal(Ordinal ordinal, double by) {
     using Limits = std::numeric_limits<R>;
-    const double value = realAt<R>(ordinal);
+    const R value = realAt<R>(ordinal);
     if (std::isinf(value)) return ordinal;
-    return ordinalOfReal(
-        static_cast<R>(std::clamp<double>(value + by, Limits::lowest(), Limits::max())));
+    return ordinalOfReal(static_cast<R>(
+        std::clamp<double>(Decimals(value, by).after(1), Limits::lowest(), Limits::max())));
   }
 
   /// The bucket from the last multiple of the width, as an `R`, that is not above the value. The
@@ -288,9 +309,9 @@ class BucketEdges {
     const auto step = std::bit_cast<double>(rule_.width);
     const auto origin = std::bit_cast<double>(rule_.origin);
     const double quotient = std::floor((double{value} - origin) / step);
-    if (!std::isfinite(quotient)) return {ordinal, ordinal};
+    if (!(std::abs(quotient) < 0x1p53)) return {ordinal, ordinal};
     const auto startAt = [&](double multiple) {
-      const double start = std::max<double>(origin + multiple * step, Limits::lowest());
+      const double start = std::max<double>(reals_.after(multiple), Limits::lowest());
       return start <= Limits::max() ? static_cast<R>(start) : Limits::infinity();
     };
     for (const double multiple : {quotient + 1, quotient, quotient - 1}) {
@@ -323,6 +344,7 @@ class BucketEdges {
 
   BucketRule rule_;
   std::size_t bytes_;
+  Decimals reals_;  ///< the origin and the width, if they are reals
 };
 
 }  // namespace rangeline::detail

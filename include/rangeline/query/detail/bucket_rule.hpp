@@ -91,7 +91,9 @@ inline absl::StatusOr<BucketRule> ruleFor(const BucketSpec& spec, const RangeSca
   RANGELINE_DETAIL_TRY(checkUnits(spec, scale));
   BucketRule rule{
       .scale = scale, .calendar = spec.calendar, .zone = spec.zone, .keepsEmpty = spec.keepsEmpty};
-  if (scale.isOfDates()) rule.zone = absl::UTCTimeZone();  // A date is the same in every zone.
+  // A date is the same in every zone, and a time that counts whole days is a date.
+  if (scale.isOfDates() || scale.unit.numerator / scale.unit.denominator >= kDaySeconds)
+    rule.zone = absl::UTCTimeZone();
   const CountUnit unit = spec.calendar == Calendar::kNone ? scale.unit : CountUnit();
   const Quantity origin = spec.origin.value_or(Quantity{unit});
   const double roughWidth = realCount(spec.width, unit);

@@ -74,7 +74,11 @@ struct Quantity {
 
   template <Measurable T>
   static Quantity of(const T& value) {
-    if constexpr (Real<T>) {
+    if constexpr (std::same_as<T, float>) {
+      // One that needs over six digits was computed, as 1.0F / 4096 is, and not written.
+      const bool isWritten = fmt::to_string(value) == fmt::format("{:g}", value);
+      return of(isWritten ? asWritten(value) : double{value});
+    } else if constexpr (Real<T>) {
       return {.isReal = true, .real = value};
     } else if constexpr (Integer<T>) {
       return {.integer = value};

@@ -15,6 +15,7 @@
 #include "rangeline/codec/detail/stored_as.hpp"
 #include "rangeline/codec/detail/type_kinds.hpp"
 #include "rangeline/codec/key_codec.hpp"
+#include "rangeline/query/detail/decimals.hpp"
 
 // Converts an argument to a key type without ever changing what it means.
 
@@ -117,12 +118,16 @@ Fit<T> fitInteger(Int128 number) {
           .excess = number - nearest};
 }
 
+/// A `float` equals the `double` that is written with the same digits too.
 template <Real T, Number A>
 Fit<T> fitReal(A number) {
   const auto nearest = static_cast<T>(number);
   using Wide = std::conditional_t<Integer<A>, Int128, double>;
   const auto exact = static_cast<Wide>(number);
-  const auto rounded = static_cast<Wide>(nearest);
+  auto rounded = static_cast<Wide>(nearest);
+  if constexpr (std::same_as<T, float> && std::same_as<A, double>) {
+    if (rounded != exact) rounded = asWritten(nearest);
+  }
   return {nearest, (exact > rounded) - (exact < rounded)};
 }
 

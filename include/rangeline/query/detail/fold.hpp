@@ -106,8 +106,9 @@ class Fold final : public Aggregation {
   std::size_t memoryBytes() const override { return stateBytes_ + groups_.memoryBytes(); }
 
   absl::StatusOr<GroupList> list(const GroupShape& shape) override {
-    RANGELINE_DETAIL_ASSIGN(
-        GroupList list, groups_.list(shape, [&](GroupNumber group) { return hasNumber(group); }));
+    RANGELINE_DETAIL_ASSIGN(GroupList list, groups_.list(shape, unread, [&](GroupNumber group) {
+      return hasNumber(group);
+    }));
     // Empty buckets have no state, but take as much room in the result as any other.
     const auto summaries = std::ranges::count(plan_.totals, Total::Kind::kSummary, &Total::kind);
     if (list.groups.size() * static_cast<std::size_t>(summaries) * sizeof(Totals) > capBytes_)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include "rangeline/query/bound.hpp"
 #include "rangeline/query/detail/narrow.hpp"
 #include "rangeline/scan/byte_range.hpp"
+#include "rangeline/scan/index_identity.hpp"
 
 namespace rangeline::detail {
 
@@ -48,13 +50,16 @@ std::string showEdge(std::string_view edge) {
   return readKey(in, value).ok() && in.ok() ? show(value) : quote(edge);
 }
 
+/// What a call that names an index takes beside it.
+enum class Ends : std::uint8_t { kNone, kTwo, kMoment };
+
 /// The bounds that a query was given on its index, kept with their type for printing.
 class GivenRange {
  public:
   virtual ~GivenRange() = default;
 
-  /// The bounds as text, one call for each pair. `opening` is the text up to the index's name.
-  virtual std::string calls(std::string_view opening) const = 0;
+  /// The bounds as text, one call for each pair.
+  virtual std::string calls(const IndexIdentity& index) const = 0;
   virtual ShowEdge edgePrinter() const = 0;
   virtual bool isBounded(End end) const = 0;
 };
@@ -62,13 +67,16 @@ class GivenRange {
 template <class R>
 class GivenRangeOf final : public GivenRange {
  public:
-  GivenRangeOf(Bound<R> from, Bound<R> to, std::shared_ptr<const GivenRange> earlier)
-      : from_(std::move(from)), to_(std::move(to)), earlier_(std::move(earlier)) {}
+  GivenRangeOf(Bound<R> from, Bound<R> to, Ends ends, std::shared_ptr<const GivenRange> earlier)
+      : from_(std::move(from)), to_(std::move(to)), ends_(ends), earlier_(std::move(earlier)) {}
 
-  std::string calls(std::string_view opening) const override {
+  std::string calls(const IndexIdentity& index) const override {
+    const std::string before = earlier_ ? earlier_->calls(index) : "";
+    if (ends_ == Ends::kMoment)
+      return fmt::format("{}.asOf({}, {})", before, quote(index.name), showBound(to_, End::kUpper));
     const bool hasBound = from_.isBounded() || to_.isBounded();
-    return fmt::format("{}{}{})", earlier_ ? earlier_->calls(opening) : "", opening,
-                       hasBound ? ", " + showBounds(from_, to_) : "");
+    return fmt::format("{}.{}({}{})", before, index.kind == IndexKind::kRange ? "over" : "by",
+                       quote(index.name), hasBound ? ", " + showBounds(from_, to_) : "");
   }
 
   ShowEdge edgePrinter() const override { return showEdge<R>; }
@@ -80,6 +88,7 @@ class GivenRangeOf final : public GivenRange {
  private:
   Bound<R> from_;
   Bound<R> to_;
+  Ends ends_;
   std::shared_ptr<const GivenRange> earlier_;
 };
 

@@ -106,10 +106,10 @@ class Groups {
   }
 
   /// The groups of the result: those that have a number, or with empty buckets the whole grid.
-  absl::StatusOr<GroupList> list(const GroupShape& shape,
+  absl::StatusOr<GroupList> list(const GroupShape& shape, const Unread& unread,
                                  absl::FunctionRef<bool(GroupNumber)> hasNumber) const {
     GroupList list{.keys = keys_, .startBytes = edges_ ? edges_->bytes() : 0};
-    RANGELINE_DETAIL_ASSIGN(const std::vector<Ordinal> starts, listStarts(shape));
+    RANGELINE_DETAIL_ASSIGN(const std::vector<Ordinal> starts, listStarts(shape, unread));
     list.starts.resize(starts.size() * list.startBytes);
     for (std::size_t n = 0; edges_ && n < starts.size(); ++n)
       edges_->encode(starts[n], &list.starts[n * list.startBytes]);
@@ -133,18 +133,33 @@ class Groups {
     // Groups that fill much of the grid are put in their places, which spares a sort.
     const std::size_t places = keys_.size() * starts.size();
     const bool isGrid = keepsEmpty_ || places <= 2 * groups_.size();
-    isGrid ? list.groups.resize(places) : list.groups.reserve(groups_.size());
-    for (ListedGroup empty; keepsEmpty_ && empty.key < keys_.size(); ++empty.key) {
-      for (empty.bucket = 0; empty.bucket < starts.size(); ++empty.bucket)
-        list.groups[placeOfGroup(empty)] = empty;
-    }
+    const ListedGroup none{.key = kNoKey};
+    isGrid ? list.groups.resize(places, none) : list.groups.reserve(groups_.size());
+
+    // Rows are read in the order of their places, so a page token and a limit each cut the grid.
+    std::size_t begin = shape.isResumed ? places : 0;
+    std::size_t end = unread.isPastLimit ? 0 : places;
+    std::vector<std::uint32_t> firstBuckets(keepsEmpty_ ? keys_.size() : 0,
+                                            shape.hasLastRows ? kNoGroup : 0);
     for (ListedGroup group : groups_) {
       group.bucket = buckets[group.bucket];
-      if (!hasNumber(group.number) || group.bucket == starts.size()) continue;
-      (isGrid ? list.groups[placeOfGroup(group)] : list.groups.emplace_back()) = group;
+      if (group.bucket == starts.size()) continue;
+      const std::size_t place = placeOfGroup(group);
+      if (hasNumber(group.number))
+        (isGrid ? list.groups[place] : list.groups.emplace_back()) = group;
+      if (!keepsEmpty_) continue;
+      begin = std::min(begin, place);
+      end = std::max(end, place + 1);
+      firstBuckets[group.key] = std::min(firstBuckets[group.key], group.bucket);
     }
-    if (!keepsEmpty_)
-      std::erase_if(list.groups, [](const ListedGroup& group) { return group.number == kNoGroup; });
+    for (ListedGroup empty; empty.key < firstBuckets.size(); ++empty.key) {
+      for (empty.bucket = firstBuckets[empty.key]; empty.bucket < starts.size(); ++empty.bucket) {
+        const std::size_t place = placeOfGroup(empty);
+        if (place >= begin && place < end && list.groups[place].key == kNoKey)
+          list.groups[place] = empty;
+      }
+    }
+    std::erase_if(list.groups, [](const ListedGroup& group) { return group.key == kNoKey; });
     const auto precedes = [&](const ListedGroup& a, const ListedGroup& b) {
       return placeOfGroup(a) < placeOfGroup(b);
     };
@@ -271,16 +286,19 @@ class Groups {
   }
 
   /// The starts of the result's buckets, ascending.
-  absl::StatusOr<std::vector<Ordinal>> listStarts(const GroupShape& shape) const {
+  absl::StatusOr<std::vector<Ordinal>> listStarts(const GroupShape& shape,
+                                                  const Unread& unread) const {
     std::vector<Ordinal> starts;
     starts.reserve(slots_.size());
     for (const Slot& slot : slots_) starts.push_back(slot.bucket.first);
     if (!std::is_sorted(starts.begin(), starts.end())) std::sort(starts.begin(), starts.end());
     if (!keepsEmpty_) return starts;
-    std::optional<Bucket> values = edges_->valuesIn(shape.range);
+    ByteRange range = shape.range;
+    range.startAt(unread.below);
+    std::optional<Bucket> values = edges_->valuesIn(range);
     const bool isOpen = shape.range.from.empty() || !shape.hasUpperBound;
     if (!values || keys_.empty() || (isOpen && starts.empty())) return std::vector<Ordinal>();
-    // A row that has no real date may lie within the bounds, and below the first date there.
+    // A row may lie below those values: one that has no real date, or is of another replica.
     if (shape.range.from.empty() || (!starts.empty() && starts.front() < values->first))
       values->first = starts.front();
     if (!shape.hasUpperBound) values->last = starts.back();

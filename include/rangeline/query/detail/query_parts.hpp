@@ -46,8 +46,9 @@ struct QueryParts {
 
   Bound<K> lower;
   Bound<K> upper;
-  bool isOneKey = false;  ///< both bounds are the same whole key
-  bool isPrefix = false;  ///< both bounds are the same prefix
+  bool isOneKey = false;      ///< both bounds are the same whole key
+  bool isPrefix = false;      ///< both bounds are the same prefix
+  bool hasNullRange = false;  ///< the keys or the index were given ends, and all were null
   std::shared_ptr<const std::vector<K>> keys;
   std::shared_ptr<const Filter> filter;  ///< the host's callables
   std::shared_ptr<const FieldCondition> fieldFilter;
@@ -57,16 +58,25 @@ struct QueryParts {
   absl::Status firstError;
 
   template <class R>
-  void useIndex(const IndexRef& index, const Bound<R>& from, const Bound<R>& to) {
+  void useIndex(const IndexRef& index, const Bound<R>& from, const Bound<R>& to,
+                Ends ends = Ends::kTwo) {
     if (shape.index && *shape.index != *identityOf(index)) {
       firstError.Update(invalidArgument("a query reads one index, but this one names {} and {}",
                                         quote(shape.index->name), quote(index.name())));
     }
     shape.index = identityOf(index);
-    givenRange = std::make_shared<GivenRangeOf<R>>(from, to, std::move(givenRange));
+    hasNullRange |= ends != Ends::kNone && !from.isBounded() && !to.isBounded();
+    givenRange = std::make_shared<GivenRangeOf<R>>(from, to, ends, std::move(givenRange));
     if (const absl::Status status = narrow(shape.range, from, to, appendKey<R>); !status.ok()) {
       firstError.Update(annotate(status, "index " + quote(index.name())));
     }
+  }
+
+  void checkMoment() {
+    if (shape.reading != Reading::kMoment || shape.lastPerKey == 1) return;
+    firstError.Update(
+        invalidArgument("asOf gives one row of each key; for more, write over(index, std::nullopt, "
+                        "at).withLastPerKey(rows)"));
   }
 
   void addFilter(Filter keep) {

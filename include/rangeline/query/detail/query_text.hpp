@@ -39,10 +39,9 @@ template <class K, class V>
 std::string showQuery(const QueryParts<K, V>& query) {
   const QueryShape& shape = query.shape;
   std::string text = showSelector(query);
-  if (shape.index)
-    text +=
-        query.givenRange->calls((shape.isHistory() ? ".over(" : ".by(") + quote(shape.index->name));
-  if (shape.lastPerKey != kUnlimited) text += fmt::format(".withLastPerKey({})", shape.lastPerKey);
+  if (shape.index) text += query.givenRange->calls(*shape.index);
+  if (shape.lastPerKey != kUnlimited && shape.reading != Reading::kMoment)
+    text += fmt::format(".withLastPerKey({})", shape.lastPerKey);
   if (shape.order.byRange && (!shape.index || shape.isHistory())) text += ".orderedByRange()";
   if (shape.order.descendingKeys) text += ".withDescendingKeys()";
   if (shape.order.descendingRange) text += ".withDescendingRange()";

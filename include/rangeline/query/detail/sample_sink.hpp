@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
 #include <cstddef>
 #include <string_view>
@@ -16,15 +17,11 @@ class SampleSink {
 
   /// The rows of the query's keys in that shape, with no filter.
   virtual RowStream open(const QueryShape& shape) = 0;
-  /// Takes each encoded start of a bucket, ascending. They come after all the rows, so that
-  /// too many samples are refused without them.
-  virtual absl::Status addStart(std::string_view start) = 0;
-  /// Takes a run of one row, which is in force at the starts numbered [`first`, `end`). A key's
-  /// rows come last first.
-  virtual absl::Status addRow(const Run& row, std::size_t first, std::size_t end) = 0;
-  virtual void endKey() = 0;
-  /// Whether later keys are of no use.
-  virtual bool isFull() const = 0;
+  /// Keeps a run of one row if it passes the query's filter, and says whether it does.
+  virtual absl::StatusOr<bool> keepRow(const Run& row) = 0;
+
+  /// Adds the next sample: a row that was kept, counted from 0, at an encoded start of a bucket.
+  virtual absl::Status addSample(std::size_t row, std::string_view start) = 0;
 };
 
 }  // namespace rangeline::detail

@@ -3,9 +3,7 @@
 #include <absl/functional/function_ref.h>
 #include <absl/status/statusor.h>
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string_view>
 #include <utility>
@@ -20,8 +18,7 @@
 
 namespace rangeline::detail {
 
-/// Collects the result of `sample`, for a `Reader` or a `Gateway`. It holds each row once until it
-/// knows that the samples are not too many.
+/// Collects the result of `sample`, for a `Reader` or a `Gateway`.
 template <class K, class V, class R>
 class Samples final : public SampleSink {
  public:
@@ -37,7 +34,7 @@ class Samples final : public SampleSink {
     Samples samples(*codec, open, query);
     RANGELINE_DETAIL_ASSIGN(samples.filter_, makeFilter(codec, parts));
     RANGELINE_DETAIL_TRY(walkSamples(rule, parts.shape, samples));
-    return samples.expand();
+    return std::move(samples.samples_);
   }
 
   RowStream open(const QueryShape& shape) override {
@@ -49,44 +46,24 @@ class Samples final : public SampleSink {
     return open_(asked);
   }
 
-  absl::Status addStart(std::string_view start) override {
-    return DefaultKeyFormat<R>().read(start, starts_.emplace_back());
-  }
-
-  absl::Status addRow(const Run& row, std::size_t first, std::size_t end) override {
-    InForce found{.first = first, .end = end};
+  absl::StatusOr<bool> keepRow(const Run& row) override {
+    Entry<K, V> found{};
     RANGELINE_DETAIL_ASSIGN(const bool passes,
-                            decodeIfPasses(*codec_->value, filter_.get(), row, found.row.value));
-    if (!passes) return absl::OkStatus();
-    RANGELINE_DETAIL_TRY(codec_->key->read(row.key, found.row.key));
+                            decodeIfPasses(*codec_->value, filter_.get(), row, found.value));
+    if (!passes) return false;
+    RANGELINE_DETAIL_TRY(codec_->key->read(row.key, found.key));
     rows_.push_back(std::move(found));
-    count_ += end - first;
-    return std::min<std::uint64_t>(count_, shape().limit) > kMostGroups ||
-                   rows_.size() > kMostGroups
-               ? tooMany("samples")
-               : absl::OkStatus();
+    return true;
   }
 
-  void endKey() override {
-    if (!shape().order.descendingRange)
-      std::reverse(rows_.begin() + static_cast<std::ptrdiff_t>(keyBegin_), rows_.end());
-    keyBegin_ = rows_.size();
+  absl::Status addSample(std::size_t row, std::string_view start) override {
+    samples_.push_back({{rows_[row].key, R{}}, rows_[row].value});
+    return DefaultKeyFormat<R>().read(start, samples_.back().key.second);
   }
-
-  bool isFull() const override { return !shape().order.byRange && count_ >= shape().limit; }
 
  private:
-  /// A row, and the numbers of the starts at which it is in force.
-  struct InForce {
-    Entry<K, V> row{};
-    std::size_t first = 0;
-    std::size_t end = 0;
-  };
-
   Samples(const RecordCodec<K, V>& codec, Open open, const RangeQuery<K, V>& query)
       : codec_(&codec), open_(open), query_(&query) {}
-
-  const QueryShape& shape() const { return partsOfQuery(*query_).shape; }
 
   static absl::Status checkSampled(const QueryParts<K, V>& query) {
     RANGELINE_DETAIL_TRY(query.firstError);
@@ -98,44 +75,12 @@ class Samples final : public SampleSink {
     return invalidArgument("sample needs both bounds of the range; add over(index, from, to)");
   }
 
-  /// The samples in the query's order, up to its limit.
-  Result expand() const {
-    const Order& order = shape().order;
-    const auto directed = [&](std::size_t n, std::size_t first, std::size_t end) {
-      return order.descendingRange ? end - 1 - n : first + n;
-    };
-    // In an order by range, each start's samples go after those of all the starts before it.
-    std::vector<std::size_t> places(order.byRange ? starts_.size() : 0);
-    if (order.byRange) {
-      std::vector<std::size_t> counts(starts_.size() + 1);
-      for (const InForce& found : rows_) ++counts[found.first], --counts[found.end];
-      for (std::size_t n = 1; n < counts.size(); ++n) counts[n] += counts[n - 1];
-      for (std::size_t n = 0, place = 0; n < starts_.size(); ++n) {
-        const std::size_t start = directed(n, 0, starts_.size());
-        places[start] = std::exchange(place, place + counts[start]);
-      }
-    }
-    Result samples(std::min<std::uint64_t>(count_, shape().limit));
-    std::size_t next = 0;
-    for (const InForce& found : rows_) {
-      for (std::size_t n = 0; n < found.end - found.first; ++n) {
-        const std::size_t start = directed(n, found.first, found.end);
-        const std::size_t place = order.byRange ? places[start]++ : next++;
-        if (place >= samples.size()) break;
-        samples[place] = {{found.row.key, starts_[start]}, found.row.value};
-      }
-    }
-    return samples;
-  }
-
   const RecordCodec<K, V>* codec_;
   Open open_;
   const RangeQuery<K, V>* query_;
   std::unique_ptr<RowFilter> filter_;
-  std::vector<R> starts_;
-  std::vector<InForce> rows_;  ///< in the query's directions of key and then of range
-  std::size_t keyBegin_ = 0;   ///< where the present key's rows start
-  std::size_t count_ = 0;      ///< of samples
+  std::vector<Entry<K, V>> rows_;
+  Result samples_;
 };
 
 }  // namespace rangeline::detail

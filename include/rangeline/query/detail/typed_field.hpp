@@ -94,7 +94,7 @@ std::optional<FittedConstant> fitConstant(const A& constant) {
   } else if constexpr (Optional<A>) {
     return constant ? fitConstant<T>(*constant) : std::nullopt;
   } else if constexpr (Real<T>) {
-    return encode(fitReal<double>(constant));  // A float is stored as a double.
+    return encode(fitReal<T>(constant));
   } else if constexpr (Integer<T> && Real<A>) {
     if (std::isnan(constant)) return std::nullopt;
     const double floor = std::floor(std::clamp<double>(constant, -0x1p100, 0x1p100));

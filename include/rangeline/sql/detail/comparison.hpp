@@ -2,11 +2,13 @@
 
 #include <compare>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <utility>
 
 #include "rangeline/scan/byte_range.hpp"
+#include "rangeline/sql/detail/canonical_time.hpp"
 #include "rangeline/sql/detail/condition.hpp"
 #include "rangeline/sql/detail/key_parts.hpp"
 
@@ -62,10 +64,37 @@ inline std::string encodeOrdinal(const Scalar& scalar, Ordinal ordinal) {
   return bytes;
 }
 
+/// An ordinal whose value is likely to be `value`, or near it.
+inline std::optional<Ordinal> ordinalNear(const Scalar& scalar, const SqlValue& value) {
+  const auto ofTime = [](absl::Time time) {
+    const auto [seconds, ticks] = StoredAs<absl::Time>::from(time);
+    return Ordinal{static_cast<std::uint64_t>(seconds) ^ kSignBit} << 32 | ticks;
+  };
+  if (scalar.isTimeText() && value.type == SQLITE_TEXT) {
+    const std::optional<absl::Time> time = parseTime(completeTime(value.bytes).value_or("") + "Z");
+    if (!time) return std::nullopt;
+    if (scalar.meaning == Meaning::kTime) return ofTime(*time);
+    const absl::CivilDay day = absl::ToCivilDay(*time, absl::UTCTimeZone());
+    const int withinYear =
+        day.month() << (scalar.meaning == Meaning::kCivilDay ? 5 : 8) | day.day();
+    return scalar.zero() + static_cast<Ordinal>(day.year() << 16 | withinYear);
+  }
+  if (!value.isNumber()) return std::nullopt;
+  const double real =
+      value.type == SQLITE_INTEGER ? static_cast<double>(value.integer) : value.real;
+  if (scalar.meaning == Meaning::kDuration) return ofTime(absl::UnixEpoch() + absl::Seconds(real));
+  if (scalar.meaning != Meaning::kReal) return std::nullopt;
+  std::string bytes;
+  scalar.isFloat() ? appendRealKey(bytes, static_cast<float>(real)) : appendRealKey(bytes, real);
+  ByteReader in(bytes);
+  return readOrdinal(scalar, in);
+}
+
 /// The first ordinal from `low` on whose value is above `value` or, with `orEqual`, equals it.
+/// It tries those `near` first, since a join searches for each row, and each try makes a value.
 /// Ordinals span 128 bits, which is too many for an iterator of the standard searches.
-inline std::optional<Ordinal> bisect(const Scalar& scalar, Ordinal low, const SqlValue& value,
-                                     bool isChecked, bool orEqual) {
+inline std::optional<Ordinal> bisect(const Scalar& scalar, Ordinal low, std::optional<Ordinal> near,
+                                     const SqlValue& value, bool isChecked, bool orEqual) {
   const auto passes = [&](Ordinal ordinal) {
     const SqlValue shown = valueAt(scalar, ordinal);
     absl::Status problem;  // The check of each row reports any that concerns a stored value.
@@ -73,9 +102,20 @@ inline std::optional<Ordinal> bisect(const Scalar& scalar, Ordinal low, const Sq
         isChecked ? compareAs(scalar, shown, value, problem) : compareValues(shown, value);
     return orEqual ? std::is_gteq(order) : std::is_gt(order);
   };
-  if (passes(low)) return low;
   Ordinal high = scalar.greatest();
-  if (!passes(high)) return std::nullopt;
+  bool passesHigh = false;
+  for (int tries = 0; near && *near >= low && *near <= high && tries < 3; ++tries) {
+    if (passes(*near)) {
+      high = (*near)--;
+      passesHigh = true;
+    } else if (*near == high) {
+      return std::nullopt;
+    } else {
+      low = ++*near;
+    }
+    if (passesHigh && low == high) return low;
+  }
+  if (!passesHigh && !passes(high)) return std::nullopt;
   while (low < high) {
     const Ordinal middle = low + (high - low) / 2;
     if (passes(middle)) {
@@ -93,9 +133,10 @@ inline Cut cutOrdinals(const Scalar& scalar, const SqlValue& value, bool isCheck
     const Ordinal ordinal = static_cast<Ordinal>(value.integer) + scalar.zero();
     if (ordinal <= scalar.greatest()) return Cut::at(encodeOrdinal(scalar, ordinal));
   }
-  const std::optional<Ordinal> first = bisect(scalar, 0, value, isChecked, true);
+  const std::optional<Ordinal> first =
+      bisect(scalar, 0, ordinalNear(scalar, value), value, isChecked, true);
   if (!first) return {};
-  const std::optional<Ordinal> above = bisect(scalar, *first, value, isChecked, false);
+  const std::optional<Ordinal> above = bisect(scalar, *first, first, value, isChecked, false);
   if (above != first && !scalar.isRounded()) {
     return Cut::at(encodeOrdinal(scalar, above ? *above - 1 : scalar.greatest()));
   }

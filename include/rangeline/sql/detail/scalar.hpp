@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/strings/numbers.h>
 #include <absl/time/civil_time.h>
 #include <fmt/format.h>
 
@@ -15,6 +14,7 @@
 #include <string_view>
 
 #include "rangeline/codec/detail/column.hpp"
+#include "rangeline/query/detail/decimals.hpp"
 #include "rangeline/sql/detail/sql_value.hpp"
 #include "rangeline/tabular/detail/scalar.hpp"
 
@@ -54,15 +54,8 @@ inline SqlValue integerAt(const Scalar& scalar, Ordinal ordinal) {
                                           : fmt::to_string(bits));
 }
 
-/// The REAL with the fewest digits that still name `number`, so that a float that was written as
-/// 20.1 equals the literal 20.1. Different floats stay different and keep their order.
-inline SqlValue floatValue(float number) {
-  double real = 0;
-  return SqlValue::ofReal(absl::SimpleAtod(fmt::to_string(number), &real) ? real : number);
-}
-
 inline SqlValue realValue(const Scalar& scalar, double real) {
-  return scalar.isFloat() ? floatValue(static_cast<float>(real)) : SqlValue::ofReal(real);
+  return SqlValue::ofReal(scalar.isFloat() ? asWritten(static_cast<float>(real)) : real);
 }
 
 /// The real at `ordinal`, which is NaN beyond the infinities.

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 #include "rangeline/query/detail/analytics.hpp"
 #include "rangeline/sql/detail/pushed_filter.hpp"
+#include "rangeline/sql/detail/statement_text.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -135,11 +136,9 @@ class SqlCursor {
   bool mayCollate() {
     if (mayCollate_) return *mayCollate_;
     mayCollate_ = false;
-    for (sqlite3_stmt* statement = sqlite3_next_stmt(db_, nullptr); statement != nullptr;
-         statement = sqlite3_next_stmt(db_, statement)) {
-      const char* text = sqlite3_stmt_busy(statement) != 0 ? sqlite3_sql(statement) : nullptr;
-      if (text != nullptr && sqlite3_strlike("%COLLATE%", text, 0) == 0) mayCollate_ = true;
-    }
+    forEachRunning(db_, [&](sqlite3_stmt* /*statement*/, const char* text) {
+      if (sqlite3_strlike("%COLLATE%", text, 0) == 0) mayCollate_ = true;
+    });
     return *mayCollate_;
   }
 

@@ -98,7 +98,8 @@ inline absl::StatusOr<SqlValue> readOperand(const Scalar& scalar, SqlValue value
     // A host that binds a float has widened it to a double, and still means that float.
     const auto narrow = static_cast<float>(
         value.type == SQLITE_FLOAT ? value.real : static_cast<double>(value.integer));
-    if (std::is_eq(compareValues(SqlValue::ofReal(narrow), value))) return floatValue(narrow);
+    if (std::is_eq(compareValues(SqlValue::ofReal(narrow), value)))
+      return SqlValue::ofReal(asWritten(narrow));
   }
   return value;
 }

@@ -15,6 +15,7 @@
 #include "rangeline/sql/detail/collations.hpp"
 #include "rangeline/sql/detail/planner.hpp"
 #include "rangeline/sql/detail/sql_cursor.hpp"
+#include "rangeline/sql/detail/time_misuse.hpp"
 
 // SQLite's callbacks. It makes them for one connection at a time, so they take no lock.
 
@@ -152,6 +153,8 @@ class VirtualTable : public sqlite3_vtab {
     return guard(table, [&] {
       const TableSource& source = *of(table).source_;
       RANGELINE_DETAIL_TRY(source.collations->takeErrorOfOpenCursors());
+      RANGELINE_DETAIL_TRY(
+          checkUseOfTimes(of(table).db_, source.name, source.layout, of(table).passed_));
       *cursor = new Handle{{}, SqlCursor(of(table).db_, source.layout, source.sharedView->view())};
       source.collations->cursorOpened();
       return absl::OkStatus();
@@ -192,6 +195,7 @@ class VirtualTable : public sqlite3_vtab {
 
   sqlite3* db_;
   const TableSource* source_;
+  std::string passed_;  ///< see `checkUseOfTimes`
 };
 
 }  // namespace rangeline::detail::sql

@@ -5,6 +5,7 @@
 #include <leveldb/db.h>
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <set>
 #include <string>
@@ -49,18 +50,34 @@ class LevelDbCompaction {
     while (!stale.empty() && stale != before) {
       std::set<std::string> keys = {from_, to_};
       for (const LevelDbTable& table : stale) keys.insert(std::max(table.firstKey, from_));
-      RANGELINE_DETAIL_TRY(writer_->touchAndMerge(keys, from_, to_));
+      RANGELINE_DETAIL_TRY(merge(keys));
+
       before = std::move(stale);
       RANGELINE_DETAIL_ASSIGN(stale, tablesInRange());
       std::erase_if(stale, [&](const LevelDbTable& table) { return table.number > newestStale; });
     }
-
     // A value may also have been merged down ahead of its deletion. If not, this costs little.
-    RANGELINE_DETAIL_TRY(writer_->touchAndMerge({}, from_, to_));
+    RANGELINE_DETAIL_TRY(merge({}));
     return writer_->renewManifest();
   }
 
  private:
+  /// Touches `keys` and merges the range down, a few files at a time, since writers may have to
+  /// wait for each merge.
+  [[gnu::cold]] absl::Status merge(const std::set<std::string>& keys) {
+    constexpr std::size_t kTablesAtOnce = 8;
+    RANGELINE_DETAIL_ASSIGN(std::vector<LevelDbTable> tables, tablesInRange());
+    std::ranges::sort(tables, {}, &LevelDbTable::firstKey);
+    std::string first = from_;
+    for (std::size_t next = kTablesAtOnce; first < to_; next += kTablesAtOnce) {
+      std::string last = next < tables.size() ? std::max(tables[next].firstKey, first) : to_;
+      RANGELINE_DETAIL_TRY(
+          writer_->touchAndMerge({keys.lower_bound(first), keys.upper_bound(last)}, first, last));
+      first = std::move(last);
+    }
+    return absl::OkStatus();
+  }
+
   [[gnu::cold]] absl::StatusOr<std::vector<LevelDbTable>> tablesInRange() const {
     std::string text;
     RANGELINE_DETAIL_TRY(writer_->database().use([&](leveldb::DB& db) {

@@ -37,8 +37,8 @@ LevelDbStore::openWithSizes(const std::filesystem::path& path, LevelDbOptions op
   auto database = std::make_shared<detail::LevelDbDatabase>(path);
   RANGELINE_DETAIL_TRY(
       database->open(options.blockCacheBytes, options.env, sizes, options.mustExist));
-  return std::shared_ptr<LevelDbStore>(
-      new LevelDbStore(std::make_shared<detail::LevelDbWriter>(std::move(database), options.sync)));
+  return std::shared_ptr<LevelDbStore>(new LevelDbStore(std::make_shared<detail::LevelDbWriter>(
+      std::move(database), options.sync, sizes.writeBufferBytes)));
 }
 
 RANGELINE_DETAIL_LEVELDB_LINKAGE std::shared_ptr<const StoreSnapshot> LevelDbStore::snapshot()

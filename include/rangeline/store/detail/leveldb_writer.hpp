@@ -4,6 +4,7 @@
 #include <leveldb/db.h>
 #include <leveldb/write_batch.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -15,6 +16,7 @@
 #include "rangeline/store/detail/leveldb_database.hpp"
 #include "rangeline/store/detail/leveldb_pacer.hpp"
 #include "rangeline/store/detail/leveldb_snapshot.hpp"
+#include "rangeline/store/detail/merge_gate.hpp"
 #include "rangeline/store/detail/write_versions.hpp"
 #include "rangeline/store/store.hpp"
 
@@ -24,8 +26,8 @@ namespace rangeline::detail {
 /// member may be called from any thread.
 class LevelDbWriter {
  public:
-  LevelDbWriter(std::shared_ptr<LevelDbDatabase> database, bool sync)
-      : database_(std::move(database)) {
+  LevelDbWriter(std::shared_ptr<LevelDbDatabase> database, bool sync, std::size_t writeBufferBytes)
+      : database_(std::move(database)), gate_(sync ? 0 : writeBufferBytes / 2) {
     options_.sync = sync;
   }
 
@@ -43,7 +45,8 @@ class LevelDbWriter {
       value ? batch.Put(key, *value) : batch.Delete(key);
       if (value) std::string().swap(*value);  // A large batch is then not held twice.
     }
-    const std::lock_guard lock(writeMutex_);
+    std::unique_lock lock(writeMutex_);
+    gate_.admit(lock, batch.ApproximateSize(), writes.size());
     // A snapshot that was pinned for nothing would keep the old files through a compaction.
     if (writes.empty()) return append(&batch);
     pacer_.wait(*database_, batch.ApproximateSize());
@@ -56,8 +59,11 @@ class LevelDbWriter {
   /// Touches `keys`, flushes the memtable, and merges down the files from `first` to `last`.
   absl::Status touchAndMerge(const std::set<std::string>& keys, leveldb::Slice first,
                              leveldb::Slice last) {
-    const std::lock_guard lock(mergeMutex_);
+    const std::lock_guard mergeLock(mergeMutex_);
+    std::unique_lock lock(writeMutex_);
+    const MergeGate::Merge merge(gate_, lock);
     RANGELINE_DETAIL_TRY(touchAndFlush(keys));
+    lock.unlock();
     return database_->use([&](leveldb::DB& db) {
       db.CompactRange(&first, &last);
       return leveldb::Status::OK();
@@ -76,8 +82,8 @@ class LevelDbWriter {
 
  private:
   /// Writes each key as it already is, present or absent, and then starts to flush the memtable.
+  /// Needs `writeMutex_`.
   absl::Status touchAndFlush(const std::set<std::string>& keys) {
-    const std::lock_guard lock(writeMutex_);
     RANGELINE_DETAIL_ASSIGN(leveldb::WriteBatch batch, database_->rewriteOf(keys));
     RANGELINE_DETAIL_TRY(append(&batch));
     // A null batch forces the flush. `CompactRange` sends one too, but hides its failure, and
@@ -120,6 +126,7 @@ class LevelDbWriter {
 
   std::mutex mergeMutex_;  ///< held to start a new log by force; taken first
   std::mutex writeMutex_;
+  MergeGate gate_;
   LevelDbPacer pacer_;
   absl::Status error_;
 

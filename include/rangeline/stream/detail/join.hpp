@@ -52,6 +52,7 @@ class Join {
       if (sides[i].request.scan.limit != kUnlimited)
         return invalidArgument("a side of a join can have no limit");
       sides[i].request.start.token = tokens[i];
+      sides[i].request.needsDeletes = false;
       RANGELINE_DETAIL_ASSIGN(join.sources_.emplace_back(),
                               openChanges(*sides[i].table, std::move(sides[i].request)));
       join.tables_.push_back(std::move(sides[i].table));

@@ -77,6 +77,7 @@ class GatewayRows final : public RowSource {
   std::string_view mirrorName() const override { return call_.request->routing().name; }
   Position position() const override { return call_.request->position(); }
   std::uint64_t chunksRead() const override { return 0; }
+  std::string_view cutoff() const override { return cutoff_; }
 
   void noteDelivered(const Run& run, std::size_t n) override { markRow(run, n, delivered_); }
 
@@ -126,6 +127,7 @@ class GatewayRows final : public RowSource {
     for (const PortionRows* portion : portions_) jobs.push_back(portion->job());
     return call_.scatter(std::move(jobs), call_.startTimer(),
                          [&](std::size_t number, Request::Served served) {
+                           cutoff_ = std::max(cutoff_, served.reply.cutoff);
                            return portions_[number]->load(std::move(served));
                          });
   }
@@ -199,6 +201,7 @@ class GatewayRows final : public RowSource {
   std::vector<MergeInput> inputs_;
   std::vector<PortionRows*> portions_;
   Run given_;
+  std::string cutoff_;  ///< the highest of the portions
 };
 
 }  // namespace rangeline::detail

@@ -3,6 +3,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -112,14 +113,17 @@ class TotalsReduction final : public Reduction {
   }
   absl::StatusOr<std::size_t> merge(const Reply& reply) override {
     RANGELINE_DETAIL_TRY(totals->merge(reply.body));
+    totals->unread = {std::max(totals->unread.below, reply.cutoff), reply.hasMore};
     return totals->memoryBytes();
   }
   absl::Status reduceHere(RowStream rows, const Routing& routing) override {
     RANGELINE_DETAIL_TRY(rows.error());
     ArrivalOrder arrivals(routing.kinds.size(), rows.source()->scan().order.descendingRange);
-    return rows.forEachRun([&](const Run& run) {
+    RANGELINE_DETAIL_TRY(rows.forEachRun([&](const Run& run) {
       return totals->add(arrivals.renumber(run), nullptr, rows.decoded());
-    });
+    }));
+    totals->unread = Unread::of(rows);
+    return absl::OkStatus();
   }
 
  private:

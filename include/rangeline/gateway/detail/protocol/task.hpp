@@ -62,7 +62,7 @@ struct Task {
   std::string api = {};
   std::string arguments = {};
   /// For rows, a token names a read whose pages are all to be of one moment, and `kCurrentRows`
-  /// says that the read goes on past the scan's limit. Release 1.0.0 ignores both.
+  /// says that the read goes on past the scan's limit.
   StartPoint start = {};
   bool needsPrevious = false;
 
@@ -90,8 +90,9 @@ struct Reply {
   bool hasMore = false;
   std::optional<std::uint64_t> soughtSequence = {};
   std::uint64_t count = 0;
-  std::string body = {};   ///< a page of rows or changes, groups, or an API's result
-  std::string token = {};  ///< resumes after the page of changes
+  std::string body = {};    ///< a page of rows or changes, groups, or an API's result
+  std::string token = {};   ///< resumes after the page of changes
+  std::string cutoff = {};  ///< encoded, if it has left out rows within the bounds
   std::shared_ptr<ChangeSource> live = {};
   std::shared_ptr<const HeldView> view = {};  ///< for the next page's task, in this process
 };

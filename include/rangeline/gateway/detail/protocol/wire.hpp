@@ -26,10 +26,21 @@ struct WireLayout {
   template <class T>
   static auto members(T& item) {
     using Plain = std::remove_const_t<T>;
-    if constexpr (std::same_as<Plain, Scan>) {
+    if constexpr (std::same_as<Plain, Task>) {
+      return std::tie(item.kind, item.schemaHash, item.logCorr, item.timeout, item.capBytes,
+                      item.scan, item.afterIdentity, item.sought, item.pageBytes,
+                      item.filter.condition, item.totals.inputs, item.totals.totals,
+                      item.totals.grouping.byKey, item.totals.grouping.buckets, item.api,
+                      item.arguments, item.start.kind, item.start.token, item.needsPrevious);
+    } else if constexpr (std::same_as<Plain, BucketRule>) {
+      return std::tie(item.scale.form, item.scale.bytes, item.scale.unit.numerator,
+                      item.scale.unit.denominator, item.width, item.origin, item.calendar,
+                      item.keepsEmpty);
+    } else if constexpr (std::same_as<Plain, Scan>) {
       return std::tie(item.index, item.range.from, item.range.to, item.order.descendingKeys,
                       item.order.descendingRange, item.order.byRange, item.lastPerKey, item.limit,
-                      item.bound, item.keys.from, item.keys.to, item.keyList, item.after);
+                      item.bound, item.keys.from, item.keys.to, item.keyList, item.after,
+                      item.reading, item.showsDeletes);
     } else if constexpr (std::same_as<Plain, IndexIdentity>) {
       return std::tie(item.kind, item.name, item.type);
     } else if constexpr (std::same_as<Plain, PositionBound>) {
@@ -42,7 +53,7 @@ struct WireLayout {
       return std::tie(item.topic, item.partition, item.offset);
     } else if constexpr (std::same_as<Plain, Reply>) {
       return std::tie(item.timeline, item.sequence, item.position, item.hasMore,
-                      item.soughtSequence, item.count, item.body, item.token);
+                      item.soughtSequence, item.count, item.body, item.token, item.cutoff);
     } else {
       return Plain::members(item);
     }

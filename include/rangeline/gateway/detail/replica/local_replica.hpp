@@ -79,6 +79,7 @@ class LocalReplica final : public Replica {
           const std::unique_ptr<Aggregation> totals,
           foldRows(std::move(rows), task.totals, task.measure(), task.capBytes));
       reply.body = totals->encode();
+      reply.hasMore = totals->unread.isPastLimit;
     } else {
       const auto known = apis_.find(task.api);
       if (!task.map && known == apis_.end()) {
@@ -116,7 +117,8 @@ class LocalReplica final : public Replica {
     RANGELINE_DETAIL_TRY(info_->checkBound(point, scan.bound.get()));
     const bool addsUp = task.kind == Task::Kind::kCount || task.kind == Task::Kind::kTotals;
     if (addsUp) scan.waiveOrder();
-    RANGELINE_DETAIL_ASSIGN(std::unique_ptr<RunSource> rows, table.open(Scan(scan)));
+    RANGELINE_DETAIL_ASSIGN(std::unique_ptr<RowSource> rows, table.open(Scan(scan)));
+    if (rows->cutoff() > scan.range.from) reply.cutoff = rows->cutoff();
     if (task.flags && task.hasHostCode()) task.flags->runsHostCode = true;
     if (task.isAbandoned()) return portionAbandoned();
     return RowStream(std::make_unique<PortionSource>(std::move(rows), std::move(scan),
