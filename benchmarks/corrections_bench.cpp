@@ -214,7 +214,7 @@ void define(Suite& suite) {
          growth("retract", 10'000, ofSession<Verb::kRetract>), atMost(2)},
         {"Retractions beside an index of two values", cost,
          growth("two_values", 10'000, besideTwoValues), atMost(2)},
-        {"100 queues in a secondary index", cost, growth("queues", 10'000, queues), atMost(2)},
+        {"100 queues in a secondary index", cost, growth("queues", 50'000, queues), atMost(2)},
         {"`eraseAll` among 1,500,000 keys with a secondary index", cost,
          growth("erase", 4'000, eraseAmongMany), atMost(2)},
         {"`clear` of long keys with 280 windows each", cost, growth("clear", 100, clearWindows),

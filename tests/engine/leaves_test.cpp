@@ -135,9 +135,9 @@ TEST_CASE("a leaf's erased keys become urgent once they are many") {
     CHECK(urgent.empty());
     pair.put({std::to_string(key)}, {kErased, 0, ""}, urgent);
   }
-  REQUIRE(urgent.size() == 1);
-  CHECK(urgent[0].first == "110");
-  CHECK(urgent[0].last == "141");
+  REQUIRE(urgent.size() == 2);
+  CHECK(urgent[0].first + urgent[0].last == "110125");
+  CHECK(urgent[1].first + urgent[1].last == "126141");
 }
 
 TEST_CASE("a key that fills a leaf becomes urgent, unless its rows come at random") {

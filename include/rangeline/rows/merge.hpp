@@ -103,8 +103,14 @@ class Merger {
     }
     const Column& sequences = newer.columns[kSequenceColumn];
     if (hasErased && sequences.word(newer.row(0)) == kErased) {
-      sealed.take(order == 0 ? 1 : 0);
-      newer.take(1);
+      // The head of a queue has many erased keys in a row.
+      std::size_t count = 1;
+      while (order == 0 && count < std::min(sealed.size(), newer.size()) &&
+             sequences.word(newer.row(count)) == kErased &&
+             compare(sealed, count, newer, count) == 0)
+        ++count;
+      sealed.take(order == 0 ? count : 0);
+      newer.take(count);
       return {};
     }
     if (order == 0 && sealed.size() > 1) return gather(sealed, newer);

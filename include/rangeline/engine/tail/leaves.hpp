@@ -312,18 +312,24 @@ class Leaves {
     }
   }
 
-  /// A reader has to step over each erased key in a leaf, as at the head of a queue.
+  /// A reader has to step over each erased key in a leaf, as at the head of a queue. They are
+  /// offered in two halves, since a leaf may have the heads of several queues, far apart.
   void noteErased(Leaf& leaf, std::vector<KeySpan>& urgent) const {
     if (++leaf.editNotes().erased % std::min(kManyErased, index_->pageRows) != 0) return;
     std::array<Column, kFirstValueColumn> places;
     KeyColumn keys;
-    Run rows = leaf.rows(places, keys);
-    while (places[kSequenceColumn].word(rows.begin) != kErased) ++rows.begin;
-    while (places[kSequenceColumn].word(rows.end - 1) != kErased) --rows.end;
-    KeyBytes first;
-    KeyBytes last;
-    urgent.push_back(
-        {std::string(rows.keyOf(rows.begin, first)), std::string(rows.keyOf(rows.end - 1, last))});
+    const Run rows = leaf.rows(places, keys);
+    std::vector<std::size_t> erased;
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
+      if (places[kSequenceColumn].word(row) == kErased) erased.push_back(row);
+    }
+    const auto keyOf = [&](std::size_t number) {
+      KeyBytes room;
+      return std::string(rows.keyOf(erased[number], room));
+    };
+    const std::size_t middle = erased.size() / 2;
+    if (middle > 0) urgent.push_back({keyOf(0), keyOf(middle - 1)});
+    urgent.push_back({keyOf(middle), keyOf(erased.size() - 1)});
   }
 
   const StoredIndex* index_;

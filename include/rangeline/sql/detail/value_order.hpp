@@ -48,6 +48,7 @@ inline std::partial_ordering compareAs(const Scalar& scalar, const SqlValue& a, 
                                        absl::Status& problem) {
   const auto timeOf = [&](const SqlValue& value, const std::optional<Decimal>& ticks) {
     if (ticks) return canonicalTime(*ticks, scalar.period);
+    if (hasCanonicalPattern(value.bytes)) return value.bytes;
     absl::StatusOr<std::string> time = readTime(value.bytes);
     problem.Update(time.status());
     return std::move(time).value_or(value.bytes);
