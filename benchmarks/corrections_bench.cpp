@@ -8,7 +8,6 @@
 #include <rangeline/rangeline.hpp>
 #include <rangeline/sql/sql_tables.hpp>
 #include <rangeline/store/leveldb_store.hpp>
-#include <stdexcept>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -60,10 +59,6 @@ struct Subject {
   Counts counts = Counts::open(store, "counts").value();
 };
 
-void expect(bool isRight) {
-  if (!isRight) throw std::runtime_error("the answer is wrong");
-}
-
 Event eventAt(std::int64_t time) { return {time, time % 2, absl::FromUnixSeconds(time)}; }
 
 enum class Verb : bool { kPut, kRetract };
@@ -80,6 +75,7 @@ Measurement newestFirst(const Events& events, std::int64_t rows, Verb verb) {
 /// Writes and seals the events up to `rows`, under one key or each under its own.
 void load(const Events& events, std::int64_t rows, bool hasOneKey) {
   std::vector<rl::Record<std::int64_t, Event>> records;
+  records.reserve(rows);
   for (std::int64_t time = 0; time < rows; ++time)
     records.push_back({hasOneKey ? 1 : time, eventAt(time)});
   check(events.apply(records));

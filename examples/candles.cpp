@@ -1,5 +1,5 @@
-// Keeps raw trades for a day and minute candles for good. A correction changes its candle in the
-// same commit, and a subscriber gets each candle that changes.
+// Keeps raw trades for a day and minute candles for good. A subscriber gets each candle once, when
+// it is final, and until then a trade may be corrected.
 
 #include <fmt/format.h>
 
@@ -43,7 +43,7 @@ using Minute = std::tuple<std::string, absl::Time, absl::Time>;  // symbol, star
 using Candles = rl::Mirror<Minute, Candle>;
 using Trades = rl::Mirror<std::string, Trade>;
 
-/// Prints what became of a write, and the candles that it changed.
+/// Prints what became of a write, and the candles that it closed.
 bool report(const char* what, const absl::Status& status,
             rl::Subscription<Minute, Candle>& changes) {
   fmt::print("{}: {}\n", what, status.ToString());
@@ -63,8 +63,9 @@ int main() {
   const auto store = rl::InMemoryStore::create();
   const rl::RangeIndexProcessor byTime("by_time", &Trade::time);
   const auto candles = Candles::open(store, "candles").value();
-  const auto byMinute =
-      rl::foldInto(candles, byTime, rl::Windows::tumbling(absl::Minutes(1)), addTrade);
+  const rl::Windows minutes =
+      rl::Windows::tumbling(absl::Minutes(1)).withGrace(absl::Seconds(30)).whenClosed();
+  const auto byMinute = rl::foldInto(candles, byTime, minutes, addTrade);
   const auto trades = Trades::open(store, "trades", byTime, byMinute).value();
 
   const auto allCandles = rl::RangeQuery<Minute, Candle>::withNoBounds();
@@ -85,7 +86,9 @@ int main() {
       .put(trades, "ACME", {mistyped.time, 101.5, mistyped.size});
   if (!report("A corrected price", correction.commit(), changes)) return 1;
 
+  // No later trade closes the last candles of a day, so a timer moves the time on.
   const absl::Time now = monday + absl::Hours(25);
+  if (!report("The night's timer", trades.advanceTime(byTime, now), changes)) return 1;
   if (!report("Tuesday's trade", trades.put("ACME", {now, 99, 50}), changes)) return 1;
   if (!report("Keeping one day", trades.trim(byTime, now - absl::Hours(24)), changes)) return 1;
 

@@ -59,7 +59,7 @@ TEST_CASE_FIXTURE(Targets, "a target is another mirror of the store, is empty an
   CHECK_ERROR(open(countByName(last)), kFailedPrecondition, "already has a source, \"middle\"");
 
   REQUIRE_OK(groups.put("own", 1));
-  CHECK_ERROR(open(countByName(groups)), kFailedPrecondition, "clear it first");
+  CHECK_ERROR(open(countByName(groups)), kFailedPrecondition, "give the fold an empty one");
   REQUIRE_OK(groups.clear());
   CHECK_OK(open(countByName(groups)));
   CHECK_ERROR(groups.put("own", 1), kFailedPrecondition, "fold of \"ticks\"");

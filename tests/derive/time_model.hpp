@@ -30,14 +30,19 @@ struct WindowModel {
   std::int64_t size = 0;
   std::int64_t advance = 0;
   std::optional<std::int64_t> grace;
+  bool isWhenClosed = false;
   Totals totals = {};
   std::int64_t streamTime = -1000;
+  std::int64_t cutoff = -1000;
+  /// The sessions of each key that start at or before this have lost rows.
+  std::map<std::string, std::int64_t> lostThrough = {};
 
   Windows windows() const {
     const Windows plain = advance == 0      ? Windows::sessions(size)
                           : advance == size ? Windows::tumbling(size)
                                             : Windows::hopping(size, advance);
-    return grace ? plain.withGrace(*grace) : plain;
+    const Windows graced = grace ? plain.withGrace(*grace) : plain;
+    return isWhenClosed ? graced.whenClosed() : graced;
   }
 
   void add(const std::string& key, const Tick& tick) {
@@ -49,20 +54,24 @@ struct WindowModel {
       }
       return;
     }
+    if (isWhenClosed && !leaveOutClosed(joined, tick.time)) return;
     WindowKey merged{key, tick.time, tick.time};
     for (const auto& [same, first, last] : joined)
       merged = {key, std::min(std::get<1>(merged), first), std::max(std::get<2>(merged), last)};
     if (isClosed(std::get<2>(merged))) return;
     std::int64_t total = weightOf(tick);
-    for (const WindowKey& session : joined) total += totals.extract(session).mapped();
+    for (const WindowKey& session : joined) {
+      if (!isWhole(session)) lostThrough[key] = std::max(lostUpTo(key), std::get<2>(session));
+      total += totals.extract(session).mapped();
+    }
     totals[merged] = total;
   }
 
-  void foldAgain(const std::string& key, std::int64_t time, const Rows& rows, std::int64_t cutoff) {
+  void foldAgain(const std::string& key, std::int64_t time, const Rows& rows) {
     streamTime = std::max(streamTime, time);
     for (const WindowKey& window : windowsNear(key, time, 0)) {
       const auto& [same, start, end] = window;
-      if (isClosed(end) || start < cutoff) continue;
+      if (isClosed(end) || !isWhole(window)) continue;
       totals.erase(window);
       WindowModel afresh{size, advance, {}};
       for (const Row& row : rows) {
@@ -75,7 +84,33 @@ struct WindowModel {
     }
   }
 
+  /// The start of the key's earliest window that spans the cutoff, or else the cutoff.
+  std::int64_t keptFrom(const std::string& key) const {
+    const std::vector<WindowKey> near = windowsNear(key, cutoff, size);
+    return near.empty() ? cutoff : std::min(cutoff, std::get<1>(near.front()));
+  }
+
  private:
+  /// False if one of the closed sessions holds `time`.
+  bool leaveOutClosed(std::vector<WindowKey>& sessions, std::int64_t time) const {
+    bool isOutside = true;
+    std::erase_if(sessions, [&](const WindowKey& session) {
+      const auto& [key, first, last] = session;
+      isOutside &= !isClosed(last) || time > last;
+      return isClosed(last);
+    });
+    return isOutside;
+  }
+
+  std::int64_t lostUpTo(const std::string& key) const {
+    return lostThrough.contains(key) ? lostThrough.at(key) : -1000;
+  }
+
+  bool isWhole(const WindowKey& window) const {
+    const auto& [key, start, end] = window;
+    return advance > 0 ? end > cutoff : end + size >= cutoff && start > lostUpTo(key);
+  }
+
   bool isClosed(std::int64_t end) const {
     return grace && (advance > 0 ? end <= streamTime - *grace : end < streamTime - *grace - size);
   }
@@ -101,6 +136,7 @@ struct Model {
   std::vector<WindowModel> folds;
   std::map<std::string, Rows> history = {};
   std::map<std::string, Tick> current = {};
+  std::map<std::string, std::int64_t> keptFrom = {};  ///< as of the last commit
   std::int64_t cutoff = -1000;
 
   /// Adds a row, or a timed delete.
@@ -117,10 +153,10 @@ struct Model {
     });
     rows.insert(std::ranges::upper_bound(rows, row.time, {}, &Row::time), row);
     for (WindowModel& fold : folds) {
-      if (replaces) fold.foldAgain(key, row.time, rows, cutoff);
+      if (replaces) fold.foldAgain(key, row.time, rows);
       if (!replaces && row.tick) fold.add(key, *row.tick);
     }
-    trim(cutoff);
+    dropTrimmed();
   }
 
   bool retract(const std::string& key, const Tick& tick) {
@@ -131,23 +167,32 @@ struct Model {
     rows.erase(std::prev(found.base()));
     if (current.contains(key) && current[key] == tick)
       setCurrent(key, rows.empty() ? std::nullopt : rows.back().tick);
-    for (WindowModel& fold : folds) fold.foldAgain(key, tick.time, rows, cutoff);
+    for (WindowModel& fold : folds) fold.foldAgain(key, tick.time, rows);
     return true;
   }
 
   void trim(std::int64_t wanted) {
     cutoff = std::max(cutoff, wanted);
-    for (auto& [key, rows] : history) {
-      while (rows.size() > 1 && rows[1].time < cutoff) rows.erase(rows.begin());
+    for (WindowModel& fold : folds) fold.cutoff = cutoff;
+  }
+
+  void commit() {
+    for (const char* key : {"a", "b", "c"}) {
+      keptFrom[key] = cutoff;
+      for (const WindowModel& fold : folds)
+        keptFrom[key] = std::min(keptFrom[key], fold.keptFrom(key));
     }
+    dropTrimmed();
   }
 
   void purge(const std::string& key) {
     history.erase(key);
     current.erase(key);
-    for (WindowModel& fold : folds)
+    for (WindowModel& fold : folds) {
+      fold.lostThrough.erase(key);
       std::erase_if(fold.totals,
                     [&](const auto& window) { return std::get<0>(window.first) == key; });
+    }
   }
 
   std::optional<Tick> asOf(const std::string& key, std::int64_t time) const {
@@ -173,6 +218,13 @@ struct Model {
   }
 
  private:
+  void dropTrimmed() {
+    for (const auto& [key, from] : keptFrom) {
+      Rows& rows = history[key];
+      while (rows.size() > 1 && rows[1].time < from) rows.erase(rows.begin());
+    }
+  }
+
   void setCurrent(const std::string& key, const std::optional<Tick>& tick) {
     current.erase(key);
     if (tick) current[key] = *tick;

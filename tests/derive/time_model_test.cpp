@@ -43,6 +43,7 @@ class Trial {
       for (std::int64_t left = 1 + below(choice < 20 ? 8 : 1); left > 0; --left) addWrite(batch);
       REQUIRE_OK(batch.commit());
     }
+    model_.commit();
     compareTables();
     compareMoment();
     compareVersions();

@@ -125,16 +125,16 @@ MIRROR_TEST_CASE("a purge leaves no trace of a key that had sessions") {
   CHECK(bytes.find("secret") == std::string::npos);
 }
 
-MIRROR_TEST_CASE("a correction folds its window again, unless that starts below the cutoff") {
+MIRROR_TEST_CASE("a correction folds its window again, unless that lies below the cutoff") {
   const auto versioned = kByTime.versioned();
   const Folded folded(fixture, Windows::tumbling(10), versioned);
   CHECK(folded.after({1, 7, 12, 21, 21}) == "0,10=2 10,20=1 20,30=1");
-  REQUIRE_OK(folded.ticks.trim(versioned, 5));
+  REQUIRE_OK(folded.ticks.trim(versioned, 10));
   REQUIRE_OK(folded.ticks.put("k", {.time = 7, .volume = 50}));
   REQUIRE_OK(folded.ticks.put("k", {.time = 12, .volume = 50}));
   REQUIRE_OK(folded.ticks.eraseAt("k", versioned, 21));
-  CHECK(folded.after({8}) == "0,10=3 10,20=50");
-  CHECK(folded.ticks.metrics().rowsDroppedAsLate == 1);
+  CHECK(folded.after({8}) == "0,10=2 10,20=50");
+  CHECK(folded.ticks.metrics().rowsDroppedAsLate == 2);
   CHECK_ERROR(folded.ticks.eraseAll(everyKey().over(kByTime, 12, 12)), kFailedPrecondition,
               "retract");
   REQUIRE_OK(folded.ticks.clear());

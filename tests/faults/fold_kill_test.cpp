@@ -8,6 +8,8 @@
 #include <random>
 #include <string>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "derive/folds.hpp"
 #include "derive/time_model.hpp"
@@ -26,11 +28,13 @@ struct Folding {
   explicit Folding(const std::shared_ptr<Store>& store)
       : windows(valueOf(WindowCounts::open(store, "windows", kSealing))),
         sessions(valueOf(WindowCounts::open(store, "sessions", kSealing))),
+        finals(valueOf(WindowCounts::open(store, "finals", kSealing, Changelog()))),
         groups(valueOf(GroupCounts::open(store, "groups", kSealing))),
-        ticks(
-            valueOf(Ticks::open(store, "ticks", kSealing, kByTime.versioned(), recent,
-                                countInto(windows, Windows::hopping(6, 3)),
-                                countInto(sessions, Windows::sessions(2)), countByName(groups)))) {}
+        ticks(valueOf(Ticks::open(
+            store, "ticks", kSealing, kByTime.versioned(), recent,
+            countInto(windows, Windows::hopping(6, 3)), countInto(sessions, Windows::sessions(2)),
+            countInto(finals, Windows::hopping(6, 3).withGrace(2).whenClosed()),
+            countByName(groups)))) {}
 
   /// Applies one message of the stream, which depends on its offset alone.
   void consume(std::int64_t offset) const {
@@ -69,10 +73,20 @@ struct Folding {
     CHECK_OK(sessions.verify());
   }
 
+  /// All that a subscriber has been told of the final windows.
+  std::vector<Change<WindowKey, std::int64_t>> announced() const {
+    std::vector<Change<WindowKey, std::int64_t>> all;
+    auto changes =
+        valueOf(subscribe(finals, WindowQuery::withNoBounds(), {.start = Start::oldest()}));
+    while (auto change = valueOf(changes.poll())) all.push_back(*std::move(change));
+    return all;
+  }
+
   static constexpr MirrorOptions kSealing{.memoryBytes = 4096, .chunkRows = 4};
   RangeIndexProcessor<Tick, std::int64_t> recent{"recent", &Tick::time};
   WindowCounts windows;
   WindowCounts sessions;
+  WindowCounts finals;
   GroupCounts groups;
   Ticks ticks;
 };
@@ -110,6 +124,9 @@ TEST_CASE("after any kill and replay, each target is a fold of its source from s
     REQUIRE_OK(backUp(valueOf(LevelDbStore::open(folder.path())), copy));
     const Folding restored(copy);
     restored.checkTargets();
+    CHECK(restored.announced() == unharmed.announced());
+    CHECK(restored.announced().size() == contentsOf(unharmed.finals).size());
+    CHECK(restored.announced().size() > 50);
     CHECK(valueOf(restored.ticks.versions(everyKey(), kByTime).toVector()) ==
           valueOf(unharmed.ticks.versions(everyKey(), kByTime).toVector()));
     CHECK(rowsOf(restored.ticks.query(everyKey().over(restored.recent))) ==

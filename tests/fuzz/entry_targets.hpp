@@ -189,8 +189,12 @@ inline bool replayEntry(std::string_view bytes) {
   const detail::Table& table = sampleTable();
   detail::hasWholeRecords(*entry, table.layouts);
   const std::array purged{encoded(KeyCodec<std::string>(), "a")};
-  if (const auto redacted = detail::redactEntry(bytes, purged); redacted.ok())
-    requireOk(detail::JournalEntry::parse(*redacted).status());
+  const detail::Schema schema{.id = 1};
+  const std::string key = schema.space(detail::kJournalPart).storeKey(detail::journalKey(0));
+  const auto store = InMemoryStore::create();
+  requireOk(store->write({{key, std::string(bytes)}}));
+  if (detail::redactKeys(*store, schema, 0, purged).ok())
+    requireOk(detail::JournalEntry::parse(**store->snapshot()->get(key)).status());
 
   detail::Cow<detail::TableState> state = detail::TableState::empty(table);
   detail::TailWriter writer(table);

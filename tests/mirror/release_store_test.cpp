@@ -76,6 +76,18 @@ TEST_CASE("the store of release 1.1.0 opens with its contents, and reading does 
   CHECK(copy.marker() == "rangeline format 2\n");
 }
 
+TEST_CASE("each partition in the store of release 1.1.0 goes on from its one clock") {
+  const Copy copy;
+  const Mirrors mirrors = copy.open(kRoomy);
+  const auto before = valueOf(mirrors.trades.streamTime(release::kByTime));
+  REQUIRE(before > 0);
+  REQUIRE_OK(mirrors.trades.advanceTo({"a new topic", 0, 0}));
+  CHECK(valueOf(mirrors.trades.streamTime(release::kByTime)) == before);
+  REQUIRE_OK(mirrors.trades.advanceTime(release::kByTime, *before + 1));
+  CHECK(valueOf(mirrors.trades.streamTime(release::kByTime)) == *before + 1);
+  CHECK(copy.marker() == "rangeline format 3\n");
+}
+
 TEST_CASE("compacting the store of release 1.1.0 changes no answer") {
   const Copy copy;
   {

@@ -10,10 +10,8 @@
 
 #include "query/sales.hpp"
 
-namespace rangeline::testing::meaning_test {
+namespace rangeline::testing::sales::meaning_test {
 namespace {
-
-using namespace sales;  // NOLINT(google-build-using-namespace)
 
 /// Each group as `name=count`.
 template <class Groups>
@@ -155,4 +153,4 @@ MIRROR_TEST_CASE("asOf prints as it was written, and gives one row of a key") {
 }
 
 }  // namespace
-}  // namespace rangeline::testing::meaning_test
+}  // namespace rangeline::testing::sales::meaning_test

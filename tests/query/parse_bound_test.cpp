@@ -94,7 +94,7 @@ TEST_CASE("parseBound: numbers, as people type them") {
 }
 
 TEST_CASE("parseBound: a whole number may have a point or an exponent, and keeps every digit") {
-  for (const std::string text : {"5.0", "5.", "+5.000", "0.5e1", "500E-2", "\u00a05\u00a0"}) {
+  for (const std::string_view text : {"5.0", "5.", "+5.000", "0.5e1", "500E-2", "\u00a05\u00a0"}) {
     CAPTURE(text);
     CHECK(readsAs(text, 5));
     CHECK(readsAs(text, absl::int128(5)));
@@ -127,7 +127,7 @@ TEST_CASE("parseBound: a whole number of any size compares as the number it is")
 
 TEST_CASE("parseBound: times are RFC 3339, or a date for midnight UTC") {
   const absl::Time midnight = absl::FromUnixSeconds(kFirstOfFebruary);
-  for (const std::string text :
+  for (const std::string_view text :
        {"2018-02-01", " 2018-02-01\n", "2018-02-01T00:00:00Z", "2018-02-01t00:00:00z",
         "2018-02-01 00:00:00Z", "2018-02-01T05:30:00+05:30", "2018-01-31T16:00:00.000-08:00"}) {
     CAPTURE(text);
@@ -141,13 +141,13 @@ TEST_CASE("parseBound: times are RFC 3339, or a date for midnight UTC") {
 
 TEST_CASE("parseBound: times as other tools export them") {
   const absl::Time midnight = absl::FromUnixSeconds(kFirstOfFebruary);
-  for (const std::string text :
+  for (const std::string_view text :
        {"2018-2-1", "2018/02/01", "2018.02.01", "20180201", "1 Feb 2018", "01-FEB-2018",
         "February 1, 2018", "Thursday, 1 February 2018", "2018-02-01 12:00 AM UTC"}) {
     CAPTURE(text);
     CHECK(readsAs(text, midnight));
   }
-  for (const std::string text :
+  for (const std::string_view text :
        {"2018-02-01T09:30Z",
         "2018-02-01 11:30:00+02",
         "2018-02-01T15:00:00+0530",
@@ -216,7 +216,7 @@ TEST_CASE("parseBound: durations carry their unit") {
 }
 
 TEST_CASE("parseBound: durations as other tools export them") {
-  for (const std::string text :
+  for (const std::string_view text :
        {"1.5d", "1d12h", "1D 12H", "1 DAY 12 HOURS", "2160 Minutes", "PT2160m", "2 days -12:00:00",
         "1 day, 12 hours", "2160 min", "P1DT12H", "PT35H60M", "36:00:00", "1 day, 12:00:00",
         "1 days 12:00:00.000"}) {
@@ -233,8 +233,8 @@ TEST_CASE("parseBound: durations as other tools export them") {
   CHECK(readsAs("-1 days +23:00:00", absl::Hours(-1)));
   CHECK(readsAs("-1 days -02:00:00", absl::Hours(-26)));
   CHECK(readsAs("0 days -00:30:00", absl::Minutes(-30)));
-  for (const std::string text : {"--1:00:00", "1d +-1:00:00", "1-2:00:00", "d", "P", "PT", "-",
-                                 "1d2", "1..2d", "1d-2h", "1:00:00x"}) {
+  for (const std::string_view text : {"--1:00:00", "1d +-1:00:00", "1-2:00:00", "d", "P", "PT", "-",
+                                      "1d2", "1..2d", "1d-2h", "1:00:00x"}) {
     CAPTURE(text);
     CHECK_ERROR(parseBound<absl::Duration>("to", text), kInvalidArgument, "a duration such as");
   }
@@ -285,7 +285,7 @@ TEST_CASE("parseBound: near misses are refused, never guessed at") {
     CAPTURE(text);
     CHECK_ERROR(parseBound<int>("to", text), kInvalidArgument, "a whole number");
   }
-  for (const std::string text : {"nan", "-NaN", "2,5", "2.5kg", "."}) {
+  for (const std::string_view text : {"nan", "-NaN", "2,5", "2.5kg", "."}) {
     CAPTURE(text);
     CHECK_ERROR(parseBound<double>("to", text), kInvalidArgument, "a number such as 2.5");
   }

@@ -23,7 +23,7 @@ struct MirrorMetrics {
   std::uint64_t recordsApplied = 0;     ///< puts and deletes
   std::uint64_t recordsSkipped = 0;     ///< records whose origins had been applied before
   std::uint64_t rowsBelowCutoff = 0;    ///< rows that arrived below the cutoff of `Mirror::trim`
-  std::uint64_t rowsDroppedAsLate = 0;  ///< rows that came too late for every window of a fold
+  std::uint64_t rowsDroppedAsLate = 0;  ///< rows that came too late for any of their windows
   std::uint64_t tailBytes = 0;          ///< the memory of the rows not yet sealed
   std::uint64_t cacheBytes = 0;         ///< the memory of the cache
   std::uint64_t cacheHits = 0;          ///< pages that were found in the cache
@@ -35,6 +35,7 @@ struct MirrorMetrics {
   std::uint64_t journalBytes = 0;  ///< the part of the journal that opening would replay, unpacked
   std::uint64_t openCursors = 0;   ///< cursors, and other queries that are under way
   absl::Duration oldestCursorAge = {};  ///< zero if there is none
+  std::uint64_t leaps = 0;              ///< rows that were too far ahead to move their clock
 
   /// The metrics as Prometheus text. Names start with `rangeline_mirror_`, with the label `mirror`.
   std::string toPrometheus() const { return toPrometheus({this, 1}); }
@@ -53,7 +54,8 @@ struct MirrorMetrics {
     add("records_applied_total", "Puts and deletes committed.", &M::recordsApplied);
     add("records_skipped_total", "Records skipped as replays.", &M::recordsSkipped);
     add("rows_below_cutoff_total", "Rows that arrived below a cutoff.", &M::rowsBelowCutoff);
-    add("rows_dropped_as_late_total", "Rows too late for any window.", &M::rowsDroppedAsLate);
+    add("rows_dropped_as_late_total", "Rows too late for a window.", &M::rowsDroppedAsLate);
+    add("leaps_total", "Rows too far ahead to move their clock.", &M::leaps);
     add("tail_bytes", "Memory of the rows not yet sealed.", &M::tailBytes);
     add("cache_bytes", "Memory of the cache.", &M::cacheBytes);
     add("cache_hits_total", "Pages found in the cache.", &M::cacheHits);

@@ -36,7 +36,7 @@ RANGELINE_DETAIL_BEGIN_MODE
 ///              [](std::int64_t& volume, const Trade& trade) { volume += trade.size; })
 ///
 /// A total starts as `A{}`, and rows reach `add` in no promised order. When a row is replaced or
-/// retracted its windows are folded again, unless they are closed or start below the cutoff. `add`
+/// retracted its windows are folded again, unless they are closed or lie below the cutoff. `add`
 /// may read mirrors, but not write to them. If it throws, the write leaves no trace.
 template <class K, detail::Measurable R, class A, class V, detail::ChangesTotal<A, V> Add>
 FoldProcessor<V> foldInto(const Mirror<std::tuple<K, R, R>, A>& target,

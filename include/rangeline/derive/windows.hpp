@@ -31,13 +31,20 @@ class [[nodiscard]] Windows {
     return Windows({Kind::kSessions, {}, detail::Quantity::of(gap)});
   }
 
-  /// The same windows, which close once the mirror has seen a time `grace` past their end, or for
-  /// sessions more than `grace` and the gap. A closed window no longer changes. With no grace,
-  /// every late row counts.
+  /// The same windows, which take no row from a partition that has seen a time `grace` past their
+  /// end, or for sessions more than `grace` and the gap. With no grace, every late row counts.
   Windows withGrace(const detail::Distance auto& grace) const {
     Windows closing = *this;
     closing.spec_.grace = detail::Quantity::of(grace);
     return closing;
+  }
+
+  /// The same windows, each of which reaches the target once, when the stream time closes it, and
+  /// never changes there. It needs a grace. See `Reader::streamTime` and `Mirror::advanceTime`.
+  Windows whenClosed() const {
+    Windows waiting = *this;
+    waiting.spec_.isWhenClosed = true;
+    return waiting;
   }
 
  private:

@@ -19,6 +19,7 @@
 #include "rangeline/base/mirror_metrics.hpp"
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/engine/boundary/change_source.hpp"
+#include "rangeline/engine/boundary/clocks.hpp"
 #include "rangeline/engine/boundary/fold.hpp"
 #include "rangeline/engine/boundary/record_origin.hpp"
 #include "rangeline/engine/boundary/resume_place.hpp"
@@ -68,9 +69,25 @@ RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::uint64_t> eraseAll(TableWriter& tab
                                                                 RecordCoder& coder,
                                                                 Erasure erasure);
 
-/// See `Mirror::trim`. `kept` starts at the cutoff.
+/// See `Mirror::trim`.
 RANGELINE_DETAIL_LINKAGE absl::Status trim(TableWriter& table, const IndexIdentity& index,
-                                           const ByteRange& kept);
+                                           const Cutoff& cutoff);
+
+/// See `Mirror::expire`.
+RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::uint64_t> expire(TableWriter& table,
+                                                              RecordCoder& coder,
+                                                              const IndexIdentity& index,
+                                                              const Cutoff& cutoff);
+
+/// See `Mirror::advanceTime`. Here and below, `time` is encoded.
+RANGELINE_DETAIL_LINKAGE absl::Status advanceTime(TableWriter& table, RecordCoder& coder,
+                                                  const IndexIdentity& index,
+                                                  const std::string& time);
+
+/// See `Mirror::rewindTime`.
+RANGELINE_DETAIL_LINKAGE absl::Status rewindTime(TableWriter& table, RecordCoder& coder,
+                                                 const IndexIdentity& index,
+                                                 const std::string& time);
 
 /// See `Mirror::purge`. The keys are encoded.
 RANGELINE_DETAIL_LINKAGE absl::Status purge(TableWriter& table, RecordCoder& coder,
@@ -96,6 +113,14 @@ RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::unique_ptr<LocalChanges>> openChang
 /// The entries of the custom processor of that name, at the present moment of `table`.
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::shared_ptr<CustomEntries>> openEntries(
     const TableReader& table, std::string_view processor);
+
+/// See `Reader::streamTime`. It is encoded, or empty.
+RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::string> streamTimeOf(const TableReader& table,
+                                                                  const IndexIdentity& index);
+
+/// The clocks of each fold with a grace that reads a range index.
+RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::vector<Clocks>> clocksOf(const TableReader& table,
+                                                                      std::string_view index);
 
 /// Says whether another copy of the mirror numbers its records as this one does.
 RANGELINE_DETAIL_LINKAGE const Timelines& timelinesOf(TableWriter& table);

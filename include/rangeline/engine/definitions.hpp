@@ -17,6 +17,8 @@
 #include "rangeline/engine/boundary.hpp"  // NOLINT(misc-header-include-cycle): it declares these
 #include "rangeline/engine/catalog/garbage.hpp"
 #include "rangeline/engine/maintenance/compaction.hpp"
+#include "rangeline/engine/maintenance/event_time.hpp"
+#include "rangeline/engine/maintenance/expiry.hpp"
 #include "rangeline/engine/maintenance/fold_filler.hpp"
 #include "rangeline/engine/maintenance/history_eraser.hpp"
 #include "rangeline/engine/maintenance/index_filler.hpp"
@@ -76,8 +78,25 @@ absl::StatusOr<std::uint64_t> eraseAll(TableWriter& table, RecordCoder& coder, E
                    {engine.live().open(std::move(erasure.scan)), std::move(erasure.filter)});
 }
 
-absl::Status trim(TableWriter& table, const IndexIdentity& index, const ByteRange& kept) {
-  return trimIndex(engineOf(table), index, kept);
+absl::Status trim(TableWriter& table, const IndexIdentity& index, const Cutoff& cutoff) {
+  RANGELINE_DETAIL_ASSIGN(const StoredIndex* stored, engineOf(table).table().findIndex(index));
+  return trimIndex(engineOf(table), *stored, cutoff);
+}
+
+absl::StatusOr<std::uint64_t> expire(TableWriter& table, RecordCoder& coder,
+                                     const IndexIdentity& index, const Cutoff& cutoff) {
+  RANGELINE_DETAIL_ASSIGN(const StoredIndex* stored, engineOf(table).table().findIndex(index));
+  return Expiry(engineOf(table), coder, *stored).run(cutoff);
+}
+
+absl::Status advanceTime(TableWriter& table, RecordCoder& coder, const IndexIdentity& index,
+                         const std::string& time) {
+  return advanceClocks(engineOf(table), coder, index, time);
+}
+
+absl::Status rewindTime(TableWriter& table, RecordCoder& coder, const IndexIdentity& index,
+                        const std::string& time) {
+  return rewindIndex(engineOf(table), coder, index, time);
 }
 
 absl::Status purge(TableWriter& table, RecordCoder& coder, std::span<const std::string> keys) {
@@ -108,6 +127,16 @@ absl::StatusOr<std::shared_ptr<CustomEntries>> openEntries(const TableReader& ta
   RANGELINE_DETAIL_TRY(view.table->checkIndex(IndexKind::kCustom, processor));
   return std::make_shared<PendingEntries>(std::move(view.stored),
                                           view.table->storedProcessor(processor)->space);
+}
+
+absl::StatusOr<std::string> streamTimeOf(const TableReader& table, const IndexIdentity& index) {
+  RANGELINE_DETAIL_TRY(checkHasClocks(table.info(), index));
+  RANGELINE_DETAIL_ASSIGN(const std::vector<Clocks> all, clocksOf(table, index.name));
+  return std::string(std::ranges::min_element(all, {}, &Clocks::streamTime)->streamTime());
+}
+
+absl::StatusOr<std::vector<Clocks>> clocksOf(const TableReader& table, std::string_view index) {
+  return readClocks(viewOf(table), index);
 }
 
 const Timelines& timelinesOf(TableWriter& table) { return *engineOf(table).timelines(); }

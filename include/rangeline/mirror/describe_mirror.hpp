@@ -9,6 +9,7 @@
 
 #include "rangeline/engine/boundary.hpp"
 #include "rangeline/mirror/detail/measure_mirror.hpp"
+#include "rangeline/mirror/detail/show_stored.hpp"
 #include "rangeline/mirror/mirror_stats.hpp"
 #include "rangeline/query/position.hpp"
 #include "rangeline/store/store.hpp"
@@ -37,7 +38,36 @@ struct MirrorDescription {
   /// How far the mirror has got in its streams.
   Position position;
   MirrorStats stats = {};  ///< as if the mirror had just been opened
+  /// The cutoff of each index that has one, as text.
+  std::map<std::string, std::string> cutoffs = {};
+  /// The clocks of each index that has some, as text: by `topic/partition`, or `no origin`.
+  std::map<std::string, std::map<std::string, std::string>> clocks = {};
 };
+
+namespace detail {
+
+/// Adds the cutoff and the clocks of a range index. Where its folds differ, the least clock counts.
+inline absl::Status describeTimes(const TableReader& table, const IndexSpec& index,
+                                  MirrorDescription& made) {
+  if (const std::string cutoff = table.cutoffOf(index.name); !cutoff.empty())
+    made.cutoffs[index.name] = showStoredEdge(index.source.type, cutoff);
+  RANGELINE_DETAIL_ASSIGN(const std::vector<Clocks> ofFolds, clocksOf(table, index.name));
+  std::map<std::string, std::string> least;
+  for (const Clocks& clocks : ofFolds) {
+    clocks.forEach(
+        [&](const std::string& topic, std::int32_t partition, const PartitionClock& clock) {
+          std::string& time =
+              least[partition == Clocks::kNoOrigin ? "no origin"
+                                                   : fmt::format("{}/{}", topic, partition)];
+          if (time.empty() || clock.time < time) time = clock.time;
+        });
+  }
+  for (const auto& [partition, time] : least)
+    made.clocks[index.name][partition] = showStoredEdge(index.source.type, time);
+  return absl::OkStatus();
+}
+
+}  // namespace detail
 
 /// The names of the store's mirrors, in order. It writes nothing, and mirrors may be open.
 inline absl::StatusOr<std::vector<std::string>> listMirrors(
@@ -60,8 +90,11 @@ inline absl::StatusOr<MirrorDescription> describeMirror(const std::shared_ptr<St
                            .position = table->position()};
     for (const detail::FieldSpec& field : spec.fields)
       made.fields.push_back({field.name, field.type});
-    for (const detail::IndexSpec& index : spec.indexes)
+    for (const detail::IndexSpec& index : spec.indexes) {
       made.indexes[index.name] = detail::describe(index);
+      if (index.kind == detail::IndexKind::kRange)
+        RANGELINE_DETAIL_TRY(detail::describeTimes(*table, index, made));
+    }
     RANGELINE_DETAIL_ASSIGN(made.stats, detail::measureMirror(*table));
     return made;
   };

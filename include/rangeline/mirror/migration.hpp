@@ -32,8 +32,8 @@ class [[nodiscard]] Migration {
   }
 
   /// Deletes a stored index whose processor is left out or has changed. A fold has its target's
-  /// name, here and below. Dropping one leaves the target its rows, and filling one empties that
-  /// first.
+  /// name, here and below. Dropping one leaves the target its rows, and filling one makes them
+  /// again, but for the windows that start below the cutoff, which it keeps.
   Migration dropIndex(const std::string& index) const {
     return with([&](Plan& plan) { plan.droppedIndexes.insert(index); });
   }

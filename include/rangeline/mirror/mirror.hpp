@@ -19,11 +19,11 @@
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/mirror/detail/measure_mirror.hpp"
 #include "rangeline/mirror/detail/typed_mirror.hpp"
+#include "rangeline/mirror/detail/typed_times.hpp"
 #include "rangeline/mirror/mirror_stats.hpp"
 #include "rangeline/mirror/reader.hpp"
 #include "rangeline/mirror/snapshot.hpp"
 #include "rangeline/mirror/spare.hpp"
-#include "rangeline/query/detail/narrow.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline {
@@ -77,6 +77,12 @@ class Mirror : public Reader<K, V> {
     if (!table.ok())
       return detail::annotate(table.status(), "cannot open mirror " + detail::quote(name));
     mirror->table = *std::move(table);
+    // A commit of nothing closes the windows that a crash, a fill or a shorter grace has left due.
+    if (detail::holdsWindowsBack(declared.spec)) {
+      Coder coder = mirror->coder();
+      mirror->table->commit(coder, [](Builder&) { return absl::OkStatus(); }).IgnoreError();
+    }
+
     return Mirror(mirror);
   }
 
@@ -155,15 +161,52 @@ class Mirror : public Reader<K, V> {
   /// `compact` free their space. The cutoff is stored, and a lower or null one does nothing.
   ///
   /// Each key's row in force at the cutoff is kept for `asOf`, `sample`, joins and `versions`, to
-  /// which an earlier moment is `OutOfRange`. Current values, other indexes and windows stay.
+  /// which an earlier moment is `OutOfRange`. Current values, other indexes and windows stay. A
+  /// cutoff over 100 times the greatest of an index's times is `InvalidArgument`, as a slip of
+  /// units.
   template <class R>
   absl::Status trim(const RangeIndexRef<V, R>& index,
                     const std::type_identity_t<Bound<R>>& cutoff) const {
-    detail::ByteRange kept;
-    RANGELINE_DETAIL_TRY(
-        detail::annotate(detail::narrowEnd(kept, detail::End::kLower, cutoff, detail::appendKey<R>),
-                         "the cutoff of index " + detail::quote(index.name())));
-    return detail::trim(table(), *detail::identityOf(index), kept);
+    const detail::IndexIdentity& identity = *detail::identityOf(index);
+    RANGELINE_DETAIL_ASSIGN(const detail::Cutoff encoded, detail::encodeCutoff(identity, cutoff));
+    return detail::trim(table(), identity, encoded);
+  }
+
+  /// As `trim`, and each key whose newest row is below the cutoff goes altogether: its current
+  /// value and its rows in every index. Says how many went. Subscribers see removals and groups
+  /// follow, but windows stay. A record below that cutoff then creates no key.
+  ///
+  /// It visits every key, in steps between which other writes go on. After an error or a crash,
+  /// call it again.
+  template <class R>
+  absl::StatusOr<std::uint64_t> expire(const RangeIndexRef<V, R>& index,
+                                       const std::type_identity_t<Bound<R>>& cutoff) const {
+    const detail::IndexIdentity& identity = *detail::identityOf(index);
+    RANGELINE_DETAIL_ASSIGN(const detail::Cutoff encoded, detail::encodeCutoff(identity, cutoff));
+    Coder coder = mirror_->coder();
+    return detail::expire(table(), coder, identity, encoded);
+  }
+
+  /// Raises each clock of `index` to at least `time`, and closes the windows that this closes. Call
+  /// it from a timer while a stream is quiet. It needs a fold with a grace.
+  template <class R>
+  absl::Status advanceTime(const RangeIndexRef<V, R>& index,
+                           const std::type_identity_t<detail::KeyArgument<R>>& time) const {
+    const detail::IndexIdentity& identity = *detail::identityOf(index);
+    RANGELINE_DETAIL_ASSIGN(const std::string encoded, detail::encodeTime<R>(identity, time));
+    Coder coder = mirror_->coder();
+    return detail::advanceTime(table(), coder, identity, encoded);
+  }
+
+  /// Lowers each clock of `index`, and its cutoff, to at most `time`: the way back from a wrong
+  /// time. Rows that were trimmed stay gone, and final windows stay final.
+  template <class R>
+  absl::Status rewindTime(const RangeIndexRef<V, R>& index,
+                          const std::type_identity_t<detail::KeyArgument<R>>& time) const {
+    const detail::IndexIdentity& identity = *detail::identityOf(index);
+    RANGELINE_DETAIL_ASSIGN(const std::string encoded, detail::encodeTime<R>(identity, time));
+    Coder coder = mirror_->coder();
+    return detail::rewindTime(table(), coder, identity, encoded);
   }
 
   /// Moves the position past a message that yields no record. It never moves back.
@@ -172,7 +215,7 @@ class Mirror : public Reader<K, V> {
     return table().commit(coder, [&](Builder& batch) { return batch.advanceTo(origin); });
   }
 
-  /// Forgets a topic's offsets, for one that was created anew. The data stays.
+  /// Forgets a topic's offsets and clocks, for one that was created anew. The data stays.
   absl::Status resetTopic(std::string_view topic) const {
     Coder coder = mirror_->coder();
     return table().commit(coder, [&](Builder& batch) { return batch.resetTopic(topic); });

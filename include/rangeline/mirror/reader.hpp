@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include "rangeline/mirror/detail/typed_times.hpp"
 #include "rangeline/mirror/detail/typed_versions.hpp"
 #include "rangeline/query/detail/samples.hpp"
 #include "rangeline/query/version.hpp"
@@ -38,6 +39,22 @@ class Reader {
 
   /// The mirror's position: the offsets and writes that it has applied.
   Position position() const { return reads_.table->position(); }
+
+  /// The least value that `trim` or `expire` has left in `index`, or nothing if there is no cutoff.
+  template <class R>
+  absl::StatusOr<std::optional<R>> cutoff(const RangeIndexRef<V, R>& index) const {
+    const detail::TableInfo& info = reads_.table->info();
+    RANGELINE_DETAIL_TRY(info.store->checkOpen());
+    RANGELINE_DETAIL_TRY(info.checkIndex(*detail::identityOf(index)));
+    return detail::decodeTime<R>(reads_.table->cutoffOf(index.name()));
+  }
+
+  /// The least clock among the partitions that have given `index` a row or, with none, that of the
+  /// records with no origin. Nothing before the first row. It needs a fold with a grace.
+  template <class R>
+  absl::StatusOr<std::optional<R>> streamTime(const RangeIndexRef<V, R>& index) const {
+    return detail::decodeTime<R>(detail::streamTimeOf(*reads_.table, *detail::identityOf(index)));
+  }
 
   /// The key's current value.
   absl::StatusOr<std::optional<V>> get(const detail::KeyArgument<K>& key) const {

@@ -16,7 +16,7 @@ inline constexpr std::uint64_t kPackedJournalFormat = 2;
 inline constexpr std::uint64_t kTimeFormat = 2;
 /// Pages, and the journal entries that seal them or that hold the rows of secondary indexes.
 inline constexpr std::uint64_t kPageFormat = 3;
-/// Folds that record what they group by. Those of format 2 do not.
+/// Folds that record what they group by, or have clocks or open windows; expiry; lowered cutoffs.
 inline constexpr std::uint64_t kFoldFormat = 3;
 inline constexpr std::uint64_t kIntegerToRealFormat = 3;
 inline constexpr std::uint64_t kNewestFormat = 3;

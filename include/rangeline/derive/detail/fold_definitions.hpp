@@ -55,12 +55,44 @@ absl::Status describeFold(const WindowPlan* windows, const TableSpec& source,
 
 std::unique_ptr<FoldWriter> startFold(const WindowPlan* windows, std::string_view name,
                                       PendingTable& source, PendingTable& target,
-                                      std::unique_ptr<FoldTotals> totals) {
-  FoldParts parts{name, &source, &target, std::move(totals)};
+                                      FoldMemory& memory, std::unique_ptr<FoldTotals> totals) {
+  FoldParts parts{name, &source, &target, &memory, std::move(totals)};
   if (windows == nullptr) return std::make_unique<GroupWriter>(std::move(parts));
   if (windows->rule->kind == WindowSpec::Kind::kSessions)
     return std::make_unique<SessionWriter>(std::move(parts), *windows);
   return std::make_unique<WindowWriter>(std::move(parts), *windows);
+}
+
+std::size_t timeBytesOf(const WindowRule& rule) { return BucketEdges(rule.starts).bytes(); }
+
+KeptFrom keptForWindows(const WindowRule& rule, const TableReader& target,
+                        const std::string& cutoff, std::shared_ptr<CustomEntries> entries) {
+  const BucketEdges edges(rule.starts);
+  const Ordinal time = WindowKeys(edges).timeOf(cutoff);
+  if (!rule.isOfSessions()) {
+    return [start = edges.encode(WindowSpans(rule).firstStartAt(time))](std::string_view /*key*/) {
+      return absl::StatusOr<std::string>(start);
+    };
+  }
+  return [&rule, &target, edges, time,
+          entries = std::move(entries)](std::string_view key) -> absl::StatusOr<std::string> {
+    // A session spans the cutoff while a row there would join it.
+    const Ordinal reach = edges.moved(time, rule.length, /*isDown=*/true);
+    std::string kept = edges.encode(time);
+    if (rule.isWhenClosed) {
+      RANGELINE_DETAIL_TRY(OpenWindows(*entries, edges.bytes())
+                               .walkKey(key, edges.encode(reach), [&](auto start, auto /*end*/) {
+                                 kept = start;
+                                 return false;
+                               }));
+      return kept;
+    }
+    const WindowKeys keys(edges);
+    RANGELINE_DETAIL_ASSIGN(
+        const auto session,
+        keys.firstEnds(target.open(keys.scanNearest(key, time, Side::kAtOrBefore))));
+    return session && session->last >= reach ? edges.encode(session->first) : kept;
+  };
 }
 
 // NOLINTEND(misc-definitions-in-headers)

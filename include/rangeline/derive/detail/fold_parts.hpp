@@ -15,6 +15,7 @@ struct FoldParts {
   std::string_view name;
   PendingTable* source = nullptr;
   PendingTable* target = nullptr;
+  FoldMemory* memory = nullptr;
   std::unique_ptr<FoldTotals> totals;
   KeyNumbers held = {};  ///< numbers the totals
 

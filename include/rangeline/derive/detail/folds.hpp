@@ -5,7 +5,9 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
+#include <cstddef>
 #include <memory>
+#include <string>
 #include <string_view>
 #include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/derive/detail/fold_totals.hpp"
@@ -25,11 +27,17 @@ RANGELINE_DETAIL_LINKAGE absl::Status describeFold(const WindowPlan* windows,
                                                    IndexSpec& spec);
 
 /// See `FoldDeclaration::start`. The fold has the `name` of its target, which must outlive it.
-RANGELINE_DETAIL_LINKAGE std::unique_ptr<FoldWriter> startFold(const WindowPlan* windows,
-                                                               std::string_view name,
-                                                               PendingTable& source,
-                                                               PendingTable& target,
-                                                               std::unique_ptr<FoldTotals> totals);
+RANGELINE_DETAIL_LINKAGE std::unique_ptr<FoldWriter> startFold(
+    const WindowPlan* windows, std::string_view name, PendingTable& source, PendingTable& target,
+    FoldMemory& memory, std::unique_ptr<FoldTotals> totals);
+
+/// See `FoldDeclaration::timeBytes`.
+RANGELINE_DETAIL_LINKAGE std::size_t timeBytesOf(const WindowRule& rule);
+
+/// See `FoldDeclaration::keptFrom`. `rule` and `target` must outlive the result.
+RANGELINE_DETAIL_LINKAGE KeptFrom keptForWindows(const WindowRule& rule, const TableReader& target,
+                                                 const std::string& cutoff,
+                                                 std::shared_ptr<CustomEntries> entries);
 
 RANGELINE_DETAIL_END_MODE
 

@@ -20,7 +20,8 @@ namespace rangeline::detail {
 ///
 /// A session that grows leaves a deleted key behind in each commit, and a search of the target
 /// would step over them all. So the fold has an entry for each key, with the span of its *newest*
-/// session. That may since have been deleted, but no other starts later.
+/// session. That may since have been deleted, but no other starts later. A key that has expired, or
+/// whose sessions a fill has kept, may have sessions and no entry.
 class SessionWriter final : public TimedFold {
  public:
   SessionWriter(FoldParts parts, const WindowPlan& plan) : TimedFold(std::move(parts), plan) {}
@@ -36,12 +37,16 @@ class SessionWriter final : public TimedFold {
 
   struct Newest {
     std::optional<Bucket> span;  ///< none if the key has had no session
+    /// The sessions that start at or before this time have lost some of their rows.
+    std::optional<Ordinal> lostThrough;
     bool isChanged = false;
   };
 
   absl::StatusOr<bool> add(const SourceChange& change, Ordinal time) override {
     RANGELINE_DETAIL_ASSIGN(const std::size_t number, numberOf(change.key));
     std::optional<Held>& held = held_[number];
+    // A fill keeps such a session, which has the row already.
+    if (change.isFill() && newest_[number].lostThrough >= time) return true;
     if (held && extendsAlone(*held, time)) {
       if (isClosed(std::max(held->span.last, time))) return false;
       held->span.last = std::max(held->span.last, time);
@@ -59,7 +64,9 @@ class SessionWriter final : public TimedFold {
   absl::StatusOr<bool> foldAgain(std::string_view key, Ordinal time) override {
     RANGELINE_DETAIL_ASSIGN(const std::size_t number, numberOf(key));
     RANGELINE_DETAIL_ASSIGN(const std::optional<Bucket> span, sessionAt(number, time));
-    if (!span || isClosed(span->last) || isBelowCutoff(span->first)) return false;
+    if (!span || isClosed(span->last)) return false;
+    RANGELINE_DETAIL_ASSIGN(const bool canFold, isWhole(number, *span));
+    if (!canFold) return false;
     RANGELINE_DETAIL_ASSIGN(const auto earlier,
                             firstRow(key, {span->first, time}, /*backward=*/true));
     RANGELINE_DETAIL_ASSIGN(const auto later,
@@ -108,15 +115,23 @@ class SessionWriter final : public TimedFold {
     for (const auto& [number, first, last] : std::exchange(stale_, {}))
       RANGELINE_DETAIL_TRY(refresh(number, {first, last}));
     for (std::size_t number = 0; number < held_.size(); ++number) {
-      if (const Newest& newest = newest_[number]; newest.isChanged)
-        fold_.entries().write(entryOf(fold_.held.keyAt(number)), keyOf({}, *newest.span));
+      const Newest& newest = newest_[number];
+      if (!newest.isChanged || !newest.span) continue;
+      if (newest.lostThrough) fold_.source->needFoldFormat();
+      const std::string lost = newest.lostThrough ? edges_.encode(*newest.lostThrough) : "";
+      fold_.entries().write(entryOf(fold_.held.keyAt(number)), keys_.keyOf(lost, *newest.span));
     }
     held_.clear();
     newest_.clear();
     return absl::OkStatus();
   }
 
-  void notePurge(std::string_view key) override { fold_.entries().write(entryOf(key), {}); }
+  void forgetKey(std::string_view key) override { fold_.entries().write(entryOf(key), {}); }
+
+  absl::Status noteExpired(std::string_view key, Ordinal /*last*/) override {
+    forgetKey(key);
+    return absl::OkStatus();
+  }
 
   static std::string entryOf(std::string_view key) { return std::string("s").append(key); }
 
@@ -126,22 +141,41 @@ class SessionWriter final : public TimedFold {
     held_.emplace_back();
     newest_.emplace_back();
     RANGELINE_DETAIL_ASSIGN(const auto entry, fold_.entries().get(entryOf(key)));
+    Newest& newest = newest_[number];
     if (entry) {
-      RANGELINE_DETAIL_ASSIGN(newest_[number].span, decodeEnds(*entry));
+      RANGELINE_DETAIL_ASSIGN(newest.span, keys_.endsOf(*entry));
+      if (entry->size() > 2 * edges_.bytes()) newest.lostThrough = keys_.timeOf(*entry);
+      return number;
     }
+    RANGELINE_DETAIL_ASSIGN(const std::string_view whole, wholeFrom());
+    if (whole.empty() && !fold_.source->hasExpired()) return number;
+    RANGELINE_DETAIL_ASSIGN(
+        newest.span, windows_.findNearest(key, edges_.valuesIn({})->last, Side::kAtOrBefore));
+    if (newest.span) newest = {newest.span, newest.span->last, true};
     return number;
+  }
+
+  /// Whether the source has all the rows of a key's session.
+  absl::StatusOr<bool> isWhole(std::size_t number, const Bucket& span) {
+    if (newest_[number].lostThrough >= span.first) return false;
+    return isUntrimmed(span);
+  }
+
+  /// Whether a key's session that is stored can no longer change, though its partition's later rows
+  /// may be near it.
+  absl::StatusOr<bool> isFinal(std::string_view key, const Bucket& span) {
+    if (!rule().isWhenClosed || isClosed(span.last)) return rule().isWhenClosed;
+    RANGELINE_DETAIL_ASSIGN(const Column* total, windows_.find(keyOf(key, span)));
+    return total == nullptr;
   }
 
   bool isWithinGap(Ordinal earlier, Ordinal later) const {
     return later <= edges_.moved(earlier, rule().length, /*isDown=*/false);
   }
 
-  bool isClosed(Ordinal last) const override {
-    return closeTime() && last < edges_.moved(*closeTime(), rule().length, /*isDown=*/true);
-  }
-
   /// Whether a row at `time` joins `held` and no other session.
   bool extendsAlone(const Held& held, Ordinal time) const {
+    if (rule().isWhenClosed && isClosed(held.span.last)) return false;
     if (time <= held.span.last) return time >= held.span.first;
     return isWithinGap(held.span.last, time) && !(held.next && isWithinGap(time, *held.next));
   }
@@ -154,12 +188,19 @@ class SessionWriter final : public TimedFold {
     Held merged{{time, time}, {}, after ? std::optional(after->first) : std::nullopt};
     if (before && !isWithinGap(before->last, time)) before.reset();
     if (after && !isWithinGap(time, after->first)) after.reset();
+    for (std::optional<Bucket>* near : {&before, &after}) {
+      RANGELINE_DETAIL_ASSIGN(const bool staysApart, *near ? isFinal(key, **near) : false);
+      if (staysApart && (*near)->holds(time)) return absl::OkStatus();
+      if (staysApart) near->reset();
+    }
     if (before) merged.span = {before->first, std::max(before->last, time)};
     if (after) merged.span.last = after->last;
     if (isClosed(merged.span.last)) return absl::OkStatus();
 
     for (const std::optional<Bucket>& span : {before, after}) {
-      if (!span || !takeStale(number, *span)) continue;
+      if (!span) continue;
+      RANGELINE_DETAIL_TRY(noteLoss(number, *span));
+      if (!takeStale(number, *span)) continue;
       // The source has the row already, so a total that was read now would count it twice.
       merged.isStale |= span->holds(time);
       if (!span->holds(time)) RANGELINE_DETAIL_TRY(refresh(number, *span));
@@ -168,16 +209,25 @@ class SessionWriter final : public TimedFold {
     merged.stored = before ? before : after;
     const Column* total = nullptr;
     if (merged.stored) {
-      RANGELINE_DETAIL_ASSIGN(total, fold_.target->find(keyOf(key, *merged.stored)));
+      RANGELINE_DETAIL_ASSIGN(total, windows_.find(keyOf(key, *merged.stored)));
     }
     RANGELINE_DETAIL_TRY(fold_.totals->load(number, total));
     if (before && after) {
-      RANGELINE_DETAIL_ASSIGN(total, fold_.target->find(keyOf(key, *after)));
+      RANGELINE_DETAIL_ASSIGN(total, windows_.find(keyOf(key, *after)));
       if (total == nullptr) return damaged("a session");
       RANGELINE_DETAIL_TRY(fold_.totals->merge(number, total));
-      RANGELINE_DETAIL_TRY(erase(key, *after));
+      RANGELINE_DETAIL_TRY(windows_.erase(keyOf(key, *after)));
     }
     held_[number] = merged;
+    return absl::OkStatus();
+  }
+
+  /// A session that lies below the cutoff has lost its rows, also once it has grown past that.
+  absl::Status noteLoss(std::size_t number, const Bucket& span) {
+    if (retention().cutoff.empty()) return absl::OkStatus();
+    RANGELINE_DETAIL_ASSIGN(const bool hasAllRows, isWhole(number, span));
+    Newest& newest = newest_[number];
+    if (!hasAllRows && newest.lostThrough < span.last) newest = {newest.span, span.last, true};
     return absl::OkStatus();
   }
 
@@ -192,15 +242,15 @@ class SessionWriter final : public TimedFold {
     }
     std::string dormantCells;
     if (held->stored && (held->stored != held->span || !hasRows)) {
-      RANGELINE_DETAIL_ASSIGN(dormantCells,
-                              fold_.target->dormantCellsOf(keyOf(key, *held->stored)));
-      RANGELINE_DETAIL_TRY(erase(key, *held->stored));
+      RANGELINE_DETAIL_ASSIGN(dormantCells, windows_.dormantCellsOf(keyOf(key, *held->stored)));
+      RANGELINE_DETAIL_TRY(windows_.erase(keyOf(key, *held->stored)));
     }
     if (!hasRows) return absl::OkStatus();
     Newest& newest = newest_[number];
     if (!newest.span || (held->span.last >= newest.span->first && newest.span != held->span))
-      newest = {held->span, true};
-    return fold_.write(number, keyOf(key, held->span), dormantCells);
+      newest = {held->span, newest.lostThrough, true};
+    return windows_.write(number, keyOf(key, held->span), held->stored == held->span,
+                          std::move(dormantCells));
   }
 
   /// Writes anew a stale session of a key of which none is held.
@@ -215,24 +265,28 @@ class SessionWriter final : public TimedFold {
   }
 
   /// The key's nearest session in the target that starts on that side of `time`.
-  absl::StatusOr<std::optional<Bucket>> findSession(std::size_t number, Ordinal time,
-                                                    Side side) const {
+  absl::StatusOr<std::optional<Bucket>> findSession(std::size_t number, Ordinal time, Side side) {
     const std::string_view key = fold_.held.keyAt(number);
     const std::optional<Bucket>& newest = newest_[number].span;
     if (!newest || time >= newest->first) {
       if (!newest || side == Side::kAfter) return std::nullopt;
-      RANGELINE_DETAIL_ASSIGN(const Column* total, fold_.target->find(keyOf(key, *newest)));
-      if (total != nullptr) return newest;
+      RANGELINE_DETAIL_ASSIGN(const Column* total, windows_.find(keyOf(key, *newest)));
+      RANGELINE_DETAIL_ASSIGN(const bool exists,
+                              total != nullptr ? true : windows_.isFinal(keyOf(key, *newest)));
+      if (exists) return newest;
     }
-    return findWindow(key, time, side);
+    return windows_.findNearest(key, time, side,
+                                edges_.moved(time, rule().length, /*isDown=*/true));
   }
 
-  /// The key's session that holds `time`, whether that is the held one or not.
-  absl::StatusOr<std::optional<Bucket>> sessionAt(std::size_t number, Ordinal time) const {
+  /// The key's session that holds `time`, whether that is the held one or not, unless it is final.
+  absl::StatusOr<std::optional<Bucket>> sessionAt(std::size_t number, Ordinal time) {
     const std::optional<Held>& held = held_[number];
     if (held && held->span.holds(time)) return held->span;
     RANGELINE_DETAIL_ASSIGN(const auto found, findSession(number, time, Side::kAtOrBefore));
-    return found && found->holds(time) && !(held && held->stored == found) ? found : std::nullopt;
+    if (!found || !found->holds(time) || (held && held->stored == found)) return std::nullopt;
+    RANGELINE_DETAIL_ASSIGN(const bool staysAsItIs, isFinal(fold_.held.keyAt(number), *found));
+    return staysAsItIs ? std::nullopt : found;
   }
 
   /// The time of the first or last of the source's rows of `key` within `span`.
@@ -245,11 +299,7 @@ class SessionWriter final : public TimedFold {
   }
 
   std::string keyOf(std::string_view key, const Bucket& span) const {
-    return std::string(key) + edges_.encode(span.first) + edges_.encode(span.last);
-  }
-
-  absl::Status erase(std::string_view key, const Bucket& span) const {
-    return fold_.target->erase(keyOf(key, span), /*isPurge=*/false);
+    return keys_.keyOf(key, span);
   }
 
   std::vector<std::optional<Held>> held_;  ///< by the numbers of the source's keys

@@ -2,83 +2,154 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
-#include "rangeline/base/limits.hpp"
+
+#include "rangeline/derive/detail/fold_clock.hpp"
 #include "rangeline/derive/detail/fold_parts.hpp"
+#include "rangeline/derive/detail/window_keys.hpp"
+#include "rangeline/derive/detail/window_store.hpp"
 #include "rangeline/query/detail/bucket_edges.hpp"
 
 namespace rangeline::detail {
 
-/// What windows and sessions share: the stream time and the grace, the cutoff, purges, and reading
-/// the source's rows. A target's key is the source's key, and then two encoded range values.
+/// What windows and sessions share: the clocks, closing, the cutoff, and reading the source's rows.
 class TimedFold : public FoldWriter {
+  using Rows = SourceChange::Rows;
+
  public:
+  absl::Status prepare(const SourceChange& change) final {
+    if (change.rows != Rows::kAdded && change.rows != Rows::kReplaced) return absl::OkStatus();
+    const Ordinal time = keys_.timeOf(change.range);
+    isFill_ = change.isFill();
+    if (rule().grace) {
+      RANGELINE_DETAIL_TRY(load());
+      if (!clock_.tick(fold_.memory->clocks, change.origin, time) && !isFill_)
+        fold_.source->countLeap();
+    }
+    // The source also takes rows that a window refuses, so a stale one is read before that.
+    if (!staleEnds_ || time > staleEnds_->last) return absl::OkStatus();
+    return isClosed(staleEnds_->first) || liesBelowCutoff(staleEnds_->first) ? flush()
+                                                                             : absl::OkStatus();
+  }
+
   absl::Status apply(const SourceChange& change) final {
-    using Rows = SourceChange::Rows;
     if (change.rows == Rows::kUnchanged) return absl::OkStatus();
-    if (change.rows == Rows::kPurged) return eraseWindows(change);
-    const Ordinal time = edges_.ordinalOf(placeBefore(change.range));
-    if (rule().grace) RANGELINE_DETAIL_TRY(advanceStreamTime(time, change.isFill()));
+    if (change.rows == Rows::kPurged) {
+      RANGELINE_DETAIL_TRY(flush());
+      forgetKey(change.key);
+      return windows_.eraseAll(change.key, change.isPurge);
+    }
+    const Ordinal time = keys_.timeOf(change.range);
+    if (change.rows == Rows::kExpired) return noteExpired(change.key, time);
     RANGELINE_DETAIL_ASSIGN(const bool counts, change.rows == Rows::kAdded
                                                    ? add(change, time)
                                                    : foldAgain(change.key, time));
     if (!counts) fold_.source->countLate();
-    // The source goes on taking rows for a closed window, so a stale one is read before that.
-    return fold_.isFull() || (staleUntil_ && isClosed(*staleUntil_)) ? flush() : absl::OkStatus();
+    return fold_.isFull() ? flush() : absl::OkStatus();
   }
 
   absl::Status flush() final {
-    if (std::exchange(isStreamTimeRaised_, false))
-      fold_.entries().write(kStreamTimeKey, edges_.encode(*streamTime_));
+    // The clock of format 2 must be shared out before the position moves on.
+    if (rule().grace) RANGELINE_DETAIL_TRY(load());
+    clock_.release();
+    if (isLoaded_ && fold_.memory->clocks.write(fold_.entries())) fold_.source->needFoldFormat();
     RANGELINE_DETAIL_TRY(writeTotals());
     fold_.held = {};
-    staleUntil_.reset();
+    staleEnds_.reset();
     return absl::OkStatus();
   }
+
+  absl::StatusOr<bool> close() final {
+    const std::string_view streamTime = fold_.memory->clocks.streamTime();
+    if (!rule().isWhenClosed || streamTime.empty()) return false;
+    std::string end = edges_.encode(clock_.closedBelow(keys_.timeOf(streamTime)));
+    // A session ends with its last range value, and any other window just after it.
+    if (!rule().isOfSessions()) end += '\0';
+    return windows_.close(end);
+  }
+
+  absl::StatusOr<Clocks*> editClocks() final {
+    RANGELINE_DETAIL_TRY(load());
+    clock_.release();
+    return &fold_.memory->clocks;
+  }
+
+  absl::Status adopt(std::string_view window, const Column* total) final {
+    RANGELINE_DETAIL_TRY(fold_.totals->load(0, total));
+    return windows_.write(0, window, /*isStored=*/false, fold_.target->dormantCellsOf(total));
+  }
+
+  void noteCommitted() final { fold_.memory->isCurrent |= isLoaded_; }
 
  protected:
   /// `plan` must outlive it.
   TimedFold(FoldParts parts, const WindowPlan& plan)
-      : fold_(std::move(parts)), edges_(plan.rule->starts), plan_(&plan) {}
+      : fold_(std::move(parts)),
+        edges_(plan.rule->starts),
+        windows_(fold_, *plan.rule, edges_),
+        plan_(&plan),
+        clock_(*plan.rule, edges_) {}
 
-  // These two return false if the row has come too late to change any window.
+  // These two return false if the row has come too late for any of its windows.
   virtual absl::StatusOr<bool> add(const SourceChange& change, Ordinal time) = 0;
   virtual absl::StatusOr<bool> foldAgain(std::string_view key, Ordinal time) = 0;
 
-  /// Whether a window whose last range value is `last` no longer changes.
-  virtual bool isClosed(Ordinal last) const = 0;
-
   /// Writes and forgets the totals that are held.
   virtual absl::Status writeTotals() = 0;
-  /// Deletes any entry that the fold keeps for a key whose windows are all being deleted.
-  virtual void notePurge(std::string_view /*key*/) {}
+
+  /// Deletes any entry that the fold keeps for a key that has lost all its rows.
+  virtual void forgetKey(std::string_view /*key*/) {}
+
+  /// Sees to it that no window is folded again without the key's rows, which end at `last`.
+  virtual absl::Status noteExpired(std::string_view key, Ordinal last) = 0;
 
   const WindowRule& rule() const { return *plan_->rule; }
+  const Retention& retention() const { return fold_.source->retentionOf(plan_->index->name); }
 
-  /// The stream time less the grace, or nothing if no window ever closes.
-  const std::optional<Ordinal>& closeTime() const { return closeTime_; }
+  /// Whether a window whose last range value is `last` takes no row from the present partition. A
+  /// fill reads key by key, so none is closed for that.
+  bool isClosed(Ordinal last) const { return !isFill_ && clock_.hasClosed(last); }
 
   /// Says that a window is *stale*: the flush is to fold it again from the source's rows, so that
   /// many corrections cost one reading.
   void noteStale(const Bucket& span) {
-    staleUntil_ = std::min(staleUntil_.value_or(span.last), span.last);
+    const Bucket ends = staleEnds_.value_or(Bucket{span.last, span.last});
+    staleEnds_ = {std::min(ends.first, span.last), std::max(ends.last, span.last)};
   }
 
-  bool isBelowCutoff(Ordinal time) const {
-    const std::string_view cutoff = fold_.source->cutoffOf(plan_->index->name);
-    return !cutoff.empty() && edges_.encode(time) < cutoff;
+  /// See `kWholeFromKey`. Without that entry, no row below the cutoff has been kept.
+  absl::StatusOr<std::string_view> wholeFrom() {
+    if (!wholeFrom_) {
+      RANGELINE_DETAIL_ASSIGN(const auto stored, fold_.entries().get(kWholeFromKey));
+      wholeFrom_ = std::max<std::string_view>(stored ? *stored : retention().cutoff,
+                                              retention().endOfGaps());
+    }
+    return std::string_view(*wholeFrom_);
   }
 
-  /// The source's rows of `key` within `span`.
+  /// Whether no row from the cutoff on would join a window whose last range value is `last`.
+  bool liesBelowCutoff(Ordinal last) const {
+    if (rule().isOfSessions()) last = edges_.moved(last, rule().length, /*isDown=*/false);
+    return edges_.encode(last) < retention().cutoff;
+  }
+
+  /// Whether trimming has left all the rows of a window.
+  absl::StatusOr<bool> isUntrimmed(const Bucket& span) {
+    RANGELINE_DETAIL_ASSIGN(const std::string_view whole, wholeFrom());
+    return edges_.encode(span.first) >= whole && !liesBelowCutoff(span.last);
+  }
+
+  /// The source's rows of `key` within `span`, with those that are kept below the cutoff.
   RowStream openRows(std::string_view key, const Bucket& span, bool backward = false) const {
     Scan scan;
     scan.index = plan_->index;
+    scan.reading = Reading::kStored;
     scan.keyList.emplace().emplace_back(key);
     scan.order.descendingRange = backward;
     scan.range.startAt(edges_.encode(span.first));
@@ -97,85 +168,30 @@ class TimedFold : public FoldWriter {
     return hasRows;
   }
 
-  enum class Side : bool { kAtOrBefore, kAfter };
-
-  /// The two ends of the key's nearest window in the target that starts on that side of `time`.
-  absl::StatusOr<std::optional<Bucket>> findWindow(std::string_view key, Ordinal time,
-                                                   Side side) const {
-    Scan scan = windowsOf(key);
-    std::string start = std::string(key) + edges_.encode(time);
-    scan.order.descendingKeys = side == Side::kAtOrBefore;
-    side == Side::kAfter ? scan.keys.startAfter(std::move(start))
-                         : scan.keys.endAt(std::move(start));
-    RowStream windows(fold_.target->open(std::move(scan)), nullptr);
-    RANGELINE_DETAIL_TRY(windows.next());
-    if (windows.run().empty()) return std::nullopt;
-    return decodeEnds(windows.run().key.substr(key.size()));
-  }
-
-  absl::StatusOr<std::optional<Bucket>> decodeEnds(std::string_view ends) const {
-    if (ends.size() != 2 * edges_.bytes()) return damaged("the ends of a window");
-    return Bucket{edges_.ordinalOf(placeBefore(ends.substr(0, edges_.bytes()))),
-                  edges_.ordinalOf(placeBefore(ends.substr(edges_.bytes())))};
-  }
-
   FoldParts fold_;
   BucketEdges edges_;
+  WindowKeys keys_{edges_};
+  WindowStore windows_;
 
  private:
-  static constexpr const char* kStreamTimeKey = "time";
-
-  /// A fill reads key by key, so it closes no window.
-  absl::Status advanceStreamTime(Ordinal time, bool isFill) {
-    if (!streamTime_) {
-      RANGELINE_DETAIL_ASSIGN(const auto stored, fold_.entries().get(kStreamTimeKey));
-      if (stored && stored->size() != edges_.bytes()) return damaged("the stream time");
-      streamTime_ = stored ? edges_.ordinalOf(placeBefore(*stored)) : time;
-      isStreamTimeRaised_ = !stored;
-    } else if (time <= *streamTime_) {
-      return absl::OkStatus();
+  /// Takes the fold's memory for this commit.
+  absl::Status load() {
+    FoldMemory& memory = *fold_.memory;
+    if (!isLoaded_ && !std::exchange(memory.isCurrent, false)) {
+      RANGELINE_DETAIL_ASSIGN(memory.clocks,
+                              Clocks::read(fold_.entries(), fold_.source->offsets()));
+      memory.firstOpen = OpenWindows::kFirst;
     }
-    isStreamTimeRaised_ |= time > *streamTime_;
-    streamTime_ = std::max(*streamTime_, time);
-    if (!isFill) closeTime_ = edges_.moved(*streamTime_, *rule().grace, /*isDown=*/true);
-    return absl::OkStatus();
-  }
-
-  /// A scan of the target's windows of `key`.
-  static Scan windowsOf(std::string_view key) {
-    Scan scan;
-    scan.keys.startAt(std::string(key));
-    scan.keys.endAt(std::string(key));
-    return scan;
-  }
-
-  /// A purge takes only so many windows in its commit, and goes on with the others in steps. A
-  /// delete takes them all, or else passes the limit on a batch.
-  absl::Status eraseWindows(const SourceChange& change) {
-    constexpr std::size_t kMostPurgedBytes = std::size_t{16} << 20;
-    const std::size_t mostBytes = change.isPurge ? kMostPurgedBytes : kMaxBatchBytes;
-    RANGELINE_DETAIL_TRY(flush());
-    notePurge(change.key);
-    std::vector<std::string> keys;
-    {
-      RowStream windows(fold_.target->open(windowsOf(change.key)), nullptr);
-      for (std::size_t bytes = fold_.target->bytes();
-           bytes <= mostBytes && windows.next().ok() && !windows.run().empty();)
-        bytes += keys.emplace_back(windows.run().key).size();
-      RANGELINE_DETAIL_TRY(windows.error());
-    }
-    for (const std::string& key : keys) {
-      if (fold_.target->bytes() > mostBytes) break;
-      RANGELINE_DETAIL_TRY(fold_.target->erase(key, change.isPurge));
-    }
+    isLoaded_ = true;
     return absl::OkStatus();
   }
 
   const WindowPlan* plan_;
-  std::optional<Ordinal> streamTime_;  ///< the greatest time that the fold has seen, once read
-  std::optional<Ordinal> closeTime_;
-  std::optional<Ordinal> staleUntil_;  ///< the earliest end of a stale window
-  bool isStreamTimeRaised_ = false;
+  FoldClock clock_;
+  std::optional<Bucket> staleEnds_;  ///< the least and greatest last value of a stale window
+  std::optional<std::string> wholeFrom_;
+  bool isLoaded_ = false;
+  bool isFill_ = false;
 };
 
 }  // namespace rangeline::detail

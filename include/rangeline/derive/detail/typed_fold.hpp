@@ -115,11 +115,19 @@ class TypedFold final : public FoldDeclaration {
     return std::make_unique<TypedCoder<G, A>>(*definition_);
   }
 
-  std::unique_ptr<FoldWriter> start(PendingTable& source, PendingTable& into) const override {
+  std::unique_ptr<FoldWriter> start(PendingTable& source, PendingTable& into,
+                                    FoldMemory& memory) const override {
     return startFold(
-        windows_ ? &*windows_ : nullptr, target_->info().name, source, into,
+        windows_ ? &*windows_ : nullptr, target_->info().name, source, into, memory,
         std::make_unique<TypedTotals<V, A>>(code_, static_cast<ValueCoder<V>&>(source.coder()),
                                             static_cast<ValueCoder<A>&>(into.coder())));
+  }
+
+  std::size_t timeBytes() const override { return timeBytesOf(*windows_->rule); }
+
+  KeptFrom keptFrom(const std::string& cutoff,
+                    std::shared_ptr<CustomEntries> entries) const override {
+    return keptForWindows(*windows_->rule, target_->reader(), cutoff, std::move(entries));
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <absl/status/statusor.h>
 #include <fmt/format.h>
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -12,6 +13,7 @@
 #include <string>
 #include <string_view>
 #include "rangeline/derive/detail/window_spec.hpp"
+#include "rangeline/engine/boundary/fold_rule.hpp"
 #include "rangeline/query/detail/bucket_rule.hpp"
 #include "rangeline/query/detail/decimals.hpp"
 
@@ -50,6 +52,25 @@ inline absl::Status checkHop(const WindowRule& rule) {
                          kMostWindowsOfRow);
 }
 
+/// See `WindowRule::leap`: 1,000 times the sum of the size, or the gap, and the grace.
+inline std::uint64_t leapOf(const WindowRule& rule) {
+  constexpr int kTimes = 1000;
+  const BucketRule& starts = rule.starts;
+  const std::uint64_t size = rule.kind == WindowSpec::Kind::kTumbling ? starts.width : rule.length;
+  if (starts.scale.form == RangeScale::Form::kReal) {
+    const double leap = kTimes * (std::bit_cast<double>(size) + std::bit_cast<double>(*rule.grace));
+    return std::bit_cast<std::uint64_t>(std::min(leap, std::numeric_limits<double>::max()));
+  }
+  constexpr Uint128 kMost = std::numeric_limits<std::uint64_t>::max();
+  Uint128 counts = size;
+  if (starts.calendar != Calendar::kNone) {
+    const Uint128 seconds = counts * kDaySeconds * (starts.calendar == Calendar::kMonths ? 31 : 1);
+    counts = 1 + (seconds * starts.scale.unit.denominator - 1) / starts.scale.unit.numerator;
+  }
+  return static_cast<std::uint64_t>(
+      std::min(kTimes * (std::min(counts, kMost) + *rule.grace), kMost));
+}
+
 /// The windows of `spec` on an index, or why they do not suit it.
 inline absl::StatusOr<WindowRule> windowRuleFor(const WindowSpec& spec, const RangeScale& scale) {
   using Kind = WindowSpec::Kind;
@@ -71,7 +92,12 @@ inline absl::StatusOr<WindowRule> windowRuleFor(const WindowSpec& spec, const Ra
   if (spec.kind == Kind::kHopping) RANGELINE_DETAIL_TRY(checkHop(rule));
   if (spec.grace) {
     RANGELINE_DETAIL_ASSIGN(rule.grace, windowLength("grace", *spec.grace, scale, true));
+    rule.leap = leapOf(rule);
+  } else if (spec.isWhenClosed) {
+    return invalidArgument(
+        "with no grace a window never closes; write withGrace(...).whenClosed()");
   }
+  rule.isWhenClosed = spec.isWhenClosed;
   return rule;
 }
 
@@ -103,7 +129,9 @@ inline std::string describe(const WindowRule& rule) {
   if (starts.scale.form == RangeScale::Form::kReal && rule.kind != WindowSpec::Kind::kSessions &&
       !(isBinary(starts.width) && isBinary(starts.origin) && isBinary(rule.length)))
     text += " with decimal edges";
-  return rule.grace ? text + " and a grace of " + number(*rule.grace) : text;
+  if (rule.isWhenClosed) text += FoldRule::kWhenClosed;
+  if (rule.grace) text.append(FoldRule::kGrace).append(number(*rule.grace));
+  return text;
 }
 
 }  // namespace rangeline::detail

@@ -14,6 +14,7 @@ struct WindowSpec {
   BucketSpec starts = {};  ///< a window starts with each of these buckets, unless it is a session
   Quantity length = {};    ///< the size of a hopping window, or the gap of a session
   std::optional<Quantity> grace = {};
+  bool isWhenClosed = false;
 };
 
 /// `WindowSpec` in the units of an index; see `BucketRule::width`.
@@ -22,6 +23,10 @@ struct WindowRule {
   BucketRule starts = {};
   std::uint64_t length = 0;
   std::optional<std::uint64_t> grace = {};
+  bool isWhenClosed = false;
+  std::uint64_t leap = 0;  ///< a row that is further ahead of its clock does not move that
+
+  bool isOfSessions() const { return kind == WindowSpec::Kind::kSessions; }
 };
 
 }  // namespace rangeline::detail

@@ -11,157 +11,167 @@
 #include <utility>
 #include <vector>
 #include "rangeline/derive/detail/timed_fold.hpp"
+#include "rangeline/derive/detail/window_spans.hpp"
 
 namespace rangeline::detail {
 
 /// Keeps a total for each tumbling or hopping window of each key.
 class WindowWriter final : public TimedFold {
  public:
-  WindowWriter(FoldParts parts, const WindowPlan& plan) : TimedFold(std::move(parts), plan) {}
+  WindowWriter(FoldParts parts, const WindowPlan& plan)
+      : TimedFold(std::move(parts), plan), spans_(*plan.rule) {}
 
   /// The row will most likely be in the newest window of the last one.
   void expect(std::string_view key) override {
-    if (!windows_.empty()) fold_.target->expectKey(key_.assign(key).append(windows_.back().suffix));
+    if (!spans_.last().empty())
+      fold_.target->expectKey(key_.assign(key).append(spans_.last().back().suffix));
+  }
+
+  absl::StatusOr<bool> forgetExpired() override {
+    constexpr std::size_t kMostEntries = 16'384;
+    if (retention().cutoff.empty()) return false;
+    const std::string kept = edges_.encode(keptFrom());
+    std::vector<std::string> passed;
+    RANGELINE_DETAIL_TRY(fold_.entries().scan("l", "m", [&](auto entry, std::string_view last) {
+      if (last < kept) passed.emplace_back(entry);
+      return passed.size() < kMostEntries;
+    }));
+    for (const std::string& entry : passed) fold_.entries().write(entry, std::nullopt);
+    return passed.size() == kMostEntries;
   }
 
  private:
+  using Window = WindowSpans::Window;
+
   /// The memory that a commit takes for a record, beyond its bytes. It counts against the limit on
   /// a batch for each window of a row but one, since a small batch may have millions of those.
   static constexpr std::size_t kFannedOutBytes = 128;
 
-  struct Window {
-    Bucket span;
-    std::string suffix;  ///< the encoded start and end
-  };
-
   struct Held {
     Bucket span;
     bool isStored = false;
-
+    bool isFinal = false;
     bool isStale = false;
   };
 
   absl::StatusOr<bool> add(const SourceChange& change, Ordinal time) override {
-    bool joins = false;
+    bool joinsAll = true;
     RANGELINE_DETAIL_ASSIGN(const auto windows, windowsOfRow(change.key, time));
     for (const Window& window : windows) {
-      // A fill has only a part of the rows of a window that starts below the cutoff.
-      if (isClosed(window.span.last) || (change.isFill() && isBelowCutoff(window.span.first)))
-        continue;
-      RANGELINE_DETAIL_ASSIGN(const std::size_t number, hold(change.key, window));
-      if (!held_[number].isStale) fold_.totals->add(number);
-
-      joins = true;
+      if (change.isFill()) {
+        RANGELINE_DETAIL_ASSIGN(const std::string_view keptBelow, wholeFrom());
+        if (edges_.encode(window.span.first) < keptBelow) continue;
+      }
+      RANGELINE_DETAIL_ASSIGN(const auto number, hold(change.key, window));
+      if (number && !held_[*number].isStale) fold_.totals->add(*number);
+      joinsAll &= number.has_value();
     }
-    return joins;
+    return joinsAll;
   }
 
   absl::StatusOr<bool> foldAgain(std::string_view key, Ordinal time) override {
-    bool changes = false;
+    bool changesAll = true;
     RANGELINE_DETAIL_ASSIGN(const auto windows, windowsOfRow(key, time));
     for (const Window& window : windows) {
-      if (isClosed(window.span.last) || isBelowCutoff(window.span.first)) continue;
-      RANGELINE_DETAIL_ASSIGN(const std::size_t number, hold(key, window));
-      held_[number].isStale = true;
+      RANGELINE_DETAIL_ASSIGN(const bool canFold, isWhole(key, window.span));
+      RANGELINE_DETAIL_ASSIGN(const auto number,
+                              canFold ? hold(key, window) : std::optional<std::size_t>());
+      changesAll &= number.has_value();
+      if (!number) continue;
+      held_[*number].isStale = true;
       noteStale(window.span);
-      changes = true;
     }
-    return changes;
+    return changesAll;
+  }
+
+  /// The entry with the last time of a key that has expired. It does not hold the key, which may be
+  /// purged.
+  static std::string entryOfExpired(std::string_view key) {
+    std::string entry = "l";
+    appendBigEndian(entry, checksum(key));
+    return entry;
+  }
+
+  absl::Status noteExpired(std::string_view key, Ordinal last) override {
+    if (last >= keptFrom()) fold_.entries().write(entryOfExpired(key), edges_.encode(last));
+    return absl::OkStatus();
+  }
+
+  /// The start of the earliest window that spans the cutoff.
+  Ordinal keptFrom() {
+    const std::string& cutoff = retention().cutoff;
+    if (!keptFrom_)
+      keptFrom_ = cutoff.empty() ? 0 : WindowSpans(rule()).firstStartAt(keys_.timeOf(cutoff));
+    return *keptFrom_;
+  }
+
+  /// Whether the source has all the rows of a key's window.
+  absl::StatusOr<bool> isWhole(std::string_view key, const Bucket& span) {
+    RANGELINE_DETAIL_ASSIGN(const bool isKept, isUntrimmed(span));
+    if (!isKept || span.first < keptFrom()) return false;
+    if (!fold_.source->hasExpired()) return true;
+    RANGELINE_DETAIL_ASSIGN(const auto last, fold_.entries().get(entryOfExpired(key)));
+    return !last || *last < edges_.encode(span.first);
   }
 
   absl::Status writeTotals() override {
     for (std::size_t number = 0; number < held_.size(); ++number) {
       const Held& window = held_[number];
       const std::string_view key = fold_.held.keyAt(number);
-      bool hasRows = true;
+      bool hasRows = !window.isFinal;
       if (window.isStale) {
         const std::string_view sourceKey = key.substr(0, key.size() - 2 * edges_.bytes());
         RANGELINE_DETAIL_ASSIGN(hasRows, foldRows(number, sourceKey, window.span));
       }
       if (hasRows) {
-        RANGELINE_DETAIL_TRY(fold_.write(number, key));
+        RANGELINE_DETAIL_TRY(windows_.write(number, key, window.isStored));
       } else if (window.isStored) {
-        RANGELINE_DETAIL_TRY(fold_.target->erase(key, /*isPurge=*/false));
+        RANGELINE_DETAIL_TRY(windows_.erase(key));
       }
     }
     held_.clear();
     return absl::OkStatus();
   }
 
-  bool isClosed(Ordinal last) const override { return closeTime() && last < *closeTime(); }
-
-  /// The number of a key's window, which it reads unless it is held.
-  absl::StatusOr<std::size_t> hold(std::string_view key, const Window& window) {
+  /// The number of a key's window, which it reads unless it is held. Nothing if it is closed.
+  absl::StatusOr<std::optional<std::size_t>> hold(std::string_view key, const Window& window) {
+    if (isClosed(window.span.last)) return std::nullopt;
     const std::size_t number = fold_.held.insert(key_.assign(key).append(window.suffix));
-    if (number < held_.size()) return number;
-    if (&window != &windows_.back() && rule().kind == WindowSpec::Kind::kHopping)
-      RANGELINE_DETAIL_TRY(fold_.target->charge(kFannedOutBytes));
-    RANGELINE_DETAIL_ASSIGN(const Column* total, fold_.target->find(key_));
-    held_.push_back({window.span, total != nullptr});
-    RANGELINE_DETAIL_TRY(fold_.totals->load(number, total));
-    return number;
+    if (number == held_.size()) {
+      if (&window != &spans_.last().back() && rule().kind == WindowSpec::Kind::kHopping)
+        RANGELINE_DETAIL_TRY(fold_.target->charge(kFannedOutBytes));
+      RANGELINE_DETAIL_ASSIGN(const Column* total, windows_.find(key_));
+      RANGELINE_DETAIL_TRY(fold_.totals->load(number, total));
+      RANGELINE_DETAIL_ASSIGN(const bool isFinal,
+                              total == nullptr ? windows_.isFinal(key_) : false);
+      held_.push_back({window.span, total != nullptr, isFinal});
+    }
+    return held_[number].isFinal ? std::nullopt : std::optional(number);
   }
 
   /// The windows of `key` that hold `time`. The rules of a time zone change, and differ between
   /// machines, so a local window gives way to those that the target has.
   absl::StatusOr<std::span<const Window>> windowsOfRow(std::string_view key, Ordinal time) {
-    const std::span<const Window> usual = windowsAt(time);
+    const std::span<const Window> usual = spans_.windowsAt(time);
     if (rule().starts.calendar == Calendar::kNone ||
         fold_.held.find(key_.assign(key).append(usual.front().suffix)))
       return usual;
-    RANGELINE_DETAIL_ASSIGN(const Column* total, fold_.target->find(key_));
+    RANGELINE_DETAIL_ASSIGN(const Column* total, windows_.find(key_));
     if (total != nullptr) return usual;
 
-    RANGELINE_DETAIL_ASSIGN(const auto before, findWindow(key, time, Side::kAtOrBefore));
-    RANGELINE_DETAIL_ASSIGN(const auto after, findWindow(key, time, Side::kAfter));
+    RANGELINE_DETAIL_ASSIGN(const auto before, windows_.findNearest(key, time, Side::kAtOrBefore));
+    RANGELINE_DETAIL_ASSIGN(const auto after, windows_.findNearest(key, time, Side::kAfter));
     Bucket span = usual.front().span;
     if (after) span.last = std::min(span.last, after->first - 1);
     if (before) span.first = std::max(span.first, before->last);
     if (before && time < before->last) span = {before->first, before->last - 1};
-    fitted_ = windowOf(span);
+    fitted_ = spans_.windowOf(span);
     return std::span<const Window>(&fitted_, 1);
   }
 
-  Window windowOf(const Bucket& span) const {
-    return {span, edges_.encode(span.first) + edges_.encode(edges_.endOf(span))};
-  }
-
-  /// The windows that hold `time`, by their starts. Neighbouring rows mostly have the same.
-  const std::vector<Window>& windowsAt(Ordinal time) {
-    if (!windows_.empty() && time >= same_.first && time <= same_.last) return windows_;
-    windows_.clear();
-    same_ = edges_.bucketOf(time);
-    for (Bucket start = same_;;) {
-      const Bucket span = spanFrom(start);
-      if (span.last < time) {
-        same_.first = std::max(same_.first, span.last + 1);
-        break;
-      }
-      same_.last = std::min(same_.last, span.last);
-      windows_.push_back(windowOf(span));
-      const std::optional<Bucket> earlier = edges_.before(start);
-      if (rule().kind == WindowSpec::Kind::kTumbling || !earlier) break;
-      start = *earlier;
-    }
-    std::ranges::reverse(windows_);
-    return windows_;
-  }
-
-  /// The range values of the window that starts with the bucket `start`.
-  Bucket spanFrom(const Bucket& start) const {
-    if (rule().kind == WindowSpec::Kind::kTumbling) return start;
-    if (rule().starts.scale.form == RangeScale::Form::kReal) {
-      const Ordinal end = edges_.moved(start.first, rule().length, /*isDown=*/false);
-      return {start.first, end <= start.last ? start.last : end - 1};
-    }
-    // It counts from the bucket's last value, since the least value of the type may cut its start.
-    const std::uint64_t overlap = rule().length - rule().starts.width;
-    return {start.first, edges_.moved(start.last, overlap, /*isDown=*/false)};
-  }
-
   std::vector<Held> held_;  ///< by their numbers
-  std::vector<Window> windows_;
-  Bucket same_;  ///< the times that have `windows_`
+  WindowSpans spans_;
+  std::optional<Ordinal> keptFrom_;
   Window fitted_;
   std::string key_;
 };

@@ -148,6 +148,14 @@ struct BatchWrites {
   std::vector<Stretch> stretches;  ///< in the order of the host's calls
 };
 
+/// What `trim` and `expire` are given.
+struct Cutoff {
+  ByteRange kept;  ///< it starts at the cutoff
+  /// The number that an edge of the index stands for, which for a time is its seconds since 1970.
+  /// It is 0 for any other type.
+  double (*magnitudeOf)(std::string_view edge) = nullptr;
+};
+
 /// Which rows `eraseAll` removes.
 struct Erasure {
   Scan scan;

@@ -42,7 +42,9 @@ inline absl::StatusOr<std::uint64_t> deleteEntries(Store& store, const std::stri
   if (schema.garbage.empty()) return absl::OkStatus();
   StoreBatch cutoffs;
   for (const std::uint64_t part : std::exchange(schema.garbage, {})) {
-    cutoffs.push_back({schema.cutoffKey(part), std::nullopt});
+    for (const std::string& key :
+         {schema.cutoffKey(part), schema.retentionKey(part), schema.expiredKey(part)})
+      cutoffs.push_back({key, std::nullopt});
     RANGELINE_DETAIL_TRY(
         reclaim(*claim.store(), schema.space(part).first(), schema.space(part).limit()));
   }

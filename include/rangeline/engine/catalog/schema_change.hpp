@@ -10,6 +10,7 @@
 #include <vector>
 #include "rangeline/base/detail/format_version.hpp"
 #include "rangeline/engine/boundary/fold.hpp"
+#include "rangeline/engine/boundary/fold_rule.hpp"
 
 #include "rangeline/engine/catalog/widening_planner.hpp"
 #include "rangeline/engine/format/schema.hpp"
@@ -288,9 +289,13 @@ class SchemaChange {
     return absl::OkStatus();
   }
 
-  /// Format 2 does not record what a fold groups by. It gains that once the store has been raised.
-  static bool isSameIndex(const IndexSpec& stored, IndexSpec declared) {
-    if (stored.kind == IndexKind::kFold && stored.source.type.empty()) declared.source = {};
+  /// A fold's grace may change. Format 2 does not record what a fold groups by, and gains that once
+  /// the store has been raised.
+  static bool isSameIndex(IndexSpec stored, IndexSpec declared) {
+    if (stored.kind != IndexKind::kFold) return stored == declared;
+    if (stored.source.type.empty()) declared.source = {};
+    for (IndexSpec* fold : {&stored, &declared})
+      fold->id.type = FoldRule(fold->id.type).withoutGrace();
     return stored == declared;
   }
 

@@ -23,7 +23,11 @@ struct SourceRecord {
   std::uint64_t instance = 0;  ///< the source's `Schema::instance`
   std::uint64_t part = 0;      ///< that of the fold, in the source's schema
 
-  friend bool operator==(const SourceRecord&, const SourceRecord&) = default;
+  std::string shape = {};  ///< see `FoldRule`; format 2 has none
+
+  friend bool operator==(const SourceRecord& a, const SourceRecord& b) {
+    return a.name == b.name && a.instance == b.instance && a.part == b.part;
+  }
 
   static std::string keyIn(const Schema& target) {
     return target.space(kCheckpointPart).storeKey("source");
@@ -35,6 +39,7 @@ struct SourceRecord {
     if (!bytes) return std::optional<SourceRecord>();
     ByteReader in(*bytes);
     SourceRecord record{std::string(in.sized()), in.varint(), in.varint()};
+    if (!in.rest().empty()) record.shape = in.sized();
     if (!in.finished()) return damaged("the record of a fold's source");
     return std::optional(std::move(record));
   }
@@ -44,6 +49,7 @@ struct SourceRecord {
     appendSized(bytes, name);
     appendVarint(bytes, instance);
     appendVarint(bytes, part);
+    appendSized(bytes, shape);
     return store.write({{keyIn(target), std::move(bytes)}});
   }
 

@@ -52,10 +52,13 @@ struct Schema {
   std::string timelinesKey() const { return space(kCheckpointPart).storeKey("timelines"); }
   std::string purgesKey() const { return space(kCheckpointPart).storeKey("purges"); }
 
-  /// The store key of the cutoff of the range index in `part`.
+  /// The store key of the cutoff of the range index in `part`, of the rest of its `Retention`, and
+  /// of an edge above all its rows that have expired.
   std::string cutoffKey(std::uint64_t part) const {
     return space(kCheckpointPart).storeKey("cutoff" + std::to_string(part));
   }
+  std::string retentionKey(std::uint64_t part) const { return cutoffKey(part) + "r"; }
+  std::string expiredKey(std::uint64_t part) const { return cutoffKey(part) + "x"; }
 
   /// The store key of the greatest time among the versioned index's sealed rows.
   std::string newestKey() const { return space(kCheckpointPart).storeKey("newest"); }

@@ -1,86 +1,195 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
+#include <absl/status/statusor.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "rangeline/engine/maintenance/kept_windows.hpp"
 #include "rangeline/engine/maintenance/key_purger.hpp"
 #include "rangeline/engine/table/batch_encoder.hpp"
 
 namespace rangeline::detail {
 
-/// Empties the target of a new fold, and folds the source's stored rows into it in bounded steps.
+/// Folds the source's stored rows into the target of a new fold, in bounded steps. It first removes
+/// from the target all that it can make again.
 class FoldFiller {
  public:
   /// All must outlive it. `source` has the new schema, and its targets are locked.
   FoldFiller(Engine& source, RecordCoder& coder, const std::string& target)
       : source_(&source),
         coder_(&coder),
-        fold_(&*std::ranges::find(source.folds(), target,
-                                  [](const FoldLink& fold) { return fold.target->table().name; })) {
-  }
+        fold_(&*std::ranges::find(source.folds(), target, &FoldLink::name)) {}
 
-  absl::Status run(const ProgressCallback& onProgress) {
-    RANGELINE_DETAIL_TRY(purgeEverything(*fold_->target, *fold_->declared->makeTargetCoder()));
-    report_.subject = fold_->target->table().name;
-    RANGELINE_DETAIL_ASSIGN(report_.total, countRows(openAll(source_->view(), fold_->index)));
-    RowStream rows = openAll(source_->view(), fold_->index);
-    do {
-      RANGELINE_DETAIL_TRY(step(rows));
-      if (onProgress) onProgress(report_);
-    } while (!unread_.empty());
-    return absl::OkStatus();
+  absl::Status run(const MigrationPlan& plan) {
+    const bool isOfWindows = fold_->index != nullptr;
+    if (isOfWindows) RANGELINE_DETAIL_TRY(findKept(plan));
+    RANGELINE_DETAIL_TRY(kept_.below.empty()
+                             ? purgeEverything(*fold_->target, *fold_->declared->makeTargetCoder())
+                             : removeUnkept());
+    if (former_) RANGELINE_DETAIL_TRY(adoptOpenWindows());
+    RANGELINE_DETAIL_TRY(foldRows(plan.onProgress));
+    return step([&](const Fed& fed) {
+      if (isOfWindows) RANGELINE_DETAIL_TRY(setClocks(*fed.writer));
+      // Only the whole target may meet a position bound.
+      for (const Origin& origin : position().all())
+        RANGELINE_DETAIL_TRY(fed.target->advanceTo(origin));
+      return absl::OkStatus();
+    });
   }
 
  private:
+  using Fed = BatchEncoder::Fed;
+
   static constexpr std::uint64_t kMostStepRows = 16'384;
   static constexpr std::size_t kMostStepBytes = std::size_t{4} << 20;
 
-  /// Folds some rows, and leaves `unread_` empty only after the last.
-  absl::Status step(RowStream& rows) {
+  const Offsets& position() const { return source_->live().state().commitPoint.offsets; }
+  const StoredPart& part() const { return *source_->table().storedProcessor(fold_->name()); }
+
+  /// Commits what `work` does to the fold and its target.
+  absl::Status step(absl::FunctionRef<absl::Status(const Fed&)> work) {
     BatchEncoder batch(*source_, *coder_);
-    const std::vector<BatchEncoder*> all = batch.withTargets();
-    FoldWriter& writer = batch.foldInto(*fold_->target);
-    for (const std::uint64_t end = report_.done + kMostStepRows;; ++report_.done) {
-      if (unread_.empty()) {
-        RANGELINE_DETAIL_TRY(rows.next());
-        unread_ = rows.run();
-      }
-      if (unread_.empty() || report_.done == end || BatchEncoder::bytesOf(all) > kMostStepBytes)
-        break;
-      RANGELINE_DETAIL_TRY(fold(unread_.take(1), writer));
-    }
-    // Only the whole target may meet a position bound.
-    for (const Origin& origin : source_->live().state().commitPoint.offsets.all()) {
-      if (unread_.empty()) RANGELINE_DETAIL_TRY(batch.advanceTo(origin));
-    }
-    RANGELINE_DETAIL_TRY(batch.flushFolds());
+    const Fed& fed = *std::ranges::find(batch.folds(), fold_, &Fed::link);
+    RANGELINE_DETAIL_TRY(work(fed));
+    RANGELINE_DETAIL_TRY(fed.writer->flush());
     // The source has no record to commit, and its new part counts as garbage until the end.
     RANGELINE_DETAIL_TRY(source_->store().write(batch.takeEntryWrites()));
-    return batch.commit();
+    return fed.target->commit();
   }
 
-  absl::Status fold(const Run& row, FoldWriter& writer) {
-    RANGELINE_DETAIL_TRY(coder_->decodeValue(row.values(), row.begin));
-    range_.clear();
-    appendRange(range_, row.place(0));
-    return writer.apply(
-        {.key = row.key, .rows = SourceChange::Rows::kAdded, .range = range_, .isLatest = true});
+  /// Calls `work` for each row of `rows`, so many to a step.
+  absl::Status inSteps(RowStream rows, absl::FunctionRef<absl::Status(const Run&, const Fed&)> work,
+                       const ProgressCallback& onProgress = {}) {
+    Run unread;
+    const auto takeSome = [&](const Fed& fed) {
+      const std::vector<BatchEncoder*> all = fed.target->withTargets();
+      for (std::uint64_t count = 0;; ++count) {
+        if (unread.empty()) {
+          RANGELINE_DETAIL_TRY(rows.next());
+          unread = rows.run();
+        }
+        if (unread.empty() || count == kMostStepRows || BatchEncoder::bytesOf(all) > kMostStepBytes)
+          return absl::OkStatus();
+        RANGELINE_DETAIL_TRY(work(unread.take(1), fed));
+      }
+    };
+    do {
+      RANGELINE_DETAIL_TRY(step(takeSome));
+      if (onProgress) onProgress(report_);
+    } while (!unread.empty());
+    return absl::OkStatus();
+  }
+
+  absl::Status findKept(const MigrationPlan& plan) {
+    const TableView view = source_->view();
+    RANGELINE_DETAIL_ASSIGN(const auto stored, readSchema(*view.stored, view.table->name));
+    RANGELINE_DETAIL_ASSIGN(kept_,
+                            KeptWindows::find(*view.stored, *stored, *fold_->declared, plan));
+    kept_.below = std::max(kept_.below, std::string(view.state->cutoffOf(fold_->index->slot)));
+    if (kept_.former) former_.emplace(view.stored, stored->space(kept_.former->part));
+    return source_->store().write({{part().space.storeKey(kWholeFromKey), kept_.below}});
+  }
+
+  /// A window that spans the cutoff may still change, so a fold that starts to hold windows back
+  /// takes it over.
+  absl::Status removeUnkept() {
+    const bool adopts = FoldRule(part().spec.id.type).isWhenClosed() && kept_.former &&
+                        !FoldRule(kept_.former->spec.id.type).isWhenClosed();
+    return inSteps(openAll(fold_->target->view(), nullptr), [&](const Run& window, const Fed& fed) {
+      if (!kept_.has(window.key)) return fed.target->eraseKey(window.key, /*isPurge=*/true);
+      if (!adopts || kept_.hasWholly(window.key)) return absl::OkStatus();
+      RANGELINE_DETAIL_ASSIGN(const Column* total, fed.target->find(window.key));
+      return fed.writer->adopt(window.key, total);
+    });
+  }
+
+  absl::Status adoptOpenWindows() {
+    const OpenWindows open(*former_, kept_.timeBytes);
+    std::string from = OpenWindows::kFirst;
+    const auto adoptSome = [&](const Fed& fed) {
+      absl::Status status;
+      std::uint64_t count = 0;
+      std::size_t bytes = 0;
+      status.Update(open.walk(from, [&](const std::string& window, std::string_view stored) {
+        if (count++ == kMostStepRows || bytes > kMostStepBytes) return false;
+        if (!kept_.has(window)) return true;
+        bytes += window.size() + stored.size();
+        const absl::StatusOr<const Column*> total = fed.target->decodeTotal(stored);
+        status = total.ok() ? fed.writer->adopt(window, *total) : total.status();
+        return status.ok();
+      }));
+      return status;
+    };
+    while (from != OpenWindows::kEnd) RANGELINE_DETAIL_TRY(step(adoptSome));
+    return absl::OkStatus();
+  }
+
+  absl::Status foldRows(const ProgressCallback& onProgress) {
+    report_.subject = fold_->name();
+    RANGELINE_DETAIL_ASSIGN(report_.total, countRows(openAll(source_->view(), fold_->index)));
+    std::string range;
+    const auto fold = [&](const Run& row, const Fed& fed) {
+      RANGELINE_DETAIL_TRY(coder_->decodeValue(row.values(), row.begin));
+      range.clear();
+      appendRange(range, row.place(0));
+      ++report_.done;
+      const SourceChange change{
+          .key = row.key, .rows = SourceChange::Rows::kAdded, .range = range, .isLatest = true};
+      RANGELINE_DETAIL_TRY(fed.writer->prepare(change));
+      return fed.writer->apply(change);
+    };
+    return inSteps(openAll(source_->view(), fold_->index), fold, onProgress);
+  }
+
+  /// The rows have moved the clock of no origin. The former fold knows better, if it had clocks.
+  /// Otherwise, of several partitions it is only known that each has got as far as some key has.
+  absl::Status setClocks(FoldWriter& writer) {
+    RANGELINE_DETAIL_ASSIGN(Clocks * clocks, writer.editClocks());
+    Clocks known;
+    if (former_) {
+      RANGELINE_DETAIL_ASSIGN(known, Clocks::read(*former_, position()));
+    }
+    if (clocks->find("", Clocks::kNoOrigin) != nullptr) {
+      std::string time = std::exchange(clocks->edit("", Clocks::kNoOrigin), {}).time;
+
+      if (known.streamTime().empty()) {
+        if (position().all().size() > 1) RANGELINE_DETAIL_TRY(lowerToLeastNewest(time));
+        known.startAll(position(), time);
+      }
+    }
+    known.forEach([&](const std::string& topic, std::int32_t partition,
+                      const PartitionClock& clock) { clocks->edit(topic, partition) = clock; });
+    return absl::OkStatus();
+  }
+
+  absl::Status lowerToLeastNewest(std::string& time) const {
+    return openLastRows(source_->view(), fold_->index).forEachRun([&](const Run& last) {
+      time = std::min(time, edgeAbove(last.place(0)).substr(0, kept_.timeBytes));
+      return absl::OkStatus();
+    });
   }
 
   Engine* source_;
   RecordCoder* coder_;
   const FoldLink* fold_;
-  Run unread_;
-  std::string range_;
+  KeptWindows kept_;
+  std::optional<PendingEntries> former_;  ///< the entries of the fold that this one replaces
   ProgressReport report_;
 };
 
 /// A `FillIndex` for a fold.
 inline absl::Status fillFold(const TableDeclaration& declared, RecordCoder& coder, Engine& engine,
                              const std::string& target) {
-  return annotate(FoldFiller(engine, coder, target).run(declared.migration.onProgress),
+  return annotate(FoldFiller(engine, coder, target).run(declared.migration),
                   "filling the target " + quote(target));
 }
 

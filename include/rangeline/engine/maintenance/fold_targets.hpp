@@ -9,6 +9,7 @@
 #include <vector>
 #include "rangeline/engine/catalog/source_record.hpp"
 #include "rangeline/engine/format/tier_record.hpp"
+#include "rangeline/engine/maintenance/kept_windows.hpp"
 #include "rangeline/engine/read/open_source.hpp"
 #include "rangeline/engine/table/commit.hpp"
 
@@ -61,12 +62,16 @@ class FoldTargets {
             quote(name), quote(live->name));
       }
       RANGELINE_DETAIL_ASSIGN(const auto last, SourceRecord::read(*view.stored, target.schema()));
-      if (isOwn(last) && declared_->migration.fills.contains(name)) continue;
+      if (isOwn(last) && declared_->migration.fills.contains(name)) {
+        RANGELINE_DETAIL_TRY(checkRefill(*fold, stored, next));
+        continue;
+      }
       RowStream rows = openAll(view, nullptr);
       RANGELINE_DETAIL_TRY(rows.next());
       if (!rows.run().empty())
-        return failedPrecondition("the target {} of a new fold has rows; clear it first",
-                                  quote(name));
+        return failedPrecondition(
+            "the target {} of a new fold has rows; {}", quote(name),
+            isOwn(last) ? "pass a Migration that fills it" : "give the fold an empty one");
     }
     return absl::OkStatus();
   }
@@ -111,6 +116,16 @@ class FoldTargets {
     return invalidArgument("the target {} of a fold {}", quote(target.table().name), why);
   }
 
+  absl::Status checkRefill(const FoldDeclaration& fold, const Schema& stored,
+                           const Schema& next) const {
+    if (fold.index() == nullptr) return absl::OkStatus();
+    const Engine& target = engineOf(*fold.target());
+    RANGELINE_DETAIL_ASSIGN(const auto kept, KeptWindows::find(*target.store().snapshot(), stored,
+                                                               fold, declared_->migration));
+    return kept.checkShape(target, stored,
+                           FoldRule(next.findIndex(target.table().name)->spec.id.type));
+  }
+
   /// Refuses a new fold of an index whose older rows are in a historical tier.
   static absl::Status checkNotRolledOver(const StoreSnapshot& stored, const Schema& source,
                                          const FoldDeclaration& fold) {
@@ -146,7 +161,8 @@ class FoldTargets {
   }
 
   SourceRecord recordOf(const Schema& source, const Engine& target) const {
-    return {source_, source.instance, source.findIndex(target.table().name)->part};
+    const SchemaIndex& fold = *source.findIndex(target.table().name);
+    return {source_, source.instance, fold.part, std::string(FoldRule(fold.spec.id.type).shape())};
   }
 
   const TableDeclaration* declared_;

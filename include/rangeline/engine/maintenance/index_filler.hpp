@@ -13,6 +13,7 @@
 
 #include "rangeline/base/detail/sort.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
+#include "rangeline/engine/catalog/stored_retention.hpp"
 #include "rangeline/engine/catalog/widened_range_value.hpp"
 #include "rangeline/engine/read/current_reader.hpp"
 #include "rangeline/engine/read/open_source.hpp"
@@ -69,6 +70,14 @@ class IndexFiller {
     if (cutoff.empty()) return {};
     const auto widened = widenedRangeValue(cutoff, from->spec.source.type, spec.source.type);
     return std::string(canonicalEdge(widened.value_or("")));
+  }
+
+  /// What the new index takes over with that cutoff. The rest is kept only for the same type.
+  Retention inheritedRetention() const {
+    std::string cutoff = inheritedCutoff();
+    if (cutoff.empty() || sourceIndex()->spec.source.type != index_->spec.source.type)
+      return {std::move(cutoff)};
+    return source_->state->retentionOf(sourceIndex()->slot);
   }
 
  private:
@@ -211,9 +220,9 @@ inline absl::Status fillIndex(const TableDeclaration& declared, RecordCoder& cod
                                                     declared.chunkRows);
   IndexFiller filler(declared, coder, source, target);
   RANGELINE_DETAIL_TRY(annotate(filler.run(), "filling index " + quote(index.spec.name)));
-  const std::string cutoff = filler.inheritedCutoff();
-  if (cutoff.empty()) return absl::OkStatus();
-  return stored.store->write({{next.cutoffKey(index.part), cutoff}});
+  const Retention retention = filler.inheritedRetention();
+  if (retention.cutoff.empty()) return absl::OkStatus();
+  return stored.store->write(writesOf(retention, next, index.part));
 }
 
 }  // namespace rangeline::detail

@@ -69,7 +69,7 @@ inline absl::Status deleteKeys(Engine& engine, RecordCoder& coder,
     BatchEncoder batch(engine, coder);
     const std::vector<BatchEncoder*> all = batch.withTargets();
     for (; !keys.empty() && BatchEncoder::bytesOf(all) < mostBytes; keys = keys.subspan(1))
-      RANGELINE_DETAIL_TRY(batch.erase(keys.front(), isPurge));
+      RANGELINE_DETAIL_TRY(batch.eraseKey(keys.front(), isPurge));
     RANGELINE_DETAIL_TRY(batch.commit());
     after(batch);
   }

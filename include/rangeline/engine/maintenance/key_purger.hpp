@@ -128,6 +128,7 @@ inline absl::Status purgeEverything(Engine& engine, RecordCoder& coder) {
   RANGELINE_DETAIL_TRY(purgeRange(engine, coder, {}));
   for (const StoredIndex& index : engine.table().secondaries)
     RANGELINE_DETAIL_TRY(eraseStrayEntries(engine, index));
+  for (const FoldLink& fold : engine.folds()) fold.memory->isCurrent = false;
   for (const StoredPart& part : engine.table().processors)
     RANGELINE_DETAIL_TRY(
         deleteEntries(engine.store(), part.space.prefix(), part.space.last()).status());

@@ -73,7 +73,7 @@ class IndexSource : public ViewSource, public Recycled<IndexSource> {
   absl::Status startKey(std::string_view key) {
     const std::optional<Mark>& after = scan().after;
     if (rows_.index().isHistory())
-      return startOnKey(rows_, scan(), after, key, keys_->sides(), interval_);
+      return startOnKey(rows_, view(), scan(), after, key, keys_->sides(), interval_);
     if (!after || after->key != key || after->place.sequence == 0)
       rows_.start({{key}, Edge::after(key)});
     return absl::OkStatus();

@@ -123,8 +123,9 @@ class InterleavedSource : public ViewSource {
   absl::Status open(Input& input, const KeyWalk& keys) {
     input.key = keys.key();
     if (!input.history) input.history = newReader();
-    RANGELINE_DETAIL_TRY(startOnKey(*input.history, scan(), reached_ ? reached_ : scan().after,
-                                    input.key, keys.sides(), input.interval));
+    RANGELINE_DETAIL_TRY(startOnKey(*input.history, view(), scan(),
+                                    reached_ ? reached_ : scan().after, input.key, keys.sides(),
+                                    input.interval));
     return advance(input);
   }
 

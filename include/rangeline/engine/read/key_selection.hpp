@@ -19,19 +19,23 @@ inline Interval intervalOf(const ByteRange& range) {
   return interval;
 }
 
-/// Narrows `interval` to the last `count` rows of `key` in it, of which timed deletes are some only
-/// if `countsDeletes`.
+/// Narrows `interval` to the last `count` rows of `key` in it. For a range, those are neither timed
+/// deletes nor rows that its `retention` hides.
 inline absl::Status keepLastRows(IndexReader& rows, std::string_view key, Sides sides,
-                                 std::uint64_t count, bool countsDeletes, Interval& interval) {
+                                 std::uint64_t count, const Retention* retention,
+                                 Interval& interval) {
   const Replacement& rule = rows.index().replacement;
   if (count == 0) interval.endBefore({});
   rows.start(interval.of(key, /*backward=*/true), sides);
   for (Run run;; count -= run.size()) {
     RANGELINE_DETAIL_TRY(rows.next(run));
     if (run.empty()) return absl::OkStatus();
-    if (rule.isVersioned() && !countsDeletes) {
-      for (std::size_t n = 0; n < std::min<std::uint64_t>(run.size(), count); ++n)
-        count += rule.isDelete(run.columns, run.row(n)) && count < kUnlimited ? 1 : 0;
+    if (retention != nullptr && (rule.isVersioned() || !retention->gaps.empty())) {
+      for (std::size_t n = 0; n < std::min<std::uint64_t>(run.size(), count); ++n) {
+        const bool isNone =
+            rule.isDelete(run.columns, run.row(n)) || retention->hides(run.place(n));
+        count += isNone && count < kUnlimited ? 1 : 0;
+      }
     }
     if (run.size() >= count) {
       interval.startAt(run.place(count - 1));
@@ -68,15 +72,18 @@ inline void resumeAfter(const Mark& mark, const Order& order, std::string_view k
 
 /// Starts `rows` on those that `scan` asks of `key` and that follow `after`. It sets `interval`,
 /// which must outlive the reading.
-inline absl::Status startOnKey(IndexReader& rows, const Scan& scan,
+inline absl::Status startOnKey(IndexReader& rows, const TableView& view, const Scan& scan,
                                const std::optional<Mark>& after, std::string_view key, Sides sides,
                                Interval& interval) {
   interval = intervalOf(scan.range);
   if (scan.reading == Reading::kVersions)
     RANGELINE_DETAIL_TRY(addEarlierRow(rows, key, sides, interval));
-  if (scan.lastPerKey != kUnlimited)
-    RANGELINE_DETAIL_TRY(
-        keepLastRows(rows, key, sides, scan.lastPerKey, scan.reading != Reading::kRange, interval));
+  if (scan.lastPerKey != kUnlimited) {
+    const Retention& retention = view.state->retentionOf(rows.index().slot);
+    RANGELINE_DETAIL_TRY(keepLastRows(rows, key, sides, scan.lastPerKey,
+                                      scan.reading == Reading::kRange ? &retention : nullptr,
+                                      interval));
+  }
   if (after) resumeAfter(*after, scan.order, key, interval);
   rows.start(interval.of(key, scan.order.descendingRange), sides);
   return absl::OkStatus();

@@ -8,7 +8,7 @@
 #include "rangeline/engine/read/index_source.hpp"
 #include "rangeline/engine/read/interleaved_source.hpp"
 #include "rangeline/engine/read/secondary_source.hpp"
-#include "rangeline/engine/read/versioned_source.hpp"
+#include "rangeline/engine/read/visible_source.hpp"
 
 namespace rangeline::detail {
 
@@ -27,8 +27,8 @@ inline absl::Status applyCutoff(const TableInfo& table, std::string_view cutoff,
 
 template <class Source>
 std::unique_ptr<RowSource> openHistory(SharedView&& view, Scan&& scan, const StoredIndex& index) {
-  if (index.replacement.isVersioned())
-    return std::make_unique<VersionedSource<Source>>(std::move(view), std::move(scan), index);
+  if (index.replacement.isVersioned() || !view->state->retentionOf(index.slot).gaps.empty())
+    return std::make_unique<VisibleSource<Source>>(std::move(view), std::move(scan), index);
   return std::make_unique<Source>(std::move(view), std::move(scan), index);
 }
 
@@ -46,7 +46,7 @@ inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(SharedView&& view, 
   }
   if (!scan.isHistory())
     return std::make_unique<SecondarySource>(std::move(view), std::move(scan), *index);
-  if (view->state->cutoffs)
+  if (view->state->retentions)
     RANGELINE_DETAIL_TRY(applyCutoff(*view->table, view->state->cutoffOf(index->slot), scan));
   if (scan.order.byRange)
     return openHistory<InterleavedSource>(std::move(view), std::move(scan), *index);

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/engine/boundary/fold.hpp"
 #include "rangeline/engine/read/key_walk.hpp"
 #include "rangeline/engine/seal/seal_step.hpp"
 
@@ -18,7 +19,7 @@ namespace rangeline::detail {
 /// Frees the rows below the cutoffs, a little on each write. Reads leave those rows out already.
 ///
 /// A *sweep* goes through one index's keys in order, and removes all of a key's rows below the
-/// cutoff but the last. Its work is counted in rows.
+/// cutoff but the last, and those that a fold needs. Its work is counted in rows.
 class TrimSweep {
  public:
   bool hasWork() const { return !sweeps_.empty(); }
@@ -42,13 +43,16 @@ class TrimSweep {
     if (hasWork()) owed_ += kWorkPerRecord * records;
   }
 
-  /// Chooses the next step. An error gives up the sweep. Needs `hasWork()`.
-  absl::StatusOr<SealStep> choose(const TableView& view) {
+  /// The slot of the index that the next step is of. Needs `hasWork()`.
+  std::size_t slot() const { return sweeps_.front(); }
+
+  /// Chooses that step. An error gives up the sweep.
+  absl::StatusOr<SealStep> choose(const TableView& view, const KeptFrom& keptFrom) {
     owed_ -= std::min(owed_, kStepWork);
     const StoredIndex& index = view.table->ranges[sweeps_.front()];
     std::vector<RemovedSpan> removed;
     std::string from = std::exchange(cursor_, {});
-    const absl::Status status = findRemovals(view, index, std::move(from), removed);
+    const absl::Status status = findRemovals(view, index, keptFrom, std::move(from), removed);
     if (cursor_.empty()) sweeps_.erase(sweeps_.begin());
     if (!hasWork()) owed_ = 0;
     RANGELINE_DETAIL_TRY(status);
@@ -62,9 +66,9 @@ class TrimSweep {
   static constexpr std::uint64_t kWorkPerPage = 64;
 
   /// Fills `removed`, and sets `cursor_` unless it reaches the last key.
-  absl::Status findRemovals(const TableView& view, const StoredIndex& index, std::string from,
+  absl::Status findRemovals(const TableView& view, const StoredIndex& index,
+                            const KeptFrom& keptFrom, std::string from,
                             std::vector<RemovedSpan>& removed) {
-    const Interval below{{}, placeBefore(view.state->cutoffOf(index.slot))};
     Scan scan;
     scan.keys.from = std::move(from);
     PageReader pages(view, index);
@@ -75,6 +79,8 @@ class TrimSweep {
 
     absl::Status status;
     while (keys.next(status)) {
+      RANGELINE_DETAIL_ASSIGN(const std::string kept, keptFrom(keys.key()));
+      const Interval below{{}, placeBefore(kept)};
       history.start(below.of(keys.key()), keys.sides());
       work += kWorkPerKey;
       std::uint64_t rows = 0;

@@ -17,6 +17,7 @@
 #include "rangeline/engine/table/pending_commit.hpp"
 #include "rangeline/engine/table/record_encoder.hpp"
 #include "rangeline/engine/table/retraction.hpp"
+#include "rangeline/engine/table/source_change.hpp"
 
 namespace rangeline::detail {
 
@@ -24,13 +25,25 @@ namespace rangeline::detail {
 /// passes them on to the mirror's folds, for each of whose targets it has another `BatchEncoder`.
 class BatchEncoder final : public PendingTable {
  public:
+  using Cause = ChangeDescriber::Cause;
+
+  /// One fold, and the encoder of its target.
+  struct Fed {
+    const FoldLink* link = nullptr;
+    std::unique_ptr<RecordCoder> coder;
+    std::unique_ptr<BatchEncoder> target = {};
+    std::unique_ptr<FoldWriter> writer = {};
+    SourceChange change = {};  ///< of the record that is being added
+    bool hasMoreToClose = false;
+  };
+
   /// Both must outlive it, and the engine's `WriteLock` must be held.
   BatchEncoder(Engine& engine, RecordCoder& coder)
       : table_(&engine.table()), coder_(&coder), pending_(engine), encoder_(pending_, coder) {
     for (const FoldLink& link : engine.folds()) {
       Fed& fed = folds_.emplace_back(Fed{&link, link.declared->makeTargetCoder()});
       fed.target = std::make_unique<BatchEncoder>(*link.target, *fed.coder);
-      fed.writer = link.declared->start(*this, *fed.target);
+      fed.writer = link.declared->start(*this, *fed.target, *link.memory);
     }
   }
 
@@ -62,7 +75,7 @@ class BatchEncoder final : public PendingTable {
     // The first record's leaf loads while the journal is written. Later ones load side by side.
     if (pending_.bytes() == 0) expectKey(record.key);
     RANGELINE_DETAIL_TRY(encodeHostWrite(/*isUpdate=*/false, record));
-    return addRecord(record, origin);
+    return addUnlessExpired(record, origin).status();
   }
 
   absl::StatusOr<bool> update(const Origin* origin, absl::FunctionRef<bool()> change) override {
@@ -74,8 +87,8 @@ class BatchEncoder final : public PendingTable {
     RANGELINE_DETAIL_TRY(coder_->decodePrevious(current));
     if (!change()) return false;
     RANGELINE_DETAIL_TRY(encodeHostWrite(/*isUpdate=*/true, record));
-    RANGELINE_DETAIL_TRY(addRecord(record, origin));
-    if (record.has(JournalRecord::kIsLatest)) return true;
+    RANGELINE_DETAIL_ASSIGN(const bool isAdded, addUnlessExpired(record, origin));
+    if (!isAdded || record.has(JournalRecord::kIsLatest)) return isAdded;
     return failedPrecondition(
         "the update would lose to the {}; do not lower that field, or add a late record with put",
         encoder_.versioned() != nullptr ? "latest version" : "current value under withLatestBy");
@@ -99,8 +112,8 @@ class BatchEncoder final : public PendingTable {
     appendSized(effects, time);
     record.flags |= JournalRecord::kIsTimedDelete;
     record.effects = effects;
-    if (time < cutoffOf(index.name)) pending_.countBelowCutoff();
-    return addRecord(record, origin);
+    if (time < state().cutoffOf(stored->slot)) pending_.countBelowCutoff();
+    return addUnlessExpired(record, origin).status();
   }
 
   absl::StatusOr<bool> retract(const IndexIdentity& index, const Origin* origin) override {
@@ -119,7 +132,10 @@ class BatchEncoder final : public PendingTable {
   }
 
   absl::Status advanceTo(const Origin& origin) override { return pending_.admit(origin).status(); }
-  absl::Status resetTopic(std::string_view topic) override { return pending_.resetTopic(topic); }
+  absl::Status resetTopic(std::string_view topic) override {
+    RANGELINE_DETAIL_TRY(pending_.resetTopic(topic));
+    return editClocks(nullptr, [&](Clocks& clocks) { clocks.forget(topic); });
+  }
 
   absl::StatusOr<const Column*> find(std::string_view key) override {
     return encoder_.findValue(key);
@@ -132,8 +148,25 @@ class BatchEncoder final : public PendingTable {
     return openSource(std::move(view), std::move(scan));
   }
 
-  absl::StatusOr<std::string> dormantCellsOf(std::string_view key) override {
-    return encoder_.dormantCellsOf(key);
+  bool hasDormantFields() const override { return table_->layouts.hasDormantFields(); }
+
+  std::string dormantCellsOf(const Column* values) const override {
+    return encoder_.dormantCellsOf(values);
+  }
+
+  absl::StatusOr<std::string> encodeTotal(std::string_view dormantCells) override {
+    RANGELINE_DETAIL_TRY(encoder_.encodeRow(dormantCells));
+    std::string bytes;
+    appendVarint(bytes, table_->layouts.current());
+    return bytes.append(pending_.buffers().row);
+  }
+
+  absl::StatusOr<const Column*> decodeTotal(std::string_view bytes) override {
+    if (!decoded_) decoded_ = std::make_unique<CurrentRow>();
+    ByteReader in(bytes);
+    const std::uint64_t layout = in.varint();
+    RANGELINE_DETAIL_TRY(decoded_->hold(table_->layouts, layout, 0, in.rest(), {}));
+    return decoded_->values();
   }
 
   absl::Status write(std::string_view key, std::string_view dormantCells) override {
@@ -141,22 +174,32 @@ class BatchEncoder final : public PendingTable {
     RANGELINE_DETAIL_TRY(checkKeySize(key.size()));
     if (!table_->processors.empty() || !table_->secondaries.empty())
       RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
+    RANGELINE_DETAIL_TRY(withdrawRows(key));
     RANGELINE_DETAIL_TRY(encoder_.encodeValue(/*isUpdate=*/true, record, dormantCells));
-    return addRecord(record, nullptr);
+    return addRecord(record, nullptr, Cause::kNewTotal);
   }
 
   absl::Status erase(std::string_view key, bool isPurge) override {
+    if (!isPurge) RANGELINE_DETAIL_TRY(withdrawRows(key));
+    return eraseKey(key, isPurge);
+  }
+
+  /// Adds a delete, or a purge, of an encoded key.
+  absl::Status eraseKey(std::string_view key, bool isPurge, Cause cause = Cause::kOther) {
     if (encoder_.versioned() != nullptr && !isPurge) return encoder_.lacksTime("delete");
     RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
     RANGELINE_DETAIL_TRY(coder_->decodeValue(nullptr, 0));
     if (isPurge) purged_.emplace_back(key);
     JournalRecord record{JournalRecord::kIsLatest | (isPurge ? JournalRecord::kIsPurge : 0), key};
-    return addRecord(record, nullptr);
+    return addRecord(record, nullptr, cause);
   }
 
-  std::string_view cutoffOf(std::string_view index) const override {
-    return engine().live().state().cutoffOf(table_->storedIndex(index)->slot);
+  const Retention& retentionOf(std::string_view index) const override {
+    return state().retentionOf(table_->storedIndex(index)->slot);
   }
+  bool hasExpired() const override { return hasExpiry_; }
+  const Offsets& offsets() const override { return state().commitPoint.offsets; }
+  void needFoldFormat() override { pending_.needFormat(kFoldFormat); }
 
   CustomEntries& entriesOf(std::string_view fold) override {
     return *encoder_.entriesOf(*table_->storedProcessor(fold));
@@ -164,16 +207,25 @@ class BatchEncoder final : public PendingTable {
 
   std::size_t bytes() const override { return pending_.bytes(); }
   absl::Status charge(std::size_t bytes) override { return pending_.charge(bytes); }
-  void countLate() override { pending_.countLate(); }
+  void countLate() override { isLate_ = true; }
+  void countLeap() override { isLeap_ = true; }
+
+  /// Adds a write of one of the mirror's own entries.
+  absl::Status addEntry(StoreWrite write) { return pending_.add(std::move(write)); }
 
   /// The encoded keys that have been purged.
   const Scan::KeyList& purgedKeys() const { return purged_; }
 
-  /// The writer of the fold into `target`, for filling it.
-  FoldWriter& foldInto(const Engine& target) const {
-    return *std::ranges::find(folds_, &target, [](const Fed& fed) {
-              return fed.link->target;
-            })->writer;
+  std::span<const Fed> folds() const { return folds_; }
+
+  /// Has `edit` change the clocks of each fold of `index`, or of any index if that is null.
+  absl::Status editClocks(const StoredIndex* index, absl::FunctionRef<void(Clocks&)> edit) {
+    for (const Fed& fed : folds_) {
+      if (index != nullptr && fed.link->index != index) continue;
+      RANGELINE_DETAIL_ASSIGN(Clocks * clocks, fed.writer->editClocks());
+      if (clocks != nullptr) edit(*clocks);
+    }
+    return absl::OkStatus();
   }
 
   /// This encoder, and those of all the mirrors that its folds reach, each after its source.
@@ -185,10 +237,13 @@ class BatchEncoder final : public PendingTable {
     return all;
   }
 
-  /// Has the folds write what they hold back.
+  /// Has the folds write what they hold back, and some of the windows that have closed.
   absl::Status flushFolds() {
-    for (const Fed& fed : folds_) {
+    for (Fed& fed : folds_) {
       RANGELINE_DETAIL_TRY(inFold(fed, fed.writer->flush()));
+      const absl::StatusOr<bool> hasMore = fed.writer->close();
+      RANGELINE_DETAIL_TRY(inFold(fed, hasMore.status()));
+      fed.hasMoreToClose = *hasMore;
       RANGELINE_DETAIL_TRY(fed.target->flushFolds());
     }
     return absl::OkStatus();
@@ -209,19 +264,30 @@ class BatchEncoder final : public PendingTable {
     return PendingCommit::commitAll({&only, 1});
   }
 
-  /// Commits some encoders together. Their folds are flushed, and their targets come after them.
-  /// A target takes its source's offsets only now, since the host's erases in it have their own.
+  /// Commits some encoders together, and then any more windows that they have closed. Their folds
+  /// are flushed, and their targets come after them.
   static absl::Status commitAll(const std::vector<BatchEncoder*>& batches) {
-    std::vector<PendingCommit*> commits;
-    for (BatchEncoder* batch : batches) {
-      RANGELINE_DETAIL_TRY(batch->addEntryWrites());
-      for (const Fed& fed : batch->folds_) fed.target->pending_.follow(batch->pending_);
-      commits.push_back(&batch->pending_);
+    RANGELINE_DETAIL_TRY(commitOnce(batches));
+    // The batch is in, whatever happens here. The next write meets any error again.
+    for (const BatchEncoder* batch : batches) {
+      if (batch->hasMoreToClose())
+        succeeds([&] { return closeWindows(batch->engine(), *batch->coder_); });
     }
-    RANGELINE_DETAIL_TRY(checkBatchSize(bytesOf(batches)));
-    std::ranges::sort(commits, {},
-                      [](const PendingCommit* commit) { return commit->engine().schema().id; });
-    return PendingCommit::commitAll(commits);
+    return absl::OkStatus();
+  }
+
+  /// Moves all the closed windows of a mirror's folds to their targets, in bounded commits.
+  static absl::Status closeWindows(Engine& engine, RecordCoder& coder) {
+    for (bool hasMore = true; hasMore;) {
+      BatchEncoder step(engine, coder);
+      for (const Origin& origin : step.offsets().all())
+        RANGELINE_DETAIL_TRY(step.advanceTo(origin));
+      RANGELINE_DETAIL_TRY(step.flushFolds());
+      const std::vector<BatchEncoder*> all = step.withTargets();
+      RANGELINE_DETAIL_TRY(commitOnce(all));
+      hasMore = std::ranges::any_of(all, &BatchEncoder::hasMoreToClose);
+    }
+    return absl::OkStatus();
   }
 
   static std::size_t bytesOf(const std::vector<BatchEncoder*>& batches) {
@@ -231,20 +297,34 @@ class BatchEncoder final : public PendingTable {
   }
 
  private:
-  /// One fold, and the encoder of its target.
-  struct Fed {
-    const FoldLink* link = nullptr;
-    std::unique_ptr<RecordCoder> coder;
-    std::unique_ptr<BatchEncoder> target = {};
-    std::unique_ptr<FoldWriter> writer = {};
-    SourceChange change = {};  ///< of the record that is being added
-  };
-
-  const Tail& currentTail() const { return engine().live().state().tails.front(); }
+  const TableState& state() const { return engine().live().state(); }
+  const Tail& currentTail() const { return state().tails.front(); }
 
   static absl::Status inFold(const Fed& fed, const absl::Status& status) {
     if (status.ok()) return status;
-    return annotate(status, "the fold into " + quote(fed.link->target->table().name));
+    return annotate(status, "the fold into " + quote(fed.link->name()));
+  }
+
+  bool hasMoreToClose() const { return std::ranges::any_of(folds_, &Fed::hasMoreToClose); }
+
+  /// A target takes its source's offsets only now, since the host's erases in it have their own,
+  /// and only once it has all that they have closed.
+  static absl::Status commitOnce(const std::vector<BatchEncoder*>& batches) {
+    std::vector<PendingCommit*> commits;
+    for (BatchEncoder* batch : batches) {
+      RANGELINE_DETAIL_TRY(batch->addEntryWrites());
+      for (const Fed& fed : batch->folds_)
+        fed.target->pending_.follow(batch->pending_, /*lags=*/fed.hasMoreToClose);
+      commits.push_back(&batch->pending_);
+    }
+    RANGELINE_DETAIL_TRY(checkBatchSize(bytesOf(batches)));
+    std::ranges::sort(commits, {},
+                      [](const PendingCommit* commit) { return commit->engine().schema().id; });
+    RANGELINE_DETAIL_TRY(PendingCommit::commitAll(commits));
+    for (const BatchEncoder* batch : batches) {
+      for (const Fed& fed : batch->folds_) fed.writer->noteCommitted();
+    }
+    return absl::OkStatus();
   }
 
   /// Whether a write with this origin is to be made. One that is not is counted.
@@ -270,46 +350,43 @@ class BatchEncoder final : public PendingTable {
     return absl::OkStatus();
   }
 
-  absl::Status addRecord(JournalRecord& record, const Origin* origin) {
+  /// Takes the rows of a total out of the range indexes, which are to hold no earlier ones.
+  absl::Status withdrawRows(std::string_view key) {
+    if (table_->ranges.empty()) return absl::OkStatus();
+    JournalRecord record{0, key};
+    RANGELINE_DETAIL_ASSIGN(const bool hasRows, encoder_.encodeWithdrawal(record));
+    return hasRows ? addRecord(record, nullptr) : absl::OkStatus();
+  }
+
+  /// Adds a record of the host's, unless it would bring back a key that is due to have expired.
+  absl::StatusOr<bool> addUnlessExpired(JournalRecord& record, const Origin* origin) {
+    if (hasExpiry_) [[unlikely]] {
+      RANGELINE_DETAIL_ASSIGN(const StoredIndex* index, describer().findExpiryOf(record));
+      const auto misses = [&](const Fed& fed) { return fed.link->index == index; };
+      if (index != nullptr && std::ranges::any_of(folds_, misses)) pending_.countLate();
+      if (index != nullptr) return false;
+    }
+    RANGELINE_DETAIL_TRY(addRecord(record, origin));
+    return true;
+  }
+
+  ChangeDescriber describer() { return {pending_, encoder_}; }
+
+  absl::Status addRecord(JournalRecord& record, const Origin* origin, Cause cause = Cause::kOther) {
     RANGELINE_DETAIL_TRY(encoder_.complete(record, origin));
     if (folds_.empty()) return pending_.add(record);
     const Edit& edit = encoder_.resolve(record);
-    for (Fed& fed : folds_)
-      RANGELINE_DETAIL_TRY(describeChange(edit, record.has(JournalRecord::kIsPurge), fed));
+    for (Fed& fed : folds_) {
+      fed.change = {.origin = origin,
+                    .isPurge = record.has(JournalRecord::kIsPurge) && cause != Cause::kExpiry};
+      RANGELINE_DETAIL_TRY(describer().describe(edit, cause, *fed.link, fed.change));
+    }
+    for (const Fed& fed : folds_)
+      RANGELINE_DETAIL_TRY(inFold(fed, fed.writer->prepare(fed.change)));
     RANGELINE_DETAIL_TRY(pending_.add(record));
     for (const Fed& fed : folds_) RANGELINE_DETAIL_TRY(inFold(fed, fed.writer->apply(fed.change)));
-    return absl::OkStatus();
-  }
-
-  /// Sets `fed.change` to what `edit`, which is not yet added, does to the fold's source.
-  absl::Status describeChange(const Edit& edit, bool isPurge, Fed& fed) const {
-    using Rows = SourceChange::Rows;
-    SourceChange& change = fed.change;
-    change = {.key = edit.key,
-              .isPurge = isPurge,
-              .isLatest = edit.current != Edit::Current::kKept,
-              .sequence = pending_.sequence() + 1};
-    if (fed.link->index == nullptr) {
-      change.previousSequence = encoder_.previous().sequence();
-      return absl::OkStatus();
-    }
-
-    const StoredIndex& index = *fed.link->index;
-    const Edit::History& history = edit.histories[index.slot];
-    if (history.range.empty()) {
-      change.range = history.retracted;
-      if (history.removes)
-        change.rows = history.retracted.empty() ? Rows::kPurged : Rows::kReplaced;
-      return absl::OkStatus();
-    }
-    change.range = history.range;
-    // Below the cutoff, the row that this one may replace is no longer known.
-    bool replaces =
-        index.replacement.isOn() && history.range < engine().live().state().cutoffOf(index.slot);
-    if (!replaces && index.replacement.isOn()) {
-      RANGELINE_DETAIL_ASSIGN(replaces, encoder_.replacesRow(edit, index));
-    }
-    if (replaces || edit.hasValue) change.rows = replaces ? Rows::kReplaced : Rows::kAdded;
+    if (std::exchange(isLate_, false)) pending_.countLate();
+    if (std::exchange(isLeap_, false)) pending_.countLeap();
     return absl::OkStatus();
   }
 
@@ -325,7 +402,11 @@ class BatchEncoder final : public PendingTable {
   RecordEncoder encoder_;
   std::vector<Fed> folds_;
   Scan::KeyList purged_;
+  std::unique_ptr<CurrentRow> decoded_;
   bool mayBeFed_ = engine().mayBeFed();
+  bool hasExpiry_ = state().hasExpiry();
+  bool isLate_ = false;  ///< this and the next are of the record that is being added
+  bool isLeap_ = false;
 };
 
 }  // namespace rangeline::detail

@@ -20,32 +20,17 @@
 #include "rangeline/engine/seal/sealer.hpp"
 #include "rangeline/engine/seal/trim_sweep.hpp"
 #include "rangeline/engine/seal/urgent_keys.hpp"
+#include "rangeline/engine/table/kept_rows.hpp"
 #include "rangeline/engine/table/links.hpp"
 #include "rangeline/engine/table/live_table.hpp"
 #include "rangeline/engine/table/pooled_tail.hpp"
 #include "rangeline/engine/table/recovery.hpp"
+#include "rangeline/engine/table/write_buffers.hpp"
 #include "rangeline/engine/table/write_counters.hpp"
 #include "rangeline/engine/table/write_mutex.hpp"
 #include "rangeline/engine/tail/tail_writer.hpp"
 
 namespace rangeline::detail {
-
-/// Buffers that are kept from one write to the next, so that a small write allocates little.
-struct WriteBuffers {
-  std::string records;
-  std::string key;
-  std::string row;
-  std::string effects;
-  std::string field;
-  std::string origin;
-  std::string moves;
-  std::string previous;
-
-  std::size_t capacity() const {
-    return records.capacity() + key.capacity() + row.capacity() + effects.capacity() +
-           field.capacity() + origin.capacity() + moves.capacity() + previous.capacity();
-  }
-};
 
 /// An open mirror, without its types: it recovers, commits and seals. Readers use `live()`. All
 /// else needs a `WriteLock`.
@@ -162,13 +147,15 @@ class Engine final : private PooledTail::Owner {
     return absl::OkStatus();
   }
 
-  /// Raises the cutoff of a range index, as one write.
-  absl::Status trim(const StoredIndex& index, std::string cutoff) {
-    RANGELINE_DETAIL_TRY(requireFormat(kTimeFormat));
-    StoreBatch batch{{schema_.cutoffKey(schema_.findIndex(index.spec.name)->part), cutoff}};
+  /// Changes the retention of a range index, in one write with `batch`.
+  absl::Status setRetention(const StoredIndex& index, Retention retention, StoreBatch batch) {
+    RANGELINE_DETAIL_TRY(
+        requireFormat(batch.empty() && !retention.encodeRest() ? kTimeFormat : kFoldFormat));
+    for (StoreWrite& each : writesOf(retention, schema_, schema_.findIndex(index.spec.name)->part))
+      batch.push_back(std::move(each));
     TableState next;
-    next.cutoffs = live_.state().cutoffs;
-    next.setCutoff(index.slot, std::move(cutoff));
+    next.retentions = live_.state().retentions;
+    next.setRetention(index.slot, std::move(retention));
     JournalEntry entry = nextEntry();
     ++entry.writesAfter;
     prepare(entry, batch);
@@ -176,7 +163,7 @@ class Engine final : private PooledTail::Owner {
     {
       const std::lock_guard lock(live_);
       apply(entry, live_.edit());
-      live_.edit().cutoffs = std::move(next.cutoffs);
+      live_.edit().retentions = std::move(next.retentions);
     }
     sweep_.noteTrim(index.slot);
     sealWhatIsDue().IgnoreError();  // The next write meets any error again.
@@ -194,7 +181,9 @@ class Engine final : private PooledTail::Owner {
 
   /// Frees some trimmed rows. Needs `hasSweep()`.
   absl::Status sweepStep() {
-    RANGELINE_DETAIL_ASSIGN(const SealStep step, sweep_.choose(view()));
+    RANGELINE_DETAIL_ASSIGN(
+        const SealStep step,
+        sweep_.choose(view(), keptFrom(view(), table().ranges[sweep_.slot()], folds_)));
     return step.spans.empty() ? absl::OkStatus() : seal(step);
   }
 

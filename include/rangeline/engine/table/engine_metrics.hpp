@@ -28,7 +28,8 @@ inline MirrorMetrics gatherMetrics(Engine& engine) {
           .writeStallTime = absl::Nanoseconds(written.stallNanoseconds.get()),
           .journalBytes = written.journalBytes.get(),
           .openCursors = cursors.count,
-          .oldestCursorAge = absl::Nanoseconds(cursors.oldestNanoseconds)};
+          .oldestCursorAge = absl::Nanoseconds(cursors.oldestNanoseconds),
+          .leaps = written.leaps.get()};
 }
 
 }  // namespace rangeline::detail

@@ -33,6 +33,9 @@ struct FoldLink {
   std::shared_ptr<const FoldDeclaration> declared;  ///< it keeps the target open
   Engine* target = nullptr;
   const StoredIndex* index = nullptr;  ///< the range index that it folds, if any
+  std::unique_ptr<FoldMemory> memory = std::make_unique<FoldMemory>();
+
+  const std::string& name() const { return declared->target()->info().name; }
 };
 
 }  // namespace rangeline::detail

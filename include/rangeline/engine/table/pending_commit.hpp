@@ -88,6 +88,8 @@ class PendingCommit {
   void countSkipped() { ++skipped_; }
   void countBelowCutoff() { ++belowCutoff_; }
   void countLate() { ++late_; }
+  void countLeap() { ++leaps_; }
+  void needFormat(std::uint64_t format) { leastFormat_ = std::max(leastFormat_, format); }
   void noteRecordWithoutOrigin() { hasRecordWithoutOrigin_ = true; }
 
   /// Forgets the offsets of `topic`, which must outlive the commit.
@@ -99,9 +101,11 @@ class PendingCommit {
   }
 
   /// Moves the offsets as `source` moves its own, so that a fold's target has those of its source.
-  void follow(const PendingCommit& source) {
+  /// One that `lags` only forgets.
+  void follow(const PendingCommit& source, bool lags) {
     if (source.entry_.resetTopic && !entry_.resetTopic)
       resetTopic(*source.entry_.resetTopic).IgnoreError();  // The source has checked its size.
+    if (lags) return;
     for (const Origin& origin : source.entry_.offsets.all()) {
       entry_.offsets.advance(origin);
       isEmpty_ &= engine_->live().state().commitPoint.offsets.includes(origin);
@@ -128,6 +132,7 @@ class PendingCommit {
   absl::Status add(StoreWrite write) {
     RANGELINE_DETAIL_TRY(charge(write.key.size() + (write.value ? write.value->size() : 0)));
     writes_.push_back(std::move(write));
+    isEmpty_ = false;
     return absl::OkStatus();
   }
 
@@ -150,7 +155,7 @@ class PendingCommit {
     if (isEmpty_) return absl::OkStatus();
     RANGELINE_DETAIL_TRY(engine_->sealWhatIsOverdue());
     entry_.records = buffers().records;
-    return engine_->requireFormat(format());
+    return engine_->requireFormat(std::max(leastFormat_, format()));
   }
 
   static absl::Status log(Commits commits) {
@@ -203,6 +208,7 @@ class PendingCommit {
     counters.recordsSkipped.addInTurn(skipped_);
     counters.rowsBelowCutoff.addInTurn(belowCutoff_);
     counters.rowsDroppedAsLate.addInTurn(late_);
+    counters.leaps.addInTurn(leaps_);
   }
 
   static void notify(Commits commits) {
@@ -248,6 +254,8 @@ class PendingCommit {
   std::uint64_t skipped_ = 0;
   std::uint64_t belowCutoff_ = 0;
   std::uint64_t late_ = 0;
+  std::uint64_t leaps_ = 0;
+  std::uint64_t leastFormat_ = kFirstFormat;
   bool isEmpty_ = true;
   bool isWatched_ = false;
   bool hasRecordWithoutOrigin_ = false;

@@ -57,20 +57,18 @@ class RecordEncoder {
   absl::Status encodeValue(bool isUpdate, JournalRecord& record,
                            std::string_view dormantCells = {}) {
     WriteBuffers& buffers = pending_->buffers();
-    buffers.row.clear();
-    if (const absl::Status status = coder_->encodeValue(buffers.row); !status.ok())
-      return annotate(status, "value");
-    if (table_->layouts.hasDormantFields())
-      RANGELINE_DETAIL_TRY(addDormantCells(isUpdate, record.key, dormantCells));
-    if (buffers.row.size() > kMaxValueBytes) {
-      return invalidArgument("the value takes {} bytes encoded, and the limit is {}",
-                             buffers.row.size(), kMaxValueBytes);
+    if (isUpdate && dormantCells.empty() && table_->layouts.hasDormantFields()) [[unlikely]] {
+      RANGELINE_DETAIL_ASSIGN(const Column* values, findValue(record.key));
+      RANGELINE_DETAIL_TRY(encodeRow(dormantCellsOf(values)));
+    } else {
+      RANGELINE_DETAIL_TRY(encodeRow(dormantCells));
     }
     RANGELINE_DETAIL_TRY(startEffects(table_->isRankedByField(), TableSpec::kPointIndex));
     for (const StoredIndex& index : table_->ranges) {
       RANGELINE_DETAIL_TRY(addEffect(index.number, Input::kSource, index.spec.name));
       if (&index == versioned_ && buffers.field.empty()) return lacksTime("put");
-      if (state().cutoffs && !buffers.field.empty() && buffers.field < state().cutoffOf(index.slot))
+      if (state().retentions && !buffers.field.empty() &&
+          buffers.field < state().cutoffOf(index.slot))
         pending_->countBelowCutoff();
       if (index.replacement.hasIds())
         RANGELINE_DETAIL_TRY(addEffect(index.number, Input::kId, index.spec.name));
@@ -127,12 +125,42 @@ class RecordEncoder {
   }
 
   /// See `PendingTable::dormantCellsOf`.
-  absl::StatusOr<std::string> dormantCellsOf(std::string_view key) {
+  std::string dormantCellsOf(const Column* values) const {
     std::string cells;
-    if (!table_->layouts.hasDormantFields()) return cells;
-    RANGELINE_DETAIL_ASSIGN(const Column* values, findValue(key));
     if (values != nullptr) table_->layouts.appendDormantCells(cells, values);
     return cells;
+  }
+
+  /// Sets the buffer of the row to the coder's value, with these dormant cells or else the
+  /// defaults.
+  absl::Status encodeRow(std::string_view dormantCells) {
+    std::string& row = pending_->buffers().row;
+    row.clear();
+    if (const absl::Status status = coder_->encodeValue(row); !status.ok())
+      return annotate(status, "value");
+    if (table_->layouts.hasDormantFields()) [[unlikely]]
+      row += dormantCells.empty() ? dormantCellsOf(table_->layouts.defaults().data())
+                                  : std::string(dormantCells);
+    if (row.size() <= kMaxValueBytes) return absl::OkStatus();
+    return invalidArgument("the value takes {} bytes encoded, and the limit is {}", row.size(),
+                           kMaxValueBytes);
+  }
+
+  /// Makes `record` take the rows of its key's current value out of the range indexes. False if
+  /// there are none.
+  absl::StatusOr<bool> encodeWithdrawal(JournalRecord& record) {
+    RANGELINE_DETAIL_ASSIGN(const Column* values, findValue(record.key));
+    if (values == nullptr) return false;
+    RANGELINE_DETAIL_TRY(coder_->decodePrevious(values));
+    RANGELINE_DETAIL_TRY(startEffects(false, TableSpec::kPointIndex));
+    WriteBuffers& buffers = pending_->buffers();
+    for (const StoredIndex& index : table_->ranges) {
+      RANGELINE_DETAIL_TRY(inIndex(
+          coder_->encode(index.number, Input::kPreviousSource, buffers.field), index.spec.name));
+      RetractedRow{buffers.field, previous_.sequence()}.appendTo(buffers.effects);
+    }
+    record = {JournalRecord::kIsRetraction, record.key, {}, buffers.effects};
+    return true;
   }
 
   /// Whether the row that the last completed record adds to `index` takes the place of another.
@@ -177,17 +205,6 @@ class RecordEncoder {
     const int order = compareBytes(time, newest_);
     if (order > 0) newest_ = time;
     return order >= 0;
-  }
-
-  [[gnu::cold]] absl::Status addDormantCells(bool isUpdate, std::string_view key,
-                                             std::string_view given) {
-    std::string cells(given);
-    if (isUpdate && cells.empty()) {
-      RANGELINE_DETAIL_ASSIGN(cells, dormantCellsOf(key));
-    }
-    if (cells.empty()) table_->layouts.appendDormantCells(cells, table_->layouts.defaults().data());
-    pending_->buffers().row += cells;
-    return absl::OkStatus();
   }
 
   /// Sets the buffer of effects to a rank: what the index of that number takes, or else nothing.

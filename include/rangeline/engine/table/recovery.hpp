@@ -5,6 +5,7 @@
 #include <cstddef>
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/engine/boundary/timelines.hpp"
+#include "rangeline/engine/catalog/stored_retention.hpp"
 #include "rangeline/engine/journal/journal.hpp"
 #include "rangeline/engine/journal/sealed_spans.hpp"
 #include "rangeline/engine/tail/tail_writer.hpp"
@@ -17,8 +18,9 @@ namespace rangeline::detail {
   std::size_t slot = 0;
   for (const auto& [spec, part] : schema.indexes) {
     if (spec.kind != IndexKind::kRange) continue;
-    RANGELINE_DETAIL_ASSIGN(const auto cutoff, stored.get(schema.cutoffKey(part)));
-    if (cutoff) state.setCutoff(slot, *cutoff);
+    RANGELINE_DETAIL_ASSIGN(Retention retention, readRetention(stored, schema, part));
+    if (!retention.cutoff.empty() || retention.encodeRest())
+      state.setRetention(slot, std::move(retention));
     ++slot;
     if (spec.duplicates != Duplicates::kVersioned) continue;
     RANGELINE_DETAIL_ASSIGN(const auto newest, stored.get(schema.newestKey()));

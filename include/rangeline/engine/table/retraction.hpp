@@ -54,8 +54,17 @@ class Retraction {
  private:
   using RetractedRows = std::vector<std::string>;  ///< encoded, by slot
 
+  /// Readies `lookUpIn` for a row at `place`. Below the cutoff, a fold may have kept it.
+  absl::Status findKept(const StoredIndex& index, PlaceView place) {
+    const TableView& before = pending_->records().before();
+    kept_ = before.state->cutoffOf(index.slot);
+    if (!isBefore(place, placeBefore(kept_))) return absl::OkStatus();
+    RANGELINE_DETAIL_ASSIGN(kept_, keptFrom(before, index, pending_->engine().folds())(key_));
+    return absl::OkStatus();
+  }
+
   RowLookup lookUpIn(const StoredIndex& index) const {
-    return {pending_->records().viewOf(key_), index, key_};
+    return {pending_->records().viewOf(key_), index, key_, kept_};
   }
 
   absl::Status checkNotTier() const {
@@ -74,6 +83,7 @@ class Retraction {
     std::string range;
     const absl::Status status = coder_->encode(index.number, RecordCoder::Input::kSource, range);
     if (!status.ok()) return RecordEncoder::inIndex(status, index.spec.name);
+    RANGELINE_DETAIL_TRY(findKept(index, placeBefore(range)));
     RowLookup rows = lookUpIn(index);
     std::optional<FoundRow> found;
     if (!range.empty()) {
@@ -94,6 +104,7 @@ class Retraction {
   /// Makes the last remaining row of `index` the current value, or else deletes that.
   absl::Status promote(const StoredIndex& index, PlaceView removed, JournalRecord& record) {
     record.flags |= JournalRecord::kIsLatest;
+    RANGELINE_DETAIL_TRY(findKept(index, removed));
     // A search from the very end would pass all that the commit has retracted there.
     std::optional<Place>& end = pending_->records().knownEnd(key_, index);
     RANGELINE_DETAIL_ASSIGN(std::optional<FoundRow> last,
@@ -114,6 +125,7 @@ class Retraction {
   RecordEncoder* encoder_;
   RecordCoder* coder_;
   std::string_view key_;
+  std::string kept_;
   std::string value_;  ///< the declared fields of the row to take back, encoded
 };
 

@@ -32,10 +32,11 @@ struct FoundRow {
 /// cutoff it sees only the last, since the others may or may not have been freed yet.
 class RowLookup {
  public:
-  /// All three must outlive it.
-  RowLookup(const TableView& view, const StoredIndex& index, std::string_view key)
+  /// All must outlive it. A lower time from which the key's rows are `kept` stands for the cutoff.
+  RowLookup(const TableView& view, const StoredIndex& index, std::string_view key,
+            std::optional<std::string_view> kept = {})
       : layouts_(&view.table->layouts),
-        cutoff_(placeBefore(view.state->cutoffOf(index.slot))),
+        cutoff_(placeBefore(kept.value_or(view.state->cutoffOf(index.slot)))),
         key_(key),
         pages_(view, index) {}
 

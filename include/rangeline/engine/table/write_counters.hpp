@@ -14,6 +14,7 @@ struct WriteCounters {
   Relaxed<std::uint64_t> recordsSkipped;
   Relaxed<std::uint64_t> rowsBelowCutoff;
   Relaxed<std::uint64_t> rowsDroppedAsLate;
+  Relaxed<std::uint64_t> leaps;
   Relaxed<std::uint64_t> sealSteps;
   Relaxed<std::int64_t> sealNanoseconds;
   Relaxed<std::int64_t> stallNanoseconds;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/cow.hpp"
+#include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/format/table_format.hpp"
 #include "rangeline/engine/tail/tail.hpp"
 #include "rangeline/query/detail/progress.hpp"
@@ -21,8 +23,8 @@ struct TableState {
   CommitPoint commitPoint;
   /// The greatest encoded time in the versioned index. A later record needs no look at its key.
   std::string newest;
-  std::string newestSealed;               ///< `newest` at the last step of sealing
-  Cow<std::vector<std::string>> cutoffs;  ///< by slot; it ends with the last that is set
+  std::string newestSealed;                ///< `newest` at the last step of sealing
+  Cow<std::vector<Retention>> retentions;  ///< by slot; it ends with the last that is set
 
   /// The state of a mirror with nothing in its tails. `table` must outlive every change of it.
   static Cow<TableState> empty(const TableFormat& table) {
@@ -37,16 +39,24 @@ struct TableState {
     return bytes;
   }
 
-  /// The encoded cutoff of the range index in `slot`, or empty.
-  std::string_view cutoffOf(std::size_t slot) const {
-    return cutoffs && slot < cutoffs->size() ? std::string_view((*cutoffs)[slot])
-                                             : std::string_view();
+  const Retention& retentionOf(std::size_t slot) const {
+    static const Retention none;
+    return retentions && slot < retentions->size() ? (*retentions)[slot] : none;
   }
 
-  void setCutoff(std::size_t slot, std::string cutoff) {
-    std::vector<std::string>& all = cutoffs.edit();
+  /// The encoded cutoff of the range index in `slot`, or empty.
+  std::string_view cutoffOf(std::size_t slot) const { return retentionOf(slot).cutoff; }
+
+  bool hasExpiry() const {
+    return retentions && std::ranges::any_of(*retentions, [](const Retention& retention) {
+             return !retention.expiry.empty();
+           });
+  }
+
+  void setRetention(std::size_t slot, Retention retention) {
+    std::vector<Retention>& all = retentions.edit();
     if (slot >= all.size()) all.resize(slot + 1);
-    all[slot] = std::move(cutoff);
+    all[slot] = std::move(retention);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <absl/status/statusor.h>
 #include <fmt/format.h>
 #include <optional>
+#include "rangeline/mirror/detail/typed_times.hpp"
 #include "rangeline/mirror/detail/value_coder.hpp"
 #include "rangeline/query/detail/arguments.hpp"
 
@@ -80,12 +81,7 @@ class TypedCoder final : public ValueCoder<V> {
   template <class R>
   absl::Status eraseAt(const K& key, const IndexIdentity& index, const KeyArgument<R>& time,
                        const std::optional<Origin>& origin, BatchBuilder& batch) {
-    const R* exact = exactKey<R>(time);
-    std::string encoded;
-    absl::Status status = exact == nullptr ? invalidArgument("the time does not fit its type")
-                                           : appendKey(*exact, encoded);
-    if (status.ok()) status = checkKeySize(encoded.size());
-    if (!status.ok()) return annotate(status, "index " + quote(index.name));
+    RANGELINE_DETAIL_ASSIGN(const std::string encoded, encodeTime<R>(index, time));
     hold(key, nullptr);
     return batch.eraseAt(index, encoded, pointerTo(origin));
   }

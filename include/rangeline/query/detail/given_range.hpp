@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -41,13 +42,20 @@ std::string showBounds(const Bound<T>& lower, const Bound<T>& upper) {
 
 using ShowEdge = std::string (*)(std::string_view edge);
 
-/// The least `R` at or above an edge of a `ByteRange`, or else the edge's bytes.
+/// The least `R` at or above an edge of a `ByteRange`, unless the edge lies within a string.
 template <class R>
-std::string showEdge(std::string_view edge) {
+std::optional<R> valueAtEdge(std::string_view edge) {
   const std::string padded = std::string(edge).append(4 * kWordBytes, '\0');
   ByteReader in(padded);
   R value{};
-  return readKey(in, value).ok() && in.ok() ? show(value) : quote(edge);
+  return readKey(in, value).ok() && in.ok() ? std::optional(std::move(value)) : std::nullopt;
+}
+
+/// That value as text, or else the edge's bytes.
+template <class R>
+std::string showEdge(std::string_view edge) {
+  const std::optional<R> value = valueAtEdge<R>(edge);
+  return value ? show(*value) : quote(edge);
 }
 
 /// What a call that names an index takes beside it.
