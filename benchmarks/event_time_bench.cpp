@@ -124,11 +124,11 @@ Measurement closeAtOnce() {
   return heap.addedTo({seconds, kWindows});
 }
 
-/// In each period 10,000 keys are born, get 10 rows each and fall silent. The host keeps the
+/// In each period 20,000 keys are born, get 10 rows each and fall silent. The host keeps the
 /// windows of the last few periods.
 Measurement dyingKeys() {
-  constexpr std::int64_t kPeriods = 60;
-  constexpr std::int64_t kKeys = 10'000;
+  constexpr std::int64_t kPeriods = 120;
+  constexpr std::int64_t kKeys = 20'000;
   const double heapBefore = heapBytes().value_or(0);
   Fleet fleet(rl::Windows::tumbling(10).withGrace(0).whenClosed());
   Measurement measured;
