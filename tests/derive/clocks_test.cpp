@@ -83,10 +83,10 @@ MIRROR_TEST_CASE("the stream time is the least clock") {
   timed.add("a", {5}, 40);
   timed.add("a", {2}, 1);
   CHECK(timed.streamTime() == 2);
-  const auto before = timed.ticks().snapshot();
+
   REQUIRE_OK(timed.ticks().advanceTime(kByTime, 4));
   CHECK(timed.streamTime() == 4);
-  CHECK(valueOf(before.streamTime(kByTime)) == 2);
+
   CHECK(valueOf(describeMirror(fixture.store(), "ticks")).clocks.at("by_time") ==
         std::map<std::string, std::string>{{"no origin", "4"}, {"t/1", "4"}, {"t/40", "5"}});
   REQUIRE_OK(timed.ticks().rewindTime(kByTime, -3));

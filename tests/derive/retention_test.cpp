@@ -62,6 +62,60 @@ MIRROR_TEST_CASE("a fill keeps the open windows that it cannot make again") {
   CHECK(timed.windows() == "a0,100=1 a100,200=4");
 }
 
+MIRROR_TEST_CASE(
+    "a session that a fill starts to hold back leaves the target, and is counted once") {
+  const Windows plain = Windows::sessions(10).withGrace(5);
+  Timed timed(fixture, plain);
+  timed.add("a", {100, 105, 110});
+  timed.trim(103);
+  REQUIRE_OK(timed.refill(plain.whenClosed()));
+  CHECK(timed.windows() == "");
+  timed.add("a", {115});
+  CHECK_ERROR(timed.open(plain), kFailedPrecondition, "dropIndex");
+  CHECK_ERROR(Ticks::open(fixture.store(), "ticks", kByTime, Migration().dropIndex("counts")),
+              kFailedPrecondition, "advanceTime");
+  REQUIRE_OK(timed.open(plain.whenClosed(), {}, 2));
+  REQUIRE_OK(timed.ticks().advanceTime(kByTime, 1000));
+  CHECK(timed.windows() == "a100,115=4");
+}
+
+MIRROR_TEST_CASE(
+    "no rebuilding of an index lets a fill destroy the windows from before its cutoff") {
+  const auto counts = valueOf(WindowCounts::open(fixture.store(), "counts"));
+  const RangeIndexProcessor index("by_time", [](const Tick& tick) { return tick.time; });
+  const Migration again =
+      Migration().dropIndex("by_time").dropIndex("counts").fillFromHistory("counts", "by_time");
+  const auto open = [&](int ofIndex, int ofFold, const Migration& migration) {
+    return Ticks::open(fixture.store(), "ticks", index.withVersion(ofIndex),
+                       countInto(counts, Windows::tumbling(100)).withVersion(ofFold), migration);
+  };
+  putAt(valueOf(open(1, 1, {})), "a", {10, 110, 310});
+  REQUIRE_OK(valueOf(open(1, 1, {})).trim(kByTime, 250));
+  CHECK_ERROR(open(2, 1, again.fillFromLatest("by_time")), kFailedPrecondition, "fillFromHistory");
+  REQUIRE_OK(open(2, 1, again.fillFromHistory("by_time", "by_time")));
+  REQUIRE_OK(open(2, 2, again));
+  CHECK(windowsOf(counts) == "0,100=1 100,200=1 300,400=1");
+}
+
+MIRROR_TEST_CASE("a time in milliseconds spoils neither a fill nor the way back") {
+  Timed timed(fixture, Windows::tumbling(100), kByTime.withReplacement());
+  timed.add("a", {kNow * 1000});
+  timed.add("b", {kNow});
+  REQUIRE_OK(timed.refill(Windows::tumbling(100).withGrace(0)));
+  CHECK(timed.streamTime() == kNow);
+  timed.trim((kNow + 100) * 1000);
+  REQUIRE_OK(timed.ticks().rewindTime(kByTime, kNow));
+  timed.add("b", {kNow + 1, kNow + 2});
+  CHECK(timed.late() == 0);
+}
+
+MIRROR_TEST_CASE("a correction with no origin leaves a window that the partitions have closed") {
+  Timed timed(fixture, Windows::tumbling(60).withGrace(0));
+  timed.add("a", {10, 11, 200, 20, 21}, 0);
+  CHECK(valueOf(timed.ticks().retract("a", {11}, kByTime)));
+  CHECK(timed.windows() == "a0,60=2 a180,240=1");
+}
+
 MIRROR_TEST_CASE("a new fold waits for the partitions that lag") {
   Timed timed(fixture, Windows::tumbling(10));
   timed.add("a", {1, 11, 91}, 0);

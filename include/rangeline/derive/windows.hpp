@@ -40,7 +40,7 @@ class [[nodiscard]] Windows {
   }
 
   /// The same windows, each of which reaches the target once, when the stream time closes it, and
-  /// never changes there. It needs a grace. See `Reader::streamTime` and `Mirror::advanceTime`.
+  /// never changes there. It needs a grace. See `Mirror::streamTime` and `advanceTime`.
   Windows whenClosed() const {
     Windows waiting = *this;
     waiting.spec_.isWhenClosed = true;

@@ -79,15 +79,14 @@ RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::uint64_t> expire(TableWriter& table
                                                               const IndexIdentity& index,
                                                               const Cutoff& cutoff);
 
-/// See `Mirror::advanceTime`. Here and below, `time` is encoded.
+/// See `Mirror::advanceTime`. `time` is encoded.
 RANGELINE_DETAIL_LINKAGE absl::Status advanceTime(TableWriter& table, RecordCoder& coder,
                                                   const IndexIdentity& index,
                                                   const std::string& time);
 
 /// See `Mirror::rewindTime`.
 RANGELINE_DETAIL_LINKAGE absl::Status rewindTime(TableWriter& table, RecordCoder& coder,
-                                                 const IndexIdentity& index,
-                                                 const std::string& time);
+                                                 const IndexIdentity& index, const Cutoff& time);
 
 /// See `Mirror::purge`. The keys are encoded.
 RANGELINE_DETAIL_LINKAGE absl::Status purge(TableWriter& table, RecordCoder& coder,
@@ -114,7 +113,7 @@ RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::unique_ptr<LocalChanges>> openChang
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::shared_ptr<CustomEntries>> openEntries(
     const TableReader& table, std::string_view processor);
 
-/// See `Reader::streamTime`. It is encoded, or empty.
+/// See `Mirror::streamTime`. It is encoded, or empty.
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::string> streamTimeOf(const TableReader& table,
                                                                   const IndexIdentity& index);
 

@@ -95,7 +95,7 @@ absl::Status advanceTime(TableWriter& table, RecordCoder& coder, const IndexIden
 }
 
 absl::Status rewindTime(TableWriter& table, RecordCoder& coder, const IndexIdentity& index,
-                        const std::string& time) {
+                        const Cutoff& time) {
   return rewindIndex(engineOf(table), coder, index, time);
 }
 

@@ -80,7 +80,12 @@ class Mirror : public Reader<K, V> {
     // A commit of nothing closes the windows that a crash, a fill or a shorter grace has left due.
     if (detail::holdsWindowsBack(declared.spec)) {
       Coder coder = mirror->coder();
-      mirror->table->commit(coder, [](Builder&) { return absl::OkStatus(); }).IgnoreError();
+      const auto stayPut = [&](Builder& batch) {
+        for (const Origin& origin : mirror->table->reader().position().offsets())
+          RANGELINE_DETAIL_TRY(batch.advanceTo(origin));
+        return absl::OkStatus();
+      };
+      mirror->table->commit(coder, stayPut).IgnoreError();
     }
 
     return Mirror(mirror);
@@ -187,6 +192,14 @@ class Mirror : public Reader<K, V> {
     return detail::expire(table(), coder, identity, encoded);
   }
 
+  /// The least clock among the partitions that have given `index` a row or, with none, that of the
+  /// records with no origin. Nothing before the first row. It needs a fold with a grace.
+  template <class R>
+  absl::StatusOr<std::optional<R>> streamTime(const RangeIndexRef<V, R>& index) const {
+    return detail::decodeTime<R>(
+        detail::streamTimeOf(table().reader(), *detail::identityOf(index)));
+  }
+
   /// Raises each clock of `index` to at least `time`, and closes the windows that this closes. Call
   /// it from a timer while a stream is quiet. It needs a fold with a grace.
   template <class R>
@@ -206,7 +219,7 @@ class Mirror : public Reader<K, V> {
     const detail::IndexIdentity& identity = *detail::identityOf(index);
     RANGELINE_DETAIL_ASSIGN(const std::string encoded, detail::encodeTime<R>(identity, time));
     Coder coder = mirror_->coder();
-    return detail::rewindTime(table(), coder, identity, encoded);
+    return detail::rewindTime(table(), coder, identity, {{encoded, {}}, detail::magnitudeOf<R>});
   }
 
   /// Moves the position past a message that yields no record. It never moves back.

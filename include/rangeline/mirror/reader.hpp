@@ -49,13 +49,6 @@ class Reader {
     return detail::decodeTime<R>(reads_.table->cutoffOf(index.name()));
   }
 
-  /// The least clock among the partitions that have given `index` a row or, with none, that of the
-  /// records with no origin. Nothing before the first row. It needs a fold with a grace.
-  template <class R>
-  absl::StatusOr<std::optional<R>> streamTime(const RangeIndexRef<V, R>& index) const {
-    return detail::decodeTime<R>(detail::streamTimeOf(*reads_.table, *detail::identityOf(index)));
-  }
-
   /// The key's current value.
   absl::StatusOr<std::optional<V>> get(const detail::KeyArgument<K>& key) const {
     return reads_.get(detail::exactKey<K>(key));

@@ -31,6 +31,11 @@ class TimedFold : public FoldWriter {
       RANGELINE_DETAIL_TRY(load());
       if (!clock_.tick(fold_.memory->clocks, change.origin, time) && !isFill_)
         fold_.source->countLeap();
+      // A correction by hand must not reopen what the partitions have closed.
+      const std::string_view streamTime = fold_.memory->clocks.streamTime();
+      const bool isByHand =
+          change.origin == nullptr && change.rows == Rows::kReplaced && !streamTime.empty();
+      closedForAll_ = isByHand ? clock_.closedBelow(keys_.timeOf(streamTime)) : 0;
     }
     // The source also takes rows that a window refuses, so a stale one is read before that.
     if (!staleEnds_ || time > staleEnds_->last) return absl::OkStatus();
@@ -67,7 +72,9 @@ class TimedFold : public FoldWriter {
 
   absl::StatusOr<bool> close() final {
     const std::string_view streamTime = fold_.memory->clocks.streamTime();
-    if (!rule().isWhenClosed || streamTime.empty()) return false;
+    if (!rule().isWhenClosed) return false;
+    RANGELINE_DETAIL_ASSIGN(const bool mustGoOn, windows_.withdrawAdopted());
+    if (mustGoOn || streamTime.empty()) return mustGoOn;
     std::string end = edges_.encode(clock_.closedBelow(keys_.timeOf(streamTime)));
     // A session ends with its last range value, and any other window just after it.
     if (!rule().isOfSessions()) end += '\0';
@@ -82,7 +89,7 @@ class TimedFold : public FoldWriter {
 
   absl::Status adopt(std::string_view window, const Column* total) final {
     RANGELINE_DETAIL_TRY(fold_.totals->load(0, total));
-    return windows_.write(0, window, /*isStored=*/false, fold_.target->dormantCellsOf(total));
+    return windows_.adopt(window, fold_.target->dormantCellsOf(total));
   }
 
   void noteCommitted() final { fold_.memory->isCurrent |= isLoaded_; }
@@ -114,7 +121,9 @@ class TimedFold : public FoldWriter {
 
   /// Whether a window whose last range value is `last` takes no row from the present partition. A
   /// fill reads key by key, so none is closed for that.
-  bool isClosed(Ordinal last) const { return !isFill_ && clock_.hasClosed(last); }
+  bool isClosed(Ordinal last) const {
+    return !isFill_ && (clock_.hasClosed(last) || last < closedForAll_);
+  }
 
   /// Says that a window is *stale*: the flush is to fold it again from the source's rows, so that
   /// many corrections cost one reading.
@@ -128,7 +137,7 @@ class TimedFold : public FoldWriter {
     if (!wholeFrom_) {
       RANGELINE_DETAIL_ASSIGN(const auto stored, fold_.entries().get(kWholeFromKey));
       wholeFrom_ = std::max<std::string_view>(stored ? *stored : retention().cutoff,
-                                              retention().endOfGaps());
+                                              retention().lostInGaps());
     }
     return std::string_view(*wholeFrom_);
   }
@@ -181,6 +190,7 @@ class TimedFold : public FoldWriter {
       RANGELINE_DETAIL_ASSIGN(memory.clocks,
                               Clocks::read(fold_.entries(), fold_.source->offsets()));
       memory.firstOpen = OpenWindows::kFirst;
+      memory.mayHaveAdopted = true;
     }
     isLoaded_ = true;
     return absl::OkStatus();
@@ -190,6 +200,7 @@ class TimedFold : public FoldWriter {
   FoldClock clock_;
   std::optional<Bucket> staleEnds_;  ///< the least and greatest last value of a stale window
   std::optional<std::string> wholeFrom_;
+  Ordinal closedForAll_ = 0;
   bool isLoaded_ = false;
   bool isFill_ = false;
 };

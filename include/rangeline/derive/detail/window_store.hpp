@@ -68,6 +68,30 @@ class WindowStore {
     return absl::OkStatus();
   }
 
+  /// Writes total 0 as a window that a fill takes over. The target may have it too, and keeps it
+  /// until the migration has succeeded.
+  absl::Status adopt(std::string_view window, std::string dormantCells) {
+    if (holdsBack_) fold_->entries().write(std::string("a").append(window), "");
+    return write(0, window, /*isStored=*/false, std::move(dormantCells));
+  }
+
+  /// Erases some adopted windows from the target, and says whether more are left.
+  absl::StatusOr<bool> withdrawAdopted() {
+    if (!fold_->memory->mayHaveAdopted) return false;
+    std::vector<std::string> entries;
+    RANGELINE_DETAIL_TRY(fold_->entries().scan("a", "b", [&](auto entry, auto /*nothing*/) {
+      entries.emplace_back(entry);
+      return entries.size() < kMostWindows;
+    }));
+    for (const std::string& entry : entries) {
+      const std::string_view window = std::string_view(entry).substr(1);
+      RANGELINE_DETAIL_ASSIGN(const bool isThere, isFinal(window));
+      if (isThere) RANGELINE_DETAIL_TRY(fold_->target->erase(window, /*isPurge=*/false));
+      fold_->entries().write(entry, std::nullopt);
+    }
+    return fold_->memory->mayHaveAdopted = entries.size() == kMostWindows;
+  }
+
   absl::Status erase(std::string_view window) {
     if (!holdsBack_) return fold_->target->erase(window, /*isPurge=*/false);
     foundWindow_.clear();
@@ -126,7 +150,6 @@ class WindowStore {
   /// Moves to the target, by their ends, some of the windows whose encoded end is below `edge`.
   /// Says whether more are left. No total may be held.
   absl::StatusOr<bool> close(std::string_view edge) {
-    constexpr std::size_t kMostWindows = 4096;
     constexpr std::size_t kMostBytes = std::size_t{1} << 20;
     const OpenWindows windows = open();
 
@@ -149,13 +172,24 @@ class WindowStore {
     for (const auto& [window, stored] : closed) {
       RANGELINE_DETAIL_ASSIGN(const Column* total, fold_->target->decodeTotal(stored));
       RANGELINE_DETAIL_TRY(fold_->totals->load(0, total));
-      RANGELINE_DETAIL_TRY(fold_->write(0, window, fold_->target->dormantCellsOf(total)));
+      RANGELINE_DETAIL_TRY(
+          inWindow(fold_->write(0, window, fold_->target->dormantCellsOf(total)), window));
       RANGELINE_DETAIL_TRY(erase(window));
     }
     return isAnyLeft();
   }
 
  private:
+  static constexpr std::size_t kMostWindows = 4096;  ///< that one commit moves
+
+  /// A total that the target refuses holds up the source, until its key is purged.
+  absl::Status inWindow(const absl::Status& status, std::string_view window) const {
+    RecordCoder& coder = fold_->target->coder();
+    return status.ok() || !coder.decodeKey(window).ok()
+               ? status
+               : annotate(status, "closing window " + coder.showKey());
+  }
+
   OpenWindows open() const { return {fold_->entries(), edges_->bytes()}; }
 
   const FoldParts* fold_;

@@ -159,8 +159,9 @@ class WindowWriter final : public TimedFold {
     RANGELINE_DETAIL_ASSIGN(const Column* total, windows_.find(key_));
     if (total != nullptr) return usual;
 
-    RANGELINE_DETAIL_ASSIGN(const auto before, windows_.findNearest(key, time, Side::kAtOrBefore));
-    RANGELINE_DETAIL_ASSIGN(const auto after, windows_.findNearest(key, time, Side::kAfter));
+    RANGELINE_DETAIL_ASSIGN(const auto before, windows_.findNearest(key, time, Side::kAtOrBefore,
+                                                                    usual.front().span.first));
+    RANGELINE_DETAIL_ASSIGN(const auto after, windows_.findNearest(key, time, Side::kAfter, time));
     Bucket span = usual.front().span;
     if (after) span.last = std::min(span.last, after->first - 1);
     if (before) span.first = std::max(span.first, before->last);

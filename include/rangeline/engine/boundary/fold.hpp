@@ -111,7 +111,8 @@ struct FoldMemory {
   /// False from the time that a commit first uses it until that succeeds. It is then read again.
   bool isCurrent = false;
   Clocks clocks;
-  std::string firstOpen;  ///< no open window lies before this place; see `OpenWindows`
+  std::string firstOpen;       ///< no open window lies before this place; see `OpenWindows`
+  bool mayHaveAdopted = true;  ///< see `WindowStore::adopt`
 };
 
 /// The entry of a fold of windows that says from which encoded time the index had all its rows when

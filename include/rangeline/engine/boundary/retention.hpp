@@ -22,6 +22,7 @@ struct Retention {
   struct Gap {
     std::string end;
     std::uint64_t sequence = 0;
+    std::string lostBelow = {};  ///< as `end`, but for rows whose times were slips of units
   };
 
   std::string cutoff;
@@ -35,14 +36,14 @@ struct Retention {
     });
   }
 
-  std::string_view endOfGaps() const {
+  std::string_view lostInGaps() const {
     std::string_view end;
-    for (const Gap& gap : gaps) end = std::max<std::string_view>(end, gap.end);
+    for (const Gap& gap : gaps) end = std::max<std::string_view>(end, gap.lostBelow);
     return end;
   }
 
   /// The range value from which no row has been trimmed.
-  std::string_view wholeFrom() const { return std::max<std::string_view>(cutoff, endOfGaps()); }
+  std::string_view wholeFrom() const { return std::max<std::string_view>(cutoff, lostInGaps()); }
 
   /// All but the cutoff, which is stored apart. Nothing if there is nothing more.
   std::optional<std::string> encodeRest() const {
@@ -52,6 +53,7 @@ struct Retention {
     for (const Gap& gap : gaps) {
       appendSized(bytes, gap.end);
       appendVarint(bytes, gap.sequence);
+      appendSized(bytes, gap.lostBelow);
     }
     return bytes;
   }
@@ -59,7 +61,8 @@ struct Retention {
   absl::Status decodeRest(std::string_view bytes) {
     ByteReader in(bytes);
     expiry = in.sized();
-    while (in.ok() && !in.rest().empty()) gaps.push_back({std::string(in.sized()), in.varint()});
+    while (in.ok() && !in.rest().empty())
+      gaps.push_back({std::string(in.sized()), in.varint(), std::string(in.sized())});
     return in.ok() ? absl::OkStatus() : damaged("the retention of an index");
   }
 };

@@ -148,7 +148,7 @@ struct BatchWrites {
   std::vector<Stretch> stretches;  ///< in the order of the host's calls
 };
 
-/// What `trim` and `expire` are given.
+/// What `trim`, `expire` and `rewindTime` are given.
 struct Cutoff {
   ByteRange kept;  ///< it starts at the cutoff
   /// The number that an edge of the index stands for, which for a time is its seconds since 1970.

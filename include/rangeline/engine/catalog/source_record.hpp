@@ -23,7 +23,8 @@ struct SourceRecord {
   std::uint64_t instance = 0;  ///< the source's `Schema::instance`
   std::uint64_t part = 0;      ///< that of the fold, in the source's schema
 
-  std::string shape = {};  ///< see `FoldRule`; format 2 has none
+  std::string shape = {};      ///< see `FoldRule`; format 2 has none
+  std::string keptBelow = {};  ///< see `KeptWindows`, as of the last fill
 
   friend bool operator==(const SourceRecord& a, const SourceRecord& b) {
     return a.name == b.name && a.instance == b.instance && a.part == b.part;
@@ -39,7 +40,10 @@ struct SourceRecord {
     if (!bytes) return std::optional<SourceRecord>();
     ByteReader in(*bytes);
     SourceRecord record{std::string(in.sized()), in.varint(), in.varint()};
-    if (!in.rest().empty()) record.shape = in.sized();
+    if (!in.rest().empty()) {
+      record.shape = in.sized();
+      record.keptBelow = in.sized();
+    }
     if (!in.finished()) return damaged("the record of a fold's source");
     return std::optional(std::move(record));
   }
@@ -50,6 +54,7 @@ struct SourceRecord {
     appendVarint(bytes, instance);
     appendVarint(bytes, part);
     appendSized(bytes, shape);
+    appendSized(bytes, keptBelow);
     return store.write({{keyIn(target), std::move(bytes)}});
   }
 

@@ -74,13 +74,14 @@ inline absl::Status advanceClocks(Engine& engine, RecordCoder& coder, const Inde
 }
 
 inline absl::Status rewindIndex(Engine& engine, RecordCoder& coder, const IndexIdentity& index,
-                                const std::string& time) {
+                                const Cutoff& cutoff) {
+  const std::string& time = cutoff.kept.from;
   RANGELINE_DETAIL_ASSIGN(const StoredIndex* stored, engine.table().findIndex(index));
   // No later sweep would free what lies above the new cutoff.
   if (engine.live().cutoffOf(index.name) > time) RANGELINE_DETAIL_TRY(finishSweeps(engine));
   const WriteLock lock(engine);
   RANGELINE_DETAIL_TRY(lock.status());
-  RANGELINE_DETAIL_TRY(lowerCutoff(engine, *stored, time));
+  RANGELINE_DETAIL_TRY(lowerCutoff(engine, *stored, cutoff));
   return moveClocks(engine, coder, *stored, time, /*isBack=*/true);
 }
 

@@ -36,6 +36,7 @@ class FoldFiller {
                              ? purgeEverything(*fold_->target, *fold_->declared->makeTargetCoder())
                              : removeUnkept());
     if (former_) RANGELINE_DETAIL_TRY(adoptOpenWindows());
+    if (FoldRule(part().spec.id.type).hasGrace()) RANGELINE_DETAIL_TRY(startClock());
     RANGELINE_DETAIL_TRY(foldRows(plan.onProgress));
     return step([&](const Fed& fed) {
       if (isOfWindows) RANGELINE_DETAIL_TRY(setClocks(*fed.writer));
@@ -133,6 +134,22 @@ class FoldFiller {
     return absl::OkStatus();
   }
 
+  /// The rows are to move the clock of no origin. It starts at a time that every key has reached,
+  /// so that a wrong one is a leap.
+  absl::Status startClock() {
+    RowStream newest = openLastRows(source_->view(), fold_->index);
+    RANGELINE_DETAIL_TRY(newest.forEachRun([&](const Run& last) {
+      const std::string time = edgeAbove(last.place(0)).substr(0, kept_.timeBytes);
+      if (leastNewest_.empty() || time < leastNewest_) leastNewest_ = time;
+      return absl::OkStatus();
+    }));
+    return step([&](const Fed& fed) {
+      RANGELINE_DETAIL_ASSIGN(Clocks * clocks, fed.writer->editClocks());
+      clocks->edit("", Clocks::kNoOrigin) = {leastNewest_};
+      return absl::OkStatus();
+    });
+  }
+
   absl::Status foldRows(const ProgressCallback& onProgress) {
     report_.subject = fold_->name();
     RANGELINE_DETAIL_ASSIGN(report_.total, countRows(openAll(source_->view(), fold_->index)));
@@ -150,7 +167,7 @@ class FoldFiller {
     return inSteps(openAll(source_->view(), fold_->index), fold, onProgress);
   }
 
-  /// The rows have moved the clock of no origin. The former fold knows better, if it had clocks.
+  /// The former fold knows the clocks best, if it had any.
   /// Otherwise, of several partitions it is only known that each has got as far as some key has.
   absl::Status setClocks(FoldWriter& writer) {
     RANGELINE_DETAIL_ASSIGN(Clocks * clocks, writer.editClocks());
@@ -159,23 +176,14 @@ class FoldFiller {
       RANGELINE_DETAIL_ASSIGN(known, Clocks::read(*former_, position()));
     }
     if (clocks->find("", Clocks::kNoOrigin) != nullptr) {
-      std::string time = std::exchange(clocks->edit("", Clocks::kNoOrigin), {}).time;
+      const std::string time = std::exchange(clocks->edit("", Clocks::kNoOrigin), {}).time;
 
-      if (known.streamTime().empty()) {
-        if (position().all().size() > 1) RANGELINE_DETAIL_TRY(lowerToLeastNewest(time));
-        known.startAll(position(), time);
-      }
+      if (known.streamTime().empty())
+        known.startAll(position(), position().all().size() > 1 ? leastNewest_ : time);
     }
     known.forEach([&](const std::string& topic, std::int32_t partition,
                       const PartitionClock& clock) { clocks->edit(topic, partition) = clock; });
     return absl::OkStatus();
-  }
-
-  absl::Status lowerToLeastNewest(std::string& time) const {
-    return openLastRows(source_->view(), fold_->index).forEachRun([&](const Run& last) {
-      time = std::min(time, edgeAbove(last.place(0)).substr(0, kept_.timeBytes));
-      return absl::OkStatus();
-    });
   }
 
   Engine* source_;
@@ -183,6 +191,7 @@ class FoldFiller {
   const FoldLink* fold_;
   KeptWindows kept_;
   std::optional<PendingEntries> former_;  ///< the entries of the fold that this one replaces
+  std::string leastNewest_;
   ProgressReport report_;
 };
 

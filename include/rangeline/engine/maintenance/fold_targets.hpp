@@ -76,12 +76,20 @@ class FoldTargets {
     return absl::OkStatus();
   }
 
-  /// Records the source in each target whose fold has a part from `firstNewPart` on.
-  [[gnu::cold]] absl::Status claim(const Schema& next, std::uint64_t firstNewPart) const {
+  /// Records the source in each target whose fold has a part from `firstNewPart` on. `stored` is
+  /// the schema that still holds.
+  [[gnu::cold]] absl::Status claim(const Schema& stored, const Schema& next,
+                                   std::uint64_t firstNewPart) const {
     for (const auto& fold : declared_->folds) {
       Engine& target = engineOf(*fold->target());
-      const SourceRecord record = recordOf(next, target);
+      SourceRecord record = recordOf(next, target);
       if (record.part < firstNewPart) continue;
+      if (fold->index() != nullptr) {
+        RANGELINE_DETAIL_ASSIGN(
+            const auto kept,
+            KeptWindows::find(*target.store().snapshot(), stored, *fold, declared_->migration));
+        record.keptBelow = kept.below;
+      }
       target.mayBeFed() = true;
       RANGELINE_DETAIL_TRY(forgetOffsets(*fold));
       RANGELINE_DETAIL_TRY(record.write(target.store(), target.schema()));
@@ -118,8 +126,18 @@ class FoldTargets {
 
   absl::Status checkRefill(const FoldDeclaration& fold, const Schema& stored,
                            const Schema& next) const {
-    if (fold.index() == nullptr) return absl::OkStatus();
+    const IndexIdentity* index = fold.index();
+    if (index == nullptr) return absl::OkStatus();
     const Engine& target = engineOf(*fold.target());
+    const auto fill = declared_->migration.fills.find(index->name);
+    if (stored.findIndex(index->name) != nullptr &&
+        next.findIndex(index->name)->part >= stored.nextPart &&
+        fill != declared_->migration.fills.end() && !fill->second) {
+      return failedPrecondition(
+          "index {0} is folded into {1}, whose windows its current values cannot make again; pass "
+          "Migration().fillFromHistory({0}, {0})",
+          quote(index->name), quote(target.table().name));
+    }
     RANGELINE_DETAIL_ASSIGN(const auto kept, KeptWindows::find(*target.store().snapshot(), stored,
                                                                fold, declared_->migration));
     return kept.checkShape(target, stored,

@@ -116,7 +116,7 @@ class Opening {
       return failedPrecondition("the store has used up its {} mirror numbers; use a new store",
                                 KeySpace::kMaxMirror);
     }
-    RANGELINE_DETAIL_TRY(targets_->claim(schema, 0));
+    RANGELINE_DETAIL_TRY(targets_->claim(Schema(), schema, 0));
     StoreBatch batch;
     header.addTo(batch);
     Journal(schema).create(batch);
@@ -139,6 +139,10 @@ class Opening {
     RANGELINE_DETAIL_ASSIGN(const bool hasData, hasRows(engine->view()));
     RANGELINE_DETAIL_TRY(resolve(stored, hasData).status());
     RANGELINE_DETAIL_ASSIGN(StoreBatch boundary, widenBoundary(stored, next));
+    for (const SchemaIndex& index : stored.indexes) {
+      if (index.spec.kind == IndexKind::kFold && next.findIndex(index.spec.name) == nullptr)
+        RANGELINE_DETAIL_TRY(checkFoldMayEnd(engine->view(), stored, index));
+    }
     RANGELINE_DETAIL_TRY(admit(stored, next));
     // The journal can be replayed only under the schema that it was written with.
     RANGELINE_DETAIL_TRY(engine->flush());
@@ -154,7 +158,7 @@ class Opening {
       if (hasData && index.part >= firstNewPart && index.spec.kind != IndexKind::kFold)
         RANGELINE_DETAIL_TRY(fill_(*engine, next, index));
     }
-    RANGELINE_DETAIL_TRY(fillFolds(next, firstNewPart));
+    RANGELINE_DETAIL_TRY(fillFolds(stored, next, firstNewPart));
     RANGELINE_DETAIL_TRY(writeSchema(*claim_, next, std::move(boundary)));
     return next;
   }
@@ -181,8 +185,9 @@ class Opening {
   }
 
   /// Folds come last, since one may read a new index.
-  [[gnu::cold]] absl::Status fillFolds(const Schema& next, std::uint64_t firstNewPart) const {
-    RANGELINE_DETAIL_TRY(targets_->claim(next, firstNewPart));
+  [[gnu::cold]] absl::Status fillFolds(const Schema& stored, const Schema& next,
+                                       std::uint64_t firstNewPart) const {
+    RANGELINE_DETAIL_TRY(targets_->claim(stored, next, firstNewPart));
     for (const SchemaIndex& index : next.indexes) {
       if (index.part < firstNewPart || index.spec.kind != IndexKind::kFold ||
           !declared_->migration.fills.contains(index.spec.name))

@@ -16,16 +16,22 @@
 
 namespace rangeline::detail {
 
-/// Refuses a cutoff that is far above a whole index of times, as one in milliseconds is among
-/// seconds. It stops at the first key that is near enough.
+inline constexpr double kLeastTime = 1e8;
+inline constexpr double kMostTimeRatio = 100;
+
+/// Whether `magnitude` looks like `time` in a smaller unit, as milliseconds do among seconds.
+inline bool isSlipOfUnits(double magnitude, double time) {
+  return time >= kLeastTime && magnitude > kMostTimeRatio * time;
+}
+
+/// Refuses a cutoff that is far above a whole index of times. It stops at the first key that is
+/// near enough.
 inline absl::Status checkNoSlipOfUnits(const TableView& view, const StoredIndex& index,
                                        const Cutoff& cutoff) {
-  constexpr double kMostRatio = 100;
-  constexpr double kLeastTime = 1e8;
   const double wanted = cutoff.magnitudeOf(cutoff.kept.from);
   double greatest = 0;
   RowStream rows = openLastRows(view, &index);
-  for (std::string range; wanted > kMostRatio * std::max(greatest, kLeastTime); range.clear()) {
+  for (std::string range; isSlipOfUnits(wanted, std::max(greatest, kLeastTime)); range.clear()) {
     RANGELINE_DETAIL_TRY(rows.next());
     if (rows.run().empty() && greatest < kLeastTime) break;
     if (rows.run().empty()) {
@@ -89,7 +95,7 @@ inline absl::Status trimIndex(Engine& engine, const StoredIndex& index, const Cu
     // A gap that is forgotten below must still keep a window from being folded again.
     std::string least(whole ? *whole : before.cutoff);
     for (const Retention::Gap& gap : before.gaps) {
-      if (gap.end <= next.cutoff) least = std::max(least, gap.end);
+      if (gap.end <= next.cutoff) least = std::max(least, gap.lostBelow);
     }
     if (least != whole) batch.push_back({std::move(key), std::move(least)});
   }
@@ -99,7 +105,8 @@ inline absl::Status trimIndex(Engine& engine, const StoredIndex& index, const Cu
 
 /// Lowers the cutoff of a range index to at most `time`. What it has trimmed becomes a gap. Needs
 /// the write lock.
-inline absl::Status lowerCutoff(Engine& engine, const StoredIndex& index, const std::string& time) {
+inline absl::Status lowerCutoff(Engine& engine, const StoredIndex& index, const Cutoff& cutoff) {
+  const std::string& time = cutoff.kept.from;
   const TableView view = engine.view();
   Retention next = view.state->retentionOf(index.slot);
   const std::string before = std::exchange(next.cutoff, canonicalEdge(time));
@@ -108,20 +115,27 @@ inline absl::Status lowerCutoff(Engine& engine, const StoredIndex& index, const 
   if (next.expiry > time) next.expiry = time;
 
   Retention::Gap gap;
-  RANGELINE_DETAIL_ASSIGN(gap.end, readExpired(*view.stored, engine.schema(),
-                                               engine.schema().findIndex(index.spec.name)->part));
+  const auto noteLost = [&](const std::string& edge) {
+    gap.end = std::max(gap.end, std::min(edge, before));
+    if (!isSlipOfUnits(cutoff.magnitudeOf(edge), cutoff.magnitudeOf(time)))
+      gap.lostBelow = std::max(gap.lostBelow, std::min(edge, before));
+  };
+  RANGELINE_DETAIL_ASSIGN(
+      const std::string expired,
+      readExpired(*view.stored, engine.schema(), engine.schema().findIndex(index.spec.name)->part));
+  noteLost(expired);
   Scan trimmed = scanOf(&index.spec);
   trimmed.range = {time, before};
   trimmed.reading = Reading::kStored;
   trimmed.showsDeletes = true;
   RANGELINE_DETAIL_TRY(RowStream(openSource(TableView(view), std::move(trimmed)), nullptr)
                            .forEachRun([&](const Run& run) {
-                             gap.end = std::max(gap.end, edgeAbove(run.place(run.size() - 1)));
-                             for (std::size_t n = 0; n < run.size(); ++n)
+                             for (std::size_t n = 0; n < run.size(); ++n) {
+                               noteLost(edgeAbove(run.place(n)));
                                gap.sequence = std::max(gap.sequence, run.place(n).sequence);
+                             }
                              return absl::OkStatus();
                            }));
-  gap.end = std::min(gap.end, before);
 
   StoreBatch batch;
   for (std::string& key : wholeFromKeys(engine, index)) {

@@ -5,8 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "rangeline/codec/detail/key_encoding.hpp"
+#include "rangeline/codec/detail/show.hpp"
 #include "rangeline/codec/detail/type_tree.hpp"
-#include "rangeline/query/detail/given_range.hpp"
 
 namespace rangeline::detail {
 
@@ -22,11 +23,16 @@ namespace rangeline::detail {
     return show(static_cast<std::int64_t>(word ^ kSignBit) >> (64 - bits));
   }
   const std::string_view name = type->scalar->name;
-  if (name == "float32") return showEdge<float>(edge);
-  if (name == "float64") return showEdge<double>(edge);
-  if (name == "absl::Time") return showEdge<absl::Time>(edge);
-  if (name == "absl::Duration") return showEdge<absl::Duration>(edge);
-  if (name == "absl::CivilDay") return showEdge<absl::CivilDay>(edge);
+  // To name a `KeyCodec` here would keep a host from specialising it.
+  const std::string padded = std::string(edge).append(2 * kWordBytes, '\0');
+  ByteReader in(padded);
+  if (name == "float32") return show(readRealKey<float>(in));
+  if (name == "float64") return show(readRealKey<double>(in));
+  if (name == "absl::Time") {
+    return show(StoredAs<absl::Time>::restore(
+        {static_cast<std::int64_t>(in.bigEndian(kWordBytes) ^ kSignBit),
+         static_cast<std::uint32_t>(in.bigEndian(4))}));
+  }
   return quote(edge);
 }
 
