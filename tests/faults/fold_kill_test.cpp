@@ -23,10 +23,14 @@ constexpr const char* kWriter = "the child process that folds";
 constexpr const char* kFolderName = "RANGELINE_CHILD_FOLDER";
 constexpr std::int64_t kMessages = 150;
 
+using Ledger = Mirror<std::int64_t, std::int64_t>;
+
 /// A host whose ticks are versioned, corrected, trimmed and folded.
 struct Folding {
   explicit Folding(const std::shared_ptr<Store>& store)
-      : windows(valueOf(WindowCounts::open(store, "windows", kSealing))),
+      : sent(valueOf(Ledger::open(store, "sent", kSealing))),
+        received(valueOf(Ledger::open(store, "received", kSealing))),
+        windows(valueOf(WindowCounts::open(store, "windows", kSealing))),
         sessions(valueOf(WindowCounts::open(store, "sessions", kSealing))),
         finals(valueOf(WindowCounts::open(store, "finals", kSealing, Changelog()))),
         groups(valueOf(GroupCounts::open(store, "groups", kSealing))),
@@ -54,6 +58,12 @@ struct Folding {
       return tick.has_value();
     };
     REQUIRE_OK(batch.update(ticks, "0", raise, origin).commit());
+    const auto transfer = [&](Transaction& t) {
+      if (!t.admit(origin)) return absl::OkStatus();
+      t.put(sent, 0, t.get(sent, 0).value().value_or(0) + 1).put(received, offset, 1);
+      return absl::OkStatus();
+    };
+    REQUIRE_OK(transact(transfer, sent, received));
     if (offset % 10 == 0) REQUIRE_OK(ticks.trim(recent, offset - 20));
   }
 
@@ -69,6 +79,7 @@ struct Folding {
     CHECK(contentsOf(windows) == hopping.totals);
     CHECK(contentsOf(sessions) == gaps.totals);
     CHECK(contentsOf(groups) == byName);
+    CHECK(valueOf(sent.get(0)).value_or(0) == std::ssize(contentsOf(received)));
     CHECK_OK(ticks.verify());
     CHECK_OK(sessions.verify());
   }
@@ -84,6 +95,8 @@ struct Folding {
 
   static constexpr MirrorOptions kSealing{.memoryBytes = 4096, .chunkRows = 4};
   RangeIndexProcessor<Tick, std::int64_t> recent{"recent", &Tick::time};
+  Ledger sent;  ///< a transaction changes this and the next together
+  Ledger received;
   WindowCounts windows;
   WindowCounts sessions;
   WindowCounts finals;

@@ -95,7 +95,9 @@ MIRROR_TEST_CASE("an undeclared change is refused, and no data changes") {
   refuses(openAs<Tick>(fixture, kByTime.withPurgeOnDelete()), "with purge on delete");
   refuses(openAs<Tick>(fixture, kByTime.withVersion(2)), "version 2");
   refuses(openAs<Tick>(fixture, RangeIndexProcessor("by_time", &Tick::volume)), "field \"volume\"");
-  refuses(openAs<Tick>(fixture, kByTime, PointIndexProcessor<Tick>().withLatestBy(&Tick::time)),
+  refuses(openAs<Tick>(
+              fixture, kByTime,
+              PointIndexProcessor<Tick>().withLatestBy([](const Tick& tick) { return tick.time; })),
           "its point index keeps the last to arrive");
   refuses(openAs<Tick>(fixture, kByTime, kByName), "fillFromLatest(\"by_name\")");
   refuses(openAs<Tick>(fixture, kByTime, RangeIndexProcessor("new", &Tick::time),

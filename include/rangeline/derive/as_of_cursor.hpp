@@ -16,6 +16,7 @@
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/codec/detail/show.hpp"
 #include "rangeline/derive/detail/as_of_matcher.hpp"
+#include "rangeline/derive/detail/right_key.hpp"
 #include "rangeline/query/cursor_stats.hpp"
 #include "rangeline/query/detail/decoded_values.hpp"
 #include "rangeline/query/detail/row_iterator.hpp"
@@ -24,18 +25,18 @@
 
 namespace rangeline {
 
-/// One row of an as-of join: a left row, and the right row that was chosen for it, if any.
+/// One row of a join: a left row, and the right row that was chosen for it, if any.
 template <class K, class Left, class Right>
 struct AsOfRow {
-  K key;                       ///< the key of both rows
+  K key;                       ///< the left row's key
   Left left;                   ///< the row that the query returned
   std::optional<Right> right;  ///< none if no right row suits the options
 
   friend bool operator==(const AsOfRow&, const AsOfRow&) = default;
 };
 
-/// The answer to `asOfJoin`: an input range of `AsOfRow`s. All that is said of `Cursor` holds for
-/// it too.
+/// The answer to `join` or `asOfJoin`: an input range of `AsOfRow`s. All that is said of `Cursor`
+/// holds for it too.
 template <class K, class Left, class Right>
 class [[nodiscard]] AsOfCursor {
   using Row = AsOfRow<K, Left, Right>;
@@ -77,7 +78,7 @@ class [[nodiscard]] AsOfCursor {
   /// The work done so far. It counts the rows of the left mirror, and the pages of both.
   CursorStats stats() const {
     CursorStats both = left_.stats<CursorStats>(unread());
-    if (matcher_) both.chunksRead += matcher_->chunksRead();
+    if (right_.matcher) both.chunksRead += right_.matcher->chunksRead();
     return both;
   }
 
@@ -85,16 +86,15 @@ class [[nodiscard]] AsOfCursor {
   friend struct detail::Access;
   friend Iterator;
 
-  /// `matcher` is null only if `left` has failed.
-  AsOfCursor(detail::RowStream&& left, std::unique_ptr<detail::AsOfMatcher> matcher,
+  /// `right` lacks its table only if `left` has failed.
+  AsOfCursor(detail::RowStream&& left,
              std::shared_ptr<const detail::RecordCodec<K, Left>> leftCodec,
-             std::shared_ptr<const detail::RecordCodec<K, Right>> rightCodec)
-      : left_(std::move(left)),
-        matcher_(std::move(matcher)),
-        leftCodec_(std::move(leftCodec)),
-        rightCodec_(std::move(rightCodec)) {}
+             detail::RightSide<K, Left, Right> right)
+      : left_(std::move(left)), leftCodec_(std::move(leftCodec)), right_(std::move(right)) {
+    if (right_.keyOf) left_.allowManyKeys();
+  }
 
-  auto internals() const { return std::pair(leftCodec_, rightCodec_); }
+  auto internals() const { return std::pair(leftCodec_, right_.format); }
 
   std::size_t unread() const { return unread_ + (isPeeked_ ? 1 : 0); }
 
@@ -112,8 +112,9 @@ class [[nodiscard]] AsOfCursor {
   [[gnu::noinline]] bool startRun() {
     if (!left_.next().ok() || left_.run().empty()) return false;
     const detail::Run& run = left_.run();
-    absl::Status started = leftCodec_->key->read(run.key, row_.key);
-    if (started.ok()) started = matcher_->selectKey(run.key);
+    absl::Status started;
+    if (run.keys == nullptr) started = leftCodec_->key->read(run.key, row_.key);
+    if (started.ok() && !right_.keyOf) started = right_.matcher->selectKey(run.key);
     if (!started.ok()) {
       left_.fail(std::move(started), run.size());
       return false;
@@ -146,16 +147,42 @@ class [[nodiscard]] AsOfCursor {
     } else {
       RANGELINE_DETAIL_TRY(leftCodec_->value->read(run.values(), run.row(n), row_.left));
     }
+    if (right_.keyOf) return joinByKey(run, n);
+    return match(run.place(n));
+  }
+
+  absl::Status joinByKey(const detail::Run& run, std::size_t n) {
+    if (detail::KeyBytes room; run.keys != nullptr)
+      RANGELINE_DETAIL_TRY(leftCodec_->key->read(run.keys->at(run.row(n), room), row_.key));
+    RANGELINE_DETAIL_TRY(right_.keyOf(row_.key, row_.left, rightKey_));
+    if (rightKey_.empty()) return setRight({});
+    if (right_.matcher) {
+      RANGELINE_DETAIL_TRY(right_.matcher->selectKey(rightKey_));
+      return match(run.place(n));
+    }
+    bool isFound = false;
+    RANGELINE_DETAIL_TRY(right_.table->get(rightKey_, [&](const detail::Run& current) {
+      isFound = true;
+      return setRight({current.columns, 0});
+    }));
+    return isFound ? absl::OkStatus() : setRight({});
+  }
+
+  [[gnu::always_inline]] absl::Status match(const detail::PlaceView& place) {
     detail::RowRef chosen;
-    RANGELINE_DETAIL_TRY(matcher_->match(run.place(n), chosen));
+    RANGELINE_DETAIL_TRY(right_.matcher->match(place, chosen));
+    return setRight(chosen);
+  }
+
+  [[gnu::always_inline]] absl::Status setRight(detail::RowRef chosen) {
     if (!chosen) {
       row_.right.reset();
       return absl::OkStatus();
     }
     const std::uint64_t sequence = chosen.columns[detail::kSequenceColumn].word(chosen.row);
     if (row_.right && sequence == rightSequence_) return absl::OkStatus();
-    RANGELINE_DETAIL_TRY(rightCodec_->value->read(chosen.values(), chosen.row,
-                                                  row_.right ? *row_.right : row_.right.emplace()));
+    RANGELINE_DETAIL_TRY(right_.format->read(chosen.values(), chosen.row,
+                                             row_.right ? *row_.right : row_.right.emplace()));
     rightSequence_ = sequence;
     return absl::OkStatus();
   }
@@ -165,9 +192,10 @@ class [[nodiscard]] AsOfCursor {
   detail::DecodedValues<Left>* decoded_ = nullptr;  ///< that run's values, if its filter has them
   detail::DecodedValues<Left> block_;
   std::size_t blockEnd_ = 0;  ///< how many rows of the left run precede the end of `block_`
-  std::unique_ptr<detail::AsOfMatcher> matcher_;
+
   std::shared_ptr<const detail::RecordCodec<K, Left>> leftCodec_;
-  std::shared_ptr<const detail::RecordCodec<K, Right>> rightCodec_;
+  detail::RightSide<K, Left, Right> right_;
+  std::string rightKey_;
   std::uint64_t rightSequence_ = 0;  ///< the number of the record in `row_.right`
   Row row_{};
   bool isPeeked_ = false;  ///< see `RowIterator`

@@ -1,36 +1,16 @@
 #pragma once
 
-#include <absl/status/status.h>
-
-#include <array>
-#include <memory>
 #include <string>
-#include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "rangeline/derive/as_of_cursor.hpp"
 #include "rangeline/derive/as_of_options.hpp"
-#include "rangeline/engine/boundary.hpp"
+#include "rangeline/derive/detail/open_join.hpp"
+#include "rangeline/derive/join.hpp"
 #include "rangeline/mirror/reader.hpp"
 
 namespace rangeline {
-
-namespace detail {
-
-/// How to turn the keys of one mirror into another's, or nothing if their codecs are the same.
-template <class K, class Left, class Right>
-AsOfMatcher::KeyTranslation keyTranslation(const TypedReads<K, Left>& left,
-                                           const TypedReads<K, Right>& right) {
-  if (left.table->info().spec.keyType == right.table->info().spec.keyType) return {};
-  return [from = left.codec, to = right.codec](std::string_view bytes, std::string& out) {
-    K key{};
-    RANGELINE_DETAIL_TRY(from->key->read(bytes, key));
-    return encodeKey(*to->key, key, out);
-  };
-}
-
-}  // namespace detail
 
 RANGELINE_DETAIL_BEGIN_MODE
 
@@ -50,32 +30,41 @@ AsOfCursor<K, Left, Right> asOfJoin(const Reader<K, Left>& left,
                                     const Reader<K, Right>& right,
                                     const RangeIndexRef<Right, R>& rightIndex,
                                     const std::type_identity_t<AsOfOptions<R>>& options = {}) {
-  using detail::Access;
-  detail::TypedReads<K, Left> leftReads = Access::internals(left);
-  const detail::TypedReads<K, Right>& rightReads = Access::internals(right);
-  const auto cursorOf = [&](detail::RowStream rows, std::unique_ptr<detail::AsOfMatcher> matcher) {
-    return Access::make<AsOfCursor<K, Left, Right>>(
-        std::move(rows), std::move(matcher), leftReads.shareCodec(), rightReads.shareCodec());
+  detail::RightKeyOf<K, Left> keyOf;
+  const auto keyTypeOf = [](const auto& reader) -> const std::string& {
+    return detail::Access::internals(reader).table->info().spec.keyType;
   };
-
-  const RangeQuery<K, Left> history = query.over(leftIndex);
-  const detail::QueryShape& shape = detail::partsOfQuery(history).shape;
-  const auto index = detail::identityOf(rightIndex);
-  const detail::AsOfRule rule{options.direction, options.strict, options.tolerance.most,
-                              detail::Metric::of<R>()};
-  absl::Status status = detail::partsOfQuery(history).firstError;
-  status.Update(rule.check(*index));
-  status.Update(rightReads.table->info().checkIndex(*index));
-  status.Update(rightReads.table->info().store->checkOpen());
-  if (!status.ok()) return cursorOf(detail::RowStream(std::move(status)), nullptr);
-
-  if (shape.bound) leftReads.table->waitFor(*shape.bound);
-  auto views = detail::viewTogether(std::array{leftReads.table.get(), rightReads.table.get()});
-  leftReads.table = std::move(views[0]);
-  return cursorOf(leftReads.open(history), std::make_unique<detail::AsOfMatcher>(
-                                               std::move(views[1]), index, rule, shape.order,
-                                               detail::keyTranslation(leftReads, rightReads)));
+  if (keyTypeOf(left) != keyTypeOf(right))
+    keyOf = detail::rightKeyIn<K, Left>(
+        right, [](const K& key, const Left& /*left*/) -> const K& { return key; });
+  detail::AsOfSearch search = detail::AsOfSearch::of(rightIndex, options);
+  search.isOnLeftKey = true;
+  return detail::openJoin<K, Left>(left, query.over(leftIndex), right, std::move(keyOf), search);
 }
+
+/// As above, with the rows of the right key that `by` gives; see `on`.
+///
+///     asOfJoin(orders, day, byTime, rates, ratesByTime, on(&Order::currency))
+template <class K, class Left, class RightKey, class Right, class R,
+          detail::JoinSource<K, Left, RightKey> Source>
+AsOfCursor<K, Left, Right> asOfJoin(const Reader<K, Left>& left,
+                                    const std::type_identity_t<RangeQuery<K, Left>>& query,
+                                    const RangeIndexRef<Left, R>& leftIndex,
+                                    const Reader<RightKey, Right>& right,
+                                    const RangeIndexRef<Right, R>& rightIndex,
+                                    detail::On<Source> by,
+                                    const std::type_identity_t<AsOfOptions<R>>& options = {}) {
+  return detail::openJoin<K, Left>(left, query.over(leftIndex), right,
+                                   detail::rightKeyIn<K, Left>(right, std::move(by.source)),
+                                   detail::AsOfSearch::of(rightIndex, options));
+}
+
+RANGELINE_DETAIL_REFUSE(
+    auto asOfJoin(detail::AnyReader, detail::AnyArgument, detail::AnyArgument, detail::AnyArgument,
+                  detail::AnyArgument, detail::AnyArgument = 0, detail::AnyArgument = 0),
+    "write asOfJoin(left, query, leftIndex, right, rightIndex), with indexes of one type; if the "
+    "keys "
+    "differ, add on(source), which gives the right mirror's key type from a left value");
 
 RANGELINE_DETAIL_END_MODE
 

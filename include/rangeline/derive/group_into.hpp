@@ -16,6 +16,12 @@ namespace rangeline {
 
 namespace detail {
 
+/// The value that a `groupOf` takes.
+template <class GroupOf>
+struct GroupedBy : Subject<GroupOf> {};
+template <SeesKey GroupOf>
+struct GroupedBy<GroupOf> : std::type_identity<ValueSeenBy<GroupOf>> {};
+
 /// Appends what a `groupOf` gave as a key of the target, or nothing for an unset optional.
 template <class G, class Group>
 absl::Status encodeGroup(const KeyFormat<G>& format, const Group& group, std::string& out) {
@@ -41,18 +47,20 @@ RANGELINE_DETAIL_BEGIN_MODE
 ///     groupInto(usersByCity, &User::city, [](std::int64_t& n, const User&) { ++n; },
 ///               [](std::int64_t& n, const User&) { --n; })
 ///
-/// `groupOf` is a member pointer or a callable that gives a value's group. It reads only stored
+/// `groupOf` is a member pointer or a callable that gives a value's group, which may take
+/// `(const K&, const V&)` to see the key. It reads only stored
 /// fields, and an unset optional is in no group. A total starts as `A{}`, `subtract` undoes `add`,
 /// and an emptied group is deleted. If a function throws, the write leaves no trace.
-template <class G, class A, class GroupOf, class V = detail::SubjectOf<GroupOf>,
+template <class G, class A, class GroupOf, class V = typename detail::GroupedBy<GroupOf>::type,
           detail::ChangesTotal<A, V> Add, detail::ChangesTotal<A, V> Subtract>
 FoldProcessor<V> groupInto(const Mirror<G, A>& target, GroupOf groupOf, Add add,
                            Subtract subtract) {
   detail::FieldSource<V> described(groupOf, detail::tableOf(target)->info().spec.keyType);
   detail::FoldCode<V, A> code{std::move(add), std::move(subtract)};
   code.encodeGroup = [format = detail::Access::internals(target)->definition.codec->key,
-                      groupOf = std::move(groupOf)](const V& value, std::string& out) {
-    return detail::encodeGroup(*format, std::invoke(groupOf, value), out);
+                      groupOf = std::move(groupOf)](const void* key, const V& value,
+                                                    std::string& out) {
+    return detail::encodeGroup(*format, detail::invokeSource(groupOf, key, value), out);
   };
   return detail::TypedFold<V, G, A>::make(target, std::move(code), std::nullopt,
                                           std::move(described));

@@ -61,8 +61,9 @@ RANGELINE_DETAIL_LINKAGE std::size_t usedBytesOf(const MemoryPool& pool);
 
 // Writing. `TableWriter::commit` writes to one mirror.
 
-/// Commits parts for distinct mirrors of one store, all or none.
-RANGELINE_DETAIL_LINKAGE absl::Status commitTogether(const BatchWrites& writes);
+/// Commits what `work` writes to some mirrors of one store, all or none. There is at least one.
+RANGELINE_DETAIL_LINKAGE absl::Status runTransaction(
+    std::span<const Participant> named, absl::FunctionRef<absl::Status(OpenTransaction&)> work);
 
 /// See `Mirror::eraseAll`. Returns how many rows or keys it erased.
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::uint64_t> eraseAll(TableWriter& table,

@@ -32,6 +32,7 @@
 #include "rangeline/engine/table/engine_metrics.hpp"
 #include "rangeline/engine/table/one_moment.hpp"
 #include "rangeline/engine/table/table_changes.hpp"
+#include "rangeline/engine/table/transaction.hpp"
 
 namespace rangeline::detail {
 
@@ -69,7 +70,10 @@ std::shared_ptr<MemoryPool> createPool(std::size_t bytes) {
 
 std::size_t usedBytesOf(const MemoryPool& pool) { return pool.ledger().usedBytes(); }
 
-absl::Status commitTogether(const BatchWrites& writes) { return commitParts(writes); }
+absl::Status runTransaction(std::span<const Participant> named,
+                            absl::FunctionRef<absl::Status(OpenTransaction&)> work) {
+  return EngineTransaction::run(named, work);
+}
 
 absl::StatusOr<std::uint64_t> eraseAll(TableWriter& table, RecordCoder& coder, Erasure erasure) {
   Engine& engine = engineOf(table);

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "rangeline/derive/as_of_join.hpp"
+#include "rangeline/derive/join.hpp"
 #include "rangeline/executor/detail/permit.hpp"
 #include "rangeline/executor/detail/source.hpp"
 #include "rangeline/executor/executor_metrics.hpp"
@@ -22,8 +23,8 @@
 
 namespace rangeline {
 
-/// The one guarded entrance that a service puts in front of its mirrors and gateways, of whatever
-/// types. It classifies each query, applies switches and limits, and keeps count.
+/// The one guarded entrance that a service puts in front of its mirrors, snapshots and gateways, of
+/// whatever types. It classifies each query, applies switches and limits, and keeps count.
 ///
 /// A cheap, copyable handle that any thread may use. It has no threads of its own, writes nothing
 /// to any store, and may be dropped before its results.
@@ -53,12 +54,53 @@ class QueryExecutor {
   absl::StatusOr<Result<Source>> execute(const Source& source,
                                          const detail::SourceQuery<Source>& query,
                                          const QueryOptions& options = {}) const {
+    if (options.emit == Emit::kRows) {
+      return pull<detail::CursorReader<detail::SourceKey<Source>, detail::SourceValue<Source>>>(
+          describe(source, query, options), "", query,
+          [&](const auto& asked, const detail::QueryRequest& request) {
+            const auto read = [&](const auto&... arguments) { return source.query(arguments...); };
+            return detail::SourceAdapter<Source>::open(read, asked, request, options);
+          });
+    }
     RANGELINE_DETAIL_ASSIGN(auto permit,
                             detail::Permit::take(supervisor_, describe(source, query, options)));
-    auto reader = open(source, permit->guard(query, false), options, *permit);
+    auto reader = follow(source, permit->guard(query, false), options, *permit);
     if (!reader.ok()) return permit->fail(reader.status());
     return detail::Access::make<Result<Source>>(std::move(permit), *std::move(reader),
                                                 detail::partsOfQuery(query).shape.limit);
+  }
+
+  /// The source's `get`, guarded as a table pull of that key.
+  template <detail::QuerySource Source>
+  absl::StatusOr<std::optional<detail::SourceValue<Source>>> get(
+      const Source& source, const detail::KeyArgument<detail::SourceKey<Source>>& key,
+      const QueryOptions& options = {}) const {
+    const auto query = detail::SourceQuery<Source>::withKey(key);
+    if (options.emit != Emit::kRows)
+      return admitPull(describe(source, query, options), "gets").status();
+    RANGELINE_DETAIL_ASSIGN(auto result, execute(source, query, options));
+    RANGELINE_DETAIL_ASSIGN(auto rows, result.toVector());
+    if (rows.size() > 1)
+      return detail::invalidArgument(
+          "the key has a value in several portions; name its labels, or use execute()");
+    return rows.empty() ? std::nullopt : std::move(rows.front().value);
+  }
+
+  /// The source's `versions`, guarded as a table pull.
+  template <detail::QuerySource Source, class R,
+            class Versioned = Version<detail::SourceValue<Source>, R>>
+  absl::StatusOr<QueryResult<detail::SourceKey<Source>, Versioned>> versions(
+      const Source& source, const detail::SourceQuery<Source>& query,
+      const IndexOf<Source, R>& index, const QueryOptions& options = {}) const {
+    const detail::SourceQuery<Source> history = query.over(index);
+    return pull<detail::CursorReader<detail::SourceKey<Source>, Versioned>>(
+        describe(source, history, options), "versions", history,
+        [&](const auto& asked, const detail::QueryRequest& request) {
+          const auto read = [&](const auto& rows, const auto&... routing) {
+            return source.versions(rows, index, routing...);
+          };
+          return detail::SourceAdapter<Source>::open(read, asked, request, options);
+        });
   }
 
   /// The source's `count`, guarded as a table pull that delivers one row of no bytes.
@@ -134,26 +176,44 @@ class QueryExecutor {
                  });
   }
 
-  /// `asOfJoin`, guarded as a table pull of `left`. Each row's value is a pair of the left row and
-  /// the right one, if any, and is charged the bytes of both.
+  /// `join`, guarded as a table pull of `left`. Each row's value is a pair of the left row and the
+  /// right one, if any, and is charged the bytes of both.
+  template <class K, class Left, class RightKey, class Right,
+            detail::JoinSource<K, Left, RightKey> Source>
+  absl::StatusOr<QueryResult<K, std::pair<Left, std::optional<Right>>>> join(
+      const Reader<K, Left>& left, const std::type_identity_t<RangeQuery<K, Left>>& query,
+      const Reader<RightKey, Right>& right, detail::On<Source> by,
+      const QueryOptions& options = {}) const {
+    return pullJoin(left, query, right, "", options, [&](const auto& asked) {
+      return rangeline::join(left, asked, right, std::move(by));
+    });
+  }
+
+  /// `asOfJoin`, guarded as `join` is.
   template <class K, class Left, class Right, class R>
   absl::StatusOr<QueryResult<K, std::pair<Left, std::optional<Right>>>> asOfJoin(
       const Reader<K, Left>& left, const std::type_identity_t<RangeQuery<K, Left>>& query,
       const RangeIndexRef<Left, R>& leftIndex, const Reader<K, Right>& right,
       const RangeIndexRef<Right, R>& rightIndex,
-      const std::type_identity_t<AsOfOptions<R>>& join = {},
+      const std::type_identity_t<AsOfOptions<R>>& choice = {},
       const QueryOptions& options = {}) const {
-    const RangeQuery<K, Left> history = query.over(leftIndex);
-    detail::QueryRequest asked =
-        detail::makeRequest(left.name(), history, options, supervisor_->options());
-    asked.text += " joined as of to " + detail::quote(right.name());
-    RANGELINE_DETAIL_ASSIGN(auto permit, admitPull(std::move(asked), "joins"));
-    auto rows = rangeline::asOfJoin(left, permit->guard(history, false), leftIndex, right,
-                                    rightIndex, join);
-    if (!rows.status().ok()) return permit->fail(rows.status());
-    return detail::Access::make<QueryResult<K, detail::Joined<Left, Right>>>(
-        std::move(permit), std::make_unique<detail::AsOfReader<K, Left, Right>>(std::move(rows)),
-        detail::partsOfQuery(history).shape.limit);
+    return pullJoin(left, query.over(leftIndex), right, "as of ", options, [&](const auto& asked) {
+      return rangeline::asOfJoin(left, asked, leftIndex, right, rightIndex, choice);
+    });
+  }
+
+  /// `asOfJoin` by a field, guarded as `join` is.
+  template <class K, class Left, class RightKey, class Right, class R,
+            detail::JoinSource<K, Left, RightKey> Source>
+  absl::StatusOr<QueryResult<K, std::pair<Left, std::optional<Right>>>> asOfJoin(
+      const Reader<K, Left>& left, const std::type_identity_t<RangeQuery<K, Left>>& query,
+      const RangeIndexRef<Left, R>& leftIndex, const Reader<RightKey, Right>& right,
+      const RangeIndexRef<Right, R>& rightIndex, detail::On<Source> by,
+      const std::type_identity_t<AsOfOptions<R>>& choice = {},
+      const QueryOptions& options = {}) const {
+    return pullJoin(left, query.over(leftIndex), right, "as of ", options, [&](const auto& asked) {
+      return rangeline::asOfJoin(left, asked, leftIndex, right, rightIndex, std::move(by), choice);
+    });
   }
 
   /// The queries that have been admitted and have not ended, in order of id.
@@ -185,6 +245,36 @@ class QueryExecutor {
     return detail::Permit::take(supervisor_, std::move(asked));
   }
 
+  /// Admits a table pull, and gives a `RowReader` the cursor that `open(query, request)` gives.
+  template <class RowReader, class K, class V>
+  absl::StatusOr<QueryResult<K, typename RowReader::Value>> pull(detail::QueryRequest asked,
+                                                                 std::string_view what,
+                                                                 const RangeQuery<K, V>& query,
+                                                                 const auto& open) const {
+    RANGELINE_DETAIL_ASSIGN(auto permit, admitPull(std::move(asked), what));
+    auto rows = open(permit->guard(query, false), permit->request());
+    if (!rows.status().ok()) return permit->fail(rows.status());
+    return detail::Access::make<QueryResult<K, typename RowReader::Value>>(
+        std::move(permit), std::make_unique<RowReader>(std::move(rows)),
+        detail::partsOfQuery(query).shape.limit);
+  }
+
+  template <class K, class Left, class RightKey, class Right>
+  absl::StatusOr<QueryResult<K, detail::Joined<Left, Right>>> pullJoin(
+      const Reader<K, Left>& left, const std::type_identity_t<RangeQuery<K, Left>>& query,
+      const Reader<RightKey, Right>& right, const char* how, const QueryOptions& options,
+      const auto& open) const {
+    detail::QueryRequest asked = describe(left, query, options);
+    asked.text = [text = std::move(asked.text), how, name = right.name()] {
+      return fmt::format("{} joined {}to {}", text(), how, detail::quote(name));
+    };
+    return pull<detail::AsOfReader<K, Left, Right>>(
+        std::move(asked), "joins", query,
+        [&](const auto& guarded, const detail::QueryRequest& /*request*/) {
+          return open(guarded);
+        });
+  }
+
   /// Runs a count, an aggregate or a sample as a table pull; see `SourceAdapter::total` for `read`.
   template <class Source, class Read>
   auto total(const Source& source, const detail::SourceQuery<Source>& query,
@@ -197,17 +287,12 @@ class QueryExecutor {
   }
 
   template <class Source, class K, class V>
-  absl::StatusOr<std::unique_ptr<detail::ResultReader<K, V>>> open(const Source& source,
-                                                                   const RangeQuery<K, V>& query,
-                                                                   const QueryOptions& options,
-                                                                   detail::Permit& permit) const {
+  absl::StatusOr<std::unique_ptr<detail::ResultReader<K, V>>> follow(const Source& source,
+                                                                     const RangeQuery<K, V>& query,
+                                                                     const QueryOptions& options,
+                                                                     detail::Permit& permit) const {
     using Adapter = detail::SourceAdapter<Source>;
     const detail::QueryRequest& request = permit.request();
-    if (request.kind == QueryKind::kTablePull) {
-      Cursor<K, V> cursor = Adapter::query(source, query, detail::routingFor(request, options));
-      RANGELINE_DETAIL_TRY(cursor.status());
-      return std::make_unique<detail::CursorReader<K, V>>(std::move(cursor));
-    }
     // The result applies the limit, since it alone knows which changes it delivers.
     RANGELINE_DETAIL_ASSIGN(
         auto subscription,

@@ -31,8 +31,7 @@ class QueryResult {
   /// `Cancelled`, `ResourceExhausted` after an overflow, or the error.
   absl::StatusOr<std::optional<Change<K, V>>> poll(absl::Duration timeout = absl::ZeroDuration()) {
     std::optional<Change<K, V>> change;
-    if (!ending()) change = read(timeout);
-    if (ending()) reader_->close();
+    read(timeout, change);
     if (!change) RANGELINE_DETAIL_TRY(permit_->status());
     return change;
   }
@@ -43,11 +42,10 @@ class QueryResult {
       return detail::failedPrecondition(
           "a push query has no last row; poll it, or give it a limit");
     std::vector<Change<K, V>> rows;
-    for (;;) {
-      RANGELINE_DETAIL_ASSIGN(auto change, poll(absl::InfiniteDuration()));
-      if (!change) return rows;
-      rows.push_back(*std::move(change));
-    }
+    for (std::optional<Change<K, V>> row; read(absl::InfiniteDuration(), row); row.reset())
+      rows.push_back(*std::move(row));
+    RANGELINE_DETAIL_TRY(permit_->status());
+    return rows;
   }
 
   /// The query's id in `QueryExecutor::running` and `QueryExecutor::cancel`.
@@ -89,19 +87,20 @@ class QueryResult {
 
   /// A row that was read is delivered even if the query was cancelled meanwhile, because the token
   /// has passed it.
-  std::optional<Change<K, V>> read(absl::Duration timeout) {
-    auto change = reader_->poll(timeout);
-    if (!change.ok()) {
-      permit_->fail(change.status(), reader_->ending().value_or(Ending::kError)).IgnoreError();
-      return std::nullopt;
+  bool read(absl::Duration timeout, std::optional<Change<K, V>>& row) {
+    if (!ending()) {
+      std::uint64_t bytes = 0;
+      if (const absl::Status status = reader_->poll(timeout, row, bytes); !status.ok()) {
+        permit_->fail(status, reader_->ending().value_or(Ending::kError)).IgnoreError();
+      } else if (row) {
+        permit_->deliver(bytes);
+        if (permit_->rows() == limit_) permit_->end(Ending::kLimit);
+      } else if (const std::optional<Ending> why = reader_->ending()) {
+        permit_->end(*why);
+      }
     }
-    if (*change) {
-      permit_->deliver(reader_->encodedSize(**change));
-      if (permit_->rows() == limit_) permit_->end(Ending::kLimit);
-    } else if (const std::optional<Ending> why = reader_->ending()) {
-      permit_->end(*why);
-    }
-    return *std::move(change);
+    if (ending()) reader_->close();
+    return row.has_value();
   }
 
   std::unique_ptr<detail::Permit> permit_;

@@ -100,6 +100,18 @@ class Gateway {
     return detail::Access::make<GatewayCursor<K, V>>(std::move(rows), call.request);
   }
 
+  /// As `Reader::versions`, across partitions and tiers. To find where a key's last version within
+  /// a page ends, it asks that key's replicas once more.
+  template <class R>
+  GatewayCursor<K, Version<V, R>> versions(const Query& query, const RangeIndexRef<V, R>& index,
+                                           const RequestOptions& options = {}) const {
+    const detail::Call call = router_.begin(options);
+    auto rows =
+        detail::cursorOfVersions<R>(router_.openVersions(call, query.over(index)), router_.codec());
+    call.request->logOutcome("versions", rows.status());
+    return detail::Access::make<GatewayCursor<K, Version<V, R>>>(std::move(rows), call.request);
+  }
+
   /// As `Reader::count`. Each replica counts its own portion. With a limit, or with last rows to
   /// choose among tiers, the rows come to the gateway instead.
   Response<std::uint64_t> count(const Query& query, const RequestOptions& options = {}) const {

@@ -23,7 +23,8 @@ enum class Role {
 
 /// A gateway's threads, limits and log. Pass one to `Gateway::create`.
 struct GatewayOptions {
-  /// Runs a portion, soon and on any thread. Without it the gateway has a pool of its own. To keep
+  /// Runs a portion, soon and on any thread. Without it the gateway has a pool of its own, and
+  /// reads a `localReplica` on the calling thread where threads would gain nothing. To keep
   /// a deadline, it must not run the portion on the calling thread.
   std::function<void(std::function<void()>)> run = {};
   /// The most threads in the gateway's own pool. 0 is twice the number of cores. Up to 256 that

@@ -41,8 +41,9 @@ class PortionRequest {
  private:
   friend struct detail::Access;
 
-  explicit PortionRequest(detail::Task task) : task_(std::move(task)) {}
+  explicit PortionRequest(detail::Task&& task) : task_(std::move(task)) {}
   const detail::Task& internals() const { return task_; }
+  detail::Task& internals() { return task_; }
 
   detail::Task task_;
 };
@@ -117,6 +118,18 @@ class Replica {
   /// from a filter or a map function, or is `InvalidArgument` for a request that can be encoded. A
   /// transport's own failure should be `Unavailable`: only then does a subscription keep trying.
   virtual absl::StatusOr<PartialResult> execute(const PortionRequest& request) = 0;
+
+ protected:
+  /// For the library's own use.
+  void markAsLocal(detail::Access /*key*/) { isLocal_ = true; }
+
+ private:
+  friend struct detail::Access;
+
+  /// Whether it is a `localReplica`, which waits for no network and encodes nothing.
+  bool internals() const { return isLocal_; }
+
+  bool isLocal_ = false;
 };
 
 }  // namespace rangeline

@@ -17,7 +17,8 @@ class PointIndexProcessor {
  public:
   /// The record with the greatest value of `source`, a member pointer or a callable, wins. Ties go
   /// to the later arrival, and an unset optional is least. Deleting a key also forgets that value.
-  /// Each write then reads the key's previous value.
+  /// Each write then reads the key's previous value. A mirror that has data can gain it for a
+  /// member, and keeps its current values.
   template <detail::KeySource<V> Source>
   [[nodiscard]] PointIndexProcessor withLatestBy(Source source) const {
     PointIndexProcessor changed = *this;

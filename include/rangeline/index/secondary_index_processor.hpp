@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
@@ -16,12 +17,15 @@ namespace rangeline {
 ///     const SecondaryIndexProcessor byCity("by_city", &User::city);
 ///
 /// Each write then reads the key's previous value, to remove its entry in the same batch.
-template <class V, class R>
+/// `K` is the key that its source takes, or `void`.
+template <class V, class R, class K = void>
 class SecondaryIndexProcessor : public SecondaryIndexRef<V, R> {
  public:
   /// Indexes what `source` gives. It is a member pointer or a callable that depends on the stored
   /// fields alone. If it gives an optional, a value where that is unset is left out of this index.
-  template <detail::SourceOf<V, R> Source>
+  /// A callable of `(const K&, const V&)` sees the key too.
+  template <class Source>
+    requires(detail::SourceOf<Source, V, R> || detail::SourceWithKeyOf<Source, V, R>)
   SecondaryIndexProcessor(const std::string& name, Source source)
       : SecondaryIndexRef<V, R>(name),
         declaration_(detail::IndexKind::kSecondary, name,
@@ -52,6 +56,13 @@ template <class Source>
   requires detail::KeySource<Source, detail::SubjectOf<Source>>
 SecondaryIndexProcessor(const std::string&, Source)
     -> SecondaryIndexProcessor<detail::SubjectOf<Source>, detail::IndexedBy<Source>>;
+
+/// Deduces the key type too, from a source that takes it.
+template <detail::SeesKey Source>
+  requires(!std::is_void_v<detail::IndexedWithKeyBy<Source>>)
+SecondaryIndexProcessor(const std::string&, Source)
+    -> SecondaryIndexProcessor<detail::ValueSeenBy<Source>, detail::IndexedWithKeyBy<Source>,
+                               detail::KeySeenBy<Source>>;
 
 template <>
 class SecondaryIndexProcessor<detail::UnknownSubject, void>;

@@ -3,6 +3,7 @@
 #include <absl/status/status.h>
 #include <concepts>
 #include <cstddef>
+#include <vector>
 #include "rangeline/mirror/detail/typed_batch_part.hpp"
 
 #include <memory>
@@ -46,7 +47,7 @@ class Batch {
   }
 
   /// Adds a `Mirror::update`. `change` is called within `commit`, and sees the batch's earlier
-  /// writes.
+  /// writes. If it returns false, that skips this write alone; to give up all, use `transact`.
   template <class K, class V, std::predicate<std::optional<V>&> Change>
   Batch& update(const Mirror<K, V>& mirror, const std::type_identity_t<detail::KeyArgument<K>>& key,
                 Change change, std::optional<Origin> origin = {}) {
@@ -91,8 +92,20 @@ class Batch {
   /// reads see it in all.
   absl::Status commit() {
     RANGELINE_DETAIL_TRY(firstError_);
-    RANGELINE_DETAIL_TRY(detail::commitTogether(writes_));
-    writes_ = {};
+    std::vector<detail::Participant> named;
+    named.reserve(parts_.size());
+    for (const auto& part : parts_) named.push_back(part->participant());
+    const auto replay = [&](detail::OpenTransaction& open) {
+      for (const Stretch& stretch : stretches_) {
+        RANGELINE_DETAIL_TRY(open.use(stretch.part, [&](detail::BatchBuilder& batch) {
+          return parts_[stretch.part]->fill(batch, stretch.begin, stretch.end);
+        }));
+      }
+      return absl::OkStatus();
+    };
+    if (!named.empty()) RANGELINE_DETAIL_TRY(detail::runTransaction(named, replay));
+    parts_.clear();
+    stretches_.clear();
     return absl::OkStatus();
   }
 
@@ -101,6 +114,13 @@ class Batch {
   using Coder = detail::TypedCoder<K, V>;
   template <class K, class V>
   using Part = detail::TypedBatchPart<K, V>;
+
+  /// Writes to one mirror that were added one after another.
+  struct Stretch {
+    std::size_t part = 0;
+    std::size_t begin = 0;
+    std::size_t end = 0;
+  };
 
   /// The key to write, or null if it is none, which fails the commit.
   template <class K, class V>
@@ -131,19 +151,21 @@ class Batch {
   template <class K, class V>
   Batch& append(const Mirror<K, V>& mirror, auto addTo) {
     const auto& typed = detail::Access::internals(mirror);
-    auto& [parts, stretches] = writes_;
+
     std::size_t number = 0;
-    while (number < parts.size() && &parts[number]->table() != typed->table.get()) ++number;
-    if (number == parts.size()) parts.push_back(std::make_unique<Part<K, V>>(typed));
-    auto& part = static_cast<Part<K, V>&>(*parts[number]);
-    if (stretches.empty() || stretches.back().part != number)
-      stretches.push_back({number, part.size(), part.size()});
+    while (number < parts_.size() && parts_[number]->participant().table != typed->table.get())
+      ++number;
+    if (number == parts_.size()) parts_.push_back(std::make_unique<Part<K, V>>(typed));
+    auto& part = static_cast<Part<K, V>&>(*parts_[number]);
+    if (stretches_.empty() || stretches_.back().part != number)
+      stretches_.push_back({number, part.size(), part.size()});
     addTo(part);
-    ++stretches.back().end;
+    ++stretches_.back().end;
     return *this;
   }
 
-  detail::BatchWrites writes_;
+  std::vector<std::unique_ptr<detail::BatchPart>> parts_;
+  std::vector<Stretch> stretches_;  ///< in the order of the calls
   absl::Status firstError_;
 };
 

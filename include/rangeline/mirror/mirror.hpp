@@ -56,11 +56,11 @@ class Mirror : public Reader<K, V> {
   template <class... Parts>
   static absl::StatusOr<Mirror> open(std::shared_ptr<Store> store, const std::string& name,
                                      const Parts&... parts) {
-    static_assert(
-        (detail::kIsMirrorPart<Parts, K, V> && ...),
-        "after the name, Mirror<K, V>::open takes only indexes and processors over its "
-        "own V, MirrorOptions, a MemoryBudget, a Changelog, a Migration, and useKeyCodec() or "
-        "useValueCodec() with a CodecOf K or V");
+    static_assert((detail::kIsMirrorPart<Parts, K, V> && ...),
+                  "after the name, Mirror<K, V>::open takes only indexes and processors over its "
+                  "own V and K, MirrorOptions, a MemoryBudget, a Changelog, a Migration, and "
+                  "useKeyCodec() or "
+                  "useValueCodec() with a CodecOf K or V");
     const auto mirror = std::make_shared<Typed>(Typed{detail::Definition<K, V>(parts...), nullptr});
     const detail::TableDeclaration& declared = mirror->definition.declared;
     const auto openTable = [&] {
@@ -99,12 +99,24 @@ class Mirror : public Reader<K, V> {
 
   /// Writes one record, with no origin, to every index.
   absl::Status put(const detail::KeyArgument<K>& key, const V& value) const {
-    return write(key, &value);
+    return write(key, &value, nullptr);
+  }
+
+  /// Writes one record, unless the mirror has passed its `origin`.
+  absl::Status put(const detail::KeyArgument<K>& key, const V& value, const Origin& origin) const {
+    return write(key, &value, &origin);
   }
 
   /// Deletes the key's current value. Its history stays, unless an index purges on delete. A mirror
   /// with a versioned index needs `eraseAt` instead.
-  absl::Status erase(const detail::KeyArgument<K>& key) const { return write(key, nullptr); }
+  absl::Status erase(const detail::KeyArgument<K>& key) const {
+    return write(key, nullptr, nullptr);
+  }
+
+  /// Deletes the key's current value, unless the mirror has passed `origin`.
+  absl::Status erase(const detail::KeyArgument<K>& key, const Origin& origin) const {
+    return write(key, nullptr, &origin);
+  }
 
   /// Applies the records in order, as one batch. Those whose origin is at or below the position
   /// before this batch are skipped. Offsets may not go down within a batch.
@@ -312,11 +324,12 @@ class Mirror : public Reader<K, V> {
   const std::shared_ptr<const Typed>& internals() const { return mirror_; }
   detail::TableWriter& table() const { return *mirror_->table; }
 
-  absl::Status write(const detail::KeyArgument<K>& key, const V* value) const {
+  absl::Status write(const detail::KeyArgument<K>& key, const V* value,
+                     const Origin* origin) const {
     RANGELINE_DETAIL_ASSIGN(const K* exact, detail::writableKey<K>(key));
     Coder coder = mirror_->coder();
     coder.hold(*exact, value);
-    return table().commit(coder, [](Builder& batch) { return batch.add(nullptr); });
+    return table().commit(coder, [&](Builder& batch) { return batch.add(origin); });
   }
 
   /// Commits what `add(coder, key, batch)` adds, and returns whether that says it wrote.

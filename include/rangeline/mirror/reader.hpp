@@ -54,6 +54,16 @@ class Reader {
     return reads_.get(detail::exactKey<K>(key));
   }
 
+  /// Whether the key has a current value. It decodes nothing.
+  absl::StatusOr<bool> contains(const detail::KeyArgument<K>& key) const {
+    bool isFound = false;
+    RANGELINE_DETAIL_TRY(reads_.find(detail::exactKey<K>(key), [&](const detail::Run& /*row*/) {
+      isFound = true;
+      return absl::OkStatus();
+    }));
+    return isFound;
+  }
+
   /// The rows that `query` selects. If it is wrong or cannot be opened, the cursor has failed.
   Cursor<K, V> query(const RangeQuery<K, V>& query) const {
     return detail::Access::make<Cursor<K, V>>(reads_.open(query), reads_.shareCodec());

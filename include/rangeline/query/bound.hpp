@@ -1,7 +1,11 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -20,12 +24,24 @@ struct Exclusive {
   A limit;
 };
 
+/// Whether a bound was given a null, as a whole or as its last part.
+template <class T>
+bool isNull(const Bound<T>& bound) {
+  return !bound.limit_ || bound.endsWithNull_;
+}
+
+struct Prefix {
+  std::string text;
+};
+
 template <class A, class T>
 consteval bool isBoundOf() {
   if constexpr (std::same_as<A, std::nullopt_t> || std::is_null_pointer_v<A>) {
     return true;
   } else if constexpr (kIsInstance<A, Exclusive>) {
     return isBoundOf<decltype(A::limit), T>();
+  } else if constexpr (std::same_as<A, Prefix>) {
+    return refits<std::string, T>();
   } else if constexpr (Optional<A>) {
     return isBoundOf<typename A::value_type, T>();
   } else if constexpr (kIsInstance<A, Bound>) {
@@ -42,6 +58,30 @@ consteval bool isBoundOf() {
 template <class A, class T>
 concept BoundOf = isBoundOf<A, T>();
 
+/// Whether `Parts` are some leading parts of the product `T`, and then a bound on the next.
+template <class T, class... Parts>
+consteval bool endsWithBound() {
+  constexpr std::size_t kLast = sizeof...(Parts) - 1;
+  if constexpr (Product<T>) {
+    if constexpr (kLast < kPartCount<T>) {
+      using Given = std::tuple<Parts...>;
+      return []<std::size_t... I>(std::index_sequence<I...>) {
+        return fitsLeadingParts<T, std::tuple_element_t<I, Given>...>();
+      }(std::make_index_sequence<kLast>{}) &&
+             isBoundOf<std::tuple_element_t<kLast, Given>, PartOf<T, kLast>>();
+    }
+  }
+  return false;
+}
+
+/// The size of the encoding of the first `parts` parts of a key. An error shows when that is used.
+template <class T>
+std::size_t encodedSize(const T& key, std::size_t parts) {
+  std::string bytes;
+  appendKey(key, bytes, parts).IgnoreError();
+  return bytes.size();
+}
+
 }  // namespace detail
 
 /// Leaves `limit` itself out of a range. A null stays unbounded.
@@ -50,12 +90,17 @@ detail::Exclusive<std::decay_t<A>> exclusive(A&& limit) {
   return {std::forward<A>(limit)};
 }
 
+/// A bound on a string that stands for every string that starts with `text`. As a lower bound it
+/// lies before them all, and as an upper one after them.
+inline detail::Prefix prefix(std::string_view text) { return {std::string(text)}; }
+
 /// One end of a range of `T`. Anything below converts to it, so it needs naming only to choose a
 /// bound at run time.
 ///
 ///  - A value, which is inclusive, or `exclusive(value)`.
 ///  - A null, which is unbounded: `std::nullopt`, `nullptr`, an empty optional or a null pointer.
 ///  - For a tuple or struct, its leading parts, which stand for all their extensions.
+///  - For a string, `prefix(text)`.
 ///  - A `Bound` on its first part or, for an integer, on any other integer type.
 ///
 /// A value of another numeric or `std::chrono` type compares as the value it is, even outside the
@@ -75,10 +120,14 @@ class Bound {
     assign(limit);
   }
 
-  /// A bound on the leading parts of a tuple or struct, in braces: `{"acme", 7}`.
+  /// A bound on the leading parts of a tuple or struct, in braces: `{"acme", 7}`. The last may be
+  /// any bound on its part, and a null there leaves the shorter tuple. For a part that is itself an
+  /// optional, an unset one is a value, and only a `Bound` is a null.
   template <class... Parts>
-    requires(sizeof...(Parts) > 1 && detail::fitsLeadingParts<T, Parts...>())
-  Bound(const Parts&... parts) : limit_(detail::fitLeadingParts<T>(parts...)) {}
+    requires(sizeof...(Parts) > 1 && detail::endsWithBound<T, Parts...>())
+  Bound(const Parts&... parts) {
+    assignParts(std::tie(parts...), std::make_index_sequence<sizeof...(Parts) - 1>{});
+  }
 
   /// Whether there is a limit.
   bool isBounded() const { return limit_.has_value(); }
@@ -94,9 +143,37 @@ class Bound {
   template <class>
   friend class Bound;
   friend struct detail::Access;
+  template <class U>
+  friend bool detail::isNull(const Bound<U>& bound);
 
   Bound(std::in_place_t /*tag*/, detail::Fit<T> limit) : limit_(std::move(limit)) {}
   const std::optional<detail::Fit<T>>& internals() const { return limit_; }
+
+  template <class Given, std::size_t... I>
+  void assignParts(const Given& given, std::index_sequence<I...> /*leading*/) {
+    constexpr std::size_t kLast = sizeof...(I);
+    using Part = detail::PartOf<T, kLast>;
+    const auto& last = std::get<kLast>(given);
+    Bound<Part> bound;
+    if constexpr (detail::Optional<Part> &&
+                  detail::fitsPart<std::remove_cvref_t<decltype(last)>, Part>()) {
+      bound.limit_ = detail::fitPart<Part>(last);
+    } else {
+      bound.assign(last);
+    }
+    detail::Fit<T>& limit = limit_.emplace(detail::fitLeadingParts<T>(std::get<I>(given)...));
+    endsWithNull_ = detail::isNull(bound);
+    if (limit.side != 0 || !bound.limit_) return;
+    const detail::Fit<Part>& part = *bound.limit_;
+    std::get<kLast>(detail::partsOf(limit.value)) = part.value;
+    limit.side = part.side;
+    limit.parts = kLast + 1 == detail::kPartCount<T> ? detail::kWhole : kLast + 1;
+    limit.openBytes = part.openBytes;
+    if constexpr (detail::Product<Part>)
+      limit.openBytes += detail::encodedSize(part.value, detail::kWhole) -
+                         detail::encodedSize(part.value, part.parts);
+    exclusive_ = bound.exclusive_;
+  }
 
   template <class A>
   void assign([[maybe_unused]] const A& limit) {
@@ -104,10 +181,15 @@ class Bound {
       limit_.reset();
     } else if constexpr (detail::kIsInstance<A, detail::Exclusive>) {
       assign(limit.limit);
-      exclusive_ = true;
+      exclusive_ = !endsWithNull_;
+    } else if constexpr (std::same_as<A, detail::Prefix>) {
+      constexpr std::size_t kTerminatorBytes = 2;
+      limit_ = detail::refit<T>(
+          detail::Fit<std::string>{.value = limit.text, .openBytes = kTerminatorBytes});
     } else if constexpr (detail::kIsInstance<A, ::rangeline::Bound>) {
       if (limit.limit_) limit_ = detail::refit<T>(*limit.limit_);
       exclusive_ = limit.exclusive_;
+      endsWithNull_ = limit.endsWithNull_;
     } else if constexpr (std::is_pointer_v<A> && std::convertible_to<A, const char*>) {
       if (limit != nullptr) limit_ = detail::fit<T>(limit);
     } else if constexpr (detail::Optional<A> || std::is_pointer_v<A>) {
@@ -119,6 +201,7 @@ class Bound {
 
   std::optional<detail::Fit<T>> limit_;
   bool exclusive_ = false;
+  bool endsWithNull_ = false;
 };
 
 }  // namespace rangeline

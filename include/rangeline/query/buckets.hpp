@@ -2,9 +2,11 @@
 
 #include <absl/time/time.h>
 
+#include <chrono>
 #include <concepts>
 
 #include "rangeline/base/detail/access.hpp"
+#include "rangeline/base/detail/advice.hpp"
 #include "rangeline/query/detail/buckets.hpp"
 
 namespace rangeline {
@@ -25,6 +27,13 @@ class [[nodiscard]] Buckets {
     return Buckets({detail::Quantity::of(width), detail::Quantity::of(origin)});
   }
 
+  /// Buckets of `n` hours by the clock in `zone`, of which one starts at midnight, for an index of
+  /// times. `n` divides 24. A start that the clock skips is the next instant, and one that it
+  /// repeats is the first.
+  static Buckets hours(absl::TimeZone zone, int n = 1) {
+    return Buckets({detail::Quantity::of(n), {}, detail::Calendar::kHours, zone});
+  }
+
   /// Buckets of `n` days in `zone`, counted from 1970-01-01, for an index of times or dates. A day
   /// starts at its first instant, so it may have 23 or 25 hours. For dates, `sys_days`
   /// among them, the zone does not matter.
@@ -41,6 +50,23 @@ class [[nodiscard]] Buckets {
   static Buckets months(absl::TimeZone zone, int n = 1) {
     return Buckets({detail::Quantity::of(n), {}, detail::Calendar::kMonths, zone});
   }
+
+  /// The same buckets, each of which starts `by` later on the local clock, or earlier if that is
+  /// negative. `days(newYork).shiftedBy(absl::Hours(17))` are trading days, and
+  /// `weeks(zone).shiftedBy(absl::Hours(-24))` start on Sunday.
+  Buckets shiftedBy(absl::Duration by) const {
+    Buckets shifted = *this;
+    shifted.spec_.shift += by;
+    return shifted;
+  }
+  /// As above.
+  template <std::integral Rep, class Period>
+  Buckets shiftedBy(std::chrono::duration<Rep, Period> by) const {
+    return shiftedBy(absl::Seconds(by.count()) * Period::num / Period::den);
+  }
+
+  RANGELINE_DETAIL_REFUSE(Buckets shiftedBy(...) const,
+                          "shiftedBy takes a duration, such as absl::Hours(17)");
 
   /// The same buckets, and totals also give the empty ones: every bucket that holds a value within
   /// the query's bounds. At an open end they run from its first row, or to its last. By key, they

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iosfwd>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -84,6 +85,13 @@ class Position {
   }
 
   friend bool operator==(const Position&, const Position&) = default;
+
+  /// Prints as fmt does, for a stream or a test framework.
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                      const Position& item) {
+    return detail::print(out, item);
+  }
 
  private:
   friend struct detail::Access;

@@ -55,7 +55,7 @@ class [[nodiscard]] RangeQuery {
   /// none.
   static Query withRange(Bound<K> lower, Bound<K> upper) {
     Query query = withNoBounds();
-    query.parts_.hasNullRange = !lower.isBounded() && !upper.isBounded();
+    query.parts_.hasNullRange = detail::isNull(lower) && detail::isNull(upper);
     query.parts_.lower = std::move(lower);
     query.parts_.upper = std::move(upper);
     return query;
@@ -143,7 +143,7 @@ class [[nodiscard]] RangeQuery {
   template <class R>
   Query by(const SecondaryIndexRef<V, R>& index, const BoundOn<R>& value) const {
     Query query = by(index, value, value);
-    if (!value.isBounded()) {
+    if (detail::isNull(value)) {
       query.parts_.firstError.Update(detail::invalidArgument(
           "the value to look up in index {} is null; to read all when it is, write by(index, x, x)",
           detail::quote(index.name())));
@@ -208,8 +208,9 @@ class [[nodiscard]] RangeQuery {
   }
 
   /// Resumes after the row at which `Cursor::pageToken()` was taken. The bounds, filter and limit
-  /// may differ from the last page's; the mirror, index and order may not. A missing or blank token
-  /// starts at the beginning.
+  /// may differ from the last page's; the mirror and index may not. The exactly reversed order
+  /// reads back from the same place, and so gives the page before. A missing or blank token starts
+  /// at the beginning.
   Query after(detail::OptionalText pageToken) const {
     return with([&](Parts& parts) { parts.pageToken = detail::trimmed(pageToken.text); });
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <optional>
 #include <string>
 
@@ -33,6 +34,13 @@ struct Entry {
   V value;  ///< the row's value, or the total of a group
 
   friend bool operator==(const Entry&, const Entry&) = default;
+
+  /// Prints as fmt does, for a stream or a test framework.
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                      const Entry& item) {
+    return detail::print(out, item);
+  }
 };
 
 }  // namespace rangeline

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <iosfwd>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -79,6 +80,13 @@ class Summary {
     merged.totals_.merge(other.totals_);
     RANGELINE_DETAIL_TRY(merged.checkSum());
     return merged;
+  }
+
+  /// Prints as fmt does, for a stream or a test framework.
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                      const Summary& item) {
+    return detail::print(out, item);
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/status.hpp"
+#include "rangeline/rows/row_buffer.hpp"
 #include "rangeline/rows/run.hpp"
 
 // A page is some runs: each a key, a count, and that many encoded rows in ascending places.
@@ -33,6 +35,25 @@ inline void appendToPage(std::string& page, std::span<const ColumnKind> kinds, c
     appendEncodedRow(page, kinds, run.columns, row);
 }
 
+/// A run as a page holds it that stays in its process.
+struct CopiedRun {
+  CopiedRun(RowKinds kinds, const Run& run)
+      : buffer(kinds, run, run.size()), rows(buffer.rows(kinds, room)) {
+    rows.backward = run.backward;
+    rows.isDelete = run.isDelete;
+  }
+  CopiedRun(const CopiedRun&) = delete;
+  CopiedRun& operator=(const CopiedRun&) = delete;
+  ~CopiedRun() = default;
+
+  std::size_t memoryBytes() const { return sizeof(*this) + buffer.memoryBytes(); }
+
+  RowBuffer buffer;
+  RowBuffer::Room room;
+  Run rows;
+};
+using CopiedRuns = std::vector<std::shared_ptr<const CopiedRun>>;
+
 /// A page, parsed. Its runs point into it.
 class RowPage {
  public:
@@ -43,13 +64,26 @@ class RowPage {
 
   const std::vector<Run>& runs() const { return runs_; }
   std::size_t memoryBytes() const {
-    return bytes_.size() + cells_.size() * kWordBytes + runs_.size() * sizeof(Run);
+    return bytes_.size() + cells_.size() * kWordBytes + runs_.size() * sizeof(Run) + copiedBytes_;
   }
 
   void keepFirstRuns(std::size_t count) { runs_.resize(count); }
 
+  /// Takes runs, which may have many keys, in the place of bytes.
+  void load(CopiedRuns copied) {
+    load("", {}, false).IgnoreError();
+    copied_ = std::move(copied);
+    runs_.reserve(copied_.size());
+    for (const auto& run : copied_) {
+      runs_.push_back(run->rows);
+      copiedBytes_ += run->memoryBytes();
+    }
+  }
+
   absl::Status load(std::string bytes, std::span<const ColumnKind> kinds, bool backward) {
     bytes_ = std::move(bytes);
+    copied_.clear();
+    copiedBytes_ = 0;
     cells_.clear();
     runs_.clear();
     columns_.resize(kinds.size());
@@ -83,6 +117,8 @@ class RowPage {
   std::vector<std::uint64_t> cells_;
   std::vector<Column> columns_;
   std::vector<Run> runs_;
+  CopiedRuns copied_;
+  std::size_t copiedBytes_ = 0;
 };
 
 }  // namespace rangeline::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -29,20 +30,47 @@ inline std::string encodePageToken(std::uint64_t owner, const std::optional<Mark
   return encodeToken(Envelope::kPage, payload);
 }
 
-inline absl::StatusOr<std::optional<Mark>> decodePageToken(std::uint64_t owner,
-                                                           std::string_view token) {
+/// The shape that gives the same rows in the exactly reversed order.
+inline QueryShape reversed(QueryShape shape) {
+  shape.order = shape.order.reversed();
+  shape.order.descendingRange &= shape.index != nullptr;
+  return shape;
+}
+
+/// Moves a mark of the reversed order to the other side of its row, which `scan` then gives first.
+inline void turnAround(Mark& mark, const Scan& scan) {
+  std::uint64_t& sequence = mark.place.sequence;
+  if (!scan.isHistory()) {
+    sequence = sequence == 0 ? kLastSequence : 0;
+  } else if (scan.order.descendingRange) {
+    sequence = std::min(sequence, kLastSequence - 1) + 1;
+  } else {
+    sequence = std::max<std::uint64_t>(sequence, 1) - 1;
+  }
+}
+
+/// Has `scan` go on from the place of a token, which is of its own order or of the reversed one. It
+/// gives the scan an empty list of keys if nothing lies that way.
+inline absl::Status resumeFrom(std::string_view token, std::string_view mirror, Scan& scan) {
   constexpr std::string_view kWhat = "page token";
   RANGELINE_DETAIL_ASSIGN(const std::string payload, decodeToken(Envelope::kPage, token, kWhat));
   ByteReader in(payload);
-  if (in.littleEndian() != owner) {
+  const std::uint64_t owner = in.littleEndian();
+  const bool turns = owner != pageOwner(mirror, scan);
+  if (turns && owner != pageOwner(mirror, reversed(scan))) {
     return invalidArgument(
         "the page token belongs to another mirror, index or order; start again without it");
   }
-  if (in.finished()) return std::optional<Mark>();
+  if (in.finished()) {
+    if (turns) scan.keyList.emplace();
+    return absl::OkStatus();
+  }
   const std::string_view key = in.sized();
   const std::optional<PlaceView> place = readPlace(in.rest());
   if (!place) return badToken(kWhat);
-  return std::optional<Mark>({std::string(key), *place});
+  scan.after = {std::string(key), *place};
+  if (turns) turnAround(*scan.after, scan);
+  return absl::OkStatus();
 }
 
 }  // namespace rangeline::detail

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <iosfwd>
 #include <optional>
 
 #include "rangeline/query/record.hpp"
@@ -25,6 +26,13 @@ struct Change {
   std::optional<Origin> origin = {};
 
   friend bool operator==(const Change&, const Change&) = default;
+
+  /// Prints as fmt does, for a stream or a test framework.
+  template <class Traits>
+  friend std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                                      const Change& item) {
+    return detail::print(out, item);
+  }
 };
 
 /// Why a result gives no more rows.

@@ -19,6 +19,8 @@ inline constexpr std::uint64_t kPageFormat = 3;
 /// Folds that record what they group by, or have clocks or open windows; expiry; lowered cutoffs.
 inline constexpr std::uint64_t kFoldFormat = 3;
 inline constexpr std::uint64_t kIntegerToRealFormat = 3;
+/// Current values from before `withLatestBy`, which have no rank.
+inline constexpr std::uint64_t kLateRankFormat = 3;
 inline constexpr std::uint64_t kNewestFormat = 3;
 
 /// The store key of the catalog's header, whose value starts with the store's format as a varint.

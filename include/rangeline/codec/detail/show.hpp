@@ -99,6 +99,12 @@ std::string show(const T& value) {
   }
 }
 
+/// Writes to a stream what fmt makes of `item`.
+template <class Stream>
+Stream& print(Stream& out, const auto& item) {
+  return out << fmt::to_string(item);
+}
+
 /// The base of the library's formatters. Width and alignment apply to the whole text.
 struct TextFormatter : fmt::formatter<std::string_view> {
   auto write(std::string_view text, auto& context) const {

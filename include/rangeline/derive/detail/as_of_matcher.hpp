@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -39,31 +38,28 @@ struct AsOfRule {
   }
 };
 
-/// Chooses the right row for each left row of an as-of join. Each key's left rows must come in one
-/// order of range, but the keys may take turns.
+/// Chooses the right row for each left row of an as-of join. It is fastest while each key's left
+/// rows come in one order of range, though the keys may take turns.
 class AsOfMatcher {
  public:
-  /// Appends the right mirror's encoding of a key, given the left one's.
-  using KeyTranslation = std::function<absl::Status(std::string_view key, std::string& out)>;
-
-  /// `translateKey` is empty if the mirrors encode their keys alike.
+  /// If `mayTurnBack`, a key's left rows come in no order.
   AsOfMatcher(std::shared_ptr<const TableReader> right, std::shared_ptr<const IndexIdentity> index,
-              const AsOfRule& rule, Order leftOrder, KeyTranslation translateKey)
+              const AsOfRule& rule, Order leftOrder, bool mayTurnBack)
       : search_{std::move(right), std::move(index), leftOrder.descendingRange, rule.isStrict},
         direction_(rule.direction),
         tolerance_(*rule.tolerance),
         metric_(rule.metric),
-        keysTakeTurns_(leftOrder.byRange),
-        translateKey_(std::move(translateKey)) {}
+        keysTakeTurns_(leftOrder.byRange || mayTurnBack),
+        mayTurnBack_(mayTurnBack) {}
   AsOfMatcher(const AsOfMatcher&) = delete;
   AsOfMatcher& operator=(const AsOfMatcher&) = delete;
   ~AsOfMatcher() = default;
 
   std::uint64_t chunksRead() const { return search_.chunksRead; }
 
-  /// Turns to the encoded key of the next left rows.
+  /// Turns to the encoded right key of the next left rows.
   absl::Status selectKey(std::string_view key) {
-    if (current_ != nullptr && current_->leftKey == key) return absl::OkStatus();
+    if (current_ != nullptr && current_->key == key) return absl::OkStatus();
     if (keysTakeTurns_) {
       leaveKey();
       if (const auto kept = kept_.find(key); kept != kept_.end()) {
@@ -72,11 +68,8 @@ class AsOfMatcher {
       }
     }
     current_ = keysTakeTurns_ ? &findersForNewKey(key) : &spare_;
-    current_->leftKey = key;
-    std::string translated;
-    if (translateKey_) RANGELINE_DETAIL_TRY(translateKey_(key, translated));
-    current_->below.start(translateKey_ ? translated : key);
-    current_->above.start(translateKey_ ? translated : key);
+    current_->key = key;
+    current_->start();
     return absl::OkStatus();
   }
 
@@ -85,6 +78,7 @@ class AsOfMatcher {
   [[gnu::always_inline]] absl::Status match(const PlaceView& place, RowRef& chosen) {
     if (!cutoff_.empty() && isBefore(place, placeBefore(cutoff_))) [[unlikely]]
       return search_.table->info().belowCutoff(search_.index->name);
+    if (mayTurnBack_) turnTo(place);
     if (direction_ == Direction::kNearest) return matchNearest(place, chosen);
     const bool isBackward = direction_ == Direction::kBackward;
     NeighbourFinder& finder = isBackward ? current_->below : current_->above;
@@ -103,7 +97,13 @@ class AsOfMatcher {
         : below(search, NeighbourFinder::Side::kBelow),
           above(search, NeighbourFinder::Side::kAbove) {}
 
-    std::string leftKey;
+    void start() {
+      below.start(key);
+      above.start(key);
+    }
+
+    std::string key;
+    Place last;  ///< that of the last left row, if they may turn back
     NeighbourFinder below;
     NeighbourFinder above;
   };
@@ -115,6 +115,12 @@ class AsOfMatcher {
   static constexpr std::size_t kMostTurnsWithoutRoom = 32 * kMostKeptKeys;
   /// A key whose right row has more bytes in its strings and containers keeps no place.
   static constexpr std::size_t kMostKeptRowBytes = 1024;
+
+  [[gnu::noinline]] void turnTo(const PlaceView& place) {
+    const auto order = compareRanges(place, current_->last);
+    if (search_.isDescending ? std::is_gt(order) : std::is_lt(order)) current_->start();
+    current_->last = place;
+  }
 
   [[gnu::noinline]] absl::Status matchNearest(const PlaceView& place, RowRef& chosen) {
     RANGELINE_DETAIL_TRY(current_->below.advanceTo(place));
@@ -141,8 +147,8 @@ class AsOfMatcher {
     const Finders* left = std::exchange(current_, nullptr);
     if (left == nullptr || left == &spare_) return;
     const std::size_t bytes =
-        left->leftKey.size() + heapBytesOf(left->below.row()) + heapBytesOf(left->above.row());
-    if (bytes > kMostKeptRowBytes) kept_.erase(kept_.find(left->leftKey));
+        left->key.size() + heapBytesOf(left->below.row()) + heapBytesOf(left->above.row());
+    if (bytes > kMostKeptRowBytes) kept_.erase(kept_.find(left->key));
   }
 
   std::size_t heapBytesOf(RowRef row) const {
@@ -156,7 +162,7 @@ class AsOfMatcher {
   RangeDistance tolerance_;
   Metric metric_;
   bool keysTakeTurns_;
-  KeyTranslation translateKey_;
+  bool mayTurnBack_;
   Finders spare_{search_};
   StringMap<std::unique_ptr<Finders>> kept_;
   std::size_t turnsWithoutRoom_ = 0;

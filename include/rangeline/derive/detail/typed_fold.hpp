@@ -27,7 +27,7 @@ struct FoldCode {
   std::function<void(A&, const V&)> add;
   std::function<void(A&, const V&)> subtract = {};
   std::function<void(A&, const A&)> merge = {};
-  std::function<absl::Status(const V&, std::string&)> encodeGroup = {};
+  std::function<absl::Status(const void* key, const V&, std::string&)> encodeGroup = {};
 };
 
 template <class V, class A>
@@ -72,7 +72,7 @@ class TypedTotals final : public FoldTotals {
   absl::Status encodeGroup(bool ofPrevious, std::string& out) const override {
     out.clear();
     const V* value = ofPrevious ? source_->previous() : source_->value();
-    return value == nullptr ? absl::OkStatus() : code_->encodeGroup(*value, out);
+    return value == nullptr ? absl::OkStatus() : code_->encodeGroup(source_->key(), *value, out);
   }
 
  private:

@@ -5,8 +5,10 @@
 #include <absl/status/statusor.h>
 #include <fmt/format.h>
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -64,7 +66,7 @@ inline std::uint64_t leapOf(const WindowRule& rule) {
   constexpr Uint128 kMost = std::numeric_limits<std::uint64_t>::max();
   Uint128 counts = size;
   if (starts.calendar != Calendar::kNone) {
-    const Uint128 seconds = counts * kDaySeconds * (starts.calendar == Calendar::kMonths ? 31 : 1);
+    const Uint128 seconds = counts * starts.periodSeconds();
     counts = 1 + (seconds * starts.scale.unit.denominator - 1) / starts.scale.unit.numerator;
   }
   return static_cast<std::uint64_t>(
@@ -103,6 +105,7 @@ inline absl::StatusOr<WindowRule> windowRuleFor(const WindowSpec& spec, const Ra
 
 /// The rule as text. The schema stores it, so it must not change.
 inline std::string describe(const WindowRule& rule) {
+  constexpr std::array kPeriods{"", "days", "months", "hours"};
   const BucketRule& starts = rule.starts;
   const auto number = [&](std::uint64_t bits) {
     if (starts.scale.form == RangeScale::Form::kReal)
@@ -119,8 +122,9 @@ inline std::string describe(const WindowRule& rule) {
     text = fmt::format("windows of {} from {}", number(starts.width), number(starts.origin));
   } else {
     text = fmt::format("windows of {} {} from {} in {}", starts.width,
-                       starts.calendar == Calendar::kDays ? "days" : "months", starts.origin,
+                       kPeriods[static_cast<std::size_t>(starts.calendar)], starts.origin,
                        starts.zone.name());
+    if (starts.shift != 0) text += fmt::format(" shifted by {} s", starts.shift);
   }
   // Format 2 put these edges at the multiples of the nearest binary fraction.
   const auto isBinary = [](std::uint64_t bits) {

@@ -30,9 +30,6 @@ namespace rangeline::detail {
 /// A mirror within a commit that is being prepared. Its reads see the commit's records so far.
 class PendingTable : public BatchBuilder {
  public:
-  /// The columns of the encoded key's current value, or null. They last until the next call.
-  virtual absl::StatusOr<const Column*> find(std::string_view key) = 0;
-
   /// A hint that `find` will soon be asked for the encoded key.
   virtual void expectKey(std::string_view key) = 0;
 

@@ -81,6 +81,12 @@ class BatchBuilder {
   /// A hint that a record with the coder's key will soon be added.
   virtual void expect() = 0;
 
+  /// The columns of the encoded key's current value, or null. They last until the next call.
+  virtual absl::StatusOr<const Column*> find(std::string_view key) = 0;
+
+  /// Whether the mirror has got to `origin`, before this batch or in it.
+  virtual bool hasPassed(const Origin& origin) const = 0;
+
   // Each of these writes does nothing if the mirror has passed its `origin`.
 
   /// Adds the record that the coder holds.
@@ -121,31 +127,19 @@ class TableWriter {
   virtual absl::Status commit(RecordCoder& coder, FillBatch fill) = 0;
 };
 
-/// One mirror's part of a batch over several.
-class BatchPart {
- public:
-  virtual ~BatchPart() = default;
-
-  virtual TableWriter& table() const = 0;
-
-  /// A coder for the mirror, which is used unless the batch has one.
-  virtual RecordCoder& coder() = 0;
-
-  /// Adds its writes that are numbered [`begin`, `end`).
-  virtual absl::Status fill(BatchBuilder& batch, std::size_t begin, std::size_t end) = 0;
+/// A mirror that a transaction names, and a coder for it, which is used unless a fold brings one.
+struct Participant {
+  TableWriter* table = nullptr;
+  RecordCoder* coder = nullptr;
 };
 
-/// The writes of a batch over several mirrors.
-struct BatchWrites {
-  /// Writes to one mirror that the host added one after another.
-  struct Stretch {
-    std::size_t part = 0;
-    std::size_t begin = 0;
-    std::size_t end = 0;
-  };
+/// The batches of a transaction's mirrors, under their write locks.
+class OpenTransaction {
+ public:
+  virtual ~OpenTransaction() = default;
 
-  std::vector<std::unique_ptr<BatchPart>> parts;
-  std::vector<Stretch> stretches;  ///< in the order of the host's calls
+  /// Has `work` read or write the mirror of that number, after all that went before.
+  virtual absl::Status use(std::size_t participant, FillBatch work) = 0;
 };
 
 /// What `trim`, `expire` and `rewindTime` are given.

@@ -56,6 +56,9 @@ class SchemaChange {
           "another name",
           quote(*field));
     }
+    // The ranks that the stored values lack are taken from their field, as they are needed.
+    if (schema_.point.source.type.empty() && !declared_->point.source.field.empty())
+      schema_.point = declared_->point;
     if (schema_.point != declared_->point) {
       return failedPrecondition(
           "its point index keeps {}, not {}; pass the same PointIndexProcessor, or use another "

@@ -155,6 +155,7 @@ class FoldFiller {
     RANGELINE_DETAIL_ASSIGN(report_.total, countRows(openAll(source_->view(), fold_->index)));
     std::string range;
     const auto fold = [&](const Run& row, const Fed& fed) {
+      if (fold_->index == nullptr) RANGELINE_DETAIL_TRY(coder_->decodeKey(row.key));
       RANGELINE_DETAIL_TRY(coder_->decodeValue(row.values(), row.begin));
       range.clear();
       appendRange(range, row.place(0));

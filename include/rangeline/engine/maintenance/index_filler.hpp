@@ -108,6 +108,8 @@ class IndexFiller {
   absl::Status add(const Run& run, std::size_t at) {
     const bool isCustom = index_->spec.kind == IndexKind::kCustom;
     if (isCustom && run.key != key_) RANGELINE_DETAIL_TRY(enterKey(run.key));
+    if (index_->spec.kind == IndexKind::kSecondary)
+      RANGELINE_DETAIL_TRY(coder_->decodeKey(run.key));
     RANGELINE_DETAIL_TRY(coder_->decodeValue(run.values(), at));
     Row row{std::string(run.key), placeOf(run.columns, at).sequence};
     appendEncodedRow(row.value, target_->layouts.valueKinds(target_->layouts.current()),

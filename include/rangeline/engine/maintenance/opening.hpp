@@ -94,6 +94,8 @@ class Opening {
   /// The last check of a new schema, and then the first write for it.
   absl::Status admit(const Schema& stored, const Schema& next) const {
     RANGELINE_DETAIL_TRY(targets_->checkNew(stored, next));
+    if (!stored.layouts.empty() && stored.point.source.type != next.point.source.type)
+      return raiseFormat(*claim_->store(), kLateRankFormat);
     if (!declared_->folds.empty()) return raiseFormat(*claim_->store(), kFoldFormat);
     return next.versionedPart() != 0 ? raiseFormat(*claim_->store(), kTimeFormat)
                                      : absl::OkStatus();

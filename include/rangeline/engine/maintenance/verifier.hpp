@@ -152,7 +152,8 @@ class Verifier {
           const std::string rank,
           encode(versioned_ != nullptr ? versioned_->number : TableSpec::kPointIndex,
                  Input::kSource));
-      if (rank != latest_.rank()) return damaged("the rank of the current value");
+      const bool mayLackIt = versioned_ == nullptr && latest_.rank().empty();
+      if (rank != latest_.rank() && !mayLackIt) return damaged("the rank of the current value");
     }
     for (PageReader& pages : secondaries) {
       RANGELINE_DETAIL_ASSIGN(const std::string indexed,
@@ -300,6 +301,7 @@ class Verifier {
     if (!entry) return damaged("an entry");
     RANGELINE_DETAIL_ASSIGN(const bool hasLatest, visitKey(entry->key));
     if (!hasLatest) return damaged("an entry, whose key has no current value,");
+    RANGELINE_DETAIL_TRY(coder_->decodeKey(entry->key));
     RANGELINE_DETAIL_TRY(coder_->decodeValue(latest_.values(), 0));
     RANGELINE_DETAIL_ASSIGN(const std::string indexed, encode(index.number, Input::kSource));
     if (!indexed.empty() &&

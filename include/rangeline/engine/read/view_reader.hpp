@@ -47,9 +47,7 @@ class ViewReader : public TableReader {
   }
 
   /// Sets `row` to the key's row in the point index, or to none.
-  virtual absl::Status findCurrent(std::string_view key, CurrentRow& row) const {
-    return CurrentReader(*sharedView()).find(key, row);
-  }
+  virtual absl::Status findCurrent(std::string_view key, CurrentRow& row) const = 0;
 };
 
 inline TableView viewOf(const TableReader& reader) {
@@ -59,7 +57,8 @@ inline TableView viewOf(const TableReader& reader) {
 /// One moment of a mirror.
 class FrozenTable : public ViewReader {
  public:
-  explicit FrozenTable(TableView frozen) : view_(share(std::move(frozen))) {}
+  explicit FrozenTable(SharedView frozen) : view_(std::move(frozen)) {}
+  explicit FrozenTable(TableView frozen) : FrozenTable(share(std::move(frozen))) {}
 
   const TableInfo& info() const override { return *view_->table; }
   CommitPoint commitPoint() const override { return view_->state->commitPoint; }
@@ -67,12 +66,20 @@ class FrozenTable : public ViewReader {
   SharedView sharedView() const override { return view_; }
   void waitFor(const PositionBound& /*bound*/) const override {}
 
+  absl::Status findCurrent(std::string_view key, CurrentRow& row) const override {
+    const TableState& state = *view_->state;
+    if (findInTail(state.tails.front(), key, row) ||
+        findInCache(*view_->table, state.epoch, key, row))
+      return absl::OkStatus();
+    return CurrentReader(*view_).load(key, row);
+  }
+
  private:
   SharedView view_;
 };
 
 inline std::shared_ptr<const TableReader> ViewReader::view() const {
-  return std::make_shared<FrozenTable>(tableView());
+  return std::make_shared<FrozenTable>(sharedView());
 }
 
 }  // namespace rangeline::detail

@@ -131,6 +131,7 @@ class BatchEncoder final : public PendingTable {
     return true;
   }
 
+  bool hasPassed(const Origin& origin) const override { return pending_.hasPassed(origin); }
   absl::Status advanceTo(const Origin& origin) override { return pending_.admit(origin).status(); }
   absl::Status resetTopic(std::string_view topic) override {
     RANGELINE_DETAIL_TRY(pending_.resetTopic(topic));

@@ -66,6 +66,11 @@ class PendingCommit {
     return isNew;
   }
 
+  bool hasPassed(const Origin& origin) const {
+    return origin.offset >= 0 && (entry_.offsets.includes(origin) ||
+                                  engine_->live().state().commitPoint.offsets.includes(origin));
+  }
+
   /// What must be recorded of a change to `key`, for the changelog or for a subscription.
   Interest interestIn(std::string_view key) {
     const ChangeFeed& feed = *engine_->feed();

@@ -268,7 +268,15 @@ class RecordEncoder {
   }
 
   /// Whether `rank` is below that of the key's current value or, if there is none, a timed delete.
-  absl::StatusOr<bool> isLate(std::string_view key, std::string_view rank) const {
+  absl::StatusOr<bool> isLate(std::string_view key, std::string_view rank) {
+    if (previous_.exists() && previous_.rank().empty() &&
+        !table_->point().spec.source.field.empty()) {
+      // The value may be from before the mirror had `withLatestBy`.
+      std::string own;
+      RANGELINE_DETAIL_TRY(coder_->decodePrevious(previous_.values()));
+      RANGELINE_DETAIL_TRY(coder_->encode(TableSpec::kPointIndex, Input::kPreviousSource, own));
+      return rank < own;
+    }
     if (previous_.exists()) return compareBytes(rank, previous_.rank()) < 0;
     if (versioned_ == nullptr) return false;
     RANGELINE_DETAIL_ASSIGN(const auto last,

@@ -3,11 +3,12 @@
 #include <absl/time/time.h>
 
 #include <array>
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "rangeline/executor/detail/latency_histogram.hpp"
+#include "rangeline/executor/detail/query_registry.hpp"
 #include "rangeline/executor/executor_metrics.hpp"
 
 namespace rangeline::detail {
@@ -17,16 +18,20 @@ inline bool isFailure(Ending ending) {
 }
 
 /// Keeps an executor's metrics. Every request is counted once, as rejected, refused or admitted.
-/// Only `delivered` is thread-safe.
+/// Not thread-safe.
 class MetricsRecorder {
  public:
   void rejected(QueryKind kind) { ++request(kind).errors; }
   void refused(QueryKind kind) { ++request(kind).refusals; }
   void admitted(QueryKind kind) { ++request(kind).running; }
 
-  void delivered(QueryKind kind, std::uint64_t bytes, std::uint64_t rows) {
-    of(kind).rows.fetch_add(rows, std::memory_order_relaxed);
-    of(kind).bytes.fetch_add(bytes, std::memory_order_relaxed);
+  /// Adds what a query has delivered since it was last counted.
+  void count(QueryState& query) {
+    QueryMetrics& counts = of(query.request.kind).counts;
+    const std::uint64_t rows = query.rows.get();
+    const std::uint64_t bytes = query.bytes.get();
+    counts.rows += rows - query.countedRows.exchange(rows);
+    counts.bytes += bytes - std::exchange(query.countedBytes, bytes);
   }
 
   void ended(QueryKind kind, Ending ending, absl::Duration latency) {
@@ -39,8 +44,7 @@ class MetricsRecorder {
     ExecutorMetrics metrics;
     for (std::size_t i = 0; i < kinds_.size(); ++i) {
       QueryMetrics& kind = metrics.byKind[i] = kinds_[i].counts;
-      kind.rows = kinds_[i].rows;
-      kind.bytes = kinds_[i].bytes;
+
       kind.latency = kinds_[i].latency.summary();
     }
     return metrics;
@@ -48,9 +52,7 @@ class MetricsRecorder {
 
  private:
   struct Kind {
-    QueryMetrics counts;  ///< its rows, bytes and latency are kept in the members below
-    std::atomic<std::uint64_t> rows = 0;
-    std::atomic<std::uint64_t> bytes = 0;
+    QueryMetrics counts;  ///< but for its latency
     LatencyHistogram latency;
   };
 

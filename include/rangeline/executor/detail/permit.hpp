@@ -49,7 +49,10 @@ class Permit {
   Permit(const Permit&) = delete;
   Permit& operator=(const Permit&) = delete;
   ~Permit() {
-    if (ending()) return;
+    if (ending()) {
+      supervisor_->settle(*query_);
+      return;
+    }
     watch(nullptr);  // There is no reader left to wake.
     end(Ending::kCancelled);
   }
@@ -83,7 +86,7 @@ class Permit {
   void deliver(std::uint64_t bytes, std::uint64_t rows = 1) {
     supervisor_->deliver(*query_, bytes, rows);
   }
-  std::uint64_t rows() const { return query_->rows; }
+  std::uint64_t rows() const { return query_->rows.get(); }
 
   /// Ends the query with `error`. It returns `status()`, since a cancellation may have come first.
   absl::Status fail(const absl::Status& error, Ending why = Ending::kError) {

@@ -29,7 +29,7 @@ inline void logAbout(const LogHook& log, LogLevel level, const QueryState& query
 inline void logStart(const LogHook& log, const QueryState& query) {
   if (!log) return;
   logAbout(log, LogLevel::kInfo, query,
-           fmt::format("started ({}): {}", nameOf(query.request.plan), query.request.text));
+           fmt::format("started ({}): {}", nameOf(query.request.plan), query.request.text()));
 }
 
 inline void logRefusal(const LogHook& log, const QueryState& query, const absl::Status& why) {
@@ -42,7 +42,7 @@ inline void logEnd(const LogHook& log, const QueryState& query, Ending ending,
   if (!log) return;
   logAbout(log, isFailure(ending) ? LogLevel::kWarning : LogLevel::kInfo, query,
            fmt::format("ended ({}) after {}, rows {}, bytes {}{}{}", nameOf(ending),
-                       absl::FormatDuration(latency), query.rows.load(), query.bytes.load(),
+                       absl::FormatDuration(latency), query.rows.get(), query.bytes.get(),
                        error.ok() ? "" : ": ", messageOf(error)));
 }
 

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/relaxed.hpp"
 #include "rangeline/engine/boundary.hpp"
 #include "rangeline/executor/detail/request.hpp"
 #include "rangeline/executor/query_info.hpp"
@@ -25,8 +26,11 @@ struct QueryState {
   QueryRequest request;
   absl::Time admitted;
 
-  std::atomic<std::uint64_t> rows = 0;
-  std::atomic<std::uint64_t> bytes = 0;
+  Relaxed<std::uint64_t> rows;  ///< only the reader adds to this and the next
+  Relaxed<std::uint64_t> bytes;
+  /// How many of those the metrics have. They are under the registry's lock.
+  Relaxed<std::uint64_t> countedRows;
+  std::uint64_t countedBytes = 0;
   std::atomic<std::optional<Ending>> ending{std::nullopt};
   std::weak_ptr<Wakeup> wakeup;  ///< under the registry's lock
 };
@@ -51,15 +55,10 @@ class QueryRegistry {
     return std::move(entry.mapped());
   }
 
-  std::vector<RunningQuery> list(absl::Time now) const {
-    std::vector<RunningQuery> running;
+  std::vector<std::shared_ptr<QueryState>> list() const {
+    std::vector<std::shared_ptr<QueryState>> running;
     running.reserve(queries_.size());
-    for (const auto& [id, query] : queries_) {
-      const QueryRequest& request = query->request;
-      running.push_back({id, request.kind, request.plan, request.source, request.text,
-                         request.logCorr, std::max(now - query->admitted, absl::ZeroDuration()),
-                         query->rows, query->bytes});
-    }
+    for (const auto& [id, query] : queries_) running.push_back(query);
     return running;
   }
 

@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -23,7 +24,7 @@ struct QueryRequest {
   QueryPlan plan = QueryPlan::kKeyLookup;
   bool readsTable = true;  ///< whether it reads current rows, and not only changes
   std::string source;
-  std::string text;
+  std::function<std::string()> text;  ///< prints the query, which few ever ask for
   std::string logCorr = {};
   absl::Status firstError;
   /// What the query and the consistency token demand together; null if neither does.
@@ -100,7 +101,7 @@ QueryRequest makeRequest(const std::string& source, const RangeQuery<K, V>& quer
                        .plan = planOf(parts),
                        .readsTable = readsTable(options),
                        .source = source,
-                       .text = showQuery(parts),
+                       .text = [parts] { return showQuery(parts); },
                        .firstError = parts.firstError,
                        .bound = parts.shape.bound};
   request.firstError.Update(takeOptions(options, request));

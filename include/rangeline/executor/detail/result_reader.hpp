@@ -16,29 +16,26 @@
 
 namespace rangeline::detail {
 
-/// Measures the encoded keys and values of one mirror. One that a host's codec can read but no
-/// longer write counts as what the codec wrote before it failed.
-template <class K, class V>
+/// Measures encoded keys and values. One that a host's codec can read but no longer write counts as
+/// what the codec wrote before it failed.
 class RowSizer {
  public:
-  explicit RowSizer(std::shared_ptr<const RecordCodec<K, V>> codec) : codec_(std::move(codec)) {}
+  template <class K, class V>
+  std::uint64_t of(const RecordCodec<K, V>& codec, const K& key, const V* value) {
+    encoded_.clear();
+    codec.key->append(key, encoded_, kWhole).IgnoreError();
+    if (value != nullptr) codec.value->append(*value, encoded_).IgnoreError();
+    return encoded_.size();
+  }
 
-  std::uint64_t ofKey(const K& key) {
+  template <class V>
+  std::uint64_t of(const ValueFormat<V>& format, const V& value) {
     encoded_.clear();
-    codec_->key->append(key, encoded_, kWhole).IgnoreError();
+    format.append(value, encoded_).IgnoreError();
     return encoded_.size();
-  }
-  std::uint64_t ofValue(const V& value) {
-    encoded_.clear();
-    codec_->value->append(value, encoded_).IgnoreError();
-    return encoded_.size();
-  }
-  std::uint64_t of(const Change<K, V>& change) {
-    return ofKey(change.key) + (change.value ? ofValue(*change.value) : 0);
   }
 
  private:
-  std::shared_ptr<const RecordCodec<K, V>> codec_;
   std::string encoded_;
 };
 
@@ -46,20 +43,19 @@ class RowSizer {
 template <class K, class V>
 class ResultReader {
  public:
-  using Polled = absl::StatusOr<std::optional<Change<K, V>>>;
+  using Value = V;
 
   virtual ~ResultReader() = default;
 
-  virtual Polled poll(absl::Duration timeout) = 0;
+  /// Sets `row`, which is empty, to the next if there is one, and `bytes` to what that is charged.
+  virtual absl::Status poll(absl::Duration timeout, std::optional<Change<K, V>>& row,
+                            std::uint64_t& bytes) = 0;
   /// After `poll` gave no row: why there will be no more, if so.
   virtual std::optional<Ending> ending() const = 0;
   virtual std::optional<std::string> token() = 0;
   virtual Position position() const = 0;
   /// Stops taking changes from the writer. Only `token` and `position` may follow.
   virtual void close() {}
-
-  /// The bytes that a row is charged.
-  virtual std::uint64_t encodedSize(const Change<K, V>& change) = 0;
 };
 
 /// What the readers of table pulls share. `Rows` has the members of a `Cursor`.
@@ -86,19 +82,21 @@ class CursorReader final : public PullReader<K, V, Cursor<K, V>> {
  public:
   using CursorReader::PullReader::PullReader;
 
-  typename ResultReader<K, V>::Polled poll(absl::Duration /*timeout*/) override {
+  absl::Status poll(absl::Duration /*timeout*/, std::optional<Change<K, V>>& row,
+                    std::uint64_t& bytes) override {
     RANGELINE_DETAIL_ASSIGN(const auto* entry, this->rows().next());
-    if (entry == nullptr) return std::nullopt;
-    return Change<K, V>{ChangeKind::kSet, entry->key, entry->value};
+    if (entry == nullptr) return absl::OkStatus();
+    row.emplace().key = entry->key;
+    row->value = entry->value;
+    bytes = sizer_.of(*Access::internals(this->rows()), entry->key, std::addressof(entry->value));
+    return absl::OkStatus();
   }
 
-  std::uint64_t encodedSize(const Change<K, V>& change) override { return sizer_.of(change); }
-
  private:
-  RowSizer<K, V> sizer_{Access::internals(this->rows())};
+  RowSizer sizer_;
 };
 
-/// The value of a row of a guarded as-of join.
+/// The value of a row of a guarded join.
 template <class Left, class Right>
 using Joined = std::pair<Left, std::optional<Right>>;
 
@@ -109,31 +107,55 @@ class AsOfReader final : public PullReader<K, Joined<Left, Right>, AsOfCursor<K,
  public:
   using AsOfReader::PullReader::PullReader;
 
-  absl::StatusOr<std::optional<Row>> poll(absl::Duration /*timeout*/) override {
-    RANGELINE_DETAIL_ASSIGN(const auto* row, this->rows().next());
-    if (row == nullptr) return std::nullopt;
-    return Row{ChangeKind::kSet, row->key, Joined<Left, Right>(row->left, row->right)};
-  }
-
-  std::uint64_t encodedSize(const Row& row) override {
-    const auto& [left, right] = *row.value;
-    return left_.ofKey(row.key) + left_.ofValue(left) + (right ? right_.ofValue(*right) : 0);
+  absl::Status poll(absl::Duration /*timeout*/, std::optional<Row>& row,
+                    std::uint64_t& bytes) override {
+    RANGELINE_DETAIL_ASSIGN(const auto* joined, this->rows().next());
+    if (joined == nullptr) return absl::OkStatus();
+    row = Row{ChangeKind::kSet, joined->key, Joined<Left, Right>(joined->left, joined->right)};
+    bytes = sizer_.of(*left_, joined->key, std::addressof(joined->left));
+    if (joined->right) bytes += sizer_.of(*right_, *joined->right);
+    return absl::OkStatus();
   }
 
  private:
-  RowSizer<K, Left> left_{Access::internals(this->rows()).first};
-  RowSizer<K, Right> right_{Access::internals(this->rows()).second};
+  std::shared_ptr<const RecordCodec<K, Left>> left_ = Access::internals(this->rows()).first;
+  std::shared_ptr<const ValueFormat<Right>> right_ = Access::internals(this->rows()).second;
+  RowSizer sizer_;
 };
 
 template <class K, class V>
 class SubscriptionReader final : public ResultReader<K, V> {
  public:
   SubscriptionReader(Subscription<K, V> subscription, bool excludeTombstones)
-      : sizer_(Access::internals(subscription).codec),
+      : codec_(Access::internals(subscription).codec),
         subscription_(std::move(subscription)),
         excludeTombstones_(excludeTombstones) {}
 
-  typename ResultReader<K, V>::Polled poll(absl::Duration timeout) override {
+  absl::Status poll(absl::Duration timeout, std::optional<Change<K, V>>& row,
+                    std::uint64_t& bytes) override {
+    RANGELINE_DETAIL_ASSIGN(row, nextChange(timeout));
+    if (row)
+      bytes = sizer_.of(*codec_, row->key, row->value ? std::addressof(*row->value) : nullptr);
+    return absl::OkStatus();
+  }
+
+  std::optional<Ending> ending() const override { return subscription_->ending(); }
+  std::optional<std::string> token() override {
+    return subscription_ ? subscription_->token() : lastToken_;
+  }
+  Position position() const override {
+    return subscription_ ? Access::internals(*subscription_).source.position() : lastPosition_;
+  }
+
+  void close() override {
+    if (!subscription_) return;
+    lastToken_ = subscription_->token();
+    lastPosition_ = position();
+    subscription_.reset();
+  }
+
+ private:
+  absl::StatusOr<std::optional<Change<K, V>>> nextChange(absl::Duration timeout) {
     if (!excludeTombstones_) return subscription_->poll(timeout);
     // A flood of tombstones must not keep the reader past its time.
     constexpr std::uint64_t kSkipsBeforeGivingUp = 65'536;
@@ -146,25 +168,8 @@ class SubscriptionReader final : public ResultReader<K, V> {
     return std::nullopt;
   }
 
-  std::optional<Ending> ending() const override { return subscription_->ending(); }
-  std::optional<std::string> token() override {
-    return subscription_ ? subscription_->token() : lastToken_;
-  }
-  Position position() const override {
-    return subscription_ ? Access::internals(*subscription_).source.position() : lastPosition_;
-  }
-
-  std::uint64_t encodedSize(const Change<K, V>& change) override { return sizer_.of(change); }
-
-  void close() override {
-    if (!subscription_) return;
-    lastToken_ = subscription_->token();
-    lastPosition_ = position();
-    subscription_.reset();
-  }
-
- private:
-  RowSizer<K, V> sizer_;
+  std::shared_ptr<const RecordCodec<K, V>> codec_;
+  RowSizer sizer_;
   std::optional<Subscription<K, V>> subscription_;
   bool excludeTombstones_;
   std::string lastToken_;

@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "rangeline/executor/detail/request.hpp"
 #include "rangeline/gateway/request_options.hpp"
 #include "rangeline/mirror/mirror.hpp"
 #include "rangeline/stream/subscribe.hpp"
@@ -14,12 +15,14 @@ class Gateway;
 
 namespace rangeline::detail {
 
-/// All that the executor knows of what it queries. Only a `Mirror` and a `Gateway` have one.
+/// All that the executor knows of what it queries. Only a mirror, a snapshot and a gateway have
+/// one.
 template <class Source>
 struct SourceAdapter;
 
 template <template <class, class> class Table, class K, class V>
-  requires kIsInstance<Table<K, V>, Mirror> || kIsInstance<Table<K, V>, Gateway>
+  requires kIsInstance<Table<K, V>, Mirror> || kIsInstance<Table<K, V>, Snapshot> ||
+           kIsInstance<Table<K, V>, Reader> || kIsInstance<Table<K, V>, Gateway>
 struct SourceAdapter<Table<K, V>> {
   using Source = Table<K, V>;
   using Key = K;
@@ -29,12 +32,13 @@ struct SourceAdapter<Table<K, V>> {
   /// A gateway's reads take the routing as a last argument, and answer with a `Response`.
   static constexpr bool kIsGateway = kIsInstance<Source, Gateway>;
 
-  static Cursor<K, V> query(const Source& source, const Query& asked,
-                            const RequestOptions& routing) {
+  /// The cursor that `read(query, routing...)` opens on the source.
+  static auto open(const auto& read, const Query& asked, const QueryRequest& request,
+                   const QueryOptions& options) {
     if constexpr (kIsGateway) {
-      return source.query(asked, routing);
+      return read(asked, routingFor(request, options));
     } else {
-      return source.query(asked);
+      return read(asked);
     }
   }
 
@@ -44,8 +48,10 @@ struct SourceAdapter<Table<K, V>> {
                                                       const RequestOptions& routing) {
     if constexpr (kIsGateway) {
       return Access::internals(source).subscribe(asked, options, routing, stopsAtEnd).result;
-    } else {
+    } else if constexpr (kIsInstance<Source, Mirror>) {
       return subscribeTo(source, asked, options, stopsAtEnd);
+    } else {
+      return invalidArgument("only a Mirror or a Gateway has changes; leave emit at kRows");
     }
   }
 

@@ -3,6 +3,7 @@
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -49,14 +50,22 @@ class Supervisor {
   }
 
   void deliver(QueryState& query, std::uint64_t bytes, std::uint64_t rows) {
-    query.rows.fetch_add(rows, std::memory_order_relaxed);
-    query.bytes.fetch_add(bytes, std::memory_order_relaxed);
-    metrics_.delivered(query.request.kind, bytes, rows);
+    query.bytes.addInTurn(bytes);
+    query.rows.addInTurn(rows);
+    if (query.ending.load(std::memory_order_relaxed)) [[unlikely]]
+      settle(query);
     if (BandwidthLimiter* limiter = admission_.bandwidthOf(query.request.kind)) {
       const absl::Time now = options_.clock();
       const std::lock_guard lock(mutex_);
       limiter->charge(bytes, now);
     }
+  }
+
+  /// Counts the rows that a query's reader has taken as another thread ended it.
+  void settle(QueryState& query) {
+    if (query.rows.get() == query.countedRows.get()) return;
+    const std::lock_guard lock(mutex_);
+    metrics_.count(query);
   }
 
   /// Ends a query. False if no such query is running: the first ending is the one that counts.
@@ -66,6 +75,7 @@ class Supervisor {
     const std::shared_ptr<QueryState> query = registry_.remove(id);
     if (!query) return false;
     const absl::Duration latency = now - query->admitted;
+    metrics_.count(*query);
     metrics_.ended(query->request.kind, ending, latency);
     query->ending = ending;
     const std::shared_ptr<Wakeup> wakeup = query->wakeup.lock();
@@ -78,12 +88,23 @@ class Supervisor {
 
   std::vector<RunningQuery> running() const {
     const absl::Time now = options_.clock();
-    const std::lock_guard lock(mutex_);
-    return registry_.list(now);
+    std::unique_lock lock(mutex_);
+    const std::vector<std::shared_ptr<QueryState>> queries = registry_.list();
+    lock.unlock();
+    std::vector<RunningQuery> listed;
+    listed.reserve(queries.size());
+    for (const auto& query : queries) {
+      const QueryRequest& request = query->request;
+      listed.push_back({query->id, request.kind, request.plan, request.source, request.text(),
+                        request.logCorr, std::max(now - query->admitted, absl::ZeroDuration()),
+                        query->rows.get(), query->bytes.get()});
+    }
+    return listed;
   }
 
-  ExecutorMetrics metrics() const {
+  ExecutorMetrics metrics() {
     const std::lock_guard lock(mutex_);
+    for (const auto& query : registry_.list()) metrics_.count(*query);
     return metrics_.read();
   }
 

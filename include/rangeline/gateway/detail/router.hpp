@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
+#include "rangeline/gateway/detail/merge/gateway_versions.hpp"
 #include "rangeline/query/detail/aggregates.hpp"
 
 #include <algorithm>
@@ -97,6 +98,13 @@ class Router {
       return rows.error();
     });
     return opened.ok() ? std::move(rows) : RowStream(opened);
+  }
+
+  absl::StatusOr<RowStream> openVersions(const Call& call, const RangeQuery<K, V>& query) const {
+    return guardedResult([&]() -> absl::StatusOr<RowStream> {
+      RANGELINE_DETAIL_ASSIGN(GlobalScan scan, encode(query));
+      return openGatewayVersions(call, std::move(scan));
+    });
   }
 
   absl::Status reduce(const Call& call, const RangeQuery<K, V>& query, Reduction& reduction) const {

@@ -28,8 +28,9 @@ inline constexpr bool kIsMirrorPart =
     std::convertible_to<Part, std::shared_ptr<const Processor<K, V>>>;
 template <class R, class K, class V>
 inline constexpr bool kIsMirrorPart<RangeIndexProcessor<V, R>, K, V> = true;
-template <class R, class K, class V>
-inline constexpr bool kIsMirrorPart<SecondaryIndexProcessor<V, R>, K, V> = true;
+template <class R, class Seen, class K, class V>
+inline constexpr bool kIsMirrorPart<SecondaryIndexProcessor<V, R, Seen>, K, V> =
+    std::is_void_v<Seen> || std::same_as<Seen, K>;
 template <class C, class K, class V>
 inline constexpr bool kIsMirrorPart<KeyCodecChoice<C>, K, V> = CodecOf<C, K>;
 template <class C, class K, class V>
@@ -109,8 +110,10 @@ struct Definition {
   void add(const RangeIndexProcessor<V, R>& given) {
     addIndex(Access::internals(given));
   }
-  template <class R>
-  void add(const SecondaryIndexProcessor<V, R>& given) {
+  template <class R, class Seen>
+    requires kIsMirrorPart<SecondaryIndexProcessor<V, R, Seen>, K, V>
+  void add(const SecondaryIndexProcessor<V, R, Seen>& given) {
+    checkKeyOf(Access::internals(given).source, given.name());
     // The entry to remove is found from the stored value.
     if (Access::internals(given).source.isUnstoredMember(*codec->value)) {
       firstError.Update(invalidArgument(
@@ -126,6 +129,7 @@ struct Definition {
                                      .source = groupOf.describe(*codec->value),
                                      .version = version});
     declared.folds.push_back(fold);
+    checkKeyOf(groupOf, fold->target()->info().name);
     // The group to leave is found from the stored value.
     if (groupOf.isUnstoredMember(*codec->value)) {
       firstError.Update(invalidArgument(
@@ -149,6 +153,14 @@ struct Definition {
     requires(kIsInstance<Part, KeyCodecChoice> || kIsInstance<Part, ValueCodecChoice> ||
              !kIsMirrorPart<Part, K, V>)
   void add(const Part& /*ignored*/) {}
+
+  void checkKeyOf(const FieldSource<V>& source, const std::string& index) {
+    if (source.template suitsKey<K>()) return;
+    firstError.Update(
+        invalidArgument("the source of {} takes another key than the mirror's; give it the "
+                        "parameters (const K&, const V&)",
+                        quote(index)));
+  }
 
   [[gnu::cold]] void addIndex(const IndexDeclaration<V>& index) {
     declared.spec.indexes.push_back(index.describe(*codec->value));

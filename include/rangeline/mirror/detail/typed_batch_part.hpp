@@ -13,6 +13,17 @@
 
 namespace rangeline::detail {
 
+/// The writes of a `Batch` to one mirror, without its types.
+class BatchPart {
+ public:
+  virtual ~BatchPart() = default;
+
+  virtual Participant participant() = 0;
+
+  /// Adds its writes that are numbered [`begin`, `end`).
+  virtual absl::Status fill(BatchBuilder& batch, std::size_t begin, std::size_t end) = 0;
+};
+
 /// The writes of a `Batch` to one mirror.
 template <class K, class V>
 struct TypedBatchPart final : BatchPart {
@@ -26,8 +37,7 @@ struct TypedBatchPart final : BatchPart {
   explicit TypedBatchPart(std::shared_ptr<const TypedMirror<K, V>> written)
       : mirror(std::move(written)), ownCoder(mirror->definition) {}
 
-  TableWriter& table() const override { return *mirror->table; }
-  RecordCoder& coder() override { return ownCoder; }
+  Participant participant() override { return {mirror->table.get(), &ownCoder}; }
 
   std::size_t size() const { return records.size() + steps.size(); }
 

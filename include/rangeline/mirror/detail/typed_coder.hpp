@@ -25,6 +25,7 @@ namespace rangeline::detail {
 template <class K, class V>
 class TypedCoder final : public ValueCoder<V> {
   using Input = RecordCoder::Input;
+  using ValueCoder<V>::key_;
   using ValueCoder<V>::value_;
   using ValueCoder<V>::previous_;
 
@@ -37,7 +38,7 @@ class TypedCoder final : public ValueCoder<V> {
 
   /// Holds a record, which must last until the next. No `held` value is a delete.
   void hold(const K& key, const V* held) {
-    key_ = &key;
+    key_ = std::addressof(key);
     value_ = held;
   }
 
@@ -57,6 +58,14 @@ class TypedCoder final : public ValueCoder<V> {
         return annotate(status, fmt::format("record {} of the batch", firstNumber + number));
     }
     return absl::OkStatus();
+  }
+
+  /// Sets `value`, which is empty, to the key's current one in `batch`.
+  absl::Status get(const K& key, BatchBuilder& batch, std::optional<V>& value) const {
+    std::string encoded;
+    RANGELINE_DETAIL_TRY(detail::encodeKey(*definition_->codec->key, key, encoded));
+    RANGELINE_DETAIL_ASSIGN(const Column* values, batch.find(encoded));
+    return values == nullptr ? absl::OkStatus() : format().read(values, 0, value.emplace());
   }
 
   /// Adds a write as `Mirror::update` does.
@@ -96,7 +105,7 @@ class TypedCoder final : public ValueCoder<V> {
   const ValueFormat<V>& format() const override { return *definition_->codec->value; }
 
   absl::Status encodeKey(std::string& out) const override {
-    return detail::encodeKey(*definition_->codec->key, *key_, out);
+    return detail::encodeKey(*definition_->codec->key, typedKey(), out);
   }
 
   absl::Status encodeValue(std::string& out) const override {
@@ -108,7 +117,7 @@ class TypedCoder final : public ValueCoder<V> {
     const V* from = input == Input::kPreviousSource ? previous_ : value_;
     out.clear();
     if (from == nullptr) return absl::OkStatus();
-    return (input == Input::kId ? code.id : code.source).encode(*from, out);
+    return (input == Input::kId ? code.id : code.source).encode(key_, *from, out);
   }
 
   absl::Status decodeKey(std::string_view key) override {
@@ -132,10 +141,10 @@ class TypedCoder final : public ValueCoder<V> {
                        const std::shared_ptr<CustomEntries>& entries) const override {
     auto writer = Access::make<IndexWriter>(entries);
     return definition_->indexes[index].processor->process(
-        {*key_, value_, previous_, isLatest, isPurge}, writer);
+        {typedKey(), value_, previous_, isLatest, isPurge}, writer);
   }
 
-  std::string showKey() const override { return show(*key_); }
+  std::string showKey() const override { return show(typedKey()); }
 
  private:
   struct Decoded {
@@ -149,6 +158,8 @@ class TypedCoder final : public ValueCoder<V> {
     return optional ? std::addressof(*optional) : nullptr;
   }
 
+  const K& typedKey() const { return *static_cast<const K*>(key_); }
+
   /// The objects to decode into. They are made on first use, since most writes decode nothing.
   Decoded& decoded() {
     if (!decoded_) decoded_ = std::make_unique<Decoded>();
@@ -156,7 +167,7 @@ class TypedCoder final : public ValueCoder<V> {
   }
 
   const Definition<K, V>* definition_;
-  const K* key_ = nullptr;
+
   std::unique_ptr<Decoded> decoded_;
 };
 

@@ -30,17 +30,20 @@ struct TypedReads {
     return {codec, table->view(), codecShares};
   }
 
-  /// The current value of `key`. A null `key` is one that no `K` equals.
-  absl::StatusOr<std::optional<V>> get(const K* key) const {
+  /// Calls `read` with the current value of `key`, if it has one. A null `key` is one that no `K`
+  /// equals.
+  absl::Status find(const K* key, absl::FunctionRef<absl::Status(const Run&)> read) const {
     RANGELINE_DETAIL_TRY(table->info().store->checkOpen());
-    std::optional<V> value;
-    if (key == nullptr) return value;
+    if (key == nullptr) return absl::OkStatus();
     std::string encoded;
     RANGELINE_DETAIL_TRY(encodeKey(*codec->key, *key, encoded));
-    const auto decode = [&](const Run& row) {
-      return codec->value->read(row.values(), 0, value.emplace());
-    };
-    RANGELINE_DETAIL_TRY(table->get(encoded, decode));
+    return table->get(encoded, read);
+  }
+
+  absl::StatusOr<std::optional<V>> get(const K* key) const {
+    std::optional<V> value;
+    RANGELINE_DETAIL_TRY(find(
+        key, [&](const Run& row) { return codec->value->read(row.values(), 0, value.emplace()); }));
     return value;
   }
 

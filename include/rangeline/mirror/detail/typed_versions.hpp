@@ -43,6 +43,16 @@ class VersionFormat final : public ValueFormat<Version<V, R>> {
   std::size_t width_;
 };
 
+template <class R, class K, class V>
+Cursor<K, Version<V, R>> cursorOfVersions(absl::StatusOr<RowStream> rows,
+                                          const std::shared_ptr<const RecordCodec<K, V>>& ofRows) {
+  auto codec = std::make_shared<RecordCodec<K, Version<V, R>>>();
+  codec->key = ofRows->key;
+  codec->value = std::make_unique<VersionFormat<K, V, R>>(ofRows);
+  return Access::make<Cursor<K, Version<V, R>>>(
+      rows.ok() ? *std::move(rows) : RowStream(rows.status()), std::move(codec));
+}
+
 /// See `Reader::versions`. `query` is over an index of `R`.
 template <class R, class K, class V>
 Cursor<K, Version<V, R>> openVersions(const TypedReads<K, V>& reads,
@@ -57,12 +67,7 @@ Cursor<K, Version<V, R>> openVersions(const TypedReads<K, V>& reads,
     std::shared_ptr<const TableReader> moment = reads.at(bound).table;
     return RowStream(VersionSource::open(std::move(moment), std::move(scan)), std::move(filter));
   };
-  absl::StatusOr<RowStream> rows = openRows();
-  auto codec = std::make_shared<RecordCodec<K, Version<V, R>>>();
-  codec->key = reads.codec->key;
-  codec->value = std::make_unique<VersionFormat<K, V, R>>(reads.codec);
-  return Access::make<Cursor<K, Version<V, R>>>(
-      rows.ok() ? *std::move(rows) : RowStream(rows.status()), std::move(codec));
+  return cursorOfVersions<R>(openRows(), reads.codec);
 }
 
 }  // namespace rangeline::detail

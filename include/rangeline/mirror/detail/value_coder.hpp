@@ -9,6 +9,9 @@ namespace rangeline::detail {
 template <class V>
 class ValueCoder : public RecordCoder {
  public:
+  /// The record's key, for a source that was checked to take its type.
+  const void* key() const { return key_; }
+
   /// The record's value, or null for a delete.
   const V* value() const { return value_; }
   /// The value that `decodePrevious` last gave the key, or null.
@@ -22,6 +25,7 @@ class ValueCoder : public RecordCoder {
   bool hasValue() const final { return value_ != nullptr; }
 
  protected:
+  const void* key_ = nullptr;
   const V* value_ = nullptr;
   const V* previous_ = nullptr;
 };

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -19,16 +21,42 @@ namespace rangeline::detail {
 /// has two more columns: its encoded range value, and that of its successor or nothing.
 class VersionSource final : public RowSource {
  public:
+  /// Opens `later`, which asks for the rows of the key of `row` that follow it.
+  using OpenLater =
+      std::function<absl::StatusOr<std::unique_ptr<RowSource>>(const Run& row, Scan later)>;
+
+  /// Makes `scan` ask for the rows that may be versions.
+  static absl::Status prepare(Scan& scan) {
+    if (scan.reading != Reading::kRange) return absl::OkStatus();
+    if (scan.lastPerKey != kUnlimited)
+      return invalidArgument("versions does not take withLastPerKey; use asOf, or bounds");
+    scan.reading = Reading::kVersions;
+    return absl::OkStatus();
+  }
+
   /// `table` is one moment of a mirror.
   static absl::StatusOr<std::unique_ptr<RowSource>> open(std::shared_ptr<const TableReader> table,
                                                          Scan scan) {
-    if (scan.reading == Reading::kRange) {
-      if (scan.lastPerKey != kUnlimited)
-        return invalidArgument("versions does not take withLastPerKey; use asOf, or bounds");
-      scan.reading = Reading::kVersions;
-    }
+    RANGELINE_DETAIL_TRY(prepare(scan));
     RANGELINE_DETAIL_ASSIGN(auto rows, table->open(std::move(scan)));
-    return std::unique_ptr<RowSource>(new VersionSource(std::move(table), std::move(rows)));
+    const std::size_t width = table->info().rowKinds.size();
+    return std::make_unique<VersionSource>(std::move(rows), width,
+                                           [table = std::move(table)](const Run& row, Scan later) {
+                                             later.after = Mark{std::string(row.key), row.place(0)};
+                                             return table->open(std::move(later));
+                                           });
+  }
+
+  /// `rows` are those of a prepared scan, and have `width` columns.
+  VersionSource(std::unique_ptr<RowSource> rows, std::size_t width, OpenLater openLater)
+      : openLater_(std::move(openLater)),
+        rows_(std::move(rows)),
+        lower_(canonicalEdge(rows_->scan().range.from)),
+        columns_(width + 2) {}
+
+  void noteDelivered(const Run& run, std::size_t n) override { rows_->noteDelivered(run, n); }
+  std::string pageToken(const std::optional<Mark>& delivered) const override {
+    return rows_->pageToken(delivered);
   }
 
   const Scan& scan() const override { return rows_->scan(); }
@@ -59,12 +87,6 @@ class VersionSource final : public RowSource {
   }
 
  private:
-  VersionSource(std::shared_ptr<const TableReader> table, std::unique_ptr<RowSource> rows)
-      : table_(std::move(table)),
-        rows_(std::move(rows)),
-        lower_(canonicalEdge(rows_->scan().range.from)),
-        columns_(table_->info().rowKinds.size() + 2) {}
-
   /// Sets `to_`. The rows of a run are neighbours, so only its last needs a look at the index.
   absl::Status findSuccessor(const Run& row) {
     to_.clear();
@@ -77,8 +99,8 @@ class VersionSource final : public RowSource {
     later.reading = Reading::kStored;
     later.showsDeletes = true;
     later.keyList.emplace().emplace_back(row.key);
-    later.after = Mark{std::string(row.key), row.place(0)};
-    RANGELINE_DETAIL_ASSIGN(const auto rows, table_->open(std::move(later)));
+    later.limit = 1;
+    RANGELINE_DETAIL_ASSIGN(const auto rows, openLater_(row, std::move(later)));
     Run successor;
     RANGELINE_DETAIL_TRY(rows->next(successor));
     chunksLookedUp_ += rows->chunksRead();
@@ -86,7 +108,7 @@ class VersionSource final : public RowSource {
     return absl::OkStatus();
   }
 
-  std::shared_ptr<const TableReader> table_;
+  OpenLater openLater_;
   std::unique_ptr<RowSource> rows_;
   std::string lower_;  ///< a version that ends at or before this edge is outside the bounds
   Run unread_;

@@ -234,9 +234,10 @@ class BucketEdges {
   /// The bucket runs up to the next one, so that it also holds what is no date, as 31 February.
   Bucket dateBucket(Int128 day) const {
     const bool isOfMonths = rule_.calendar == Calendar::kMonths;
-    Span days = spanOf(isOfMonths ? DateScale::monthOf(day) : day, 1);
+    const std::int64_t shift = rule_.shift / kDaySeconds;
+    Span days = spanOf(isOfMonths ? DateScale::monthOf(day - shift) : day - shift, 1);
     if (isOfMonths) days = {DateScale::firstDayOf(days.first), DateScale::firstDayOf(days.second)};
-    return {dates().ordinalAt(days.first), dates().ordinalAt(days.second) - 1};
+    return {dates().ordinalAt(days.first + shift), dates().ordinalAt(days.second + shift) - 1};
   }
 
   /// What a count is of.
@@ -251,11 +252,7 @@ class BucketEdges {
     const CountUnit unit = countUnit();
     const Int128 seconds = floorDivide(count * unit.numerator, unit.denominator);
     const auto near = static_cast<std::int64_t>(std::clamp(seconds, -kFarthest, kFarthest));
-    const absl::CivilSecond local = rule_.zone.At(absl::FromUnixSeconds(near)).cs;
-    Span periods =
-        spanOf(rule_.calendar == Calendar::kDays ? absl::CivilDay(local) - absl::CivilDay(1970)
-                                                 : absl::CivilMonth(local) - absl::CivilMonth(1970),
-               1);
+    Span periods = spanOf(periodOf(rule_.zone.At(absl::FromUnixSeconds(near)).cs - rule_.shift), 1);
     // A clock that is put back over midnight shows the old day after the new one has begun.
     while (firstSecondOf(periods.second) <= near) periods = spanOf(periods.second, 1);
     const auto countOf = [&](Int128 period) {
@@ -267,12 +264,23 @@ class BucketEdges {
     return {countOf(periods.first), countOf(periods.second)};
   }
 
-  /// The first instant of a day or month, which are counted from 1970.
+  /// The number of an hour, a day or a month, counted from 1970.
+  std::int64_t periodOf(absl::CivilSecond local) const {
+    if (rule_.calendar == Calendar::kHours) return absl::CivilHour(local) - absl::CivilHour(1970);
+    if (rule_.calendar == Calendar::kDays) return absl::CivilDay(local) - absl::CivilDay(1970);
+    return absl::CivilMonth(local) - absl::CivilMonth(1970);
+  }
+
+  absl::CivilSecond startOf(std::int64_t period) const {
+    if (rule_.calendar == Calendar::kHours) return absl::CivilHour(1970) + period;
+    if (rule_.calendar == Calendar::kDays) return absl::CivilDay(1970) + period;
+    return absl::CivilMonth(1970) + period;
+  }
+
+  /// The first instant of a period's bucket.
   std::int64_t firstSecondOf(Int128 period) const {
-    const auto number = static_cast<std::int64_t>(period);
-    const absl::TimeZone::TimeInfo found = rule_.zone.At(
-        rule_.calendar == Calendar::kDays ? absl::CivilSecond(absl::CivilDay(1970) + number)
-                                          : absl::CivilSecond(absl::CivilMonth(1970) + number));
+    const absl::TimeZone::TimeInfo found =
+        rule_.zone.At(startOf(static_cast<std::int64_t>(period)) + rule_.shift);
     return absl::ToUnixSeconds(found.kind == absl::TimeZone::TimeInfo::SKIPPED ? found.trans
                                                                                : found.pre);
   }
@@ -337,8 +345,8 @@ class BucketEdges {
     const CountUnit unit =
         rule_.calendar == Calendar::kNone
             ? (isTime() ? CountUnit{.denominator = 1'000'000'000} : countUnit())
-            : CountUnit{.numerator =
-                            rule_.calendar == Calendar::kDays ? kDaySeconds : kMeanMonthSeconds};
+            : CountUnit{.numerator = rule_.calendar == Calendar::kMonths ? kMeanMonthSeconds
+                                                                         : rule_.periodSeconds()};
     return realCount(distance, unit) / static_cast<double>(rule_.width);
   }
 

@@ -48,12 +48,15 @@ inline std::optional<Int128> wholeCount(const Quantity& quantity, const CountUni
   return quantity.integer / over * times;
 }
 
+inline constexpr std::int64_t kMostShiftSeconds = 366 * kDaySeconds;
+
 /// Whether a rule cuts every value of its scale. One from another process is checked too.
 inline bool isSound(const BucketRule& rule) {
   using Form = RangeScale::Form;
   const RangeScale& scale = rule.scale;
   if (static_cast<std::int64_t>(rule.width) <= 0 || scale.form > Form::kYearMonthDay ||
-      scale.bytes == 0 || scale.bytes > kWordBytes || rule.calendar > Calendar::kMonths) {
+      scale.bytes == 0 || scale.bytes > kWordBytes || rule.calendar > Calendar::kHours ||
+      rule.shift < -kMostShiftSeconds || rule.shift > kMostShiftSeconds) {
     return false;
   }
   if (scale.form == Form::kReal) {
@@ -68,12 +71,22 @@ inline bool isSound(const BucketRule& rule) {
 
 inline absl::Status checkUnits(const BucketSpec& spec, const RangeScale& scale) {
   using Kind = CountUnit::Kind;
+  if (spec.calendar == Calendar::kHours) {
+    if (scale.isOfDates())
+      return invalidArgument("an index of dates has no hours; use Buckets::days");
+    if (spec.width.integer <= 0 || 24 % spec.width.integer != 0)
+      return invalidArgument("the number of hours must divide 24");
+  }
+  if (spec.shift != absl::ZeroDuration() && scale.unit.kind == Kind::kNumber)
+    return invalidArgument(
+        "an index of numbers is not shifted by a duration; use Buckets::every(width, origin)");
   if (spec.calendar != Calendar::kNone) {
     if (scale.isOfDates() ||
         (scale.unit.kind == Kind::kSystemTime && scale.form != RangeScale::Form::kReal))
       return absl::OkStatus();
     return invalidArgument(
-        "days, weeks and months need an index of absl::Time, of dates, or of system times in whole "
+        "hours, days, weeks and months need an index of absl::Time, of dates, or of system times "
+        "in whole "
         "ticks; "
         "for any other, use Buckets::every(width)");
   }
@@ -101,9 +114,14 @@ inline absl::StatusOr<BucketRule> ruleFor(const BucketSpec& spec, const RangeSca
     return invalidArgument("a bucket's width must be finite and above zero");
   if (!std::isfinite(realCount(origin, unit)))
     return invalidArgument("the buckets' origin must be finite");
+  if (absl::AbsDuration(spec.shift) > absl::Seconds(kMostShiftSeconds))
+    return invalidArgument("the buckets' shift must be at most a year");
+  const Quantity shift = Quantity::of(spec.shift);
   if (scale.form == RangeScale::Form::kReal) {
     rule.width = std::bit_cast<std::uint64_t>(roughWidth);
-    rule.origin = std::bit_cast<std::uint64_t>(realCount(origin, unit));
+    const double start = realCount(origin, unit);
+    rule.origin =
+        std::bit_cast<std::uint64_t>(shift.integer == 0 ? start : start + realCount(shift, unit));
     return rule;
   }
   const char* const units = scale.form == RangeScale::Form::kTime ? "nanoseconds"
@@ -112,8 +130,17 @@ inline absl::StatusOr<BucketRule> ruleFor(const BucketSpec& spec, const RangeSca
   const std::optional<Int128> width = wholeCount(spec.width, unit);
   if (!width || *width > std::numeric_limits<std::int64_t>::max())
     return invalidArgument("a bucket's width must be a whole number of {}, below 2^63", units);
-  const std::optional<Int128> start = wholeCount(origin, unit);
+  std::optional<Int128> start = wholeCount(origin, unit);
   if (!start) return invalidArgument("the buckets' origin must be a whole number of {}", units);
+  const bool isLocal = spec.calendar != Calendar::kNone;
+  const std::optional<Int128> later =
+      wholeCount(shift, isLocal && !scale.isOfDates() ? CountUnit() : scale.unit);
+  if (!later) {
+    return invalidArgument("the buckets' shift must be a whole number of {}",
+                           isLocal && !scale.isOfDates() ? "seconds" : units);
+  }
+  if (isLocal) rule.shift = absl::ToInt64Seconds(spec.shift);
+  if (!isLocal) *start += *later;
   rule.width = static_cast<std::uint64_t>(*width);
   rule.origin = static_cast<std::uint64_t>(*start - floorDivide(*start, *width) * *width);
   return rule;

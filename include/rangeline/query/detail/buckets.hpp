@@ -59,6 +59,7 @@ struct CountUnit {
   std::int64_t denominator = 1;
 };
 
+inline constexpr std::int64_t kHourSeconds = 3600;
 inline constexpr std::int64_t kDaySeconds = 86'400;
 inline constexpr CountUnit kDateUnit{CountUnit::Kind::kDate, kDaySeconds};
 
@@ -115,7 +116,7 @@ struct Quantity {
 };
 
 /// What buckets are counted in, if not in the index's own unit. These numbers cross the wire.
-enum class Calendar : std::uint8_t { kNone, kDays, kMonths };
+enum class Calendar : std::uint8_t { kNone, kDays, kMonths, kHours };
 
 /// What a `Buckets` holds.
 struct BucketSpec {
@@ -124,6 +125,7 @@ struct BucketSpec {
   Calendar calendar = Calendar::kNone;
   absl::TimeZone zone = {};
   bool keepsEmpty = false;
+  absl::Duration shift = {};
 };
 
 /// How the range values of an index are encoded, and what they count.
@@ -162,13 +164,21 @@ struct RangeScale {
 /// Cuts the encoded range values of one index into buckets; see bucket_edges.hpp.
 struct BucketRule {
   RangeScale scale = {};
-  /// Days or months, by the calendar. Otherwise the index's own counts, which for `kTime` are
-  /// nanoseconds, for dates days, and for `kReal` the bits of a double.
+  /// Hours, days or months, by the calendar. Otherwise the index's own counts, which for `kTime`
+  /// are nanoseconds, for dates days, and for `kReal` the bits of a double.
   std::uint64_t width = 1;
   std::uint64_t origin = 0;  ///< as `width`; but for reals, it is below it
   Calendar calendar = Calendar::kNone;
   absl::TimeZone zone = {};
   bool keepsEmpty = false;
+  std::int64_t shift =
+      0;  ///< the seconds by which a calendar's buckets start later on the local clock
+
+  /// The greatest length of one of the calendar's periods.
+  std::int64_t periodSeconds() const {
+    return calendar == Calendar::kHours ? kHourSeconds
+                                        : kDaySeconds * (calendar == Calendar::kMonths ? 31 : 1);
+  }
 };
 
 }  // namespace rangeline::detail

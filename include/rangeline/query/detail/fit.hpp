@@ -29,7 +29,11 @@ struct Fit {
   std::size_t parts = kWhole;  ///< how many leading parts of `value` it gave
   Int128 excess = 0;           ///< for an integer `T`, the argument minus `value`
 
-  bool isExact() const { return side == 0 && parts == kWhole; }
+  /// How many of the last bytes of those parts' encoding it did not give, as the start of a string
+  /// does not.
+  std::size_t openBytes = 0;
+
+  bool isExact() const { return side == 0 && parts == kWhole && openBytes == 0; }
 };
 
 template <class T>
@@ -102,6 +106,8 @@ consteval bool refits() {
     return true;
   } else if constexpr (Integer<U>) {
     return Fits<Int128, T>;
+  } else if constexpr (Optional<T>) {
+    return std::same_as<U, typename T::value_type> && !Product<U>;
   } else if constexpr (Product<T> && !Product<U>) {
     return std::same_as<U, typename WithoutOptional<PartOf<T, 0>>::type>;
   } else {
@@ -219,8 +225,9 @@ Fit<T> refit(const Fit<U>& fitted) {
   } else if constexpr (Integer<U>) {
     return fit<T>(fitted.value + fitted.excess);
   } else {
-    Fit<T> first = fitLeadingParts<T>(fitted.value);
+    Fit<T> first = fit<T>(fitted.value);
     first.side = fitted.side;
+    first.openBytes = fitted.openBytes;
     return first;
   }
 }

@@ -31,7 +31,8 @@ std::string showLimit(const Fit<T>& limit) {
 template <class T>
 std::string showBound(const Bound<T>& bound, End end) {
   if (!bound.isBounded()) return "null";
-  const std::string limit = showLimit(*Access::internals(bound));
+  std::string limit = showLimit(*Access::internals(bound));
+  if (Access::internals(bound)->openBytes > 0) limit = "prefix(" + limit + ")";
   return excludesLimit(bound, end) ? "exclusive(" + limit + ")" : limit;
 }
 

@@ -30,6 +30,11 @@ absl::Status narrowEnd(ByteRange& range, End end, const Bound<T>& bound, const E
   std::string other;
   std::string& bytes = !isOpen ? other : end == End::kLower ? range.from : range.to.emplace();
   absl::Status status = encode(limit->value, bytes, limit->parts);
+  if (limit->openBytes > 0 && status.ok()) [[unlikely]] {
+    // A host's codec has no prefixes, and says so here.
+    if (std::string none; (status = encode(limit->value, none, 0)).ok())
+      bytes.resize(bytes.size() - limit->openBytes);
+  }
   if (status.ok()) status = checkKeySize(bytes.size());
   if (!status.ok()) return annotate(status, end == End::kLower ? "lower bound" : "upper bound");
 

@@ -65,7 +65,7 @@ struct QueryParts {
                                         quote(shape.index->name), quote(index.name())));
     }
     shape.index = identityOf(index);
-    hasNullRange |= ends != Ends::kNone && !from.isBounded() && !to.isBounded();
+    hasNullRange |= ends != Ends::kNone && isNull(from) && isNull(to);
     givenRange = std::make_shared<GivenRangeOf<R>>(from, to, ends, std::move(givenRange));
     if (const absl::Status status = narrow(shape.range, from, to, appendKey<R>); !status.ok()) {
       firstError.Update(annotate(status, "index " + quote(index.name())));
@@ -111,7 +111,8 @@ struct QueryParts {
     RANGELINE_DETAIL_TRY(checkShape(shape));
     static_cast<QueryShape&>(scan) = shape;
     if (!pageToken.empty()) {
-      RANGELINE_DETAIL_ASSIGN(scan.after, decodePageToken(pageOwner(mirror, shape), pageToken));
+      RANGELINE_DETAIL_TRY(resumeFrom(pageToken, mirror, scan));
+      if (scan.keyList) return absl::OkStatus();
     }
     if (isOneKey) {
       return encodeKey(format, Access::internals(lower)->value,

@@ -79,7 +79,7 @@ class Attempt {
 class Scatter {
  public:
   /// Takes a job's number and its reply, and says how many bytes the caller then holds.
-  using Merge = absl::FunctionRef<absl::StatusOr<std::size_t>(std::size_t, Request::Served)>;
+  using Merge = absl::FunctionRef<absl::StatusOr<std::size_t>(std::size_t, Request::Served&&)>;
 
   Scatter(std::shared_ptr<Request> request, ThreadPool& pool, const Timer& timer)
       : request_(std::move(request)), pool_(&pool), timer_(timer) {}
@@ -112,7 +112,7 @@ class Scatter {
     std::shared_ptr<Attempt> from;
     absl::StatusOr<Request::Served> served;
 
-    std::size_t bytes() const { return served.ok() ? served->reply.body.size() : 0; }
+    std::size_t bytes() const { return served.ok() ? served->reply.bytes() : 0; }
   };
 
   /// Carries replies from the jobs' threads to the caller, within the request's memory cap.
@@ -274,7 +274,40 @@ struct Call {
 
   Timer startTimer() const { return request->startTimer(); }
   absl::Status scatter(std::vector<Job> jobs, const Timer& timer, Scatter::Merge merge) const {
-    return Scatter(request, *pool, timer).run(std::move(jobs), merge);
+    const auto isQuick = [&](const Job& job) { return suitsCaller(job, jobs.size()); };
+    if (!std::ranges::all_of(jobs, isQuick))
+      return Scatter(request, *pool, timer).run(std::move(jobs), merge);
+    absl::Status status;
+    for (Job& job : jobs) {
+      if (status.ok()) status = guarded([&] { return runHere(job, timer, merge); });
+    }
+    request->noteProgress();
+    return status;
+  }
+
+ private:
+  /// Whether a job is sure to keep its deadline on the caller's thread, and gains nothing from
+  /// running beside the others: it is the only one, or a page of rows that no filter thins out.
+  bool suitsCaller(const Job& job, std::size_t jobs) const {
+    const Task& task = job.task;
+    const bool waits = task.scan.bound && task.scan.bound->wait > absl::ZeroDuration();
+    return !request->routing().options.run && !task.hasHostCode() && !waits &&
+           task.kind != Task::Kind::kChanges &&
+           (jobs == 1 || (task.kind == Task::Kind::kRows && !task.filter.condition)) &&
+           request->isLocal(job.portion);
+  }
+
+  absl::Status runHere(Job& job, const Timer& timer, Scatter::Merge merge) const {
+    absl::StatusOr<Request::Served> served =
+        request->serve(job.portion, job.number, std::move(job.task), job.preferred, timer,
+                       [](const auto& /*member*/) {});
+    if (!served.ok())
+      return timer.left() > absl::ZeroDuration() ? served.status() : request->timedOut();
+    request->noteServed(job.number, *served);
+    const std::size_t replyBytes = served->reply.bytes();
+    RANGELINE_DETAIL_ASSIGN(const std::size_t held, merge(job.number, *std::move(served)));
+    return std::max(held, replyBytes) > request->capBytes() ? overMemoryCap(request->capBytes())
+                                                            : absl::OkStatus();
   }
 };
 

@@ -42,16 +42,43 @@ class GuardedFilter final : public RowFilter {
 class GatewayRows final : public RowSource {
  public:
   /// Fetches the first page of every portion.
-  static RowStream open(const Call& call, GlobalScan query) {
+  static RowStream open(const Call& call, GlobalScan&& query) {
     // The filter applies after last rows are chosen, and any new plan may choose them here.
     std::unique_ptr<RowFilter> filter;
     if (query.scan.lastPerKey != kUnlimited) filter = std::exchange(query.filter, {}).make();
     if (filter) filter = std::make_unique<GuardedFilter>(std::move(filter));
+    auto rows = openSource(call, std::move(query), /*isFilteredHere=*/filter != nullptr);
+    return {std::move(rows), std::move(filter)};
+  }
+
+  /// As `open`, for a caller that has taken any filter that cannot run in the portions.
+  static absl::StatusOr<std::unique_ptr<GatewayRows>> openSource(const Call& call,
+                                                                 GlobalScan&& query,
+                                                                 bool isFilteredHere) {
     std::unique_ptr<GatewayRows> rows(new GatewayRows(call, std::move(query)));
-    rows->isFilteredHere_ = filter != nullptr;
-    absl::Status opened = replanWhileMoved(rows->start(), [&] { return rows->start(); });
-    if (!opened.ok()) return RowStream(std::move(opened));
-    return {std::unique_ptr<RowSource>(std::move(rows)), std::move(filter)};
+    rows->isFilteredHere_ = isFilteredHere;
+    RANGELINE_DETAIL_TRY(replanWhileMoved(rows->start(), [&] { return rows->start(); }));
+    return rows;
+  }
+
+  /// Asks the label set of `row`, which is part of the last run, for the rows of `later` after it.
+  absl::StatusOr<std::unique_ptr<GatewayRows>> openAfter(const Run& row, Scan later) const {
+    GlobalScan query{.scan = std::move(later), .showRange = query_.showRange};
+    markRow(row, 0, query.after);
+    query.after->identity.feed.reset();
+    appendRange(query.scan.range.from, row.place(0));
+    query.scan.bound = raisedTo(scan().bound.get(), position());
+    RequestOptions options = call_.request->options();
+    for (const auto& [label, value] : inputs_[merged_->current()].labels)
+      options.labels[label] = {value};
+    options.allowPartial = true;  // Nobody need cover the time after the bounds.
+    return openSource({call_.request->sibling(std::move(options)), call_.pool}, std::move(query),
+                      false);
+  }
+
+  void allowManyKeys() override {
+    allowsManyKeys_ = true;
+    if (portions_.size() == 1) portions_.front()->allowManyKeys();
   }
 
   absl::Status next(Run& run) override {
@@ -89,6 +116,7 @@ class GatewayRows final : public RowSource {
   /// One input of the merge: a portion, or the last rows chosen among one shard's tiers.
   struct MergeInput {
     std::string shard;
+    Labels labels;
     const PortionRows* portion = nullptr;  ///< null if `choice` is set
     const LastRows* choice = nullptr;
 
@@ -97,7 +125,7 @@ class GatewayRows final : public RowSource {
     }
   };
 
-  GatewayRows(Call call, GlobalScan query)
+  GatewayRows(Call call, GlobalScan&& query)
       : call_(std::move(call)), query_(std::move(query)), delivered_(query_.after) {}
 
   const ColumnKinds& kinds() const { return call_.request->routing().kinds; }
@@ -106,7 +134,8 @@ class GatewayRows final : public RowSource {
   void markRow(const Run& run, std::size_t n, std::optional<GlobalMark>& target) const {
     if (!target) target = GlobalMark();
     const MergeInput& input = inputs_[merged_->current()];
-    target->mark.assign(run.key, run.place(n));
+    KeyBytes room;
+    target->mark.assign(run.keyOf(run.row(n), room), run.place(n));
     target->shard = input.shard;
     target->servedBy = input.source().servedBy;
     target->identity = input.source().identity;
@@ -121,12 +150,13 @@ class GatewayRows final : public RowSource {
     portions_.clear();
     heldBytes_ = 0;
     addInputs(portions);
+    if (allowsManyKeys_) allowManyKeys();
 
     std::vector<Job> jobs;
     jobs.reserve(portions_.size());
     for (const PortionRows* portion : portions_) jobs.push_back(portion->job());
     return call_.scatter(std::move(jobs), call_.startTimer(),
-                         [&](std::size_t number, Request::Served served) {
+                         [&](std::size_t number, Request::Served&& served) {
                            cutoff_ = std::max(cutoff_, served.reply.cutoff);
                            return portions_[number]->load(std::move(served));
                          });
@@ -142,19 +172,20 @@ class GatewayRows final : public RowSource {
       const std::string shard = portion.shard.name();
       Job job = makeJob(portion, portions_.size(), query_, {});
       if (amongTiers && (inputs_.empty() || inputs_.back().shard != shard))
-        tiers = addChoice(job.task.scan, shard, tieBreaks[shard]);
+        tiers = addChoice(job.task.scan, portion.shard, tieBreaks[shard]);
       if (amongTiers) job.task = taskOfTier(std::move(job.task));
       if (writesMoveKeys(job.task.scan)) job.task.start = nameRead(job.task.scan);
       sizePages(job.task, portions.size());
       auto rows = std::make_unique<PortionRows>(call_, std::move(job), heldBytes_);
       portions_.push_back(rows.get());
-      if (!amongTiers) inputs_.push_back({.shard = shard, .portion = rows.get()});
+      if (!amongTiers)
+        inputs_.push_back({.shard = shard, .labels = portion.shard.labels, .portion = rows.get()});
       (amongTiers ? *tiers : *merged_).add(std::move(rows), tieBreaks[shard]);
     }
   }
 
   /// Returns the merge to which the portions that follow, the shard's tiers, are to be added.
-  MergedRuns* addChoice(const Scan& wanted, const std::string& shard, std::size_t tieBreak) {
+  MergedRuns* addChoice(const Scan& wanted, const Shard& shard, std::size_t tieBreak) {
     auto tiers = std::make_unique<MergedRuns>(LastRows::scanOfTiers(wanted).order);
     MergedRuns* added = tiers.get();
     const auto sourceOfRun = [this, added, first = portions_.size()] {
@@ -162,7 +193,7 @@ class GatewayRows final : public RowSource {
     };
     auto choice = std::make_unique<LastRows>(std::move(tiers), wanted, sourceOfRun, kinds(),
                                              call_.request->capBytes());
-    inputs_.push_back({.shard = shard, .choice = choice.get()});
+    inputs_.push_back({.shard = shard.name(), .labels = shard.labels, .choice = choice.get()});
     merged_->add(std::move(choice), tieBreak);
     return added;
   }
@@ -196,6 +227,7 @@ class GatewayRows final : public RowSource {
   GlobalScan query_;  ///< its `after` is the end of the last run that the reader has finished
   std::optional<GlobalMark> delivered_;
   bool isFilteredHere_ = false;
+  bool allowsManyKeys_ = false;
   std::size_t heldBytes_ = 0;
   std::unique_ptr<MergedRuns> merged_;
   std::vector<MergeInput> inputs_;

@@ -45,7 +45,7 @@ inline std::shared_ptr<const PositionBound> raisedTo(const PositionBound* bound,
 class PortionRows final : public RunSource {
  public:
   /// `heldBytes` is shared by the portions of one request, and must outlive them.
-  PortionRows(Call call, Job job, std::size_t& heldBytes)
+  PortionRows(Call call, Job&& job, std::size_t& heldBytes)
       : call_(std::move(call)), job_(std::move(job)), heldBytes_(&heldBytes) {}
 
   const Job& job() const { return job_; }
@@ -54,7 +54,7 @@ class PortionRows final : public RunSource {
   const std::shared_ptr<const PageSource>& source() const { return source_; }
 
   /// Takes the reply to `job()`, and says how many bytes the request then holds.
-  absl::StatusOr<std::size_t> load(Request::Served served) {
+  absl::StatusOr<std::size_t> load(Request::Served&& served) {
     Reply& reply = served.reply;
     Task& task = job_.task;
     if (!task.start.token.empty()) {
@@ -64,8 +64,12 @@ class PortionRows final : public RunSource {
       task.view = std::move(reply.view);
     }
     *heldBytes_ -= page_.memoryBytes();
-    RANGELINE_DETAIL_TRY(
-        page_.load(std::move(reply.body), kinds(), task.scan.order.descendingRange));
+    if (reply.copied.empty()) {
+      RANGELINE_DETAIL_TRY(
+          page_.load(std::move(reply.body), kinds(), task.scan.order.descendingRange));
+    } else {
+      page_.load(std::move(reply.copied));
+    }
     next_ = 0;
     hasMore_ = reply.hasMore && !page_.runs().empty();
     if (hasMore_ && task.scan.lastPerKey != kUnlimited && !task.scan.order.byRange) endAtWholeKey();
@@ -83,18 +87,30 @@ class PortionRows final : public RunSource {
     if (task.sought) renumberSought(identity, last);
     identity.fingerprint = fingerprintOf(last, last.row(last.size() - 1), kinds());
     task.afterIdentity = std::move(identity);
-    task.scan.after = Mark{std::string(last.key), last.place(last.size() - 1)};
+    KeyBytes room;
+    task.scan.after =
+        Mark{std::string(last.keyOf(last.row(last.size() - 1), room)), last.place(last.size() - 1)};
     task.scan.bound = raisedTo(task.scan.bound.get(), reply.position);
     return *heldBytes_;
   }
 
+  /// See `RowSource::allowManyKeys`.
+  void allowManyKeys() { allowsManyKeys_ = true; }
+
   absl::Status next(Run& run) override {
-    if (next_ == page_.runs().size() && hasMore_) {
-      RANGELINE_DETAIL_TRY(call_.scatter(
-          {job_}, call_.startTimer(),
-          [&](std::size_t /*number*/, Request::Served served) { return load(std::move(served)); }));
+    if (unread_.empty() && next_ == page_.runs().size() && hasMore_) {
+      RANGELINE_DETAIL_TRY(call_.scatter({job_}, call_.startTimer(),
+                                         [&](std::size_t /*number*/, Request::Served&& served) {
+                                           return load(std::move(served));
+                                         }));
     }
-    run = next_ < page_.runs().size() ? page_.runs()[next_++] : Run();
+    if (unread_.empty() && next_ < page_.runs().size()) unread_ = page_.runs()[next_++];
+    if (unread_.empty() || unread_.keys == nullptr || allowsManyKeys_) {
+      run = std::exchange(unread_, {});
+      return absl::OkStatus();
+    }
+    run = unread_.take(unread_.rowsOfFirstKey());
+    run.key = std::exchange(run.keys, nullptr)->at(run.begin, keyRoom_);
     return absl::OkStatus();
   }
 
@@ -146,6 +162,9 @@ class PortionRows final : public RunSource {
   std::size_t* heldBytes_;
   RowPage page_;
   std::size_t next_ = 0;
+  Run unread_;  ///< the later keys of the page's last run
+  KeyBytes keyRoom_{};
+  bool allowsManyKeys_ = false;
   bool hasMore_ = false;
   Position moment_;  ///< the last page's position, if all pages must be of one moment
   std::shared_ptr<const PageSource> source_;

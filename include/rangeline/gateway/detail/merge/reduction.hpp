@@ -45,7 +45,7 @@ class Reduction {
     if (portions.size() > 1 &&
         (query.scan.limit != kUnlimited || choosesAmongTiers(query.scan, portions))) {
       call.request->endBy(timer);
-      return reduceHere(GatewayRows::open(call, query), call.request->routing());
+      return reduceHere(GatewayRows::open(call, GlobalScan(query)), call.request->routing());
     }
     std::vector<Job> jobs;
     jobs.reserve(portions.size());

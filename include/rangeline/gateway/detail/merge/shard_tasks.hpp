@@ -19,7 +19,7 @@ inline bool choosesAmongTiers(const Scan& scan, const std::vector<PlannedPortion
 
 /// The job that asks `portion` for its part of `query`, and for what `like` asks of those rows.
 inline Job makeJob(const PlannedPortion& portion, std::size_t number, const GlobalScan& query,
-                   Task like) {
+                   Task&& like) {
   Job job{portion, number, std::move(like), {}};
   job.task.scan = portion.narrowed(query.scan);
   job.task.filter = query.filter;

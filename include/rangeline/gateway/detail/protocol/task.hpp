@@ -15,6 +15,7 @@
 #include "rangeline/engine/boundary.hpp"
 #include "rangeline/query/detail/analytics.hpp"
 #include "rangeline/query/detail/row_identity.hpp"
+#include "rangeline/rows/row_page.hpp"
 
 namespace rangeline::detail {
 
@@ -73,6 +74,7 @@ struct Task {
   std::shared_ptr<const HeldView> view = {};  ///< the view that the last page was read from
   /// If set, a replica in this process answers with a live source of changes.
   std::shared_ptr<Wakeup> wakeup = {};
+  bool takesCopiedRuns = false;  ///< whether the reply is sure not to be encoded
   std::size_t queueBytes = 0;
   bool stopsAtEnd = false;
 
@@ -93,8 +95,12 @@ struct Reply {
   std::string body = {};    ///< a page of rows or changes, groups, or an API's result
   std::string token = {};   ///< resumes after the page of changes
   std::string cutoff = {};  ///< encoded, if it has left out rows within the bounds
+  CopiedRuns copied = {};   ///< a page of rows that need not be encoded, in the place of `body`
+  std::size_t copiedBytes = 0;
   std::shared_ptr<ChangeSource> live = {};
   std::shared_ptr<const HeldView> view = {};  ///< for the next page's task, in this process
+
+  std::size_t bytes() const { return body.size() + copiedBytes; }
 };
 
 }  // namespace rangeline::detail

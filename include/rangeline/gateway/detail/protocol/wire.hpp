@@ -35,7 +35,7 @@ struct WireLayout {
     } else if constexpr (std::same_as<Plain, BucketRule>) {
       return std::tie(item.scale.form, item.scale.bytes, item.scale.unit.numerator,
                       item.scale.unit.denominator, item.width, item.origin, item.calendar,
-                      item.keepsEmpty);
+                      item.keepsEmpty, item.shift);
     } else if constexpr (std::same_as<Plain, Scan>) {
       return std::tie(item.index, item.range.from, item.range.to, item.order.descendingKeys,
                       item.order.descendingRange, item.order.byRange, item.lastPerKey, item.limit,

@@ -35,7 +35,9 @@ class LocalReplica final : public Replica {
         info_(&table_->info()),
         tiers_(std::move(tiers)),
         apis_(std::move(apis)),
-        schemaHash_(schemaHash(info_->spec.keyType, info_->spec.fields)) {}
+        schemaHash_(schemaHash(info_->spec.keyType, info_->spec.fields)) {
+    markAsLocal({});
+  }
 
   ReplicaStatus status() const override {
     heldViews_.dropUnused();
@@ -63,6 +65,8 @@ class LocalReplica final : public Replica {
   }
 
  private:
+  /// A page that is smaller could not hold a few whole runs.
+  static constexpr std::size_t kLeastCopiedPageBytes = std::size_t{64} << 10;
   static constexpr const char* kClosed = "its store is closed";
 
   absl::Status serveRows(const Task& task, Reply& reply) const {
@@ -117,13 +121,13 @@ class LocalReplica final : public Replica {
     RANGELINE_DETAIL_TRY(info_->checkBound(point, scan.bound.get()));
     const bool addsUp = task.kind == Task::Kind::kCount || task.kind == Task::Kind::kTotals;
     if (addsUp) scan.waiveOrder();
-    RANGELINE_DETAIL_ASSIGN(std::unique_ptr<RowSource> rows, table.open(Scan(scan)));
-    if (rows->cutoff() > scan.range.from) reply.cutoff = rows->cutoff();
+    RANGELINE_DETAIL_ASSIGN(std::unique_ptr<RowSource> rows, table.open(std::move(scan)));
+    if (rows->cutoff() > task.scan.range.from) reply.cutoff = rows->cutoff();
     if (task.flags && task.hasHostCode()) task.flags->runsHostCode = true;
     if (task.isAbandoned()) return portionAbandoned();
-    return RowStream(std::make_unique<PortionSource>(std::move(rows), std::move(scan),
-                                                     info_->positionAt(point), task),
-                     task.filter.make());
+    return RowStream(
+        std::make_unique<PortionSource>(std::move(rows), info_->positionAt(point), task),
+        task.filter.make());
   }
 
   /// The view of the read's last page if this replica has it, or else the present one.
@@ -141,9 +145,9 @@ class LocalReplica final : public Replica {
   /// itself, from the reply.
   void holdView(const Task& task, const RowStream& rows, Reply& reply) const {
     if (!reply.hasMore) reply.view.reset();
-    if (!reply.view || task.flags) return;
+    if (!reply.view || task.flags || task.takesCopiedRuns) return;
     const bool endsAtLimit = task.start.kind != StartPoint::Kind::kCurrentRows;
-    if (!endsAtLimit || !rows.reachedLimit() || reply.body.size() > task.pageBytes)
+    if (!endsAtLimit || !rows.reachedLimit() || reply.bytes() > task.pageBytes)
       heldViews_.keep(task.start.token, std::move(reply.view));
   }
 
@@ -196,6 +200,7 @@ class LocalReplica final : public Replica {
   }
 
   absl::Status fillPage(const Task& task, RowStream& rows, Reply& reply) const {
+    if (task.takesCopiedRuns && hasLongRuns(task)) return copyPage(task, rows, reply);
     // Rows are added a few at a time, and fewer when they are large, so that a page ends near its
     // size.
     constexpr std::size_t kMostStrideRows = 1 << 16;
@@ -210,6 +215,25 @@ class LocalReplica final : public Replica {
                      ? std::min<std::size_t>(2 * stride, kMostStrideRows)
                      : 1;
       }
+    }
+    reply.hasMore = rows.reachedLimit();
+    return rows.error();
+  }
+
+  /// Whether a task's rows mostly come in runs of many, which are cheaper to copy than to encode.
+  static bool hasLongRuns(const Task& task) {
+    return !task.scan.order.byRange && task.scan.lastPerKey == kUnlimited &&
+           !task.filter.condition && !task.filter.makeHost &&
+           task.pageBytes >= kLeastCopiedPageBytes;
+  }
+
+  absl::Status copyPage(const Task& task, RowStream& rows, Reply& reply) const {
+    rows.allowManyKeys();
+    while (rows.next().ok() && !rows.run().empty()) {
+      reply.hasMore = reply.copiedBytes > task.pageBytes;
+      if (reply.hasMore) return absl::OkStatus();
+      reply.copied.push_back(std::make_shared<const CopiedRun>(info_->rowKinds, rows.run()));
+      reply.copiedBytes += reply.copied.back()->memoryBytes();
     }
     reply.hasMore = rows.reachedLimit();
     return rows.error();

@@ -19,30 +19,33 @@ inline absl::Status portionAbandoned() {
 /// A portion's rows on its replica. They stop once nobody waits for them.
 class PortionSource final : public RowSource {
  public:
-  PortionSource(std::unique_ptr<RunSource> rows, Scan scan, Position position, const Task& task)
+  PortionSource(std::unique_ptr<RowSource> rows, Position position, const Task& task)
       : rows_(std::move(rows)),
-        scan_(std::move(scan)),
+
         position_(std::move(position)),
         flags_(task.flags),
         timer_(task.timeout) {}
 
   absl::Status next(Run& run) override {
     constexpr std::uint64_t kRunsBetweenChecks = 256;
-    if (runs_++ % kRunsBetweenChecks == 0 &&
+    if (++runs_ % kRunsBetweenChecks == 0 &&
         ((flags_ && flags_->isAbandoned) || timer_.left() <= absl::ZeroDuration())) {
       return portionAbandoned();
     }
     return rows_->next(run);
   }
 
-  const Scan& scan() const override { return scan_; }
+  void allowManyKeys() override { rows_->allowManyKeys(); }
+  bool isDone() const override { return rows_->isDone(); }
+
+  const Scan& scan() const override { return rows_->scan(); }
   std::string_view mirrorName() const override { return "a portion"; }
   Position position() const override { return position_; }
   std::uint64_t chunksRead() const override { return 0; }
 
  private:
-  std::unique_ptr<RunSource> rows_;
-  Scan scan_;
+  std::unique_ptr<RowSource> rows_;
+
   Position position_;
   std::shared_ptr<const TaskFlags> flags_;
   Timer timer_;

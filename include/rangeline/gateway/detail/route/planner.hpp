@@ -40,6 +40,13 @@ struct PlannedPortion {
     // Only the last portion ends at the moment, and so can tell whether that is below a cutoff.
     if (span && scan.reading == Reading::kMoment && span->to != canonicalSpan(scan.range).to)
       scan.reading = Reading::kStored;
+    // Of the portions of versions, those below the lower bound give the row in force there.
+    if (span && scan.reading == Reading::kVersions &&
+        !(span->from.empty() && scan.range.from.empty())) {
+      const bool isBelow = span->from < canonicalEdge(scan.range.from);
+      scan.reading = isBelow ? Reading::kStored : Reading::kRange;
+      if (isBelow) scan.lastPerKey = 1;
+    }
     if (span) scan.range = *span;
     if (keys) scan.keyList = keys;
     return scan;
@@ -160,8 +167,9 @@ class Planner {
     if (!scan_->isHistory() || (spanIndex && *spanIndex != *scan_->index))
       return add(std::move(portion), members);
 
-    const ByteRange asked = canonicalSpan(scan_->range);
-    std::set<std::string> edges{asked.from};
+    ByteRange asked = canonicalSpan(scan_->range);
+    std::set<std::string> edges{asked.from, ""};
+    if (scan_->reading == Reading::kVersions && !asked.isEmpty()) asked.from.clear();
     for (const auto& member : members) {
       edges.insert({member->purview.span.from, member->purview.span.to.value_or("")});
       edges.insert(tierEdgeIn(scan_->index->name, member->status().tierBoundary));
@@ -181,6 +189,8 @@ class Planner {
     if (std::ranges::any_of(members,
                             [&](const auto& member) { return portion.isCoveredBy(*member); })) {
       plan_.portions.push_back(std::move(portion));
+    } else if (portion.span && portion.span->from < canonicalEdge(scan_->range.from)) {
+      return;  // Where nobody holds rows from before the bounds, none is in force.
     } else if (portion.span || members.empty()) {
       plan_.gaps.push_back(std::move(portion.text));
     } else {

@@ -73,7 +73,13 @@ class Request {
       options_.logCorr = makeLogCorr(routing_->identity, number_);
   }
 
+  /// Another request that is made for this one.
+  std::shared_ptr<Request> sibling(RequestOptions options) const {
+    return std::make_shared<Request>(routing_, std::move(options));
+  }
+
   Routing& routing() const { return *routing_; }
+  const RequestOptions& options() const { return options_; }
   std::size_t capBytes() const { return routing_->options.memoryBytes; }
 
   /// The size of a page, if the memory cap is to hold `pages` of them.
@@ -111,7 +117,7 @@ class Request {
   using OnAsk = absl::FunctionRef<void(const std::shared_ptr<const Member>&)>;
 
   /// Tries the portion's replicas in turn. `number` is its place in the plan.
-  absl::StatusOr<Served> serve(const PlannedPortion& portion, std::size_t number, Task task,
+  absl::StatusOr<Served> serve(const PlannedPortion& portion, std::size_t number, Task&& task,
                                std::string_view preferred, const Timer& timer, OnAsk onAsk) {
     const ReplicaChoice choice(*routing_->registry.current(), portion, options_,
                                task.scan.bound.get(), turn_ + number, preferred);
@@ -120,22 +126,25 @@ class Request {
     task.schemaHash = routing_->schemaHash;
     task.logCorr = options_.logCorr;
     task.capBytes = capBytes();
+    auto request = Access::make<PortionRequest>(std::move(task));
+    Task& asked = Access::internals(request);
     std::vector<std::string> reasons = choice.refusals();
     absl::Status last;
     bool hasMoved = choice.order().empty() && reasons.empty();
     for (const std::shared_ptr<const Member>& member : choice.order()) {
-      task.timeout = timer.left();
-      if (task.timeout <= absl::ZeroDuration() || task.isAbandoned()) return timedOut();
+      asked.timeout = timer.left();
+      if (asked.timeout <= absl::ZeroDuration() || asked.isAbandoned()) return timedOut();
       if (!last.ok()) noteRetry(portion, reasons.back());
       // The replicas catch up side by side, so they share one wait.
       if (bound != nullptr) {
-        task.scan.bound = std::make_shared<const PositionBound>(
+        asked.scan.bound = std::make_shared<const PositionBound>(
             PositionBound{bound->position, std::max(catchUp.left(), absl::ZeroDuration())});
       }
       onAsk(member);
-      absl::StatusOr<Reply> reply = ask(*member, portion, task);
+      asked.takesCopiedRuns = member->isLocal();
+      absl::StatusOr<Reply> reply = ask(*member, portion, request);
       if (reply.ok()) return Served{*std::move(reply), member};
-      if (isFinal(reply.status(), task)) return reply.status();
+      if (isFinal(reply.status(), asked)) return reply.status();
       hasMoved |= needsNewPlan(reply.status());
       reasons.push_back(fmt::format("{}: {}", quote(member->name), messageOf(reply.status())));
       last = last.ok() || last.code() == reply.status().code() ? reply.status()
@@ -146,7 +155,7 @@ class Request {
                                             portion.text.empty() ? "the request" : portion.text,
                                             absl::StrJoin(reasons, "; "));
     // Healthy replicas may now cover the portion between them. A subscription is planned only once.
-    if (task.kind != Task::Kind::kChanges && hasChangedSincePlan(portion.shard))
+    if (asked.kind != Task::Kind::kChanges && hasChangedSincePlan(portion.shard))
       return purviewsMoved(portion);
     return last.ok() ? absl::UnavailableError(message)
                      : withCodes({last.code(), message}, codesOf(last));
@@ -158,6 +167,12 @@ class Request {
     return std::ranges::any_of(topology->membersOf(portion.shard), [&](const auto& now) {
       return now->replica == member.replica && portion.isCoveredBy(*now);
     });
+  }
+
+  /// Whether only replicas in this process hold the portion's shard.
+  bool isLocal(const PlannedPortion& portion) const {
+    return std::ranges::all_of(routing_->registry.current()->membersOf(portion.shard),
+                               &Member::isLocal);
   }
 
   /// The members that the request's options let serve the portion now.
@@ -232,12 +247,11 @@ class Request {
 
  private:
   absl::StatusOr<Reply> ask(const Member& member, const PlannedPortion& portion,
-                            const Task& task) const {
+                            const PortionRequest& request) const {
     Reply reply;
     absl::Status answered;
     const absl::Status thrown = guarded([&] {
-      absl::StatusOr<PartialResult> result =
-          member.replica->execute(Access::make<PortionRequest>(task));
+      absl::StatusOr<PartialResult> result = member.replica->execute(request);
       answered = result.status();
       if (result.ok()) reply = std::move(Access::internals(*result));
       return absl::OkStatus();

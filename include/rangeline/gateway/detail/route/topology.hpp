@@ -33,6 +33,8 @@ struct Member {
   std::shared_ptr<std::atomic<std::size_t>> overdueCalls =
       std::make_shared<std::atomic<std::size_t>>(0);
 
+  bool isLocal() const { return Access::internals(std::as_const(*replica)); }
+
   /// The replica's status. A replica that throws counts as down.
   ReplicaStatus status() const {
     ReplicaStatus reported{.isAlive = false};

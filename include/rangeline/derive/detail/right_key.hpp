@@ -1,0 +1,81 @@
+#pragma once
+
+#include <absl/status/status.h>
+
+#include <algorithm>
+#include <concepts>
+#include <functional>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "rangeline/derive/detail/as_of_matcher.hpp"
+#include "rangeline/mirror/detail/typed_reads.hpp"
+#include "rangeline/query/detail/arguments.hpp"
+
+namespace rangeline::detail {
+
+/// What `on` gives.
+template <class Source>
+struct On {
+  Source source;
+};
+
+/// What the source of a join gives for a left row.
+template <class Source, class K, class Left>
+  requires std::invocable<const Source&, const Left&> ||
+           std::invocable<const Source&, const K&, const Left&>
+decltype(auto) keyFromLeft(const Source& source, [[maybe_unused]] const K& key, const Left& left) {
+  if constexpr (std::invocable<const Source&, const Left&>) {
+    return std::invoke(source, left);
+  } else {
+    return std::invoke(source, key, left);
+  }
+}
+
+template <class Source, class K, class Left>
+using KeyFromLeft = typename WithoutOptional<std::remove_cvref_t<decltype(keyFromLeft(
+    std::declval<const Source&>(), std::declval<const K&>(), std::declval<const Left&>()))>>::type;
+
+/// A member pointer, or a callable of a `Left` or of its key and it, that gives a `RightKey`.
+template <class Source, class K, class Left, class RightKey>
+concept JoinSource = FitsWhole<KeyFromLeft<Source, K, Left>, RightKey>;
+
+/// Sets `out` to the encoded right key of a left row, which is empty if there is none.
+template <class K, class Left>
+using RightKeyOf = std::function<absl::Status(const K& key, const Left& left, std::string& out)>;
+
+template <class RightKey, class Given>
+absl::Status encodeRightKey(const KeyFormat<RightKey>& format, const Given& given,
+                            std::string& out) {
+  if constexpr (Optional<Given>) {
+    return given ? encodeRightKey(format, *given, out) : absl::OkStatus();
+  } else if constexpr (std::same_as<Given, RightKey>) {
+    return format.append(given, out, kWhole);
+  } else {
+    const Fit<RightKey> key = fit<RightKey>(given);
+    return key.isExact() ? format.append(key.value, out, kWhole) : absl::OkStatus();
+  }
+}
+
+template <class K, class Left, class RightKey, class Source>
+RightKeyOf<K, Left> rightKeyOf(std::shared_ptr<const KeyFormat<RightKey>> format, Source source) {
+  return [format = std::move(format), source = std::move(source)](const K& key, const Left& left,
+                                                                  std::string& out) {
+    out.clear();
+    return encodeRightKey(*format, keyFromLeft(source, key, left), out);
+  };
+}
+
+/// The right side of a join, without its key's type. It has a `matcher`, or else gives current
+/// values.
+template <class K, class Left, class Right>
+struct RightSide {
+  std::shared_ptr<const ValueFormat<Right>> format;
+  std::shared_ptr<const TableReader> table = {};  ///< at one moment
+  RightKeyOf<K, Left> keyOf = {};  ///< empty if it is the left key, in the same bytes
+  std::unique_ptr<AsOfMatcher> matcher = {};
+};
+
+}  // namespace rangeline::detail
