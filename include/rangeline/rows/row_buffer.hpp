@@ -103,7 +103,7 @@ class RowBuffer {
     }
     if (hasOneKey()) return {prefix(), columns.data(), 0, block_->size};
     keysRoom = keys();
-    return {.columns = columns.data(), .end = block_->size, .keys = &keysRoom};
+    return {.key = {}, .columns = columns.data(), .end = block_->size, .keys = &keysRoom};
   }
 
   Run rows(RowKinds kinds, Room& room) const {
