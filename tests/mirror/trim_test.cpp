@@ -74,7 +74,7 @@ TEST_CASE("a cutoff that makes no sense is refused, and a null one does nothing"
   const Ticks ticks = valueOf(Ticks::open(InMemoryStore::create(), "ticks", kByTime, byPrice));
   putAt(ticks, "k", {1, 2});
   CHECK_ERROR(ticks.trim(byPrice, std::nan("")), kInvalidArgument, "NaN");
-  CHECK_ERROR(ticks.trim(kByTime, ~std::uint64_t{0}), kInvalidArgument, "clear()");
+  CHECK_ERROR(ticks.trim(kByTime, ~std::uint64_t{0}), kInvalidArgument, "pass a lower one");
   CHECK_ERROR(ticks.trim(RangeIndexProcessor("absent", &Tick::time), 1), kInvalidArgument,
               "absent");
   REQUIRE_OK(ticks.trim(kByTime, std::nullopt));

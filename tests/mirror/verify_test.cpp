@@ -85,15 +85,17 @@ class Subject {
     REQUIRE_OK(store_->write({{key, std::move(value)}}));
   }
 
-  void setCurrent(const std::string& key, std::uint64_t sequence, const Tick& tick) const {
-    setCurrentOf(encoded(key), sequence, tick);
+  void setCurrent(const std::string& key, std::uint64_t sequence, const Tick& tick,
+                  std::string_view rank = {}) const {
+    setCurrentOf(encoded(key), sequence, tick, rank);
   }
 
-  void setCurrentOf(const std::string& keyBytes, std::uint64_t sequence, const Tick& tick) const {
+  void setCurrentOf(const std::string& keyBytes, std::uint64_t sequence, const Tick& tick,
+                    std::string_view rank = {}) const {
     std::string value;
     REQUIRE_OK(ValueCodec<Tick>::encode(tick, value));
     detail::RowCells row(table_.layouts.valueKinds(0).size());
-    row.setPlace({.sequence = sequence});
+    row.setPlace({.sequence = sequence}, rank);
     REQUIRE(row.setValue(table_.layouts.valueKinds(0), value));
     setRow(kPointPart, 0, keyBytes, &row);
   }
@@ -313,7 +315,7 @@ TEST_CASE("verify holds an index to its options") {
   CHECK_NAMES(byId, "the id of a row");
 
   const Subject ranked(kByTime, PointIndexProcessor<Tick>().withLatestBy(&Tick::time));
-  ranked.setCurrent("b", 41, {1, "bee"});
+  ranked.setCurrent("b", 41, {1, "bee"}, "other");
   CHECK_NAMES(ranked, R"(key "b": the rank of the current value)");
 }
 
