@@ -84,6 +84,29 @@ TEST_CASE("Gateway: versions reach across partitions, and purviews of their own"
   checkVersions(cluster.gateway, whole);
 }
 
+TEST_CASE("Gateway: versions need the purviews before and after their bounds") {
+  const Numbers numbers = openNumbers();
+  REQUIRE_OK(numbers.apply({{1, 10}, {1, 20}, {1, 30}}));
+  const auto check = [&](const Purview& held, const Query& query) {
+    const Front gateway = valueOf(Front::create("numbers"));
+    REQUIRE_OK(gateway.attach("one", held, localReplica(numbers)));
+    CHECK_ERROR(gateway.versions(query, kByValue).toVector(), kNotFound, "no processor covers");
+    auto partial = gateway.versions(query, kByValue, {.allowPartial = true});
+    CHECK_OK(partial.toVector());
+    CHECK(partial.header().isPartial);
+  };
+  check(Purview().over(kByValue, 25, std::nullopt), all().over(kByValue, 27, 50));
+  check(Purview().over(kByValue, std::nullopt, 24), all().over(kByValue, 0, 22));
+}
+
+TEST_CASE("Gateway: a version ends by a row of its own label set") {
+  Cluster cluster;
+  const Purview eu = Purview().withLabel("region", "eu");
+  REQUIRE_OK(cluster.add("eu", eu).mirror.put(1, 10));
+  REQUIRE_OK(cluster.add("fx", eu.withLabel("class", "fx")).mirror.put(1, 15));
+  CHECK(spansOf(cluster.gateway.versions(all(), kByValue)) == "1[10, null) 1[15, null) ");
+}
+
 TEST_CASE("Gateway: local replicas give the same rows on the caller's thread, page after page") {
   for (const std::int32_t partitions : {1, 2}) {
     const Front gateway =

@@ -146,6 +146,20 @@ MIRROR_TEST_CASE("a mirror that has data gains withLatestBy, and keeps its value
   CHECK(valueOf(ticks.get("a"))->time == 7);
 }
 
+MIRROR_TEST_CASE("the target of a fold cannot gain withLatestBy") {
+  const auto keep = [](Tick& total, const Tick& tick) { total = tick; };
+  const auto openBoth = [&] {
+    const Ticks target = valueOf(Ticks::open(fixture.store(), "target"));
+    return Ticks::open(fixture.store(), "source", groupInto(target, &Tick::name, keep, keep))
+        .status();
+  };
+  REQUIRE_OK(openBoth());
+  CHECK_ERROR(
+      Ticks::open(fixture.store(), "target", PointIndexProcessor<Tick>().withLatestBy(&Tick::time)),
+      kFailedPrecondition, "target of a fold");
+  CHECK_OK(openBoth());
+}
+
 TEST_CASE("rows, changes, positions and summaries print to a stream") {
   CHECK(doctest::toString(Entry<int, std::string>{1, "a"}) == R"(1: "a")");
   CHECK(doctest::toString(Change<int, int>{ChangeKind::kRemove, 1, {}}) == "remove 1");

@@ -81,12 +81,21 @@ MIRROR_TEST_CASE("admit skips each message that has been applied, also within it
   };
   REQUIRE_OK(consume({1, 2, 2, 1, 3}));
   REQUIRE_OK(consume({2, 3, 4}));
-  CHECK(valueOf(shop.stock.get(1)) == 6);
+  // The stock had passed the first message, which only the orders lacked.
+  CHECK(valueOf(shop.stock.get(1)) == 7);
+  CHECK(valueOf(shop.orders.contains(1)));
   CHECK(shop.stock.position().offset("t", 0) == 4);
   CHECK(valueOf(changes.poll())->origin == Origin{"t", 0, 1});
   CHECK_ERROR(consume({5, -1}), kInvalidArgument, "offset -1");
   REQUIRE_OK(shop.stock.erase(1, Origin{"t", 0, 4}));
-  CHECK(valueOf(shop.stock.get(1)) == 6);
+  REQUIRE_OK(transact(
+      [&](Transaction& t) {
+        CHECK(!t.admit({"t", 0, 4}));
+        t.put(shop.stock, 1, 77);
+        return absl::OkStatus();
+      },
+      shop.stock));
+  CHECK(valueOf(shop.stock.get(1)) == 7);
 }
 
 TEST_CASE("a transaction that fails in any way leaves no trace") {

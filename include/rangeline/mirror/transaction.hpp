@@ -35,8 +35,9 @@ struct TransactionAccess {
 RANGELINE_DETAIL_BEGIN_MODE
 
 /// The reads and writes of one call of `transact`, over the mirrors that it names. Only that call's
-/// thread may use it, and only during the call: afterwards `get` is `FailedPrecondition`, and the
-/// others throw as `StatusOr::value()` does.
+/// thread may use it, and only during the call. One that is used on another thread, or soon after
+/// its call, is found out: `get` is `FailedPrecondition`, and the others throw as
+/// `StatusOr::value()` does.
 class Transaction {
  public:
   Transaction(const Transaction&) = delete;
@@ -50,11 +51,11 @@ class Transaction {
                                        const std::type_identity_t<detail::KeyArgument<K>>& key) {
     RANGELINE_DETAIL_TRY(checkOpen());
     std::optional<V> value;
-    use(mirror, [&](detail::TypedCoder<K, V>& coder, detail::BatchBuilder& batch,
-                    const Origin* /*origin*/) {
-      const K* exact = detail::exactKey<K>(key);
-      return exact == nullptr ? absl::OkStatus() : coder.get(*exact, batch, value);
-    });
+    use(mirror,
+        [&](detail::TypedCoder<K, V>& coder, detail::BatchBuilder& batch, bool /*hasPassed*/) {
+          const K* exact = detail::exactKey<K>(key);
+          return exact == nullptr ? absl::OkStatus() : coder.get(*exact, batch, value);
+        });
     RANGELINE_DETAIL_TRY(call_->firstError);
     return value;
   }
@@ -75,8 +76,8 @@ class Transaction {
   }
 
   /// False if all the named mirrors have passed `origin`, so that its message is a replay.
-  /// Otherwise it moves their positions there, and the writes that follow have that origin. Call it
-  /// for each message of a batch.
+  /// Otherwise it moves their positions there. The writes that follow have that origin, so a mirror
+  /// that has passed it skips them. Call it for each message of a batch.
   bool admit(const Origin& origin) {
     detail::throwIfError(checkOpen());
     call_->origin = origin;
@@ -85,9 +86,9 @@ class Transaction {
       // A mirror that is named twice is used by its first number.
       if (numberOf(call_->named[number].table) != number) continue;
       run(number, [&](detail::BatchBuilder& batch) {
-        call_->hasOrigin[number] = !batch.hasPassed(origin);
-        isNew |= call_->hasOrigin[number];
-        return call_->hasOrigin[number] ? batch.advanceTo(origin) : absl::OkStatus();
+        call_->hasPassed[number] = batch.hasPassed(origin);
+        isNew |= !call_->hasPassed[number];
+        return call_->hasPassed[number] ? absl::OkStatus() : batch.advanceTo(origin);
       });
     }
     return isNew && call_->firstError.ok();
@@ -105,8 +106,8 @@ class Transaction {
   struct Call {
     detail::OpenTransaction* open = nullptr;
     std::span<const detail::Participant> named;
-    absl::InlinedVector<bool, 8> hasOrigin;  ///< whether `origin` was new to each mirror
-    Origin origin = {};
+    absl::InlinedVector<bool, 8> hasPassed;  ///< whether each mirror had passed `origin`
+    std::optional<Origin> origin = {};
     absl::Status firstError = {};
   };
 
@@ -160,7 +161,7 @@ class Transaction {
     }
     run(number, [&](detail::BatchBuilder& batch) {
       return work(static_cast<detail::TypedCoder<K, V>&>(batch.coder()), batch,
-                  call_->hasOrigin[number] ? &call_->origin : nullptr);
+                  call_->hasPassed[number]);
     });
   }
 
@@ -168,12 +169,11 @@ class Transaction {
   Transaction& write(const Mirror<K, V>& mirror, const detail::KeyArgument<K>& key,
                      const V* value) {
     detail::throwIfError(checkOpen());
-    use(mirror,
-        [&](detail::TypedCoder<K, V>& coder, detail::BatchBuilder& batch, const Origin* origin) {
-          RANGELINE_DETAIL_ASSIGN(const K* exact, detail::writableKey<K>(key));
-          coder.hold(*exact, value);
-          return batch.add(origin);
-        });
+    use(mirror, [&](detail::TypedCoder<K, V>& coder, detail::BatchBuilder& batch, bool hasPassed) {
+      RANGELINE_DETAIL_ASSIGN(const K* exact, detail::writableKey<K>(key));
+      coder.hold(*exact, value);
+      return hasPassed ? absl::OkStatus() : batch.add(call_->origin ? &*call_->origin : nullptr);
+    });
     return *this;
   }
 

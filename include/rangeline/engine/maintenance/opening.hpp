@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include "rangeline/engine/catalog/source_record.hpp"
 #include "rangeline/engine/maintenance/fold_targets.hpp"
 
 #include "rangeline/base/detail/random.hpp"
@@ -94,8 +95,16 @@ class Opening {
   /// The last check of a new schema, and then the first write for it.
   absl::Status admit(const Schema& stored, const Schema& next) const {
     RANGELINE_DETAIL_TRY(targets_->checkNew(stored, next));
-    if (!stored.layouts.empty() && stored.point.source.type != next.point.source.type)
+    if (!stored.layouts.empty() && stored.point.source.type != next.point.source.type) {
+      RANGELINE_DETAIL_ASSIGN(
+          const auto source,
+          SourceRecord::readLive(*claim_->store()->snapshot(), stored, claim_->name()));
+      if (source)
+        return failedPrecondition(
+            "it is the target of a fold of {}, so it cannot have withLatestBy",
+            quote(source->name));
       return raiseFormat(*claim_->store(), kLateRankFormat);
+    }
     if (!declared_->folds.empty()) return raiseFormat(*claim_->store(), kFoldFormat);
     return next.versionedPart() != 0 ? raiseFormat(*claim_->store(), kTimeFormat)
                                      : absl::OkStatus();

@@ -37,8 +37,9 @@ struct TypedMirror {
     }
     if (query.hasNullRange) {
       return invalidArgument(
-          "both ends of a range are null, so it would erase all along it; to do that, write "
-          "withNoBounds() or over(index)");
+          "both ends of a range are null or end in a null, so it would erase all along it; to do "
+          "that, leave the nulls out, as in withRange(tenant, tenant), withNoBounds() or "
+          "over(index)");
     }
     if (spare == Spare::kNothing) return erasure;
     if (!scan.isHistory())

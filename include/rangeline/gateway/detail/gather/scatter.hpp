@@ -286,15 +286,17 @@ struct Call {
   }
 
  private:
-  /// Whether a job is sure to keep its deadline on the caller's thread, and gains nothing from
-  /// running beside the others: it is the only one, or a page of rows that no filter thins out.
+  /// Whether a job waits for nothing but its store, has no other replica to turn to, and gains
+  /// nothing
+  /// from running beside the others: it is the only one, or a page of rows that no filter thins
+  /// out.
   bool suitsCaller(const Job& job, std::size_t jobs) const {
     const Task& task = job.task;
     const bool waits = task.scan.bound && task.scan.bound->wait > absl::ZeroDuration();
     return !request->routing().options.run && !task.hasHostCode() && !waits &&
            task.kind != Task::Kind::kChanges &&
            (jobs == 1 || (task.kind == Task::Kind::kRows && !task.filter.condition)) &&
-           request->isLocal(job.portion);
+           request->hasOnlyLocalReplica(job.portion);
   }
 
   absl::Status runHere(Job& job, const Timer& timer, Scatter::Merge merge) const {

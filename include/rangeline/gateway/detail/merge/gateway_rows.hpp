@@ -68,12 +68,11 @@ class GatewayRows final : public RowSource {
     query.after->identity.feed.reset();
     appendRange(query.scan.range.from, row.place(0));
     query.scan.bound = raisedTo(scan().bound.get(), position());
-    RequestOptions options = call_.request->options();
-    for (const auto& [label, value] : inputs_[merged_->current()].labels)
-      options.labels[label] = {value};
-    options.allowPartial = true;  // Nobody need cover the time after the bounds.
-    return openSource({call_.request->sibling(std::move(options)), call_.pool}, std::move(query),
-                      false);
+    const std::shared_ptr<Request> sibling =
+        call_.request->sibling(inputs_[merged_->current()].labels);
+    auto rows = openSource({sibling, call_.pool}, std::move(query), false);
+    call_.request->noteGapsOf(*sibling);
+    return rows;
   }
 
   void allowManyKeys() override {

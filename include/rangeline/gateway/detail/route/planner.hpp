@@ -69,10 +69,13 @@ class Planner {
           ShowEdge showRange)
       : topology_(&topology), scan_(&scan), options_(&options), showRange_(showRange) {}
 
-  absl::StatusOr<Plan> plan(std::int32_t partitions, const PartitionOf& partitionOf) {
+  /// `only` is the one label set to ask, in the place of those that the options choose.
+  absl::StatusOr<Plan> plan(std::int32_t partitions, const PartitionOf& partitionOf,
+                            const std::optional<Labels>& only) {
     if (topology_->shards.empty())
       return withCodes(unavailable("the gateway has no processors yet; attach one"), kNoProcessors);
-    RANGELINE_DETAIL_ASSIGN(const std::vector<const Labels*> labelSets, chooseLabels());
+    RANGELINE_DETAIL_ASSIGN(const std::vector<const Labels*> labelSets,
+                            only ? std::vector{&*only} : chooseLabels());
     RANGELINE_DETAIL_ASSIGN(const Partitions wanted, choosePartitions(partitions, partitionOf));
     for (const Labels* labels : labelSets) {
       for (const auto& [partition, keys] : wanted) cut({{*labels, partition}, {}, keys, {}});
@@ -189,8 +192,6 @@ class Planner {
     if (std::ranges::any_of(members,
                             [&](const auto& member) { return portion.isCoveredBy(*member); })) {
       plan_.portions.push_back(std::move(portion));
-    } else if (portion.span && portion.span->from < canonicalEdge(scan_->range.from)) {
-      return;  // Where nobody holds rows from before the bounds, none is in force.
     } else if (portion.span || members.empty()) {
       plan_.gaps.push_back(std::move(portion.text));
     } else {

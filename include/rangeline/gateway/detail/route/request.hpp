@@ -73,9 +73,18 @@ class Request {
       options_.logCorr = makeLogCorr(routing_->identity, number_);
   }
 
-  /// Another request that is made for this one.
-  std::shared_ptr<Request> sibling(RequestOptions options) const {
-    return std::make_shared<Request>(routing_, std::move(options));
+  /// Another request that is made for this one, of exactly one label set.
+  std::shared_ptr<Request> sibling(Labels labels) const {
+    auto made = std::make_shared<Request>(routing_, options_);
+    made->onlyLabels_ = std::move(labels);
+    return made;
+  }
+
+  /// Counts what a sibling has left out as this request's own gaps.
+  void noteGapsOf(const Request& sibling) {
+    const ResponseHeader other = sibling.header(absl::OkStatus());
+    const std::lock_guard lock(mutex_);
+    if (other.isPartial && !std::exchange(header_.isPartial, true)) header_.ai = other.ai;
   }
 
   Routing& routing() const { return *routing_; }
@@ -101,9 +110,9 @@ class Request {
   absl::StatusOr<std::vector<PlannedPortion>> plan(const Scan& scan, ShowEdge showRange) {
     if (!firstError_.ok()) return withCodes(firstError_, kBadRouting);
     const std::shared_ptr<const Topology> topology = routing_->registry.current();
-    RANGELINE_DETAIL_ASSIGN(Plan made,
-                            Planner(*topology, scan, options_, showRange)
-                                .plan(routing_->registry.partitions(), routing_->partitionOf));
+    RANGELINE_DETAIL_ASSIGN(
+        Plan made, Planner(*topology, scan, options_, showRange)
+                       .plan(routing_->registry.partitions(), routing_->partitionOf, onlyLabels_));
     const std::lock_guard lock(mutex_);
     planned_ = topology;
     header_.portions.clear();
@@ -169,10 +178,14 @@ class Request {
     });
   }
 
-  /// Whether only replicas in this process hold the portion's shard.
-  bool isLocal(const PlannedPortion& portion) const {
-    return std::ranges::all_of(routing_->registry.current()->membersOf(portion.shard),
-                               &Member::isLocal);
+  /// Whether the portion is held in this process, and by one replica alone.
+  bool hasOnlyLocalReplica(const PlannedPortion& portion) const {
+    const std::shared_ptr<const Topology> topology = routing_->registry.current();
+    std::size_t covering = 0;
+    for (const auto& member : topology->membersOf(portion.shard)) {
+      if (portion.isCoveredBy(*member) && (++covering > 1 || !member->isLocal())) return false;
+    }
+    return true;
   }
 
   /// The members that the request's options let serve the portion now.
@@ -277,6 +290,7 @@ class Request {
 
   std::shared_ptr<Routing> routing_;
   RequestOptions options_;
+  std::optional<Labels> onlyLabels_;
   std::uint64_t number_;
   std::uint64_t turn_ = 0;
   std::uint64_t names_ = 0;
