@@ -15,8 +15,9 @@ option(RANGELINE_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(RANGELINE_INSTALL_COMPILED "Install rangeline::compiled built, for a package manager" OFF)
 option(RANGELINE_BUILD_TESTS "Build the tests (needs doctest, LevelDB and SQLite)" OFF)
 option(RANGELINE_BUILD_EXAMPLES "Build the examples (needs LevelDB and SQLite)" OFF)
+option(RANGELINE_BUILD_SHELL "Build the shell, to install as rangeline (needs LevelDB, SQLite and CLI11)" OFF)
 option(RANGELINE_BUILD_KAFKA "With the examples, build the Kafka service (see docs/kafka.md)" OFF)
-set(RANGELINE_PYTHON "" CACHE FILEPATH "A Python with pyarrow, pandas and duckdb, for tests/pyarrow")
+set(RANGELINE_PYTHON "" CACHE FILEPATH "A Python with pyarrow, pandas, polars and duckdb, for tests/pyarrow")
 option(RANGELINE_BUILD_BENCHMARKS "Build the benchmarks (needs Google Benchmark, LevelDB and SQLite)" OFF)
 option(RANGELINE_WARNINGS_AS_ERRORS "Fail on a warning in a test, example or benchmark" ON)
 
@@ -215,7 +216,8 @@ Libs.private: @arg_STATIC_LIBS@
   rangeline_install_pkg_config(rangeline-sqlite "rangeline's SQL tables" "${core}, sqlite3 >= 3.38" "")
 endif()
 
-if(NOT (RANGELINE_BUILD_TESTS OR RANGELINE_BUILD_EXAMPLES OR RANGELINE_BUILD_BENCHMARKS))
+if(NOT (RANGELINE_BUILD_TESTS OR RANGELINE_BUILD_EXAMPLES OR RANGELINE_BUILD_BENCHMARKS OR
+    RANGELINE_BUILD_SHELL))
   return()
 endif()
 
@@ -248,6 +250,9 @@ if(RANGELINE_BUILD_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()
 
+if(RANGELINE_BUILD_SHELL)
+  add_subdirectory(examples/shell)
+endif()
 if(RANGELINE_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

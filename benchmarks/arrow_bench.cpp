@@ -49,9 +49,9 @@ void addRows(const ArrowArray& batch, Digest& digest, const Trade& /*type*/) {
 }
 
 template <class V>
-Digest digestOfExport(const MirrorByTime<V>& rows, const rangeline::RangeQuery<Key, V>& query) {
+Digest digestOfExport(const auto& reader, const auto& query) {
   ArrowArrayStream stream;
-  check(rangeline::exportArrow(rows.mirror, query, &stream));
+  check(rangeline::exportArrow(reader, query, &stream));
   const std::unique_ptr<ArrowArrayStream, void (*)(ArrowArrayStream*)> owner(&stream,
                                                                              stream.release);
   for (Digest digest;;) {
@@ -75,23 +75,32 @@ struct Shape {
   bool isHistory = true;
 };
 
-/// The export's time, with the scan's rate as a counter.
+/// The export's time, with the rates of the scan and of an untyped export as counters.
 template <class V>
 Measurement compare(const Shape& shape, V (*makeRow)(Time, std::mt19937_64&)) {
   using Query = rangeline::RangeQuery<Key, V>;
   const ScratchFolder folder;
-  const MirrorByTime<V> rows(rangeline::LevelDbStore::open(folder.path()).value());
+  const auto store = rangeline::LevelDbStore::open(folder.path()).value();
+  const MirrorByTime<V> rows(store);
   writeDay(rows.mirror, shape.keys, shape.rows, makeRow, [](Key, const V&) {});
   const Query query =
       shape.isHistory ? Query::withNoBounds().over(rows.byTime) : Query::withNoBounds();
   Digest answer;
   const double scan = bestSecondsFor([&] { answer = rows.digest(query); }, kRuns);
-  const auto exportAll = [&] {
-    if (digestOfExport(rows, query) != answer) throw std::runtime_error("wrong answer");
+  const auto timeExport = [&](const auto& reader, const auto& wanted) {
+    return bestSecondsFor(
+        [&] {
+          if (digestOfExport<V>(reader, wanted) != answer) throw std::runtime_error("wrong answer");
+        },
+        kRuns);
   };
-  return {bestSecondsFor(exportAll, kRuns),
+  const double untyped =
+      timeExport(rangeline::openUntyped(store, rows.mirror.name()).value(),
+                 rangeline::UntypedQuery{.index = shape.isHistory ? rows.byTime.name() : ""});
+  const auto count = static_cast<double>(answer.rows());
+  return {timeExport(rows.mirror, query),
           answer.rows(),
-          {{"scan_rate", static_cast<double>(answer.rows()) / scan}}};
+          {{"scan_rate", count / scan}, {"untyped_rate", count / untyped}}};
 }
 
 void define(Suite& suite) {
@@ -101,6 +110,8 @@ void define(Suite& suite) {
     suite.once.push_back({name, [=] { return compare(shape, makeRow); }});
     table.cells.push_back(
         {row, "On LevelDB", ratio(measured(name), measured(name, "scan_rate")), atLeast(0.7)});
+    table.cells.push_back({row, "Untyped ÷ typed",
+                           ratio(measured(name, "untyped_rate"), measured(name)), atLeast(0.9)});
   };
   add("arrow/numbers", "2,000,000 rows of numbers", {1000, 2'000'000}, quoteAt);
   add("arrow/strings", "1,000,000 rows with two strings", {1000, 1'000'000}, tradeAt);

@@ -1,14 +1,17 @@
 # NAME.cpp, or a folder NAME/ of sources, is the target example_NAME and the program bin/NAME.
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp */*.cpp)
-list(FILTER sources EXCLUDE REGEX "^(kafka_|pandas/)")
+list(FILTER sources EXCLUDE REGEX "^(kafka_|pandas/|shell/)")
 if(RANGELINE_BUILD_KAFKA)
   add_subdirectory(kafka_mirror)
 endif()
 
-# pandas/main.py loads this library, which is built only by name.
+# The Python module and its library, in the folder python. They are built only by name.
 add_library(example_pandas MODULE EXCLUDE_FROM_ALL pandas/library.cpp)
-set_target_properties(example_pandas PROPERTIES OUTPUT_NAME pandas PREFIX "" SUFFIX .so
-  LIBRARY_OUTPUT_DIRECTORY bin)
+set_target_properties(example_pandas PROPERTIES OUTPUT_NAME rangeline_arrow PREFIX "" SUFFIX .so
+  LIBRARY_OUTPUT_DIRECTORY python)
+target_link_options(example_pandas PRIVATE "$<$<PLATFORM_ID:Darwin>:LINKER:-undefined,dynamic_lookup>")
+configure_file(pandas/rangeline.py python/rangeline.py COPYONLY)
+configure_file(pandas/main.py python/main.py COPYONLY)
 
 # Two examples read the earthquakes, with libcsv.
 find_path(RANGELINE_CSV_INCLUDE_DIR csv.h)

@@ -87,10 +87,14 @@ if(RANGELINE_BUILD_EXAMPLES)
     rangeline_add_test(examples ${name} COMMAND $<TARGET_FILE:${example}> NEEDS ${example})
   endforeach()
 
+  if(TARGET example_shell)
+    list(APPEND examples example_shell)
+  endif()
   file(GLOB scripts CONFIGURE_DEPENDS examples/*.sh)
   foreach(script IN LISTS scripts)
     cmake_path(GET script FILENAME name)
-    if(NOT TARGET example_earthquakes AND name MATCHES "^(earthquakes|inspect|sql)\\.sh$")
+    if(NOT TARGET example_earthquakes AND name MATCHES "^(earthquakes|shell|sql)\\.sh$" OR
+        NOT TARGET example_shell AND name STREQUAL "shell.sh")
       continue()
     endif()
     rangeline_add_test(examples ${name}
@@ -109,10 +113,10 @@ if(RANGELINE_PYTHON)
   target_include_directories(pyarrow_library PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   rangeline_add_test(pyarrow check NEEDS pyarrow_library COMMAND
     "${RANGELINE_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/pyarrow/check.py" $<TARGET_FILE:pyarrow_library>)
-  if(TARGET example_pandas)
-    rangeline_add_test(pyarrow example NEEDS example_pandas
-      STDOUT "${CMAKE_CURRENT_SOURCE_DIR}/pyarrow/example.txt" COMMAND
-      "${RANGELINE_PYTHON}" "${PROJECT_SOURCE_DIR}/examples/pandas/main.py" $<TARGET_FILE:example_pandas>)
+  if(TARGET example_earthquakes AND TARGET example_shell)
+    rangeline_add_test(pyarrow stores NEEDS pyarrow_library example_pandas example_shell example_earthquakes
+      COMMAND "${RANGELINE_PYTHON}" "${CMAKE_CURRENT_SOURCE_DIR}/pyarrow/stores.py"
+      $<TARGET_FILE:pyarrow_library> "${PROJECT_BINARY_DIR}/examples")
   endif()
 endif()
 

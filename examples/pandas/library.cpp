@@ -1,52 +1,104 @@
-// A shared library that hands a mirror's rows to any language that speaks Arrow. main.py loads it.
+// The library behind rangeline.py. It knows no service's types, so one build reads every store.
 
-#include <absl/time/time.h>
-#include <fmt/format.h>
+#include <absl/status/status.h>
+#include <absl/status/statusor.h>
 
+#include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <optional>
+#include <exception>
+#include <memory>
 #include <rangeline/arrow/export_arrow.hpp>
-#include <rangeline/rangeline.hpp>
+#include <rangeline/store/leveldb_store.hpp>
 #include <string>
+#include <utility>
 
-namespace rl = rangeline;
+// Two functions of Python's stable interface, which the interpreter supplies. Declaring them here
+// spares the build Python's headers, and lets it serve every version.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" void* PyCapsule_New(void* pointer, const char* name, void (*destroy)(void* capsule));
+extern "C" void* PyCapsule_GetPointer(void* capsule, const char* name);
+// NOLINTEND(readability-identifier-naming)
 
 namespace {
 
-struct Trade {
-  absl::Time time;
-  double price = 0;
-  std::int32_t size = 0;
-  std::optional<std::string> venue;
+namespace rl = rangeline;
+
+constexpr const char* kCapsuleName = "arrow_array_stream";
+
+/// A query, and the moment of a mirror that it reads.
+struct Rows {
+  rl::UntypedReader reader;
+  rl::UntypedQuery query;
+  rl::ArrowOptions options;
 };
-RANGELINE_FIELDS(Trade, time, price, size, venue);
 
-using Trades = rl::Mirror<std::string, Trade>;
-using Query = rl::RangeQuery<std::string, Trade>;
-
-absl::Status exportTrades(const char* prefix, ArrowArrayStream* stream) {
-  // A real library would open a LevelDbStore, or be part of the service that feeds the mirror.
-  const rl::RangeIndexProcessor byTime("by_time", &Trade::time);
-  const absl::StatusOr<Trades> trades = Trades::open(rl::InMemoryStore::create(), "trades", byTime);
-  if (!trades.ok()) return trades.status();
-  const absl::Time open =
-      absl::FromCivil(absl::CivilSecond(2024, 1, 2, 14, 30), absl::UTCTimeZone());
-  for (int n = 0; n < 12; ++n) {
-    const Trade trade{open + absl::Seconds(15 * n), 100 + n % 5 * 0.25, 100 * (1 + n % 3),
-                      n % 4 == 3 ? std::nullopt : std::optional("XNYS")};
-    if (absl::Status put = trades->put(n % 2 == 0 ? "IBM" : "MSFT", trade); !put.ok()) return put;
+struct ReleaseStream {
+  void operator()(ArrowArrayStream* stream) const {
+    if (stream->release != nullptr) stream->release(stream);
+    delete stream;
   }
+};
+using Stream = std::unique_ptr<ArrowArrayStream, ReleaseStream>;
 
-  // The stream keeps alive what it reads, so the mirror may go.
-  return rl::exportArrow(*trades, Query::withPrefix(prefix).over(byTime), stream);
+absl::StatusOr<Stream> streamOf(const Rows& rows) {
+  Stream stream(new ArrowArrayStream{});
+  const absl::Status status = rl::exportArrow(rows.reader, rows.query, stream.get(), rows.options);
+  if (!status.ok()) return status;
+  return stream;
+}
+
+thread_local std::string lastError;
+
+/// Runs `work`, and gives the `absl::StatusCode` of its outcome. Nothing may unwind into Python.
+int codeOf(const auto& work) noexcept {
+  absl::Status status;
+  try {
+    status = work();
+  } catch (const std::exception& error) {
+    status = absl::InternalError(error.what());
+  }
+  lastError = std::string(status.message());
+  return static_cast<int>(status.code());
 }
 
 }  // namespace
 
-/// Fills `stream` with the trades of the symbols that start with `prefix`. False after an error.
-extern "C" bool tradesAsArrow(const char* prefix, ArrowArrayStream* stream) {
-  const absl::Status status = exportTrades(prefix, stream);
-  if (!status.ok()) fmt::print(stderr, "{}\n", status.ToString());
-  return status.ok();
+extern "C" {
+
+/// `texts` are the folder, the mirror and the five of an `UntypedQuery`, with their `sizes`. A
+/// negative `limit` is none.
+int rangelineOpen(const char* const* texts, const std::size_t* sizes, std::int64_t limit,
+                  int timeUnit, void** opened) {
+  return codeOf([&] {
+    const auto text = [&](int n) { return std::string(texts[n], sizes[n]); };
+    const auto store = rl::LevelDbStore::open(text(0), {.readOnly = true});
+    if (!store.ok()) return store.status();
+    const auto reader = rl::openUntyped(*store, text(1));
+    if (!reader.ok()) return reader.status();
+    Rows rows{*reader,
+              {text(2), text(3), text(4), text(5), text(6)},
+              {static_cast<rl::TimeUnit>(timeUnit)}};
+    if (limit >= 0) rows.query.limit = limit;
+    // A wrong query is reported now, and not by whoever reads it first.
+    absl::Status status = streamOf(rows).status();
+    if (status.ok()) *opened = new Rows(std::move(rows));
+    return status;
+  });
+}
+
+/// Sets `capsule` to a new stream of the rows. The caller holds Python's lock.
+int rangelineStream(const void* rows, void** capsule) {
+  return codeOf([&] {
+    absl::StatusOr<Stream> stream = streamOf(*static_cast<const Rows*>(rows));
+    if (!stream.ok()) return stream.status();
+    *capsule = PyCapsule_New(stream->release(), kCapsuleName, [](void* dying) {
+      ReleaseStream()(static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(dying, kCapsuleName)));
+    });
+    return absl::OkStatus();
+  });
+}
+
+void rangelineClose(void* rows) { delete static_cast<Rows*>(rows); }
+
+const char* rangelineError() { return lastError.c_str(); }
 }

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,6 +51,13 @@ class Child {
   bool awaitAcknowledgement() const {
     char byte = 0;
     return ::read(channel_, &byte, 1) == 1;
+  }
+
+  /// How many acknowledgements have come and are not yet read.
+  int unreadAcknowledgements() const {
+    int count = 0;
+    REQUIRE(::ioctl(channel_, FIONREAD, &count) == 0);
+    return count;
   }
 
   /// These two give its wait status.

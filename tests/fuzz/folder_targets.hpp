@@ -108,7 +108,7 @@ inline Seeds recoverySeeds() {
 inline bool runMarker(std::string_view input) {
   const std::filesystem::path& folder = emptyFolder();
   std::ofstream(folder / "RANGELINE", std::ios::binary) << input;
-  return detail::StoreFolder::claim(folder, /*mustExist=*/false).ok();
+  return detail::StoreFolder::claim(folder, detail::FolderUse::kMayCreate).ok();
 }
 
 inline Seeds markerSeeds() { return {fileOfNewStore("RANGELINE")}; }

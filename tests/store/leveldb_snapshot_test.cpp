@@ -113,7 +113,7 @@ TEST_CASE("LevelDbSnapshot: a deletion that an older release left split over two
   leaveSplitKeys(disk.path());
   detail::LevelDbRecovery recovery(*leveldb::Env::Default(), disk.path());
   REQUIRE(recovery.prepare().ok());
-  REQUIRE_FALSE(recovery.splitKeys().empty());
+  REQUIRE_FALSE(recovery.version().splitKeys().empty());
 
   disk.reopen();
   REQUIRE_OK(disk.store()->compact(keyOf(0), keyOf(1)));

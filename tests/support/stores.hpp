@@ -29,8 +29,9 @@ namespace rangeline::testing {
 /// A new, empty folder that is removed with all it holds.
 class TempFolder {
  public:
-  TempFolder() {
-    std::string name = (std::filesystem::temp_directory_path() / "rangeline-XXXXXX").string();
+  TempFolder() : TempFolder(std::filesystem::temp_directory_path()) {}
+  explicit TempFolder(const std::filesystem::path& parent) {
+    std::string name = (parent / "rangeline-XXXXXX").string();
     REQUIRE(::mkdtemp(name.data()) != nullptr);
     path_ = std::filesystem::canonical(name);
   }

@@ -7,10 +7,13 @@
 #include <type_traits>
 #include <utility>
 
+#include "rangeline/arrow/arrow_options.hpp"
 #include "rangeline/arrow/c_interface.hpp"  // IWYU pragma: export
 #include "rangeline/arrow/detail/stream.hpp"
 #include "rangeline/codec/detail/show.hpp"
+#include "rangeline/mirror/detail/show_stored.hpp"
 #include "rangeline/mirror/reader.hpp"
+#include "rangeline/tabular/untyped_reader.hpp"
 
 namespace rangeline {
 
@@ -27,18 +30,27 @@ namespace rangeline {
 template <class K, class V>
 absl::Status exportArrow(const Reader<K, V>& reader,
                          const std::type_identity_t<RangeQuery<K, V>>& query,
-                         ArrowArrayStream* stream) {
-  if (stream == nullptr) return detail::invalidArgument("the ArrowArrayStream to fill is null");
-  *stream = {};
+                         ArrowArrayStream* stream, ArrowOptions options = {}) {
   const detail::TypedReads<K, V>& reads = detail::Access::internals(reader);
   const auto showKey = [codec = reads.codec](std::string_view bytes) {
     K key{};
     return codec->key->read(bytes, key).ok() ? detail::show(key) : detail::quote(bytes);
   };
-  RANGELINE_DETAIL_ASSIGN(auto batches, detail::columnar::BatchReader::open(
-                                            reads.table->info(), reads.open(query), showKey));
-  *stream = detail::columnar::Stream::exportOf(std::move(batches));
-  return absl::OkStatus();
+  return detail::columnar::Stream::fill(
+      stream, detail::columnar::BatchReader::open(reads.table->info(), reads.open(query), showKey,
+                                                  options));
+}
+
+/// As above, for a mirror whose C++ types are not at hand.
+inline absl::Status exportArrow(const UntypedReader& reader, const UntypedQuery& query,
+                                ArrowArrayStream* stream, ArrowOptions options = {}) {
+  const detail::UntypedReads& reads = detail::Access::internals(reader);
+  const auto showKey = [type = reads.table->info().spec.keyType](std::string_view bytes) {
+    return detail::showStoredEdge(type, bytes);
+  };
+  return detail::columnar::Stream::fill(
+      stream, detail::columnar::BatchReader::open(reads.table->info(), {reads.open(query), nullptr},
+                                                  showKey, options));
 }
 
 }  // namespace rangeline

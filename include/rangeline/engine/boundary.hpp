@@ -142,7 +142,7 @@ RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::vector<std::string>> listTables(con
 
 /// One moment of a mirror as opening it would find it, or `NotFound`. It writes nothing.
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::shared_ptr<const TableReader>> readStoredTable(
-    const std::shared_ptr<Store>& store, const std::string& name);
+    const std::shared_ptr<Store>& store, const std::string& name, std::size_t cacheBytes);
 
 /// See `dropMirror`.
 RANGELINE_DETAIL_LINKAGE absl::Status dropTable(std::shared_ptr<Store> store,

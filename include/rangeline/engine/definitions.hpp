@@ -158,8 +158,9 @@ absl::StatusOr<std::vector<std::string>> listTables(const Store& store) {
 }
 
 absl::StatusOr<std::shared_ptr<const TableReader>> readStoredTable(
-    const std::shared_ptr<Store>& store, const std::string& name) {
-  RANGELINE_DETAIL_ASSIGN(StoredMirror mirror, StoredMirror::read(store, store->snapshot(), name));
+    const std::shared_ptr<Store>& store, const std::string& name, std::size_t cacheBytes) {
+  RANGELINE_DETAIL_ASSIGN(StoredMirror mirror,
+                          StoredMirror::read(store, store->snapshot(), name, nullptr, cacheBytes));
   return std::make_shared<FrozenTable>(std::move(mirror.view));
 }
 

@@ -82,7 +82,7 @@ inline absl::StatusOr<MirrorDescription> describeMirror(const std::shared_ptr<St
                                                         const std::string& name) {
   const auto describe = [&]() -> absl::StatusOr<MirrorDescription> {
     if (!store) return detail::invalidArgument("the store is null");
-    RANGELINE_DETAIL_ASSIGN(const auto table, detail::readStoredTable(store, name));
+    RANGELINE_DETAIL_ASSIGN(const auto table, detail::readStoredTable(store, name, 0));
     const detail::TableSpec& spec = table->info().spec;
     MirrorDescription made{.keyType = spec.keyType,
                            .pointIndex = detail::describePoint(spec.point),

@@ -7,6 +7,7 @@
 
 #include "rangeline/mirror/reader.hpp"
 #include "rangeline/sql/detail/registration.hpp"
+#include "rangeline/tabular/untyped_reader.hpp"
 
 namespace rangeline {
 
@@ -23,9 +24,13 @@ namespace rangeline {
 /// `FailedPrecondition` if its text is not UTF-8. After an error no table has been added.
 template <class K, class V>
 absl::Status addSqlTables(sqlite3* db, const Reader<K, V>& reader, std::string_view name = {}) {
-  const detail::TypedReads<K, V>& reads = detail::Access::internals(reader);
-  return detail::sql::addTables(db, name.empty() ? reader.name() : name, reads.table,
-                                reads.codec->key->typeName(), reads.codec->value->fields());
+  return detail::sql::addTables(db, name, detail::Access::internals(reader).table);
+}
+
+/// As above, for a mirror whose C++ types are not at hand.
+inline absl::Status addSqlTables(sqlite3* db, const UntypedReader& reader,
+                                 std::string_view name = {}) {
+  return detail::sql::addTables(db, name, detail::Access::internals(reader).table);
 }
 
 }  // namespace rangeline

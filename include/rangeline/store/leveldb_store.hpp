@@ -19,6 +19,7 @@
 namespace rangeline {
 
 namespace detail {
+class LevelDbImage;
 class LevelDbWriter;
 struct LevelDbStoreTesting;
 }  // namespace detail
@@ -35,6 +36,10 @@ struct LevelDbOptions {
   leveldb::Env* env = nullptr;
   /// Whether a missing or empty folder is `NotFound`, so that a mistyped path creates nothing.
   bool mustExist = false;
+  /// Whether to read the folder as it is now, with every write acknowledged so far, even while
+  /// another process writes to it. This takes no lock and changes no file. Later writes are not
+  /// seen, and this store's own are `FailedPrecondition`.
+  bool readOnly = false;
 };
 
 /// A `Store` in a folder of its own, on LevelDB. Errors name the folder; damage is `DataLoss`.
@@ -42,8 +47,8 @@ class LevelDbStore final : public Store {
  public:
   /// Opens the store in the folder `path`, or creates one if the folder is missing or empty. These
   /// refusals change nothing:
-  ///  - `NotFound`: there is no store, and `options.mustExist` is set.
-  ///  - `Unavailable`: the folder is in use, by this process or another.
+  ///  - `NotFound`: there is no store, and `mustExist` or `readOnly` is set.
+  ///  - `Unavailable`: the folder is open for writing, in this process or another.
   ///  - `FailedPrecondition`: `path` is a file, holds something else, or is of a newer format.
   ///  - `DataLoss`: the RANGELINE file is damaged, or the CURRENT file or the log is missing.
   static absl::StatusOr<std::shared_ptr<LevelDbStore>> open(const std::filesystem::path& path,
@@ -82,10 +87,16 @@ class LevelDbStore final : public Store {
     detail::Access::internals<Store>(*this).storedBytesPerHeldByte = 32;
   }
 
+  explicit LevelDbStore(std::shared_ptr<detail::LevelDbImage> image) : image_(std::move(image)) {
+    detail::Access::internals<Store>(*this).isReadOnly = true;
+  }
+
   absl::Status commit(StoreBatch batch) override;
   void release() override;
 
+  // It has one of these two.
   std::shared_ptr<detail::LevelDbWriter> writer_;
+  std::shared_ptr<detail::LevelDbImage> image_;
 };
 
 }  // namespace rangeline

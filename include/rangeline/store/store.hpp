@@ -38,7 +38,12 @@ struct StoreInternals {
   bool& (*isThreadWriting)() = threadIsWriting;
   /// The store holds a byte in memory for each so many that it has stored, or none if this is 0.
   std::uint64_t storedBytesPerHeldByte = 0;
+  bool isReadOnly = false;
 };
+
+inline absl::Status storeIsReadOnly() {
+  return failedPrecondition("the store is read-only; open it without readOnly to write");
+}
 
 inline absl::Status storeClosed() {
   return failedPrecondition("the store is closed; open it again, and then its mirrors");
@@ -107,6 +112,7 @@ class Store {
   absl::Status write(StoreBatch batch) {
     const std::lock_guard lock(writeMutex_);
     RANGELINE_DETAIL_TRY(checkOpen());
+    if (internals_.isReadOnly) return detail::storeIsReadOnly();
     if (isMidCommit_) writeError_ = absl::AbortedError("it threw an exception");
     if (!writeError_.ok()) {
       return detail::annotate(writeError_, "reopen the store to write again; a write failed");

@@ -32,10 +32,11 @@ class ArrayBuilder {
 
  public:
   /// `InvalidArgument` for a type that holds itself.
-  static absl::StatusOr<ArrayBuilder> of(const StoredType& type, std::string name,
-                                         bool isNullable) {
+  static absl::StatusOr<ArrayBuilder> of(const StoredType& type, std::string name, bool isNullable,
+                                         TimeUnit timeUnit) {
     if (type.form == StoredType::Form::kOptional) {
-      RANGELINE_DETAIL_ASSIGN(ArrayBuilder held, of(type.parts.front(), std::move(name), true));
+      RANGELINE_DETAIL_ASSIGN(ArrayBuilder held,
+                              of(type.parts.front(), std::move(name), true, timeUnit));
       ++held.optionals_;
       return held;
     }
@@ -45,13 +46,13 @@ class ArrayBuilder {
     ArrayBuilder builder(isStruct             ? Shape::kStruct
                          : type.parts.empty() ? Shape::kScalar
                                               : Shape::kList,
-                         type.scalar, std::move(name), isNullable);
+                         {type.scalar, timeUnit}, std::move(name), isNullable);
     for (const StoredType& part : type.parts) {
       std::string label = !isStruct            ? "item"
                           : part.label.empty() ? std::to_string(builder.children_.size())
                                                : part.label;
       RANGELINE_DETAIL_ASSIGN(ArrayBuilder child,
-                              of(part, std::move(label), isStruct && isNullable));
+                              of(part, std::move(label), isStruct && isNullable, timeUnit));
       builder.children_.push_back(std::move(child));
     }
     return builder;
@@ -59,7 +60,7 @@ class ArrayBuilder {
 
   /// The struct of a table's columns. Append to each of `children()`, and then call `countRows`.
   static ArrayBuilder ofColumns(std::vector<ArrayBuilder> columns) {
-    ArrayBuilder table(Shape::kStruct, {}, "", false);
+    ArrayBuilder table(Shape::kStruct, {{}, {}}, "", false);
     table.children_ = std::move(columns);
     return table;
   }
@@ -85,7 +86,7 @@ class ArrayBuilder {
       const Form form = type_.form();
       const bool isNumber = form == Form::kInteger || form == Form::kReal;
       const bool isBytes = form == Form::kText || form == Form::kBinary;
-      if (isNumber || isBytes || form == Form::kNanoseconds) {
+      if (isNumber || isBytes || form == Form::kTime) {
         const std::size_t done = isNumber  ? putNumbers(run, *cells)
                                  : isBytes ? putStrings(run, *cells)
                                            : putTimes(run, cells, presence);
@@ -160,8 +161,8 @@ class ArrayBuilder {
  private:
   enum class Shape : std::uint8_t { kScalar, kList, kStruct };
 
-  ArrayBuilder(Shape shape, const Scalar& scalar, std::string name, bool isNullable)
-      : shape_(shape), type_(scalar), name_(std::move(name)), isNullable_(isNullable) {}
+  ArrayBuilder(Shape shape, ScalarType type, std::string name, bool isNullable)
+      : shape_(shape), type_(std::move(type)), name_(std::move(name)), isNullable_(isNullable) {}
 
   bool hasOffsets() const {
     return shape_ == Shape::kList || (shape_ == Shape::kScalar && !type_.scalar().hasOrdinal());
@@ -262,10 +263,11 @@ class ArrayBuilder {
   std::size_t putTimes(const Run run, const Column* cells, const Column* presence) {
     const Column seconds = cells[0];
     const Column fractions = cells[1];
+    const TimeUnit unit = type_.timeUnit();
     std::int64_t* const out = values_.extend<std::int64_t>(run.size());
     for (std::size_t n = 0; n < run.size(); ++n) {
       const std::size_t row = run.row(n);
-      if (toNanoseconds({seconds.word(row), fractions.word(row)}, out[n])) continue;
+      if (countTime({seconds.word(row), fractions.word(row)}, unit, out[n])) continue;
       if (presence == nullptr || presence->word(row) != 0) return n;
       out[n] = 0;
     }

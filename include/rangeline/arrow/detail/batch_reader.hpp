@@ -27,17 +27,18 @@ class BatchReader {
   using ShowKey = std::function<std::string(std::string_view key)>;
 
   /// `rows` are those of the mirror that `table` describes. Fails if they have.
-  static absl::StatusOr<BatchReader> open(const TableInfo& table, RowStream rows, ShowKey showKey) {
+  static absl::StatusOr<BatchReader> open(const TableInfo& table, RowStream rows, ShowKey showKey,
+                                          ArrowOptions options) {
     RANGELINE_DETAIL_TRY(rows.error());
     const TableSpec& spec = table.spec;
     const IndexIdentity* index = rows.source()->scan().index.get();
     RANGELINE_DETAIL_ASSIGN(
         tabular::TableLayout layout,
-        tabular::TableLayout::of(spec.keyType, spec.fields,
+        tabular::TableLayout::of(spec,
                                  index ? &spec.indexes[spec.numberOf(index->name) - 1] : nullptr));
     std::vector<ArrayBuilder> columns;
     for (const TableColumn& column : layout.columns()) {
-      absl::StatusOr<ArrayBuilder> builder = builderFor(column);
+      absl::StatusOr<ArrayBuilder> builder = builderFor(column, options);
       if (!builder.ok())
         return annotate(builder.status(), "cannot export field " + quote(column.path));
       columns.push_back(*std::move(builder));
@@ -82,10 +83,10 @@ class BatchReader {
     }
   }
 
-  static absl::StatusOr<ArrayBuilder> builderFor(const TableColumn& column) {
+  static absl::StatusOr<ArrayBuilder> builderFor(const TableColumn& column, ArrowOptions options) {
     if (!isUtf8(column.name) || column.name.find('\0') != std::string::npos)
       return invalidArgument("a name in Arrow is UTF-8, with no zero byte");
-    return ArrayBuilder::of(column.type, column.name, column.isOptional);
+    return ArrayBuilder::of(column.type, column.name, column.isOptional, options.timeUnit);
   }
 
   /// The key of the `n`th row. It lasts until the next call.

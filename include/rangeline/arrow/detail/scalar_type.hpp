@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/arrow/arrow_options.hpp"
 #include "rangeline/tabular/detail/scalar.hpp"
 
 // The Arrow type of each scalar, and how its stored cells become a value of that type.
@@ -51,14 +52,23 @@ struct Cells {
   }
 };
 
-/// Sets `nanoseconds` to an `absl::Time` or `absl::Duration`. False if no such count equals it.
-[[gnu::always_inline]] inline bool toNanoseconds(Cells cells, std::int64_t& nanoseconds) {
-  // The cells of the infinities are out of range by their seconds.
-  const std::uint64_t quarters = cells.second - 1;
-  const Int128 exact =
-      Int128{static_cast<std::int64_t>(cells.first)} * 1'000'000'000 + quarters / 4;
-  nanoseconds = static_cast<std::int64_t>(exact);
-  return nanoseconds == exact && quarters % 4 == 0;
+/// Sets `count` to an `absl::Time` or `absl::Duration`, in units of which a second has `PerSecond`.
+/// False if it does not fit. Only the units that are coarser than a nanosecond round.
+template <std::uint32_t PerSecond>
+[[gnu::always_inline]] inline bool countTime(Cells cells, std::int64_t& count) {
+  constexpr std::uint64_t kQuartersInSecond = 4'000'000'000;
+  constexpr std::uint64_t kQuarters = kQuartersInSecond / PerSecond;
+  const std::uint64_t quarters = cells.second - 1;  // beyond a second for the infinities
+  const Int128 whole =
+      Int128{static_cast<std::int64_t>(cells.first)} * PerSecond + quarters / kQuarters;
+  count = static_cast<std::int64_t>(whole);
+  return count == whole && quarters < kQuartersInSecond && (kQuarters > 4 || quarters % 4 == 0);
+}
+
+[[gnu::always_inline]] inline bool countTime(Cells cells, TimeUnit unit, std::int64_t& count) {
+  if (unit == TimeUnit::kNanoseconds) return countTime<1'000'000'000>(cells, count);
+  if (unit == TimeUnit::kMicroseconds) return countTime<1'000'000>(cells, count);
+  return unit == TimeUnit::kSeconds ? countTime<1>(cells, count) : countTime<1'000>(cells, count);
 }
 
 /// The Arrow type of a scalar.
@@ -69,7 +79,7 @@ class ScalarType {
     kBool,
     kInteger,
     kReal,
-    kNanoseconds,
+    kTime,   ///< one of abseil, in `timeUnit_`
     kTicks,  ///< an integer, times `scale_`
     kDate,
     kDecimal,
@@ -77,7 +87,7 @@ class ScalarType {
     kBinary,
   };
 
-  explicit ScalarType(const Scalar& scalar) : scalar_(scalar) {
+  ScalarType(const Scalar& scalar, TimeUnit timeUnit) : scalar_(scalar), timeUnit_(timeUnit) {
     switch (scalar.meaning) {
       case Meaning::kInteger:
         chooseForInteger();
@@ -87,7 +97,10 @@ class ScalarType {
         break;
       case Meaning::kDuration:
       case Meaning::kTime:
-        choose(Form::kNanoseconds, scalar.meaning == Meaning::kTime ? "tsn:UTC" : "tDn", 8);
+        choose(Form::kTime,
+               timeFormat(scalar.meaning == Meaning::kTime,
+                          kUnitLetters[static_cast<std::size_t>(timeUnit) % 4]),
+               8);
         break;
       case Meaning::kCivilDay:
       case Meaning::kYearMonthDay:
@@ -100,6 +113,7 @@ class ScalarType {
   }
 
   const Scalar& scalar() const { return scalar_; }
+  TimeUnit timeUnit() const { return timeUnit_; }
   Form form() const { return form_; }
   /// The format string of the C data interface.
   const std::string& format() const { return format_; }
@@ -112,10 +126,10 @@ class ScalarType {
     bool fits = true;
     if (form_ == Form::kReal && width_ == 4) {
       number = std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(cells.first)));
-    } else if (form_ == Form::kNanoseconds) {
-      std::int64_t nanoseconds = 0;
-      fits = toNanoseconds(cells, nanoseconds);
-      number = nanoseconds;
+    } else if (form_ == Form::kTime) {
+      std::int64_t count = 0;
+      fits = countTime(cells, timeUnit_, count);
+      number = count;
     } else if (form_ == Form::kTicks || form_ == Form::kDate) {
       fits = form_ == Form::kDate ? toDays(cells, number)
                                   : !__builtin_mul_overflow(number, scale_, &number);
@@ -133,10 +147,13 @@ class ScalarType {
   /// What the type holds, for the error about a value that does not fit.
   std::string_view limits() const {
     switch (form_) {
-      case Form::kNanoseconds:
-        return scalar_.meaning == Meaning::kTime
-                   ? "timestamp, which holds whole nanoseconds from 1677 to 2262"
-                   : "duration, which holds whole nanoseconds up to 292 years";
+      case Form::kTime:
+        if (timeUnit_ != TimeUnit::kNanoseconds)
+          return "timestamp or duration, which is finite and counts in a signed 64-bit integer";
+        return scalar_.meaning == Meaning::kTime ? "timestamp, which holds whole nanoseconds from "
+                                                   "1677 to 2262; choose a coarser timeUnit"
+                                                 : "duration, which holds whole nanoseconds up to "
+                                                   "292 years; choose a coarser timeUnit";
       case Form::kTicks:
       case Form::kDate:
         return width_ == 4 ? "date32, which holds valid dates within 5 million years of 1970"
@@ -149,6 +166,12 @@ class ScalarType {
   }
 
  private:
+  static constexpr std::string_view kUnitLetters = "smun";
+
+  static std::string timeFormat(bool isTimestamp, char unit) {
+    return isTimestamp ? fmt::format("ts{}:UTC", unit) : fmt::format("tD{}", unit);
+  }
+
   void choose(Form form, std::string format, std::size_t width) {
     form_ = form;
     format_ = std::move(format);
@@ -173,12 +196,11 @@ class ScalarType {
       return true;
     }
     std::size_t inSecond = 1;
-    for (const char unit : std::string_view("smun")) {
+    for (const char unit : kUnitLetters) {
       if (inSecond % denominator == 0) {
         scale_ = Int128{numerator} * (inSecond / denominator);
         const bool isAsStored = scale_ == 1 && scalar_.width == kWordBytes && scalar_.isSigned;
-        choose(isAsStored ? Form::kInteger : Form::kTicks,
-               isTime ? fmt::format("ts{}:UTC", unit) : fmt::format("tD{}", unit), kWordBytes);
+        choose(isAsStored ? Form::kInteger : Form::kTicks, timeFormat(isTime, unit), kWordBytes);
         return true;
       }
       inSecond *= 1000;
@@ -213,6 +235,7 @@ class ScalarType {
   }
 
   Scalar scalar_;
+  TimeUnit timeUnit_;
   Form form_ = Form::kBinary;
   std::string format_;
   std::size_t width_ = 0;

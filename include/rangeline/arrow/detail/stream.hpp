@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/status/status.h>
+#include <absl/status/statusor.h>
 #include <fmt/format.h>
 
 #include <cerrno>
@@ -18,12 +19,17 @@ namespace rangeline::detail::columnar {
 /// A `BatchReader` behind the callbacks of an `ArrowArrayStream`. The first error ends it.
 class Stream {
  public:
-  static ArrowArrayStream exportOf(BatchReader batches) {
-    return {.get_schema = getSchema,
+  /// After an error, `out` is marked as released.
+  static absl::Status fill(ArrowArrayStream* out, absl::StatusOr<BatchReader> batches) {
+    if (out == nullptr) return invalidArgument("the ArrowArrayStream to fill is null");
+    *out = {};
+    RANGELINE_DETAIL_TRY(batches.status());
+    *out = {.get_schema = getSchema,
             .get_next = getNext,
             .get_last_error = getLastError,
             .release = releaseOwned<Stream>,
-            .private_data = new Stream(std::move(batches))};
+            .private_data = new Stream(*std::move(batches))};
+    return absl::OkStatus();
   }
 
  private:

@@ -5,7 +5,9 @@
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -70,6 +72,15 @@ inline std::string_view messageOf(const absl::Status& status) {
   constexpr std::size_t kShownBytes = 200;
   return fmt::format("\"{}{}\"", absl::Utf8SafeCHexEscape(toAbsl(text.substr(0, kShownBytes))),
                      text.size() > kShownBytes ? "..." : "");
+}
+
+/// Some of the names that a user could have meant, for a message.
+[[gnu::cold]] inline std::string quoteChoices(std::span<const std::string> names) {
+  constexpr std::size_t kShown = 20;
+  std::string text;
+  for (const std::string& name : names.first(std::min(names.size(), kShown)))
+    text += (text.empty() ? "" : ", ") + quote(name);
+  return names.empty() ? "none" : names.size() > kShown ? text + " and more" : text;
 }
 
 /// The error for stored bytes that do not parse.

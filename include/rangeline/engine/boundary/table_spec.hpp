@@ -90,6 +90,7 @@ struct TableSpec {
   IndexSpec point;
   std::vector<IndexSpec> indexes;
   std::optional<ChangelogLimits> changelog;
+  bool hasLeftOut = false;  ///< whether a read-only program lacks the code of some index
 
   /// The number of the first index of that name, or one past the last number.
   std::size_t numberOf(std::string_view index) const {

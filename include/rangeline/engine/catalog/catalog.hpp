@@ -154,4 +154,13 @@ struct CatalogHeader {
   return claim.store()->write(std::move(batch));
 }
 
+/// As `readSchema`, but a missing mirror is `NotFound`, with the names of some that are there.
+[[gnu::cold]] inline absl::StatusOr<Schema> readExistingSchema(const StoreSnapshot& stored,
+                                                               std::string_view name) {
+  RANGELINE_DETAIL_ASSIGN(std::optional<Schema> schema, readSchema(stored, name));
+  if (schema) return *std::move(schema);
+  RANGELINE_DETAIL_ASSIGN(const std::vector<std::string> names, listSchemas(stored));
+  return notFound("the store has no mirror of that name; it has {}", quoteChoices(names));
+}
+
 }  // namespace rangeline::detail

@@ -37,6 +37,7 @@ class Opening {
   [[gnu::cold]] absl::StatusOr<std::unique_ptr<TableWriter>> open(std::shared_ptr<Store> store,
                                                                   const std::string& name) {
     RANGELINE_DETAIL_TRY(checkDeclaration());
+    if (Access::internals(*store).isReadOnly) return openReadOnly(std::move(store), name);
     RANGELINE_DETAIL_TRY(targets_.emplace(*declared_, name).lock(store.get()));
     RANGELINE_DETAIL_ASSIGN(claim_, NameClaim::take(std::move(store), name));
     RANGELINE_DETAIL_ASSIGN(std::optional<Schema> schema,
@@ -56,6 +57,34 @@ class Opening {
   }
 
  private:
+  /// What the program leaves out is taken from the stored schema, which cannot change.
+  [[gnu::cold]] absl::StatusOr<std::unique_ptr<TableWriter>> openReadOnly(
+      std::shared_ptr<Store> store, const std::string& name) {
+    RANGELINE_DETAIL_ASSIGN(claim_, NameClaim::take(std::move(store), name));
+    RANGELINE_DETAIL_ASSIGN(Schema stored, readExistingSchema(*claim_->store()->snapshot(), name));
+    TableDeclaration whole = *declared_;
+    TableSpec& spec = whole.spec;
+    for (const SchemaIndex& index : stored.indexes) {
+      if (spec.numberOf(index.spec.name) <= spec.indexes.size()) continue;
+      spec.indexes.push_back(index.spec);
+      spec.hasLeftOut = true;
+    }
+    if (spec.point.source.type.empty() && spec.point != stored.point) {
+      spec.point = stored.point;
+      spec.hasLeftOut = true;
+    }
+    if (stored.hasChangelog && !spec.changelog) spec.changelog.emplace();
+    RANGELINE_DETAIL_ASSIGN(const Schema next,
+                            SchemaChange(stored, whole, kFirstFormat).resolve(false));
+    if (next != stored) {
+      return failedPrecondition(
+          "its fields, indexes or changelog differ from the stored ones, and a read-only store "
+          "cannot change them; declare what describeMirror shows, or use openUntyped");
+    }
+    RANGELINE_DETAIL_ASSIGN(auto engine, Engine::recover(claim_, std::move(stored), whole));
+    return std::make_unique<EngineWriter>(std::move(engine));
+  }
+
   absl::Status checkDeclaration() const {
     const TableSpec& spec = declared_->spec;
     for (const IndexSpec& index : spec.indexes) {

@@ -192,7 +192,7 @@ class PairedTiers final : public TierPair {
     const bool wasPaired = link.isPaired;
     {
       const WriteLock lock(realTime);
-      RANGELINE_DETAIL_TRY(lock.status());
+      RANGELINE_DETAIL_TRY(lock.statusForReading());
       if (!realTime.view().cutoffOf(index).empty()) {
         return failedPrecondition(
             "index {} is trimmed in the real-time mirror; only a historical one may have a cutoff",
@@ -214,7 +214,7 @@ class PairedTiers final : public TierPair {
   /// Gives the historical mirror its first record, unless it has one.
   static absl::Status claim(Engine& historical, const TierRecord& first) {
     const WriteLock lock(historical);
-    RANGELINE_DETAIL_TRY(lock.status());
+    RANGELINE_DETAIL_TRY(lock.statusForReading());
     const TableView view = historical.view();
     RANGELINE_DETAIL_ASSIGN(const auto held, TierRecord::read(*view.stored, historical.schema()));
     if (held) return absl::OkStatus();

@@ -34,6 +34,8 @@ class Verifier {
   static absl::Status run(Engine& engine, RecordCoder& coder, const ProgressCallback& onProgress) {
     const TableView live = engine.view();
     const auto verify = [&]() -> absl::Status {
+      if (live.table->spec.hasLeftOut)
+        return failedPrecondition("an index was left out; pass every one to Mirror::open");
       RANGELINE_DETAIL_ASSIGN(const auto schema, readSchema(*live.stored, live.table->name));
       if (schema != engine.schema()) return damaged("the stored schema");
       RANGELINE_DETAIL_ASSIGN(

@@ -57,19 +57,22 @@ class Engine final : private PooledTail::Owner {
 
   /// Lets the writers of other mirrors seal this one. It ends the opening, which holds no lock, and
   /// calls for a `close`.
-  void joinPool() { pooled_.join(); }
+  void joinPool() {
+    if (!isReadOnly()) pooled_.join();
+  }
 
   /// Seals a long tail, which the next opening would otherwise have to replay. Call it last.
   [[gnu::cold]] void close() noexcept {
     constexpr std::size_t kLongJournalBytes = std::size_t{2} << 20;
     pooled_.leave();
-    if (journal_.bytesToReplay() >= kLongJournalBytes && store().checkOpen().ok())
+    if (journal_.bytesToReplay() >= kLongJournalBytes && !isReadOnly() && store().checkOpen().ok())
       succeeds([&] { return flush(); });
   }
 
   const Schema& schema() const { return schema_; }
   const Table& table() const { return live_.table(); }
   Store& store() const { return *table().store; }
+  bool isReadOnly() const { return Access::internals(store()).isReadOnly; }
   TableView view() const { return live_.tableView(); }
   LiveTable& live() { return live_; }
   TierLink& tierLink() { return tierLink_; }

@@ -24,20 +24,20 @@ struct StoredMirror {
   /// `declared` gives the indexes their numbers, for a caller that has a `RecordCoder`.
   [[gnu::cold]] static absl::StatusOr<StoredMirror> read(
       std::shared_ptr<Store> store, const std::shared_ptr<const StoreSnapshot>& stored,
-      const std::string& name, const TableSpec* declared = nullptr) {
-    RANGELINE_DETAIL_ASSIGN(std::optional<Schema> schema, readSchema(*stored, name));
-    if (!schema) return notFound("the store has no mirror of that name");
-    TableView view{std::make_shared<const Table>(std::move(store), name, *schema,
-                                                 declared != nullptr ? *declared : schema->spec()),
+      const std::string& name, const TableSpec* declared = nullptr, std::size_t cacheBytes = 0) {
+    RANGELINE_DETAIL_ASSIGN(Schema schema, readExistingSchema(*stored, name));
+    TableView view{std::make_shared<const Table>(std::move(store), name, schema,
+                                                 declared != nullptr ? *declared : schema.spec(),
+                                                 Table::kUsualPageRows, cacheBytes),
                    {},
                    stored};
     view.state = TableState::empty(*view.table);
     TailWriter tail(*view.table);
-    Journal journal(*schema);
+    Journal journal(schema);
     Timelines timelines;
     RANGELINE_DETAIL_TRY(
-        recoverState(*stored, *schema, *view.table, journal, tail, view.state.edit(), timelines));
-    return StoredMirror{*std::move(schema), std::move(view), journal.next()};
+        recoverState(*stored, schema, *view.table, journal, tail, view.state.edit(), timelines));
+    return StoredMirror{std::move(schema), std::move(view), journal.next()};
   }
 };
 

@@ -98,7 +98,7 @@ class TableChanges final : public LocalChanges {
   /// Attaches the queue to the feed, and returns a view of the moment from which it is filled.
   absl::StatusOr<TableView> attach(Engine& engine) {
     const WriteLock lock(engine);
-    RANGELINE_DETAIL_TRY(lock.status());
+    RANGELINE_DETAIL_TRY(lock.statusForReading());
     TableView view = engine.view();
     feed_->attach(queue_, view.state->commitPoint, engine.extent());
     isAttached_ = true;

@@ -42,6 +42,12 @@ class WriteLock {
   }
 
   absl::Status status() const {
+    RANGELINE_DETAIL_TRY(statusForReading());
+    return engines_[0]->isReadOnly() ? storeIsReadOnly() : absl::OkStatus();
+  }
+
+  /// As `status`, for one who only keeps writers away.
+  absl::Status statusForReading() const {
     return engines_.empty() ? nested() : engines_[0]->store().checkOpen();
   }
 

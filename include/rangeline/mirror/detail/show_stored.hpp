@@ -11,7 +11,7 @@
 
 namespace rangeline::detail {
 
-/// An edge of an index as people read it, by the stored name of the index's type.
+/// A key or an edge of an index as people read it, by the stored name of its type.
 [[gnu::cold]] inline std::string showStoredEdge(std::string_view typeName, std::string_view edge) {
   const TypeTree whole = TypeParser::parse(typeName);
   const TypeTree* type = &whole;
@@ -26,6 +26,10 @@ namespace rangeline::detail {
   // To name a `KeyCodec` here would keep a host from specialising it.
   const std::string padded = std::string(edge).append(2 * kWordBytes, '\0');
   ByteReader in(padded);
+  if (std::string text; name == "string") {
+    readTerminated(in, text);
+    if (in.ok()) return quote(text);
+  }
   if (name == "float32") return show(readRealKey<float>(in));
   if (name == "float64") return show(readRealKey<double>(in));
   if (name == "absl::Time") {

@@ -8,8 +8,9 @@
 
 #include <chrono>
 #include <cmath>
+#include <cstdint>
+#include <numeric>
 #include <optional>
-#include <ratio>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -114,20 +115,26 @@ struct BoundText<absl::CivilDay> : BoundText<absl::Time> {
   }
 };
 
+/// `duration` as a count of ticks of `numerator / denominator` seconds.
+template <Integer T>
+Fit<T> fitTicks(absl::Duration duration, std::uint64_t numerator, std::uint64_t denominator) {
+  constexpr std::uint64_t kQuartersInSecond = 4'000'000'000;
+  const auto [seconds, ticks] = StoredAs<absl::Time>::from(absl::UnixEpoch() + duration);
+  if (absl::AbsDuration(duration) == absl::InfiniteDuration())
+    return fitInteger<T>(seconds < 0 ? -kBeyondIntegers : kBeyondIntegers);
+  const std::uint64_t common = std::gcd(denominator, kQuartersInSecond);
+  const Int128 quarters = Int128{seconds} * kQuartersInSecond + ticks - 1;
+  return fitQuotient<T>(quarters * (denominator / common),
+                        Int128{numerator} * (kQuartersInSecond / common));
+}
+
 template <Duration D>
 Fit<D> fitDuration(absl::Duration duration) {
   if constexpr (Real<typename D::rep>) {
     return {std::chrono::duration_cast<D>(
         std::chrono::duration<double>(absl::ToDoubleSeconds(duration)))};
   } else {
-    using Tick = std::ratio<1, 4'000'000'000>;
-    using Ratio = std::ratio_divide<Tick, typename D::period>;
-    const auto [seconds, ticks] = StoredAs<absl::Time>::from(absl::UnixEpoch() + duration);
-    const Int128 allTicks = Int128{seconds} * Tick::den + ticks - 1;
-    const Fit<typename D::rep> count =
-        absl::AbsDuration(duration) == absl::InfiniteDuration()
-            ? fitInteger<typename D::rep>(seconds < 0 ? -kBeyondIntegers : kBeyondIntegers)
-            : fitQuotient<typename D::rep>(allTicks * Ratio::num, Ratio::den);
+    const auto count = fitTicks<typename D::rep>(duration, D::period::num, D::period::den);
     return {D(count.value), count.side};
   }
 }

@@ -59,8 +59,9 @@ inline absl::Status addTable(sqlite3* db, TableSource source, std::vector<std::s
 }
 
 inline absl::Status addTables(sqlite3* db, std::string_view name,
-                              const std::shared_ptr<const TableReader>& views,
-                              std::string_view keyType, const std::vector<FieldSpec>& fields) {
+                              const std::shared_ptr<const TableReader>& views) {
+  const TableSpec& spec = views->info().spec;
+  if (name.empty()) name = views->info().name;
   if (db == nullptr) return invalidArgument("the SQLite connection is null");
   RANGELINE_DETAIL_ASSIGN(const bool isUtf8,
                           hasRow(db, "SELECT 1 FROM pragma_encoding WHERE encoding = 'UTF-8'"));
@@ -69,7 +70,7 @@ inline absl::Status addTables(sqlite3* db, std::string_view name,
   }
 
   std::vector<const IndexSpec*> indexes{nullptr};
-  for (const IndexSpec& index : views->info().spec.indexes) {
+  for (const IndexSpec& index : spec.indexes) {
     if (index.kind <= IndexKind::kSecondary) indexes.push_back(&index);
   }
 
@@ -78,7 +79,7 @@ inline absl::Status addTables(sqlite3* db, std::string_view name,
   std::vector<std::string> added;
   for (const IndexSpec* index : indexes) {
     const std::string table = index ? fmt::format("{}_{}", name, index->name) : std::string(name);
-    absl::StatusOr<TableLayout> layout = TableLayout::of(keyType, fields, index);
+    absl::StatusOr<TableLayout> layout = TableLayout::of(spec, index);
     const absl::Status status =
         layout.ok() ? addTable(db, {table, *std::move(layout), sharedView, collations}, added)
                     : layout.status();

@@ -5,6 +5,7 @@
 #include <sqlite3.h>
 #include "rangeline/query/detail/analytics.hpp"
 #include "rangeline/sql/detail/pushed_filter.hpp"
+#include "rangeline/sql/detail/row_values.hpp"
 #include "rangeline/sql/detail/statement_text.hpp"
 
 #include <algorithm>
@@ -17,7 +18,6 @@
 #include <vector>
 
 #include "rangeline/engine/boundary.hpp"
-#include "rangeline/sql/detail/json_writer.hpp"
 #include "rangeline/sql/detail/seek.hpp"
 #include "rangeline/sql/detail/table_layout.hpp"
 
@@ -85,26 +85,7 @@ class SqlCursor {
   }
 
  private:
-  absl::StatusOr<SqlValue> read(std::size_t number) {
-    const SqlColumn& column = layout_->columns()[number];
-    if (column.from == SqlColumn::From::kKey) {
-      if (keyValues_.empty()) {
-        RANGELINE_DETAIL_TRY(readKeyParts(layout_->key(), run_.key, keyValues_));
-      }
-      return keyValues_[column.place];
-    }
-    if (column.from == SqlColumn::From::kIndexed) {
-      std::string bytes;
-      appendRange(bytes, run_.place(0));
-      RANGELINE_DETAIL_TRY(readKeyParts(layout_->indexed(), bytes, indexedValues_));
-      return std::move(indexedValues_[column.place]);
-    }
-    const std::size_t row = run_.row(0);
-    if (column.presence && run_.values()[*column.presence].word(row) == 0) return SqlValue();
-    ColumnCells cells(run_.values() + column.place, row);
-    if (column.isJson()) return JsonWriter::show(column.type, cells.nextBytes());
-    return readValuePart(column.type.scalar, cells);
-  }
+  absl::StatusOr<SqlValue> read(std::size_t number) { return values_.read(run_, number); }
 
   absl::Status readTerms(const Plan& plan, sqlite3_value** operands) {
     conditions_.clear();
@@ -166,7 +147,7 @@ class SqlCursor {
   /// that it has not offered. So if it wants more rows than that, a scan with no limit resumes
   /// after the last one.
   absl::Status nextRun() {
-    keyValues_.clear();
+    values_.startRun();
     if (allowed_ == 0) {
       allowed_ = kUnlimited;
       RANGELINE_DETAIL_TRY(openSeekRange(last_));
@@ -205,9 +186,8 @@ class SqlCursor {
   SeekRanges pending_;                  ///< the ranges still to read, the next one last
   std::shared_ptr<const RowCondition> filter_;
   std::optional<RowStream> rows_;
-  Run run_;                          ///< starts with the current row
-  std::vector<SqlValue> keyValues_;  ///< of the run's key, once one is asked for
-  std::vector<SqlValue> indexedValues_;
+  Run run_;  ///< starts with the current row
+  RowValues values_{*layout_};
 };
 
 }  // namespace rangeline::detail::sql

@@ -10,7 +10,6 @@
 #include <leveldb/write_batch.h>
 
 #include <atomic>
-#include <cerrno>
 #include <cstddef>
 #include <filesystem>
 #include <list>
@@ -21,10 +20,10 @@
 #include <shared_mutex>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <utility>
 
 #include "rangeline/base/detail/status.hpp"
+#include "rangeline/store/detail/leveldb_calls.hpp"
 #include "rangeline/store/detail/leveldb_manifest.hpp"
 #include "rangeline/store/detail/leveldb_recovery.hpp"
 #include "rangeline/store/detail/leveldb_sizes.hpp"
@@ -33,8 +32,6 @@
 #include "rangeline/store/store.hpp"
 
 namespace rangeline::detail {
-
-inline leveldb::Slice toSlice(std::string_view bytes) { return {bytes.data(), bytes.size()}; }
 
 /// An open LevelDB, shared by a store and its readers. Every member may be called from any thread.
 ///
@@ -55,8 +52,8 @@ class LevelDbDatabase {
 
   /// Claims the folder and opens LevelDB in it. Call it once, before sharing the object.
   [[gnu::cold]] absl::Status open(std::size_t blockCacheBytes, leveldb::Env* env,
-                                  LevelDbSizes sizes, bool mustExist) {
-    absl::StatusOr<StoreFolder> folder = StoreFolder::claim(path_, mustExist);
+                                  LevelDbSizes sizes, FolderUse use) {
+    absl::StatusOr<StoreFolder> folder = StoreFolder::claim(path_, use);
     if (!folder.ok()) return named(folder.status());
     folder_.emplace(*std::move(folder));
 
@@ -80,7 +77,7 @@ class LevelDbDatabase {
 
     LevelDbRecovery recovery(*options_.env, folder_->path());
     RANGELINE_DETAIL_TRY(check(recovery.prepare()));
-    return openDb(recovery.splitKeys());
+    return openDb(recovery.version().splitKeys());
   }
 
   /// Reopens the database, keeping the folder, so that its MANIFEST forgets erased keys. Does
@@ -178,20 +175,13 @@ class LevelDbDatabase {
 
   /// Translates one of LevelDB's statuses.
   absl::Status check(const leveldb::Status& status) const {
-    return status.ok() ? absl::OkStatus() : named(translate(status));
+    return status.ok() ? absl::OkStatus() : named(fromLevelDb(status));
   }
 
  private:
   static constexpr int kBloomBitsPerKey = 10;
   /// A seek reads and checks a block of every level, so a block holds little more than one page.
   static constexpr std::size_t kBlockBytes = 1024;
-
-  /// By default LevelDB returns damaged bytes as data.
-  static leveldb::ReadOptions verifiedRead() {
-    leveldb::ReadOptions options;
-    options.verify_checksums = true;
-    return options;
-  }
 
   /// Writing a split key again puts its newest version above both of its files, so that no
   /// compaction can bring an older one back. None may run before that.
@@ -213,27 +203,7 @@ class LevelDbDatabase {
     return check(db_->Write(synced, &batch));
   }
 
-  /// LevelDB tells the kinds of I/O error apart only in its text.
-  [[gnu::cold]] static absl::Status translate(const leveldb::Status& status) {
-    const std::string text = status.ToString();
-    const auto causeIs = [&](int number) {
-      return text.ends_with(": " + std::generic_category().message(number));
-    };
-    const bool tableIsCutShort = causeIs(EINVAL) && text.find(".ldb: ") != std::string::npos;
-    if (status.IsCorruption() || status.IsNotFound() || tableIsCutShort) {
-      return damaged(fmt::format("a file ({})", text));
-    }
-    if (text.starts_with("IO error: lock ")) return folderInUse();
-    if (!status.IsIOError()) return failedPrecondition("LevelDB refuses it ({})", text);
-    for (const int number : {ENOSPC, EDQUOT, EFBIG, EMFILE, EACCES, EROFS}) {
-      if (causeIs(number)) return {codeOfErrno(number), text};
-    }
-    return absl::InternalError(text);
-  }
-
-  absl::Status named(const absl::Status& status) const {
-    return annotate(status, fmt::format("store {}", quote(path_.string())));
-  }
+  absl::Status named(const absl::Status& status) const { return inStore(path_, status); }
 
   std::filesystem::path path_;
 

@@ -16,6 +16,7 @@
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/leveldb_compaction.hpp"
 #include "rangeline/store/detail/leveldb_database.hpp"
+#include "rangeline/store/detail/leveldb_image.hpp"
 #include "rangeline/store/detail/leveldb_writer.hpp"
 #include "rangeline/store/leveldb_store.hpp"  // NOLINT(misc-header-include-cycle): it declares these
 
@@ -34,26 +35,33 @@ namespace rangeline {
 RANGELINE_DETAIL_LEVELDB_LINKAGE absl::StatusOr<std::shared_ptr<LevelDbStore>>
 LevelDbStore::openWithSizes(const std::filesystem::path& path, LevelDbOptions options,
                             detail::LevelDbSizes sizes) {
+  if (options.readOnly) {
+    RANGELINE_DETAIL_ASSIGN(
+        auto image, detail::LevelDbImage::open(path, *options.env, options.blockCacheBytes));
+    return std::shared_ptr<LevelDbStore>(new LevelDbStore(std::move(image)));
+  }
   auto database = std::make_shared<detail::LevelDbDatabase>(path);
-  RANGELINE_DETAIL_TRY(
-      database->open(options.blockCacheBytes, options.env, sizes, options.mustExist));
+  RANGELINE_DETAIL_TRY(database->open(
+      options.blockCacheBytes, options.env, sizes,
+      options.mustExist ? detail::FolderUse::kMustExist : detail::FolderUse::kMayCreate));
   return std::shared_ptr<LevelDbStore>(new LevelDbStore(std::make_shared<detail::LevelDbWriter>(
       std::move(database), options.sync, sizes.writeBufferBytes)));
 }
 
 RANGELINE_DETAIL_LEVELDB_LINKAGE std::shared_ptr<const StoreSnapshot> LevelDbStore::snapshot()
     const {
-  return writer_->snapshot();
+  return image_ ? image_ : writer_->snapshot();
 }
 
 RANGELINE_DETAIL_LEVELDB_LINKAGE absl::Status LevelDbStore::sync() {
   RANGELINE_DETAIL_TRY(checkOpen());
-  return detail::LevelDbCompaction(*writer_, "", "").flush();
+  return image_ ? absl::OkStatus() : detail::LevelDbCompaction(*writer_, "", "").flush();
 }
 
 RANGELINE_DETAIL_LEVELDB_LINKAGE absl::Status LevelDbStore::compact(std::string_view from,
                                                                     std::string_view to) {
   RANGELINE_DETAIL_TRY(checkOpen());
+  if (image_) return detail::storeIsReadOnly();
   if (from >= to) return absl::OkStatus();
   absl::Status status = detail::LevelDbCompaction(*writer_, from, to).run();
   RANGELINE_DETAIL_TRY(checkOpen());
@@ -62,6 +70,7 @@ RANGELINE_DETAIL_LEVELDB_LINKAGE absl::Status LevelDbStore::compact(std::string_
 
 RANGELINE_DETAIL_LEVELDB_LINKAGE absl::StatusOr<std::uint64_t> LevelDbStore::approximateBytes(
     std::string_view from, std::string_view to) const {
+  if (image_) return image_->approximateBytes(from, to);
   const leveldb::Range range(detail::toSlice(from), detail::toSlice(to));
   std::uint64_t bytes = 0;
   RANGELINE_DETAIL_TRY(writer_->database().use([&](leveldb::DB& db) {
@@ -89,7 +98,9 @@ RANGELINE_DETAIL_LEVELDB_LINKAGE absl::Status LevelDbStore::commit(StoreBatch ba
                             : detail::LevelDbCompaction(*writer_, "", "").flush();
 }
 
-RANGELINE_DETAIL_LEVELDB_LINKAGE void LevelDbStore::release() { writer_->database().close(); }
+RANGELINE_DETAIL_LEVELDB_LINKAGE void LevelDbStore::release() {
+  image_ ? image_->close() : writer_->database().close();
+}
 
 // NOLINTEND(misc-definitions-in-headers)
 

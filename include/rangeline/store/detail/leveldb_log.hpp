@@ -2,6 +2,7 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -28,11 +29,17 @@ struct LevelDbLog {
 
   /// CRC-32C, masked as LevelDB stores it.
   static std::uint32_t checksum(std::string_view bytes) {
+    static constexpr auto kOfByte = [] {
+      std::array<std::uint32_t, 256> table{};
+      for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
+        table[byte] = byte;
+        for (int bit = 0; bit < 8; ++bit)
+          table[byte] = (table[byte] >> 1) ^ ((table[byte] & 1) * 0x82f63b78U);
+      }
+      return table;
+    }();
     std::uint32_t crc = ~0U;
-    for (const unsigned char byte : bytes) {
-      crc ^= byte;
-      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * 0x82f63b78U);
-    }
+    for (const unsigned char byte : bytes) crc = (crc >> 8) ^ kOfByte[(crc ^ byte) & 0xff];
     return (~crc >> 15 | ~crc << 17) + 0xa282ead8U;
   }
 

@@ -23,6 +23,16 @@ namespace rangeline::detail {
 /// The state that the edits of a MANIFEST add up to.
 class LevelDbVersion {
  public:
+  struct File {
+    std::uint64_t bytes = 0;
+    std::string firstKey;
+    std::string lastKey;
+  };
+  /// By level and number.
+  using Files = std::map<std::pair<std::uint64_t, std::uint64_t>, File>;
+
+  const Files& files() const { return files_; }
+
   /// The oldest log that holds writes which are in no table.
   const std::optional<std::uint64_t>& oldestLog() const { return oldestLog_; }
 
@@ -35,9 +45,8 @@ class LevelDbVersion {
       if (tag == kLogNumber) oldestLog_ = number;
       if (tag == kDeletedFile) files_.erase({number, in.varint()});
       if (tag == kNewFile) {
-        KeyRange& keys = files_[{number, in.varint()}];
-        in.varint();
-        keys = {userKey(in.sized()), userKey(in.sized())};
+        File& file = files_[{number, in.varint()}];
+        file = {in.varint(), userKey(in.sized()), userKey(in.sized())};
       }
     }
   }
@@ -51,8 +60,8 @@ class LevelDbVersion {
       const auto add = [&](const std::string& key) {
         if (!edges.insert(static_cast<char>(file.first) + key).second) split.insert(key);
       };
-      add(keys.first);
-      if (keys.last != keys.first) add(keys.last);
+      add(keys.firstKey);
+      if (keys.lastKey != keys.firstKey) add(keys.lastKey);
     }
     return split;
   }
@@ -64,18 +73,13 @@ class LevelDbVersion {
   static constexpr std::uint64_t kDeletedFile = 6;
   static constexpr std::uint64_t kNewFile = 7;
 
-  struct KeyRange {
-    std::string first;
-    std::string last;
-  };
-
   /// A stored key ends in a word that holds its sequence number and type.
   static std::string userKey(std::string_view stored) {
     return std::string(stored.substr(0, stored.size() - std::min(stored.size(), kWordBytes)));
   }
 
   std::optional<std::uint64_t> oldestLog_;
-  std::map<std::pair<std::uint64_t, std::uint64_t>, KeyRange> files_;  ///< by level and number
+  Files files_;
 };
 
 /// While it lives, LevelDB starts no compaction that was not already waiting. LevelDB has one

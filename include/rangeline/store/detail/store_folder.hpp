@@ -56,21 +56,22 @@ class OpenFile {
   int descriptor_;
 };
 
-/// The exclusive use of a folder that holds a store of ours, or is ready for one.
+enum class FolderUse : std::uint8_t { kMayCreate, kMustExist, kReadOnly };
+
+/// A folder that holds a store of ours, or is ready for one. Any use but reading is exclusive.
 class StoreFolder {
  public:
-  /// Creates the folder if it is missing, unless a store `mustExist`. A folder that is refused is
-  /// left exactly as it was.
+  /// A folder that is refused is left exactly as it was.
   [[gnu::cold]] static absl::StatusOr<StoreFolder> claim(const std::filesystem::path& path,
-                                                         bool mustExist) {
-    RANGELINE_DETAIL_TRY(ensureFolder(path, mustExist));
+                                                         FolderUse use) {
+    RANGELINE_DETAIL_TRY(ensureFolder(path, use));
     std::error_code error;
     // LevelDB opens files by name for as long as it runs, and the working directory may change.
     std::filesystem::path absolute = std::filesystem::canonical(path, error);
     if (error) return systemError(error.value(), "resolve the path");
     StoreFolder folder(std::move(absolute));
-    RANGELINE_DETAIL_TRY(folder.lock());
-    RANGELINE_DETAIL_TRY(folder.inspect(mustExist));
+    if (use != FolderUse::kReadOnly) RANGELINE_DETAIL_TRY(folder.lock());
+    RANGELINE_DETAIL_TRY(folder.inspect(use));
     return folder;
   }
 
@@ -105,13 +106,14 @@ class StoreFolder {
   explicit StoreFolder(std::filesystem::path path)
       : path_(std::move(path)), folder_(path_, O_RDONLY | O_DIRECTORY) {}
 
-  static absl::Status noStore(std::string_view cause) {
+  static absl::Status noStore(std::string_view cause, FolderUse use) {
+    if (use == FolderUse::kReadOnly) return notFound("{}; check the path", cause);
     return notFound(
         "{}, and mustExist is set; check the path, or open it without mustExist to create a store",
         cause);
   }
 
-  static absl::Status ensureFolder(const std::filesystem::path& path, bool mustExist) {
+  static absl::Status ensureFolder(const std::filesystem::path& path, FolderUse use) {
     if (path.empty() || path.native().find('\0') != std::string::npos) {
       return invalidArgument("the path is empty or holds a zero byte; name a folder");
     }
@@ -120,12 +122,12 @@ class StoreFolder {
     if (std::filesystem::exists(path, error)) {
       return failedPrecondition("the path is a file, but a store is a folder; choose another path");
     }
-    if (mustExist) {
+    if (use != FolderUse::kMayCreate) {
       return error ? systemError(error.value(), "find the folder")
-                   : noStore("the folder is missing");
+                   : noStore("the folder is missing", use);
     }
     if (path.has_parent_path() && !std::filesystem::exists(path.parent_path(), error)) {
-      RANGELINE_DETAIL_TRY(ensureFolder(path.parent_path(), mustExist));
+      RANGELINE_DETAIL_TRY(ensureFolder(path.parent_path(), use));
     }
     std::filesystem::create_directory(path, error);
     if (error) return systemError(error.value(), "create the folder");
@@ -145,13 +147,18 @@ class StoreFolder {
     return errno == EWOULDBLOCK ? folderInUse() : systemError(errno, "lock the folder");
   }
 
-  absl::Status inspect(bool mustExist) {
+  absl::Status inspect(FolderUse use) {
+    const bool mustExist = use != FolderUse::kMayCreate;
     RANGELINE_DETAIL_ASSIGN(std::set<std::string> names, list());
-    isNew_ = !names.contains("CURRENT");
-    if (!names.contains(kMarker)) {
+    // A listing may miss a file that a writer replaces meanwhile.
+    const auto has = [&](const char* name) {
+      return names.contains(name) || ::access((path_ / name).c_str(), F_OK) == 0;
+    };
+    isNew_ = !has("CURRENT");
+    if (!has(kMarker)) {
       names.erase(kDraftMarker);
       if (names.empty())
-        return mustExist ? noStore("the folder is empty") : writeMarker(kFirstFormat);
+        return mustExist ? noStore("the folder is empty", use) : writeMarker(kFirstFormat);
       return failedPrecondition(
           "the folder is not a rangeline store: it holds {} and no {} file; choose a new or empty "
           "folder",
@@ -167,7 +174,8 @@ class StoreFolder {
             quote(name));
       }
     }
-    return isNew_ && mustExist ? noStore("the store's creation never finished") : absl::OkStatus();
+    return isNew_ && mustExist ? noStore("the store's creation never finished", use)
+                               : absl::OkStatus();
   }
 
   /// LevelDB writes its first manifest before CURRENT, and all of these after.

@@ -41,15 +41,13 @@ struct TableColumn {
 class TableLayout {
  public:
   /// `index` is null for the current values.
-  static absl::StatusOr<TableLayout> of(std::string_view keyType,
-                                        const std::vector<FieldSpec>& fields,
-                                        const IndexSpec* index) {
+  static absl::StatusOr<TableLayout> of(const TableSpec& spec, const IndexSpec* index) {
     TableLayout layout;
-    layout.key_ = keyPartsOf(keyType, "key");
+    layout.key_ = keyPartsOf(spec.keyType, "key");
     layout.addParts(layout.key_, TableColumn::From::kKey);
     ColumnKinds found;
     ColumnKinds stored;
-    for (const FieldSpec& field : fields) {
+    for (const FieldSpec& field : spec.fields) {
       layout.addValue(storedTypeOf(field.type), field.name.empty() ? "value" : field.name, {},
                       found);
       stored.insert(stored.end(), field.kinds.begin(), field.kinds.end());
