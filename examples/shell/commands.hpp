@@ -42,6 +42,11 @@ T valueOf(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
+/// The shell reads most rows once, so it keeps a small cache.
+inline rl::UntypedReader openMirror(const StorePtr& store, const std::string& name) {
+  return valueOf(rl::detail::openUntyped(store, name, std::size_t{16} << 20));
+}
+
 /// A row for each fact about each mirror. A mirror that cannot be read fails after the others.
 inline void describe(const StorePtr& store, Printer& out) {
   out.start({"mirror", "part", "name", "is"});
@@ -77,7 +82,7 @@ inline void describe(const StorePtr& store, Printer& out) {
 inline void printRange(const StorePtr& store, const std::string& mirror,
                        const rl::UntypedQuery& query, Printer& out) {
   namespace sql = rl::detail::sql;
-  const rl::UntypedReader reader = valueOf(rl::openUntyped(store, mirror));
+  const rl::UntypedReader reader = openMirror(store, mirror);
   const rl::detail::UntypedReads& reads = rl::detail::Access::internals(reader);
   const auto layout =
       valueOf(sql::TableLayout::of(reads.table->info().spec, valueOf(reads.indexOf(query))));
@@ -111,7 +116,7 @@ class Statement {
     for (const std::string& mirror : mirrors) {
       const std::string start = mirror.substr(0, mirror.find_first_of("\"'`"));
       if (absl::AsciiStrToLower(text).find(absl::AsciiStrToLower(start)) != std::string::npos)
-        check(rl::addSqlTables(db, valueOf(rl::openUntyped(store, mirror))));
+        check(rl::addSqlTables(db, openMirror(store, mirror)));
     }
     const char* rest = text.c_str();
     statement_ = prepare(rest, mirrors);

@@ -14,6 +14,7 @@
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/engine/boundary.hpp"
+#include "rangeline/mirror/mirror_options.hpp"
 #include "rangeline/query/position.hpp"
 #include "rangeline/store/store.hpp"
 #include "rangeline/tabular/detail/text_bound.hpp"
@@ -93,17 +94,24 @@ class UntypedReader {
   detail::UntypedReads reads_;
 };
 
+namespace detail {
+
+inline absl::StatusOr<UntypedReader> openUntyped(const std::shared_ptr<Store>& store,
+                                                 const std::string& name, std::size_t memoryBytes) {
+  if (!store) return invalidArgument("the store is null");
+  auto table = readStoredTable(store, name, memoryBytes);
+  RANGELINE_DETAIL_TRY(annotate(table.status(), "cannot open mirror " + quote(name)));
+  return Access::make<UntypedReader>(UntypedReads{*std::move(table)});
+}
+
+}  // namespace detail
+
 /// Reads the mirror of that name as it is now, or is `NotFound`. It writes nothing, and the mirror
-/// may be open. The reader holds the rows that are not yet sealed, and a cache of up to 24 MiB
-/// more.
+/// may be open. The reader holds the rows that are not yet sealed, and caches as much as a mirror
+/// does by default.
 inline absl::StatusOr<UntypedReader> openUntyped(const std::shared_ptr<Store>& store,
                                                  const std::string& name) {
-  constexpr std::size_t kMemoryBytes = std::size_t{32} << 20;
-  if (!store) return detail::invalidArgument("the store is null");
-  auto table = detail::readStoredTable(store, name, kMemoryBytes);
-  RANGELINE_DETAIL_TRY(
-      detail::annotate(table.status(), "cannot open mirror " + detail::quote(name)));
-  return detail::Access::make<UntypedReader>(detail::UntypedReads{*std::move(table)});
+  return detail::openUntyped(store, name, MirrorOptions().memoryBytes);
 }
 
 }  // namespace rangeline
