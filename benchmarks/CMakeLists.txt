@@ -33,3 +33,13 @@ if(EXISTS "${RANGELINE_duckdb_LIBRARY}")
 else()
   message(STATUS "The benchmarks leave out duckdb, which is not installed")
 endif()
+
+# Our side of `./dev bench kafka`.
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(rdkafka QUIET IMPORTED_TARGET rdkafka)
+endif()
+if(rdkafka_FOUND)
+  add_executable(kafka_host EXCLUDE_FROM_ALL kafka/host.cpp)
+  target_link_libraries(kafka_host PRIVATE PkgConfig::rdkafka)
+endif()

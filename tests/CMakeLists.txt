@@ -103,9 +103,14 @@ if(RANGELINE_BUILD_EXAMPLES)
 endif()
 
 if(TARGET example_kafka_mirror)
-  rangeline_add_test(kafka end_to_end
-    COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/kafka/end_to_end.sh" "${PROJECT_BINARY_DIR}/examples/bin"
-    NEEDS example_kafka_mirror example_kafka_mock)
+  # `./dev test kafka` builds the Java programs, and names them in CLASSPATH.
+  foreach(name end_to_end edge_cases broker_cases)
+    rangeline_add_test(kafka ${name} NEEDS example_kafka_mirror
+      COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/kafka/${name}.sh" "${PROJECT_BINARY_DIR}/examples/bin")
+  endforeach()
+  add_executable(kafka_oracle kafka/oracle.cpp)
+  rangeline_add_test(kafka oracle NEEDS kafka_oracle COMMAND bash -o pipefail -c
+    [[java Oracle <"$0" | "$1"]] "${CMAKE_CURRENT_SOURCE_DIR}/kafka/differences.txt" $<TARGET_FILE:kafka_oracle>)
 endif()
 
 if(RANGELINE_PYTHON)

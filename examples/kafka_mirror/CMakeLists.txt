@@ -12,10 +12,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(example_kafka_mirror ${sources})
-add_executable(example_kafka_mock ../kafka_mock.cpp)
-foreach(name kafka_mirror kafka_mock)
-  target_link_libraries(example_${name} PRIVATE PkgConfig::network nlohmann_json::nlohmann_json)
-  # Most of a file's compile time goes to the headers that they all include.
-  set_target_properties(example_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
-    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples/bin")
-endforeach()
+target_link_libraries(example_kafka_mirror PRIVATE PkgConfig::network nlohmann_json::nlohmann_json)
+# Most of a file's compile time goes to the headers that they all include.
+set_target_properties(example_kafka_mirror PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+  OUTPUT_NAME kafka_mirror RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples/bin")

@@ -10,7 +10,18 @@
 namespace kafka_mirror {
 namespace {
 
-constexpr int kBrokerTimeoutMs = 10'000;
+constexpr int kBrokerTimeoutMs = 5000;
+
+std::unique_ptr<RdKafka::KafkaConsumer> connect(const Options& options,
+                                                RdKafka::RebalanceCb& onRebalance) {
+  const std::unique_ptr<RdKafka::Conf> conf = consumerConfig(options);
+  std::string error;
+  std::unique_ptr<RdKafka::KafkaConsumer> client;
+  if (conf->set("rebalance_cb", &onRebalance, error) == RdKafka::Conf::CONF_OK)
+    client.reset(RdKafka::KafkaConsumer::create(conf.get(), error));
+  if (!client) reject("librdkafka: {}", error);
+  return client;
+}
 
 RawRecord rawRecordOf(const RdKafka::Message& message) {
   const auto bytesAt = [](const void* start, std::size_t size) -> std::optional<std::string> {
@@ -38,16 +49,8 @@ RdKafka::ErrorCode acknowledge(RdKafka::KafkaConsumer& client, bool isGain,
 }  // namespace
 
 Consumer::Consumer(const Options& options, const std::shared_ptr<MisplacedKeys>& misplaced)
-    : topic_(options.topic) {
-  const std::unique_ptr<RdKafka::Conf> conf = consumerConfig(options);
-  std::string error;
-  if (conf->set("rebalance_cb", static_cast<RdKafka::RebalanceCb*>(this), error) ==
-      RdKafka::Conf::CONF_OK) {
-    client_.reset(RdKafka::KafkaConsumer::create(conf.get(), error));
-  }
-  if (!client_) reject("librdkafka: {}", error);
-
-  const Partitioner partitioner = partitionerOf(options, countPartitions());
+    : topic_(options.topic), client_(connect(options, *this)), cluster_(*client_, topic_) {
+  const Partitioner partitioner = partitionerOf(options, cluster_.countPartitions());
   for (std::int32_t number = 0; number < partitioner.count(); ++number)
     partitions_.push_back(std::make_shared<Partition>(options, partitioner, number, misplaced));
 }
@@ -58,21 +61,7 @@ void Consumer::run(const std::atomic<bool>& isStopping) {
   if (const RdKafka::ErrorCode error = client_->subscribe({topic_}))
     fail("cannot subscribe to {}: {}", topic_, RdKafka::err2str(error));
   while (!isStopping) consumeBatch();
-}
-
-std::int32_t Consumer::countPartitions() const {
-  std::string refusal;
-  const std::unique_ptr<RdKafka::Topic> topic(
-      RdKafka::Topic::create(client_.get(), topic_, nullptr, refusal));
-  if (!topic) reject("librdkafka: {}", refusal);
-
-  RdKafka::Metadata* answer = nullptr;
-  RdKafka::ErrorCode error = client_->metadata(false, topic.get(), &answer, kBrokerTimeoutMs);
-  const std::unique_ptr<RdKafka::Metadata> metadata(answer);
-  if (error == RdKafka::ERR_NO_ERROR) error = metadata->topics()->at(0)->err();
-  if (error != RdKafka::ERR_NO_ERROR)
-    fail("cannot find the partitions of {}: {}", topic_, RdKafka::err2str(error));
-  return static_cast<std::int32_t>(metadata->topics()->at(0)->partitions()->size());
+  checkpoint();
 }
 
 Partition& Consumer::partitionAt(std::int32_t number) const {
@@ -89,95 +78,132 @@ void Consumer::consumeBatch() {
   for (std::size_t count = 0, bytes = 0; count < kMostRecords && bytes < kMostBytes; ++count) {
     const std::unique_ptr<RdKafka::Message> message(client_->consume(count == 0 ? kWaitMs : 0));
     check(rebalanced_);
-    if (message->err() == RdKafka::ERR__TIMED_OUT) break;
+    if (message->err() == RdKafka::ERR__TIMED_OUT) {
+      if (count == 0) wakeFetchers();
+      break;
+    }
     take(*message);
     bytes += message->key_len() + message->len();
   }
-  for (const std::shared_ptr<Partition>& partition : partitions_) partition->flush();
+  if (absl::Now() - lastCheckpoint_ > absl::Seconds(1)) checkpoint();
+  for (const auto& [number, assigned] : assigned_) partitionAt(number).flush();
+}
+
+/// Once its queue has been full, librdkafka 2.0 fetches nothing for a second. Any request wakes it.
+void Consumer::wakeFetchers() const {
+  for (const auto& [number, assigned] : assigned_) {
+    if (assigned.goal && !cluster_.tryExtentOf(number)) return;
+  }
 }
 
 void Consumer::take(const RdKafka::Message& message) {
-  switch (message.err()) {
-    case RdKafka::ERR_NO_ERROR:
-      partitionAt(message.partition()).add(rawRecordOf(message));
-      break;
-    case RdKafka::ERR__PARTITION_EOF:
-      // A transaction's marker and its aborted records take offsets, but yield no message.
-      partitionAt(message.partition()).advanceToEnd(message.offset());
-      break;
-    case RdKafka::ERR__AUTO_OFFSET_RESET:
-      // To go on would leave a hole in the mirror, or skip a new topic's first records as seen.
-      fail("partition {}: {}; remove {} to rebuild it from what the topic holds",
-           message.partition(), whyCannotResume(message),
-           shown(partitionAt(message.partition()).folder().string()));
-    case RdKafka::ERR__FATAL:
-      fail("librdkafka: {}", message.errstr());
-    default:
-      log("librdkafka: {}", message.errstr());
-      return;
+  const std::int32_t number = message.partition();
+  const RdKafka::ErrorCode error = message.err();
+  if (error == RdKafka::ERR__FATAL) fail("librdkafka: {}", message.errstr());
+  if (error != RdKafka::ERR_NO_ERROR && error != RdKafka::ERR__PARTITION_EOF)
+    log("librdkafka: {}", message.errstr());
+  if (!assigned_.contains(number)) return;
+  // Opening the partition again names the cause.
+  if (error == RdKafka::ERR__AUTO_OFFSET_RESET) return reopen(number);
+  Partition& partition = partitionAt(number);
+  // A transaction's marker and its aborted records take offsets, but yield no message.
+  if ((error == RdKafka::ERR__PARTITION_EOF && !partition.advanceToEnd(message.offset())) ||
+      (error == RdKafka::ERR_NO_ERROR && !partition.add(rawRecordOf(message)))) {
+    assigned_[number].goal = cluster_.extentOf(number);
+    return seek(number);
   }
-  if (endsCatchUp(message)) partitionAt(message.partition()).startServing();
+  checkGoal(number);
 }
 
-std::string Consumer::whyCannotResume(const RdKafka::Message& refusal) {
-  Partition& partition = partitionAt(refusal.partition());
-  partition.flush();
-  const std::int64_t next = partition.offset().value_or(-1) + 1;
-  std::int64_t first = 0;
-  std::int64_t end = 0;
-  const bool isKnown = client_->query_watermark_offsets(topic_, refusal.partition(), &first, &end,
-                                                        kBrokerTimeoutMs) == RdKafka::ERR_NO_ERROR;
-  if (isKnown && next < first) {
-    return fmt::format("retention deleted offsets {} to {} before the mirror had read them", next,
-                       first - 1);
+void Consumer::checkGoal(std::int32_t number) {
+  std::optional<Extent>& goal = assigned_[number].goal;
+  Partition& partition = partitionAt(number);
+  if (!goal || partition.continuity().nextOffset() < goal->end) return;
+  // A key that an audit has not met may have been compacted in favour of a record past the goal.
+  if (partition.continuity().isAuditing() && absl::Now() - goal->askedAt > absl::Seconds(1)) {
+    goal = cluster_.extentOf(number);
+    if (partition.continuity().nextOffset() < goal->end) return;
   }
-  if (isKnown && next > end) {
-    return fmt::format(
-        "the mirror resumes at offset {}, past the end at {}, so the topic is new or was truncated",
-        next, end);
-  }
-  return fmt::format("the broker refuses offset {} ({})", next, refusal.errstr());
+  partition.reach(*goal);
+  goal.reset();
 }
 
-/// A busy partition may never report its end, so the end that it had when assigned will do.
-bool Consumer::endsCatchUp(const RdKafka::Message& message) {
-  const auto behind = ends_.find(message.partition());
-  if (behind == ends_.end()) return false;
-  std::optional<std::int64_t>& end = behind->second;
-  if (!end) {
-    // These came with the message, so this does not ask a broker.
-    std::int64_t low = -1;
-    std::int64_t high = -1;
-    client_->get_watermark_offsets(topic_, message.partition(), &low, &high);
-    if (high > message.offset()) end = high;
+/// Commits the mirrors' positions, so that Kafka's tools show the group's lag. Deleting a topic
+/// deletes those offsets, and that is how a running instance finds out.
+void Consumer::checkpoint() {
+  Assignment offsets;
+  const absl::Cleanup destroy = [&] { RdKafka::TopicPartition::destroy(offsets); };
+  for (const auto& [number, assigned] : assigned_)
+    offsets.push_back(RdKafka::TopicPartition::create(topic_, number));
+  const bool isKnown =
+      !offsets.empty() && client_->committed(offsets, kBrokerTimeoutMs) == RdKafka::ERR_NO_ERROR;
+  Assignment moved;
+  for (RdKafka::TopicPartition* each : offsets) {
+    if (!isKnown || each->err() != RdKafka::ERR_NO_ERROR) continue;
+    const std::int32_t number = each->partition();
+    Partition& partition = partitionAt(number);
+    Assigned& assigned = assigned_[number];
+    if (std::exchange(assigned.hasCommitted, each->offset() >= 0) && !assigned.hasCommitted) {
+      reopen(number);
+      continue;
+    }
+    partition.flush();
+    partition.continuity().save();
+    if (!assigned.goal && partition.continuity().isGrowingStale())
+      assigned.goal = cluster_.tryExtentOf(number);
+    checkGoal(number);
+    if (const std::int64_t next = partition.offset().value_or(-1) + 1; next != each->offset()) {
+      each->set_offset(next);
+      moved.push_back(each);
+    }
   }
-  if (message.err() != RdKafka::ERR__PARTITION_EOF && (!end || message.offset() + 1 < *end))
-    return false;
-  ends_.erase(behind);
-  return true;
+  // The next checkpoint repeats a commit that fails.
+  if (!moved.empty() && client_->commitSync(moved) == RdKafka::ERR_NO_ERROR) {
+    for (const RdKafka::TopicPartition* each : moved)
+      assigned_[each->partition()].hasCommitted |= each->err() == RdKafka::ERR_NO_ERROR;
+  }
+  lastCheckpoint_ = absl::Now();
+}
+
+void Consumer::open(std::int32_t number, TombstoneLife tombstoneLife) {
+  const Extent extent = cluster_.extentOf(number);
+  partitionAt(number).open(extent, tombstoneLife);
+  assigned_[number] = {extent};
+  lastCheckpoint_ = absl::InfinitePast();
+}
+
+/// Drops what was read of the partition since its last write, and checks the mirror against it.
+void Consumer::reopen(std::int32_t number) {
+  assigned_.erase(number);
+
+  partitionAt(number).close();
+  open(number, cluster_.tombstoneLife());
+  seek(number);
+}
+
+void Consumer::seek(std::int32_t number) {
+  const std::unique_ptr<RdKafka::TopicPartition> place(RdKafka::TopicPartition::create(
+      topic_, number, partitionAt(number).continuity().nextOffset()));
+  if (const RdKafka::ErrorCode error = client_->seek(*place, kBrokerTimeoutMs))
+    fail("partition {}: cannot seek: {}", number, RdKafka::err2str(error));
 }
 
 void Consumer::rebalance_cb(RdKafka::KafkaConsumer* client, RdKafka::ErrorCode event,
                             Assignment& changed) {
   const bool isGain = event == RdKafka::ERR__ASSIGN_PARTITIONS;
-  for (RdKafka::TopicPartition* each : changed) {
-    try {
-      ends_.erase(each->partition());
-      isGain ? open(*each) : partitionAt(each->partition()).close();
-    } catch (const Failure& failure) {
-      rebalanced_.Update(failure.status());
+  try {
+    const TombstoneLife life = isGain && !changed.empty() ? cluster_.tombstoneLife() : std::nullopt;
+    for (RdKafka::TopicPartition* each : changed) {
+      Partition& partition = partitionAt(each->partition());
+      assigned_.erase(each->partition());
+      isGain ? open(each->partition(), life) : partition.close();
+      if (isGain) each->set_offset(partition.continuity().nextOffset());
     }
+  } catch (const Failure& failure) {
+    rebalanced_.Update(failure.status());
   }
   if (const RdKafka::ErrorCode error = acknowledge(*client, isGain, changed))
     rebalanced_.Update(absl::UnavailableError("cannot rebalance: " + RdKafka::err2str(error)));
-}
-
-void Consumer::open(RdKafka::TopicPartition& assigned) {
-  Partition& partition = partitionAt(assigned.partition());
-  partition.open();
-  const std::optional<std::int64_t> last = partition.offset();
-  assigned.set_offset(last ? *last + 1 : RdKafka::Topic::OFFSET_BEGINNING);
-  ends_[assigned.partition()] = std::nullopt;
 }
 
 }  // namespace kafka_mirror

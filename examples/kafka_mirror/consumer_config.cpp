@@ -30,6 +30,21 @@ std::vector<Property> readProperties(const Options& options) {
   return properties;
 }
 
+/// Two faults of librdkafka were fixed in 2.6.1.
+bool hasKnownFaults() { return RdKafka::version() < 0x020601ff; }
+
+void refuseKnownFault(const std::string& name, const std::string& value) {
+  if (!hasKnownFaults()) return;
+  const char* fault = nullptr;
+  if (name.starts_with("sasl.mechanism") && absl::StartsWithIgnoreCase(value, "SCRAM"))
+    fault = "Kafka 4 refuses its SCRAM";
+  if (name == "partition.assignment.strategy" && absl::StrContains(value, "cooperative-sticky"))
+    fault = "its cooperative-sticky assignor can loop for ever";
+  if (fault != nullptr)
+    reject("{} needs librdkafka 2.6.1 or newer, and this is {}: {}", name, RdKafka::version_str(),
+           fault);
+}
+
 void setProperty(RdKafka::Conf& conf, const std::string& name, const std::string& value) {
   std::string error;
   const RdKafka::Conf::ConfResult result = conf.set(name, value, error);
@@ -45,14 +60,14 @@ void setProperty(RdKafka::Conf& conf, const std::string& name, const std::string
 }  // namespace
 
 std::unique_ptr<RdKafka::Conf> consumerConfig(const Options& options) {
-  const std::vector<Property> own = {{"bootstrap.servers", options.brokers},
-                                     {"group.id", options.group},
-                                     {"enable.auto.commit", "false"},
-                                     {"enable.partition.eof", "true"},
-                                     {"auto.offset.reset", "error"}};
+  const std::vector<Property> own = {
+      {"bootstrap.servers", options.brokers}, {"group.id", options.group},
+      {"enable.auto.commit", "false"},        {"enable.partition.eof", "true"},
+      {"isolation.level", "read_committed"},  {"auto.offset.reset", "error"}};
   std::unique_ptr<RdKafka::Conf> conf(RdKafka::Conf::create(RdKafka::Conf::CONF_GLOBAL));
   bool hasAssignor = false;
   for (const auto& [name, value] : readProperties(options)) {
+    refuseKnownFault(name, value);
     setProperty(*conf, name, value);
     // Under the consumer protocol the broker assigns, and librdkafka refuses a strategy.
     hasAssignor = hasAssignor || name == "partition.assignment.strategy" ||
@@ -63,7 +78,8 @@ std::unique_ptr<RdKafka::Conf> consumerConfig(const Options& options) {
     }
   }
   // Only the partitions that move then stop serving during a rebalance.
-  if (!hasAssignor) setProperty(*conf, "partition.assignment.strategy", "cooperative-sticky");
+  if (!hasAssignor && !hasKnownFaults())
+    setProperty(*conf, "partition.assignment.strategy", "cooperative-sticky");
   for (const auto& [name, value] : own) setProperty(*conf, name, value);
   return conf;
 }

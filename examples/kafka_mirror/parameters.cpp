@@ -75,7 +75,7 @@ Query takeRows(Parameters& parameters, const Options& service, bool isHistory) {
   Query query = takeKeys(parameters);
   if (isHistory) {
     const auto from = parameters.takeBound<absl::Time>("from");
-    const auto to = parameters.takeBound<absl::Time>("to");
+    const auto to = rl::parseUpperBound<absl::Time>("to", parameters.take("to")).value();
     query = query.over(timeIndexOf(service), from, to);
   }
   const std::optional<double> least = parameters.takeBound<double>("numberFrom").value();

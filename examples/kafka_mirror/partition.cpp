@@ -35,38 +35,43 @@ std::optional<std::int64_t> Partition::offset() const {
   return status().position.offset(options_.topic, number_);
 }
 
-std::filesystem::path Partition::folder() const {
-  return options_.data / fmt::format("{}-{}", options_.topic, number_);
-}
-
-void Partition::open() {
+void Partition::open(const Extent& extent, TombstoneLife tombstoneLife) {
+  const std::filesystem::path folder =
+      options_.data / fmt::format("{}-{}", options_.topic, number_);
   constexpr std::size_t kMemoryBytes = std::size_t{32} << 20;
-  store_ = rl::LevelDbStore::open(folder(), {.blockCacheBytes = kMemoryBytes / 4}).value();
+  store_ = rl::LevelDbStore::open(folder, {.blockCacheBytes = kMemoryBytes / 4}).value();
   mirror_ = Mirror::open(store_, options_.topic, timeIndexOf(options_),
                          rl::MirrorOptions{.memoryBytes = kMemoryBytes})
                 .value();
   placement_.emplace(store_, *mirror_, options_, partitioner_, number_);
   if (placement_->hasMisplacedKeys()) widenLookups();
+  continuity_.emplace(store_, *mirror_, options_, number_, folder.string(), extent, tombstoneLife);
   publish({rl::localReplica(*mirror_), "it is catching up"});
   log("partition {}: assigned, and resumes at offset {}", number_, offset().value_or(-1) + 1);
 }
 
-void Partition::add(RawRecord raw) {
-  ++counts_.consumed;
+bool Partition::add(RawRecord raw) {
+  const Continuity::Verdict verdict = continuity_->see(raw);
+  if (verdict == Continuity::Verdict::kAudit) stopServing();
+  if (verdict != Continuity::Verdict::kNew) return verdict == Continuity::Verdict::kPassed;
+
   const rl::Origin origin = raw.origin;
   try {
     batch_.push_back(parseRecord(std::move(raw), options_));
   } catch (const Failure& failure) {
     flush();
+    ++counts_.consumed;
     skip(origin, failure.status());
-    return;
+    return true;
   }
   checkPlace(batch_.back().key);
+  return true;
 }
 
 void Partition::flush() {
   if (batch_.empty()) return;
   const std::vector<Record> batch = std::exchange(batch_, {});
+  counts_.consumed += batch.size();
   if (const absl::Status whole = mirror_->apply(batch); !absl::IsInvalidArgument(whole))
     return check(whole);
   // One record that the mirror refuses, such as for its size, must not take the others with it.
@@ -76,23 +81,35 @@ void Partition::flush() {
   }
 }
 
-void Partition::advanceToEnd(std::int64_t end) {
-  if (!mirror_) return;
+bool Partition::advanceToEnd(std::int64_t end) {
+  if (continuity_->seeEnd(end) == Continuity::Verdict::kAudit) {
+    stopServing();
+    return false;
+  }
   flush();
   if (offset().value_or(-1) < end - 1)
     check(mirror_->advanceTo({options_.topic, number_, end - 1}));
+  return true;
 }
 
-void Partition::startServing() {
+void Partition::reach(const Extent& extent) {
   flush();
+  continuity_->reach(extent);
+  if (state().whyDown.empty()) return;
   publish({state().replica, ""});
   log("partition {}: caught up", number_);
+}
+
+void Partition::stopServing() {
+  flush();
+  publish({state().replica, "it is checking its mirror against the topic"});
 }
 
 void Partition::close() {
   if (!store_) return;
   publish({});
   batch_.clear();
+  continuity_.reset();
   placement_.reset();
   mirror_.reset();
   std::exchange(store_, nullptr)->close();

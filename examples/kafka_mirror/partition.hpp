@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "cluster.hpp"
+#include "continuity.hpp"
 #include "options.hpp"
 #include "placement.hpp"
 #include "record.hpp"
@@ -37,18 +39,27 @@ class Partition final : public rl::Replica {
   const Counts& counts() const { return counts_; }
   /// The last that its mirror holds, if it is open and holds any.
   std::optional<std::int64_t> offset() const;
-  std::filesystem::path folder() const;
 
   // The rest is for the consumer's thread.
 
-  void open();
-  /// Adds a record to the batch, or counts and logs why not.
-  void add(RawRecord raw);
+  void open(const Extent& extent, TombstoneLife tombstoneLife);
+
+  // These need it to be open.
+
+  Continuity& continuity() { return *continuity_; }
+
+  /// Adds a record to the batch, or counts and logs why not. False if an audit begins instead.
+  [[nodiscard]] bool add(RawRecord raw);
+
+  /// Writes the batch, and moves the position past every offset below `end`. False as for `add`.
+  [[nodiscard]] bool advanceToEnd(std::int64_t end);
+
+  /// Notes that the mirror holds every record of `extent`, and from then on serves queries.
+  void reach(const Extent& extent);
+
   /// Writes the batch.
   void flush();
-  /// Writes the batch, and moves the position past every offset below `end`.
-  void advanceToEnd(std::int64_t end);
-  void startServing();
+
   /// Drops the batch, since the position has not passed it. The folder stays, for the next `open`.
   void close();
 
@@ -63,6 +74,7 @@ class Partition final : public rl::Replica {
   void publish(State state);
   void checkPlace(const std::string& key);
   void widenLookups();
+  void stopServing();
   void skip(const rl::Origin& origin, const absl::Status& reason);
 
   Options options_;
@@ -74,6 +86,7 @@ class Partition final : public rl::Replica {
   std::shared_ptr<rl::Store> store_;
   std::optional<Mirror> mirror_;
   std::optional<StoredPlacement> placement_;
+  std::optional<Continuity> continuity_;
   std::vector<Record> batch_;
 
   mutable std::mutex mutex_;

@@ -10,6 +10,7 @@ It needs only rangeline_arrow.so, in the folder of this file.
 
 import ctypes
 import datetime
+import numbers
 import os
 import weakref
 from pathlib import Path
@@ -17,7 +18,7 @@ from typing import Literal
 
 __all__ = ["Error", "Rows", "read"]
 
-Bound = str | bytes | int | float | datetime.date | datetime.timedelta | None
+Bound = str | int | float | datetime.date | datetime.timedelta | None
 
 _TIME_UNITS = ("s", "ms", "us", "ns")
 _PATH = str(Path(__file__).with_name("rangeline_arrow.so"))
@@ -38,8 +39,10 @@ def _check(code: int) -> None:
 def _bytes_of(bound: Bound) -> bytes:
     if bound is None:
         return b""
-    if isinstance(bound, bytes):
-        return bound.hex().encode()
+    if not isinstance(bound, str | numbers.Real | datetime.date | datetime.timedelta):
+        raise TypeError(f"{bound!r} is no text, number or time; write bytes as bound.hex()")
+    if not str(bound).strip():
+        raise ValueError(f"{bound!r} is blank; write None for no bound")
     return str(bound).encode(errors="surrogateescape")
 
 
@@ -48,13 +51,25 @@ class Rows:
 
     def __init__(self, handle: ctypes.c_void_p) -> None:
         self._handle = handle
-        weakref.finalize(self, _library.rangelineClose, handle)
+        self._close = weakref.finalize(self, _library.rangelineClose, handle)
+
+    def close(self) -> None:
+        """Lets go of the store's files, as dropping the object does. Streams under way go on."""
+        self._close()
+
+    def __enter__(self) -> "Rows":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     def __reduce__(self) -> str:
         raise TypeError("Rows cannot be copied or pickled; call rangeline.read again")
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """A new stream, by Arrow's PyCapsule interface. It keeps its own schema."""
+        if not self._close.alive:
+            raise Error("the rows are closed; call rangeline.read again")
         capsule: ctypes.py_object[object] = ctypes.py_object()
         _check(_with_lock.rangelineStream(self._handle, ctypes.byref(capsule)))
         stream = capsule.value

@@ -15,6 +15,7 @@
 #include <filesystem>
 #include <memory>
 #include <rangeline/rangeline.hpp>
+#include <rangeline/sql/detail/canonical_time.hpp>
 #include <rangeline/sql/detail/row_values.hpp>
 #include <rangeline/sql/sql_tables.hpp>
 #include <rangeline/store/leveldb_store.hpp>
@@ -78,14 +79,25 @@ inline void describe(const StorePtr& store, Printer& out) {
   check(firstError);
 }
 
+/// A time as the shell prints it is in UTC, so it may be pasted back as a bound.
+inline void addZoneToPrintedTime(std::string& bound, std::string_view type) {
+  if (rl::detail::sql::hasCanonicalPattern(bound) &&
+      rl::detail::tabular::keyPartsOf(type, "").at(0).scalar.isTime())
+    bound += 'Z';
+}
+
 /// Prints the rows of `query` as the mirror's SQL table shows them.
-inline void printRange(const StorePtr& store, const std::string& mirror,
-                       const rl::UntypedQuery& query, Printer& out) {
+inline void printRange(const StorePtr& store, const std::string& mirror, rl::UntypedQuery query,
+                       Printer& out) {
   namespace sql = rl::detail::sql;
   const rl::UntypedReader reader = openMirror(store, mirror);
   const rl::detail::UntypedReads& reads = rl::detail::Access::internals(reader);
-  const auto layout =
-      valueOf(sql::TableLayout::of(reads.table->info().spec, valueOf(reads.indexOf(query))));
+  const rl::detail::TableSpec& spec = reads.table->info().spec;
+  const rl::detail::IndexSpec* index = valueOf(reads.indexOf(query));
+  for (std::string* bound : {&query.from, &query.to}) addZoneToPrintedTime(*bound, spec.keyType);
+  for (std::string* bound : {&query.since, &query.until})
+    addZoneToPrintedTime(*bound, index != nullptr ? index->source.type : "");
+  const auto layout = valueOf(sql::TableLayout::of(spec, index));
   rl::detail::RowStream rows(reads.open(query), nullptr);
   check(rows.error());
 
@@ -117,6 +129,11 @@ class Statement {
       const std::string start = mirror.substr(0, mirror.find_first_of("\"'`"));
       if (absl::AsciiStrToLower(text).find(absl::AsciiStrToLower(start)) != std::string::npos)
         check(rl::addSqlTables(db, openMirror(store, mirror)));
+    }
+    // SQLite lists no table of a module in its schema, so these would show an empty store.
+    for (const char* catalog : {"sqlite_master", "sqlite_schema", "table_list"}) {
+      if (absl::AsciiStrToLower(text).find(catalog) != std::string::npos)
+        throw std::runtime_error(fmt::format("{} lists no mirror; use describe", catalog));
     }
     const char* rest = text.c_str();
     statement_ = prepare(rest, mirrors);
@@ -167,6 +184,7 @@ class Statement {
 inline void backUp(const StorePtr& store, const std::filesystem::path& folder,
                    const std::filesystem::path& target) {
   namespace fs = std::filesystem;
+  if (target.empty()) throw std::runtime_error("the target is blank; name a new folder");
   // Even to open a store that is there would change its files.
   if (fs::exists(target) && !(fs::is_directory(target) && fs::is_empty(target)))
     throw std::runtime_error(target.string() + " is not empty; choose a new folder for the backup");

@@ -10,8 +10,11 @@
 #include <cstdio>
 #include <exception>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <system_error>
+#include <vector>
 
 #include "commands.hpp"
 #include "printer.hpp"
@@ -38,15 +41,16 @@ void declare(CLI::App& app, Arguments& given) {
   app.footer(kExamples);
   app.set_version_flag("--version", fmt::format("rangeline {}.{}.{}", RANGELINE_VERSION_MAJOR,
                                                 RANGELINE_VERSION_MINOR, RANGELINE_VERSION_PATCH));
-  app.add_option("--format", given.format, "How to print rows")
-      ->check(CLI::IsMember({"table", "csv", "jsonl"}))
-      ->capture_default_str();
-  app.add_flag("--verbatim", given.isVerbatim,
-               "In CSV, do not guard text that looks like a formula");
   app.require_subcommand(0, 1);
   const auto command = [&](const char* name, const char* purpose) {
-    CLI::App* added = app.add_subcommand(name, purpose)->fallthrough();
+    CLI::App* added = app.add_subcommand(name, purpose);
     added->add_option("FOLDER", given.folder, "The store")->required();
+    if (added->get_name() == "backup") return added;
+    added->add_option("--format", given.format, "How to print rows")
+        ->check(CLI::IsMember({"table", "csv", "jsonl"}))
+        ->capture_default_str();
+    added->add_flag("--verbatim", given.isVerbatim,
+                    "In CSV, do not guard text that looks like a formula");
     return added;
   };
   command("describe", "List the mirrors, with their types, indexes, positions and sizes");
@@ -72,6 +76,17 @@ void declare(CLI::App& app, Arguments& given) {
   command("backup", "Copy the store to a new folder")
       ->add_option("TARGET", given.subject)
       ->required();
+}
+
+/// The arguments, last first. CLI11 would take the next one as the value of a blank `--from=`.
+std::vector<std::string> wordsOf(std::span<char* const> arguments) {
+  std::vector<std::string> words;
+  for (const std::string_view word : arguments) {
+    const bool isBlank = word.starts_with("--") && word.find('=') == word.size() - 1;
+    words.emplace(words.begin(), word.substr(0, word.size() - (isBlank ? 1 : 0)));
+    if (isBlank) words.emplace(words.begin());
+  }
+  return words;
 }
 
 /// A large store is held open by a descriptor for each of its table files.
@@ -114,7 +129,7 @@ int main(int count, char** arguments) try {
   Arguments given;
   declare(app, given);
   try {
-    app.parse(count, arguments);
+    app.parse(wordsOf({arguments + 1, arguments + count}));
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A command");
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);

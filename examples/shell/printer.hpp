@@ -85,7 +85,8 @@ class TablePrinter final : public Printer {
 /// RFC 4180 with a header. Text is always in quotes, and NULL is an empty field.
 class CsvPrinter final : public Printer {
  public:
-  /// Unless `isVerbatim`, text that a spreadsheet would run gets an apostrophe before it.
+  /// Unless `isVerbatim`, text that a spreadsheet would run gets an apostrophe before it, and text
+  /// that is not UTF-8 is escaped, since one such byte makes some readers refuse the file.
   explicit CsvPrinter(bool isVerbatim) : isVerbatim_(isVerbatim) {}
 
   void start(const std::vector<std::string>& names) override {
@@ -106,11 +107,13 @@ class CsvPrinter final : public Printer {
   }
 
   void finish() override {
-    if (formulas_ == 0) return;
-    fmt::print(stderr,
-               "rangeline: put an apostrophe before {} text(s) that a spreadsheet would run; "
-               "--verbatim leaves them as stored\n",
-               formulas_);
+    const auto note = [](std::uint64_t count, const char* change) {
+      if (count > 0)
+        fmt::print(stderr, "rangeline: {} text(s) {}; --verbatim leaves them as stored\n", count,
+                   change);
+    };
+    note(std::exchange(formulas_, 0), "that a spreadsheet would run got an apostrophe");
+    note(std::exchange(strays_, 0), "that are not UTF-8 were escaped");
   }
 
  private:
@@ -119,12 +122,15 @@ class CsvPrinter final : public Printer {
       text.insert(0, "'");
       ++formulas_;
     }
-    return csvString(isTerminal_ ? printable(text) : text);
+    const bool isUtf8 = isVerbatim_ || rangeline::detail::columnar::isUtf8(text);
+    strays_ += isUtf8 ? 0 : 1;
+    return csvString(isTerminal_ || !isUtf8 ? printable(text) : text);
   }
 
   bool isVerbatim_;
   bool isTerminal_ = ::isatty(STDOUT_FILENO) != 0;
   std::uint64_t formulas_ = 0;
+  std::uint64_t strays_ = 0;
 };
 
 /// An object on each line.

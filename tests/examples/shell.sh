@@ -43,6 +43,11 @@ runs 0 sql "$store" --format=csv "SELECT * FROM quakes_by_time
   WHERE key = 'Alaska' AND time >= '2018-02-01' AND time < '2018-02-02' ORDER BY time"
 says '^"Alaska","Alaska","2018-02-01 23:'
 cmp out ranged
+runs 0 range "$store" quakes --from= --to=Alaska --limit=100 --since=
+has_lines 3
+runs 0 range "$store" quakes --history=by_time --since='2018-02-06 21:48:41.620000000' \
+  --until='2018-02-06 21:48:41.620000000'
+has_lines 2
 runs 0 range "$store" quakes --limit 2
 says '^key +region +time +magnitude +depthKm +place$'
 has_lines 3

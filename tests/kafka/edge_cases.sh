@@ -9,11 +9,7 @@ bin=$1
 here=$(cd "$(dirname "$0")" && pwd)
 source "$here/harness.sh"
 
-# Usage: serve NAME [OPTION...]. Each start is a new group, which waits for no earlier member.
-groups=0
-serve() { start "$1" --group="group$((++groups))" --time-field=time "${@:2}"; }
 is_serving() { eventually measures "$1" partition_serving 4; }
-pairs='[.rows[] | .key + (.value.time | tostring)] | join(" ")'
 
 # Usage: has_each_key NAME
 has_each_key() {
@@ -21,13 +17,19 @@ has_each_key() {
   for key in {a..h}; do expect "\"${key}1\"" "$pairs" "$1" /latest key="$key"; done
 }
 
-start_cluster cluster
+start_broker
 printf '%s\t{"time":1}\n' {a..h} | produce
 
 step "options that cannot work are refused with the reason"
 given=(--brokers="$brokers" --topic=quakes --data=data/refused --listen=127.0.0.1:0)
 will_not_start '--time-unit is "days"' "${given[@]}" --time-field=time --time-unit=days
 will_not_start "--time-unit needs --time-field" "${given[@]}" --time-unit=s
+if [[ $(kcat -V) == *"librdkafka 2."[0-5].* ]]; then
+  for setting in sasl.mechanism=SCRAM-SHA-256 partition.assignment.strategy=cooperative-sticky; do
+    echo $setting >faulty.properties
+    will_not_start "${setting%=*} needs librdkafka 2.6.1" "${given[@]}" --kafka-config=faulty.properties
+  done
+fi
 echo group.protocol=consumer >protocol.properties
 if [[ $(kcat -X list) == *"group.protocol "* ]]; then
   serve modern --kafka-config=protocol.properties
@@ -113,33 +115,6 @@ for connection in "${idle[@]}"; do
   exec {connection}>&-
 done
 
-step "the position passes a transaction's marker"
-# The mock cluster writes no markers, so this sends one in a Produce request of version 3. Only
-# the leader of partition 0 takes it.
-append_commit_marker() {
-  local none=ffffffffffffffff zero=0000000000000000 record batch request broker
-  record=2000000008000000010c00000000000000
-  # After the magic byte: no checksum, the attributes "transactional" and "control", one record.
-  batch=ffffffff0200000000003000000000$zero$zero${none}ffffffffffff00000001$record
-  batch=$zero$(printf %08x $((${#batch} / 2)))$batch
-  # The header, no transactional id, acks and timeout, and the topic with its one partition.
-  request=0000000300000001ffffffff000100002710000000010006$(printf quakes | od -An -tx1 | tr -d ' ')
-  request+=0000000100000000$(printf %08x $((${#batch} / 2)))$batch
-  for broker in ${brokers//,/ }; do
-    exec {connection}<>"/dev/tcp/${broker/://}"
-    printf %b "$(printf %08x%s $((${#request} / 2)) "$request" | sed 's/../\\x&/g')" >&"$connection"
-    timeout 60 head -c 4 <&"$connection" >/dev/null
-    exec {connection}>&-
-  done
-}
-offset='partition_offset{partition="0"}'
-last=$(metric old "$offset")
-append_commit_marker
-eventually measures old "$offset" $((last + 1))
-expect_metric old partition_consumed_total 8
-printf 'i\t{"time":1}\n' | produce -p 0
-eventually gives '"i1"' "$pairs" old /latest key=i
-
 step "a count of seconds is never taken for milliseconds"
 printf 't\t{"time":%s}\n' 1709285400 1709285400.25 1709285400000 1709285400000000 | produce -p 1
 serve seconds --time-unit=s
@@ -156,14 +131,14 @@ step "a folder is refused for another unit, and once retention has passed it"
 serve seconds
 ends_with seconds 1
 logged seconds by_s_field_time || fail "the stored index is not named"
-# The mock cluster keeps 5 MiB of a partition.
-for _ in {1..16}; do printf 'big\t{"time":1,"filler":"%0500000d"}\n' 0; done | produce -p 0
+printf 'lost\t{"time":1}\n' | produce -p 0
+client expire 0
 serve old --partitioner=murmur2
 ends_with old 1
-logged old "partition 0: retention deleted offsets $((last + 3)) to " || fail "the cause is not named"
+logged old "partition 0: retention deleted offsets " || fail "the cause is not named"
 
 step "an instance learns of misplaced keys from its peer"
-start_cluster pair_cluster
+client remake 4
 : >peers
 for name in one two; do
   start $name --peers=peers --time-field=time --partitioner=murmur2

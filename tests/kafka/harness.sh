@@ -31,14 +31,20 @@ eventually() {
 # Usage: logged NAME TEXT
 logged() { grep -qF -e "$2" "$1.log"; }
 
-# Usage: start_cluster NAME. Sets $brokers.
-start_cluster() {
-  : >"$1.log"
-  "$bin/kafka_mock" quakes 4 >>"$1.log" 2>&1 &
-  pid[$1]=$!
-  eventually logged "$1" 127.0.0.1:
-  brokers=$(grep '^127\.0\.0\.1:' "$1.log")
+# These short runs start sooner without Java's second compiler.
+java=(java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx512m)
+
+# Sets $brokers, which has the topic `quakes` with 4 partitions. A second call is a restart.
+start_broker() {
+  : >broker.log
+  "${java[@]}" Broker quakes 4 >>broker.log 2>&1 &
+  pid[broker]=$!
+  eventually grep -q '^127\.0\.0\.1:' broker.log
+  brokers=$(grep '^127\.0\.0\.1:' broker.log)
 }
+
+# Usage: client COMMAND [ARGUMENT...]; see Client.java.
+client() { timeout 60 "${java[@]}" Client "$brokers" "$@"; }
 
 # Usage: produce [KCAT_OPTION...]. Sends each KEY<tab>VALUE line of the standard input.
 produce() {
@@ -52,20 +58,29 @@ will_not_start() {
   logged refused "$1" || fail "does not say: $1"
 }
 
-# The mock cluster takes about a session's timeout for each rebalance.
+
 printf '%s\n' '# Short waits.' 'session.timeout.ms = 5000' heartbeat.interval.ms=200 \
-  fetch.wait.max.ms=50 >kafka.properties
+  fetch.wait.max.ms=50 reconnect.backoff.max.ms=500 >kafka.properties
 
 # Usage: start NAME [OPTION...]. Its mirrors are in data/NAME.
 start() {
   : >"$1.log"
-  "$bin/kafka_mirror" --brokers="$brokers" --topic=quakes --kafka-config=kafka.properties \
+  # The members of a group then sort by name, and so get the same partitions each time.
+  echo "client.id=$1" | cat kafka.properties - >"$1.properties"
+  "$bin/kafka_mirror" --brokers="$brokers" --topic=quakes --kafka-config="$1.properties" \
     --data="data/$1" --listen=127.0.0.1:0 --peer-listen=127.0.0.1:0 "${@:2}" 2>>"$1.log" &
   pid[$1]=$!
   eventually logged "$1" "serving queries at"
   queries_at[$1]=$(sed -n 's/.*serving queries at //p' "$1.log")
   peers_at[$1]=$(sed -n 's/.*serving peers at //p' "$1.log")
 }
+
+# Usage: serve NAME [OPTION...]. Each start is a new group, which waits for no earlier member.
+groups=0
+serve() { start "$1" --group="group$((++groups))" --time-field=time "${@:2}"; }
+
+# A jq filter that shows each row as its key and its time.
+pairs='[.rows[] | .key + (.value.time | tostring)] | join(" ")'
 
 has_ended() { ! kill -0 "${pid[$1]}" 2>/dev/null; }
 

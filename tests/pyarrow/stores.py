@@ -83,6 +83,7 @@ class ShellTest(unittest.TestCase):
         lines = shell("range", "stray.db", "texts", "--format=jsonl").splitlines()
         expected = [{"key": n, "value": text} for n, text in enumerate([*texts, None])]
         self.assertEqual([json.loads(line) for line in lines], expected)
+        self.assertIn("\\udcff", shell("range", "stray.db", "texts", "--format=csv"))
 
     def test_no_format_sends_a_control_code_to_a_terminal(self):
         for form in ("table", "csv", "jsonl"):
@@ -128,6 +129,13 @@ class ModuleTest(unittest.TestCase):
             rangeline.read("slips.db", "text")
         with self.assertRaisesRegex(rangeline.Error, "should be a whole number"):
             rangeline.read("slips.db", "texts", upper="ten")
+        for bound in (b"a", ("a",), " "):
+            with self.assertRaises((TypeError, ValueError)):
+                rangeline.read("slips.db", "texts", lower=bound)
+        with rangeline.read("slips.db", "texts") as rows:
+            self.assertEqual(pa.table(rows).num_rows, 2)
+        with self.assertRaisesRegex(rangeline.Error, "closed"):
+            pa.table(rows)
 
     def test_the_example_reads_the_demo(self):
         subprocess.run([f"{EXAMPLES}/bin/earthquakes"], capture_output=True, check=True)

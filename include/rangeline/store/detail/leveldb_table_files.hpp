@@ -110,11 +110,12 @@ class LevelDbTableFiles {
 
   /// Translates the status of a read. Past its limits LevelDB opens a file anew for each read.
   absl::Status check(const leveldb::Status& status) const {
-    return inStore(folder_,
-                   !status.IsNotFound()
-                       ? fromLevelDb(status)
-                       : unavailable("its writer has replaced a file that could not be held open; "
-                                     "open the store again, with a higher limit on open files"));
+    return inStore(
+        folder_,
+        !status.IsNotFound()
+            ? fromLevelDb(status)
+            : unavailable("its writer has replaced a file that could not be held open; close other "
+                          "readers or raise the limit on open files, and open it again"));
   }
 
  private:

@@ -160,9 +160,9 @@ class StoreFolder {
       if (names.empty())
         return mustExist ? noStore("the folder is empty", use) : writeMarker(kFirstFormat);
       return failedPrecondition(
-          "the folder is not a rangeline store: it holds {} and no {} file; choose a new or empty "
-          "folder",
-          quote(*names.begin()), kMarker);
+          "the folder is not a rangeline store: it holds {} and no {} file; {}",
+          quote(*names.begin()), kMarker,
+          mustExist ? "check the path" : "choose a new or empty folder");
     }
     RANGELINE_DETAIL_TRY(readMarker());
     for (const std::string& name : names) {
