@@ -103,8 +103,11 @@ void Consumer::take(const RdKafka::Message& message) {
   if (error != RdKafka::ERR_NO_ERROR && error != RdKafka::ERR__PARTITION_EOF)
     log("librdkafka: {}", message.errstr());
   if (!assigned_.contains(number)) return;
-  // Opening the partition again names the cause.
-  if (error == RdKafka::ERR__AUTO_OFFSET_RESET) return reopen(number);
+  if (error == RdKafka::ERR__AUTO_OFFSET_RESET) {
+    reopen(number);  // It names the cause, if the folder is of no more use.
+    fail("partition {}: the broker has dropped the offset that was being read; start again",
+         number);
+  }
   Partition& partition = partitionAt(number);
   // A transaction's marker and its aborted records take offsets, but yield no message.
   if ((error == RdKafka::ERR__PARTITION_EOF && !partition.advanceToEnd(message.offset())) ||
@@ -145,6 +148,7 @@ void Consumer::checkpoint() {
     Assigned& assigned = assigned_[number];
     if (std::exchange(assigned.hasCommitted, each->offset() >= 0) && !assigned.hasCommitted) {
       reopen(number);
+      seek(number);
       continue;
     }
     partition.flush();
@@ -178,7 +182,6 @@ void Consumer::reopen(std::int32_t number) {
 
   partitionAt(number).close();
   open(number, cluster_.tombstoneLife());
-  seek(number);
 }
 
 void Consumer::seek(std::int32_t number) {

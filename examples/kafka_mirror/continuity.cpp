@@ -71,6 +71,7 @@ Continuity::Continuity(std::shared_ptr<rl::Store> store, Mirror mirror, const Op
 Continuity::Verdict Continuity::see(const RawRecord& raw) {
   const std::int64_t offset = raw.origin.offset;
   if (needsAuditAt(offset)) return beginAudit();
+  if (offset >= passed_) checkEvidence();
   const std::uint64_t digest = digestOf(raw);
   if (std::exchange(seeksLandmark_, false) && digest != landmark_.digest)
     refuse(fmt::format("offset {} is not the record that the mirror read, so the topic is new",
@@ -94,7 +95,8 @@ Continuity::Verdict Continuity::seeEnd(std::int64_t end) {
 
 void Continuity::reach(const Extent& extent) {
   if (isAuditing()) {
-    if (tombstoneLife_) eraseUnseenKeys();
+    checkEvidence();
+    if (mayHaveMissedTombstone()) eraseUnseenKeys();
     seenKeys_.reset();
     dropSeenKeys(store_);
   }
@@ -116,15 +118,21 @@ void Continuity::save() {
 /// Kafka itself needs a first pass to end within a tombstone's life.
 bool Continuity::needsAuditAt(std::int64_t offset) const {
   if (offset <= next_) return false;
-  return seeksLandmark_ || (!isFirstPass_ && offset > passed_ && tombstoneLife_ &&
-                            absl::Now() - landmark_.freshAt > *tombstoneLife_);
+  if (seeksLandmark_ && !tombstoneLife_)
+    refuse(fmt::format("the record that the mirror read at offset {} is gone, so the topic is new",
+                       next_));
+  return seeksLandmark_ || (!isFirstPass_ && offset > passed_ && mayHaveMissedTombstone());
+}
+
+bool Continuity::mayHaveMissedTombstone() const {
+  return tombstoneLife_ && absl::Now() - landmark_.freshAt > *tombstoneLife_;
 }
 
 /// With no landmark, a restart begins the audit again.
 Continuity::Verdict Continuity::beginAudit() {
   log("partition {}: reads the topic again, to check the mirror against it", partition_);
-  landmark_ = {};
-  check(stored_.erase(partition_));
+  landmark_.offset = -1;
+  check(stored_.put(partition_, landmark_));
   dropSeenKeys(store_);
   seenKeys_ = SeenKeys::open(store_, kSeenKeysMirror,
                              rl::MirrorOptions{.memoryBytes = std::size_t{16} << 20})
@@ -136,24 +144,28 @@ Continuity::Verdict Continuity::beginAudit() {
 }
 
 void Continuity::audit(const RawRecord& raw) {
-  if (!raw.key) return;
-  // The topic's mirror has refused a key that is too long, too.
-  const absl::Status noted = seenKeys_->put(*raw.key, true);
-  if (absl::IsInvalidArgument(noted)) return;
-  check(noted);
-  if (raw.origin.offset >= passed_ || !raw.value) return;
-  Document wanted;
+  Record record;
   try {
-    wanted = parseRecord(raw, *options_).value.value_or(Document());
+    record = parseRecord(raw, *options_);
   } catch (const Failure&) {
     return;
   }
-  for (const auto& row : mirror_.query(
-           Query::withKey(*raw.key).over(timeIndexOf(*options_), wanted.time, wanted.time))) {
-    if (row.value.json == wanted.json) return;
-  }
-  refuse(fmt::format("the mirror lacks the record at offset {}, so the topic is new",
-                     raw.origin.offset));
+  // The topic's mirror has refused a key that is too long, too.
+  const absl::Status noted = seenKeys_->put(record.key, true);
+  if (absl::IsInvalidArgument(noted)) return;
+  check(noted);
+  if (raw.origin.offset >= passed_ || !record.value) return;
+  const Document& wanted = *record.value;
+  const Query same = Query::withKey(record.key)
+                         .over(timeIndexOf(*options_), wanted.time, wanted.time)
+                         .where([&](const Document& row) { return row.json == wanted.json; });
+  evidence_ += mirror_.count(same).value() > 0 ? 1 : -1;
+}
+
+/// The mirror may have rejected a few of its own topic's records, under other options.
+void Continuity::checkEvidence() const {
+  if (evidence_ < 0)
+    refuse("the mirror lacks most of the records that it has passed, so the topic is new");
 }
 
 void Continuity::eraseUnseenKeys() {

@@ -27,7 +27,7 @@ RANGELINE_FIELDS(Landmark, offset, digest, freshAt);
 /// topic may have been made anew, or have dropped a tombstone that the mirror never saw.
 ///
 /// So reading resumes at the landmark's record, which must be as it was. If that record is gone, or
-/// a tombstone may be, there is an *audit*: the partition is read again from its start. Each record
+/// a tombstone may be, there is an *audit*: the partition is read again from its start. The records
 /// that the mirror has passed must be in its history, and a key that a compacted topic no longer
 /// has is erased. A topic that is not the mirror's is a failure.
 class Continuity {
@@ -63,7 +63,9 @@ class Continuity {
   using SeenKeys = rl::Mirror<std::string, bool>;
 
   bool needsAuditAt(std::int64_t offset) const;
+  bool mayHaveMissedTombstone() const;
   Verdict beginAudit();
+  void checkEvidence() const;
   void audit(const RawRecord& raw);
   void eraseUnseenKeys();
   [[noreturn]] void refuse(const std::string& cause) const;
@@ -83,6 +85,8 @@ class Continuity {
   /// Whether it began with the partition's first record, and has not reached the end since.
   bool isFirstPass_ = false;
   std::optional<SeenKeys> seenKeys_;
+  std::int64_t evidence_ =
+      0;  ///< the audited records that the mirror has, less those that it lacks
 };
 
 }  // namespace kafka_mirror

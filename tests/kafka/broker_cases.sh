@@ -67,7 +67,26 @@ records 3 a | client commit
 records 3 b c | produce
 serve audited
 ends_with audited 1
-logged audited "lacks the record at offset 0, so the topic is new" || fail "no cause is named"
+logged audited "at offset 1 is gone, so the topic is new" || fail "no cause is named"
+# A compacted topic may have lost that record, so its others decide.
+client remake 1 cleanup.policy=compact
+records 3 a | client commit
+records 3 b c | produce
+serve audited
+ends_with audited 1
+logged audited "lacks most of the records" || fail "the audit names no cause"
+
+step "retention of a compacted topic erases no key"
+client remake 1 cleanup.policy=compact,delete
+records 1 a b | produce
+serve aged
+has_history aged "a1 b1"
+eventually has_no_lag
+stop aged TERM 0
+client expire 0
+serve aged
+eventually gives '"a1 b1"' "$pairs" aged /latest
+stop aged TERM 0
 
 step "a key stays deleted though its tombstone expired while the instance was away"
 client remake 1 cleanup.policy=compact delete.retention.ms=100 segment.ms=100 \
@@ -92,5 +111,6 @@ for name in kept gone; do
   eventually measures $name partition_serving 1
   expect '"b1 c1 z2"' "$pairs" $name /latest
   expect '"a1 b1 c1"' "$pairs" $name /history keyTo=c
+  logged $name "keys that the topic no longer has" || fail "$name has seen the tombstones"
 done
 step "passed"
