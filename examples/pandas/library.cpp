@@ -42,7 +42,7 @@ using Stream = std::unique_ptr<ArrowArrayStream, ReleaseStream>;
 
 absl::StatusOr<Stream> streamOf(const Rows& rows) {
   Stream stream(new ArrowArrayStream{});
-  const absl::Status status = rl::exportArrow(rows.reader, rows.query, stream.get(), rows.options);
+  absl::Status status = rl::exportArrow(rows.reader, rows.query, stream.get(), rows.options);
   if (!status.ok()) return status;
   return stream;
 }

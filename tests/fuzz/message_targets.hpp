@@ -109,7 +109,8 @@ inline bool runRequest(std::string_view input) {
     task.scan.bound = std::make_shared<detail::PositionBound>(
         detail::PositionBound{task.scan.bound->position, absl::ZeroDuration()});
   }
-  const auto answer = sampleReplica().execute(detail::Access::make<PortionRequest>(task));
+  const auto answer =
+      sampleReplica().execute(detail::Access::make<PortionRequest>(detail::Task(task)));
   require(PartialResult::decode(PartialResult::encode(answer)).status().code() ==
               answer.status().code(),
           "an answer survives its encoding");

@@ -5,7 +5,12 @@
 namespace rangeline {
 
 /// The unit of an Arrow timestamp or duration.
-enum class TimeUnit : std::uint8_t { kSeconds, kMilliseconds, kMicroseconds, kNanoseconds };
+enum class TimeUnit : std::uint8_t {
+  kSeconds,       ///< s
+  kMilliseconds,  ///< ms
+  kMicroseconds,  ///< µs
+  kNanoseconds,   ///< ns
+};
 
 /// Pass one to `exportArrow`.
 struct ArrowOptions {

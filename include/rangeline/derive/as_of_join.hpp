@@ -35,8 +35,8 @@ AsOfCursor<K, Left, Right> asOfJoin(const Reader<K, Left>& left,
     return detail::Access::internals(reader).table->info().spec.keyType;
   };
   if (keyTypeOf(left) != keyTypeOf(right))
-    keyOf = detail::rightKeyIn<K, Left>(
-        right, [](const K& key, const Left& /*left*/) -> const K& { return key; });
+    keyOf =
+        detail::rightKeyIn<K, Left>(right, [](const K& key, const Left& /*left*/) { return key; });
   detail::AsOfSearch search = detail::AsOfSearch::of(rightIndex, options);
   search.isOnLeftKey = true;
   return detail::openJoin<K, Left>(left, query.over(leftIndex), right, std::move(keyOf), search);

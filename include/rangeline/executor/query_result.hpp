@@ -42,8 +42,8 @@ class QueryResult {
       return detail::failedPrecondition(
           "a push query has no last row; poll it, or give it a limit");
     std::vector<Change<K, V>> rows;
-    for (std::optional<Change<K, V>> row; read(absl::InfiniteDuration(), row); row.reset())
-      rows.push_back(*std::move(row));
+    for (std::optional<Change<K, V>> row; read(absl::InfiniteDuration(), row);)
+      rows.push_back(*std::exchange(row, std::nullopt));
     RANGELINE_DETAIL_TRY(permit_->status());
     return rows;
   }

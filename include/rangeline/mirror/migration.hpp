@@ -11,7 +11,8 @@
 namespace rangeline {
 
 /// Declares the schema changes that `Mirror::open` will not guess. An immutable value: pass it to
-/// `open`, which makes all the changes or, after an error or a crash, none.
+/// `open`, which makes all the changes or, after an error or a crash, none. A fold's target may
+/// then be partly filled, until the migration runs again.
 ///
 ///     Migration().renameField("cost", "amount").fillFromHistory("by_amount", "by_time")
 ///

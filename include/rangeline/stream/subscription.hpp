@@ -17,8 +17,7 @@
 namespace rangeline {
 
 /// The changes to what a query selects, each once and in order; see `subscribe`. It never holds up
-/// a writer and never silently misses a change, with one exception: a purge leaves no trace in the
-/// changelog, so its deletes come only through the queue. Dropping it unsubscribes.
+/// a writer and never silently misses a change. Dropping it unsubscribes.
 ///
 /// One thread at a time uses it, but any thread may call `cancel`.
 template <class K, class V>

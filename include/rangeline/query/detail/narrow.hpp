@@ -32,8 +32,9 @@ absl::Status narrowEnd(ByteRange& range, End end, const Bound<T>& bound, const E
   absl::Status status = encode(limit->value, bytes, limit->parts);
   if (limit->openBytes > 0 && status.ok()) [[unlikely]] {
     // A host's codec has no prefixes, and says so here.
-    if (std::string none; (status = encode(limit->value, none, 0)).ok())
-      bytes.resize(bytes.size() - limit->openBytes);
+    std::string none;
+    status = encode(limit->value, none, 0);
+    if (status.ok()) bytes.resize(bytes.size() - limit->openBytes);
   }
   if (status.ok()) status = checkKeySize(bytes.size());
   if (!status.ok()) return annotate(status, end == End::kLower ? "lower bound" : "upper bound");
