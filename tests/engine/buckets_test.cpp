@@ -1,4 +1,4 @@
-#include "rangeline/query/detail/bucket_edges.hpp"
+#include "rangeline/query/detail/buckets/bucket_edges.hpp"
 
 #include <absl/time/time.h>
 #include <doctest/doctest.h>

@@ -18,7 +18,7 @@
 #include "rangeline/derive/detail/as_of_matcher.hpp"
 #include "rangeline/derive/detail/right_key.hpp"
 #include "rangeline/query/cursor_stats.hpp"
-#include "rangeline/query/detail/decoded_values.hpp"
+#include "rangeline/query/detail/filter/decoded_values.hpp"
 #include "rangeline/query/detail/row_iterator.hpp"
 #include "rangeline/query/position.hpp"
 #include "rangeline/scan/row_stream.hpp"

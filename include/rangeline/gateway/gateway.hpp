@@ -2,7 +2,7 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
-#include "rangeline/query/detail/samples.hpp"
+#include "rangeline/query/detail/sample/samples.hpp"
 
 #include <cstdint>
 #include <functional>
@@ -22,7 +22,7 @@
 #include "rangeline/gateway/purview.hpp"
 #include "rangeline/gateway/request_options.hpp"
 #include "rangeline/gateway/response.hpp"
-#include "rangeline/query/detail/aggregates.hpp"
+#include "rangeline/query/detail/totals/aggregates.hpp"
 
 namespace rangeline {
 

@@ -3,7 +3,7 @@
 #include <absl/status/statusor.h>
 #include "rangeline/mirror/detail/typed_times.hpp"
 #include "rangeline/mirror/detail/typed_versions.hpp"
-#include "rangeline/query/detail/samples.hpp"
+#include "rangeline/query/detail/sample/samples.hpp"
 #include "rangeline/query/version.hpp"
 
 #include <cstdint>
@@ -17,7 +17,7 @@
 #include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/mirror/detail/typed_reads.hpp"
 #include "rangeline/query/cursor.hpp"
-#include "rangeline/query/detail/aggregates.hpp"
+#include "rangeline/query/detail/totals/aggregates.hpp"
 #include "rangeline/query/range_query.hpp"
 #include "rangeline/query/summary.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/base/detail/advice.hpp"
-#include "rangeline/query/detail/buckets.hpp"
+#include "rangeline/query/detail/buckets/buckets.hpp"
 
 namespace rangeline {
 

@@ -16,7 +16,7 @@
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/base/detail/advice.hpp"
 #include "rangeline/query/detail/analytics.hpp"
-#include "rangeline/query/detail/typed_field.hpp"
+#include "rangeline/query/detail/filter/typed_field.hpp"
 
 namespace rangeline {
 

@@ -10,7 +10,7 @@
 
 #include "rangeline/query/bound.hpp"
 #include "rangeline/query/detail/arguments.hpp"
-#include "rangeline/query/detail/bound_text.hpp"
+#include "rangeline/query/detail/text/bound_text.hpp"
 
 namespace rangeline {
 

@@ -15,7 +15,7 @@
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/query/detail/arguments.hpp"
 #include "rangeline/query/detail/progress.hpp"
-#include "rangeline/query/detail/text_scanning.hpp"
+#include "rangeline/query/detail/text/text_scanning.hpp"
 #include "rangeline/query/record.hpp"
 #include "rangeline/scan/token.hpp"
 

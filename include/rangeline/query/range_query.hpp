@@ -17,7 +17,7 @@
 #include "rangeline/query/bound.hpp"
 #include "rangeline/query/detail/arguments.hpp"
 #include "rangeline/query/detail/query_parts.hpp"
-#include "rangeline/query/detail/query_text.hpp"
+#include "rangeline/query/detail/text/query_text.hpp"
 #include "rangeline/query/index_ref.hpp"
 #include "rangeline/query/position.hpp"
 

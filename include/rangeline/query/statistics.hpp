@@ -4,7 +4,7 @@
 #include <tuple>
 #include <utility>
 
-#include "rangeline/query/detail/sources.hpp"
+#include "rangeline/query/detail/totals/sources.hpp"
 
 // What an aggregate can take in place of a source. A source is a member pointer or a callable that
 // gives a number, or an optional one; leave it out when the value is itself the number. Unset

@@ -9,7 +9,7 @@
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/engine/boundary.hpp"
 #include "rangeline/query/detail/arguments.hpp"
-#include "rangeline/query/detail/text_scanning.hpp"
+#include "rangeline/query/detail/text/text_scanning.hpp"
 
 namespace rangeline {
 

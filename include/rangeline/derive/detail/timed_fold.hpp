@@ -14,7 +14,7 @@
 #include "rangeline/derive/detail/fold_parts.hpp"
 #include "rangeline/derive/detail/window_keys.hpp"
 #include "rangeline/derive/detail/window_store.hpp"
-#include "rangeline/query/detail/bucket_edges.hpp"
+#include "rangeline/query/detail/buckets/bucket_edges.hpp"
 
 namespace rangeline::detail {
 

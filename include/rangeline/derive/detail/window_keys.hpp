@@ -10,7 +10,7 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/query/detail/bucket_edges.hpp"
+#include "rangeline/query/detail/buckets/bucket_edges.hpp"
 #include "rangeline/scan/row_stream.hpp"
 #include "rangeline/scan/scan.hpp"
 

@@ -16,7 +16,7 @@
 #include <string_view>
 #include "rangeline/derive/detail/window_spec.hpp"
 #include "rangeline/engine/boundary/fold_rule.hpp"
-#include "rangeline/query/detail/bucket_rule.hpp"
+#include "rangeline/query/detail/buckets/bucket_rule.hpp"
 #include "rangeline/query/detail/decimals.hpp"
 
 namespace rangeline::detail {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "rangeline/derive/detail/window_spec.hpp"
-#include "rangeline/query/detail/bucket_edges.hpp"
+#include "rangeline/query/detail/buckets/bucket_edges.hpp"
 
 namespace rangeline::detail {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <optional>
-#include "rangeline/query/detail/buckets.hpp"
+#include "rangeline/query/detail/buckets/buckets.hpp"
 
 namespace rangeline::detail {
 

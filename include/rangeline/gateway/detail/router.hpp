@@ -3,7 +3,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 #include "rangeline/gateway/detail/merge/gateway_versions.hpp"
-#include "rangeline/query/detail/aggregates.hpp"
+#include "rangeline/query/detail/totals/aggregates.hpp"
 
 #include <algorithm>
 #include <concepts>
@@ -21,7 +21,7 @@
 #include "rangeline/gateway/map_reduce.hpp"
 #include "rangeline/gateway/partitioner.hpp"
 #include "rangeline/mirror/detail/definition.hpp"
-#include "rangeline/query/detail/typed_filter.hpp"
+#include "rangeline/query/detail/filter/typed_filter.hpp"
 #include "rangeline/stream/subscription.hpp"
 
 namespace rangeline::detail {

@@ -12,7 +12,7 @@
 #include "rangeline/mirror/detail/typed_coder.hpp"
 #include "rangeline/mirror/spare.hpp"
 #include "rangeline/query/detail/arguments.hpp"
-#include "rangeline/query/detail/typed_filter.hpp"
+#include "rangeline/query/detail/filter/typed_filter.hpp"
 
 namespace rangeline::detail {
 

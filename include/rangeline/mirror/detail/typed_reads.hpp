@@ -9,7 +9,7 @@
 
 #include "rangeline/base/detail/thread_shares.hpp"
 #include "rangeline/engine/boundary/table_reader.hpp"
-#include "rangeline/query/detail/typed_filter.hpp"
+#include "rangeline/query/detail/filter/typed_filter.hpp"
 #include "rangeline/query/range_query.hpp"
 
 namespace rangeline::detail {

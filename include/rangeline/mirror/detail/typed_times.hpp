@@ -9,7 +9,7 @@
 
 #include "rangeline/engine/boundary/table_writer.hpp"
 #include "rangeline/query/detail/arguments.hpp"
-#include "rangeline/query/detail/buckets.hpp"
+#include "rangeline/query/detail/buckets/buckets.hpp"
 #include "rangeline/query/detail/given_range.hpp"
 #include "rangeline/query/detail/narrow.hpp"
 

@@ -14,9 +14,9 @@
 #include <vector>
 
 #include "rangeline/base/detail/compilation.hpp"
-#include "rangeline/query/detail/aggregation.hpp"
-#include "rangeline/query/detail/field_condition.hpp"
-#include "rangeline/query/detail/sample_sink.hpp"
+#include "rangeline/query/detail/filter/field_condition.hpp"
+#include "rangeline/query/detail/sample/sample_sink.hpp"
+#include "rangeline/query/detail/totals/aggregation.hpp"
 
 namespace rangeline::detail {
 

@@ -15,11 +15,11 @@
 #include <vector>
 
 #include "rangeline/query/detail/analytics.hpp"  // NOLINT(misc-header-include-cycle): it declares these
-#include "rangeline/query/detail/condition_filter.hpp"
-#include "rangeline/query/detail/field_binding.hpp"
-#include "rangeline/query/detail/field_tests.hpp"
-#include "rangeline/query/detail/fold.hpp"
-#include "rangeline/query/detail/sample_walk.hpp"
+#include "rangeline/query/detail/filter/condition_filter.hpp"
+#include "rangeline/query/detail/filter/field_binding.hpp"
+#include "rangeline/query/detail/filter/field_tests.hpp"
+#include "rangeline/query/detail/sample/sample_walk.hpp"
+#include "rangeline/query/detail/totals/fold_rows.hpp"
 
 namespace rangeline::detail {
 

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/query/detail/decoded_values.hpp"
+#include "rangeline/query/detail/filter/decoded_values.hpp"
 #include "rangeline/query/record.hpp"
 #include "rangeline/rows/run.hpp"
 

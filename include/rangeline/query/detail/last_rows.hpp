@@ -2,7 +2,7 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
-#include "rangeline/query/detail/totals_plan.hpp"
+#include "rangeline/query/detail/totals/totals_plan.hpp"
 
 #include <algorithm>
 #include <cstddef>

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 #include <vector>
-#include "rangeline/query/detail/field_condition.hpp"
+#include "rangeline/query/detail/filter/field_condition.hpp"
 #include "rangeline/query/detail/narrow.hpp"
 #include "rangeline/query/detail/position_bound.hpp"
 

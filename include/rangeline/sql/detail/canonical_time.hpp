@@ -13,7 +13,7 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/query/detail/bound_text.hpp"
+#include "rangeline/query/detail/text/bound_text.hpp"
 #include "rangeline/sql/detail/decimal.hpp"
 #include "rangeline/sql/detail/scalar.hpp"
 

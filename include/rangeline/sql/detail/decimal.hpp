@@ -10,7 +10,7 @@
 #include <string_view>
 #include <tuple>
 
-#include "rangeline/query/detail/bound_text.hpp"
+#include "rangeline/query/detail/text/bound_text.hpp"
 #include "rangeline/sql/detail/sql_value.hpp"
 
 namespace rangeline::detail::sql {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <absl/status/statusor.h>
-#include "rangeline/query/detail/typed_filter.hpp"
+#include "rangeline/query/detail/filter/typed_filter.hpp"
 
 #include <memory>
 #include <string_view>

@@ -20,7 +20,7 @@
 
 #include "rangeline/gateway/detail/gather/thread_pool.hpp"
 #include "rangeline/gateway/detail/route/request.hpp"
-#include "rangeline/query/detail/totals_plan.hpp"
+#include "rangeline/query/detail/totals/totals_plan.hpp"
 
 namespace rangeline::detail {
 

@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "rangeline/gateway/detail/protocol/wire.hpp"
-#include "rangeline/query/detail/bucket_rule.hpp"
+#include "rangeline/query/detail/buckets/bucket_rule.hpp"
 #include "rangeline/query/detail/query_parts.hpp"
 
 // The bytes of a task.

@@ -19,7 +19,7 @@
 #include "rangeline/gateway/detail/replica/held_views.hpp"
 #include "rangeline/gateway/detail/replica/portion_source.hpp"
 #include "rangeline/gateway/replica.hpp"
-#include "rangeline/query/detail/aggregates.hpp"
+#include "rangeline/query/detail/totals/aggregates.hpp"
 #include "rangeline/rows/row_page.hpp"
 
 namespace rangeline::detail {

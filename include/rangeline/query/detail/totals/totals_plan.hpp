@@ -11,7 +11,7 @@
 
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/codec/detail/column.hpp"
-#include "rangeline/query/detail/buckets.hpp"
+#include "rangeline/query/detail/buckets/buckets.hpp"
 
 // What an aggregate asks for, without its types.
 

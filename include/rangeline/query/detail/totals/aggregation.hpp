@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rangeline/query/detail/totals_plan.hpp"
+#include "rangeline/query/detail/totals/totals_plan.hpp"
 #include "rangeline/rows/row_mask.hpp"
 #include "rangeline/rows/totals.hpp"
 #include "rangeline/scan/row_stream.hpp"

@@ -18,10 +18,10 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/query/detail/bucket_rule.hpp"
-#include "rangeline/query/detail/date_scale.hpp"
+#include "rangeline/query/detail/buckets/bucket_rule.hpp"
+#include "rangeline/query/detail/buckets/date_scale.hpp"
 #include "rangeline/query/detail/decimals.hpp"
-#include "rangeline/query/detail/totals_plan.hpp"
+#include "rangeline/query/detail/totals/totals_plan.hpp"
 #include "rangeline/rows/run.hpp"
 #include "rangeline/scan/byte_range.hpp"
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/status.hpp"
-#include "rangeline/query/detail/field_condition.hpp"
+#include "rangeline/query/detail/filter/field_condition.hpp"
 #include "rangeline/rows/condition_masks.hpp"
 
 // Gives the tests of a field filter their columns.

@@ -10,9 +10,9 @@
 
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/query/detail/analytics.hpp"
-#include "rangeline/query/detail/decoded_values.hpp"
+#include "rangeline/query/detail/filter/decoded_values.hpp"
+#include "rangeline/query/detail/filter/typed_field.hpp"
 #include "rangeline/query/detail/query_parts.hpp"
-#include "rangeline/query/detail/typed_field.hpp"
 #include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {

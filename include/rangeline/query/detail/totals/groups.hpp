@@ -16,8 +16,8 @@
 
 #include "rangeline/base/detail/sort.hpp"
 #include "rangeline/base/detail/string_map.hpp"
-#include "rangeline/query/detail/aggregation.hpp"
-#include "rangeline/query/detail/bucket_edges.hpp"
+#include "rangeline/query/detail/buckets/bucket_edges.hpp"
+#include "rangeline/query/detail/totals/aggregation.hpp"
 #include "rangeline/rows/unpack.hpp"
 
 namespace rangeline::detail {

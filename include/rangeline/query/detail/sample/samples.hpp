@@ -11,8 +11,8 @@
 
 #include "rangeline/query/buckets.hpp"
 #include "rangeline/query/detail/analytics.hpp"
+#include "rangeline/query/detail/filter/typed_filter.hpp"
 #include "rangeline/query/detail/narrow.hpp"
-#include "rangeline/query/detail/typed_filter.hpp"
 #include "rangeline/query/range_query.hpp"
 #include "rangeline/query/record.hpp"
 

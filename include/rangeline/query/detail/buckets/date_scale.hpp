@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "rangeline/query/detail/bucket_rule.hpp"
-#include "rangeline/query/detail/totals_plan.hpp"
+#include "rangeline/query/detail/buckets/bucket_rule.hpp"
+#include "rangeline/query/detail/totals/totals_plan.hpp"
 
 namespace rangeline::detail {
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "rangeline/codec/detail/value_encoding.hpp"
-#include "rangeline/query/detail/groups.hpp"
+#include "rangeline/query/detail/totals/groups.hpp"
 #include "rangeline/rows/statistics.hpp"
 #include "rangeline/rows/totals.hpp"
 

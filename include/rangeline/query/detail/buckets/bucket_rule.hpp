@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "rangeline/base/detail/status.hpp"
-#include "rangeline/query/detail/buckets.hpp"
+#include "rangeline/query/detail/buckets/buckets.hpp"
 
 // Checks that the buckets which were asked for suit an index, and puts them in its units.
 

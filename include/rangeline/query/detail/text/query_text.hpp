@@ -3,8 +3,8 @@
 #include <absl/time/time.h>
 #include <fmt/format.h>
 #include "rangeline/query/detail/analytics.hpp"
+#include "rangeline/query/detail/filter/typed_field.hpp"
 #include "rangeline/query/detail/narrow.hpp"
-#include "rangeline/query/detail/typed_field.hpp"
 
 #include <algorithm>
 #include <cstddef>

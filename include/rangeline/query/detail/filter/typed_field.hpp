@@ -13,7 +13,7 @@
 
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/codec/detail/show.hpp"
-#include "rangeline/query/detail/field_condition.hpp"
+#include "rangeline/query/detail/filter/field_condition.hpp"
 #include "rangeline/query/detail/fit.hpp"
 
 // The fields and constants of a field filter, from their types to bytes.

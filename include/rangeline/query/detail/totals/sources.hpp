@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "rangeline/query/detail/aggregation.hpp"
+#include "rangeline/query/detail/totals/aggregation.hpp"
 #include "rangeline/query/summary.hpp"
 
 // The three things that an aggregate takes: a source, a statistic, and a list of any of them.

@@ -12,7 +12,7 @@
 #include <string>
 #include <string_view>
 
-#include "rangeline/query/detail/text_scanning.hpp"
+#include "rangeline/query/detail/text/text_scanning.hpp"
 
 // Reads durations as people type them and as other tools export them.
 

@@ -17,9 +17,9 @@
 #include <vector>
 
 #include "rangeline/codec/detail/record_codec.hpp"
-#include "rangeline/query/detail/decoded_values.hpp"
-#include "rangeline/query/detail/sources.hpp"
-#include "rangeline/query/detail/typed_field.hpp"
+#include "rangeline/query/detail/filter/decoded_values.hpp"
+#include "rangeline/query/detail/filter/typed_field.hpp"
+#include "rangeline/query/detail/totals/sources.hpp"
 
 // Finds where the numbers of an aggregate's sources come from: a column, or a call.
 

@@ -16,11 +16,11 @@
 #include <type_traits>
 
 #include "rangeline/base/detail/status.hpp"
-#include "rangeline/query/detail/duration_text.hpp"
 #include "rangeline/query/detail/fit.hpp"
-#include "rangeline/query/detail/number_text.hpp"
-#include "rangeline/query/detail/text_scanning.hpp"
-#include "rangeline/query/detail/time_text.hpp"
+#include "rangeline/query/detail/text/duration_text.hpp"
+#include "rangeline/query/detail/text/number_text.hpp"
+#include "rangeline/query/detail/text/text_scanning.hpp"
+#include "rangeline/query/detail/text/time_text.hpp"
 
 namespace rangeline::detail {
 

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/sort.hpp"
-#include "rangeline/query/detail/field_condition.hpp"
+#include "rangeline/query/detail/filter/field_condition.hpp"
 
 // Turns the comparisons of a field with constants into conditions on its columns.
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "rangeline/query/detail/text_scanning.hpp"
+#include "rangeline/query/detail/text/text_scanning.hpp"
 
 // Reads times and dates as people type them and as other tools export them.
 

@@ -8,7 +8,7 @@
 
 #include "rangeline/codec/detail/stored_as.hpp"
 #include "rangeline/codec/detail/type_kinds.hpp"
-#include "rangeline/query/detail/text_scanning.hpp"
+#include "rangeline/query/detail/text/text_scanning.hpp"
 
 // Reads whole numbers exactly. A double would lose digits past 2^53.
 

@@ -11,8 +11,8 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/query/detail/bucket_edges.hpp"
-#include "rangeline/query/detail/sample_sink.hpp"
+#include "rangeline/query/detail/buckets/bucket_edges.hpp"
+#include "rangeline/query/detail/sample/sample_sink.hpp"
 #include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {

@@ -16,9 +16,9 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/query/detail/accumulators.hpp"
-#include "rangeline/query/detail/aggregation.hpp"
-#include "rangeline/query/detail/groups.hpp"
+#include "rangeline/query/detail/totals/accumulators.hpp"
+#include "rangeline/query/detail/totals/aggregation.hpp"
+#include "rangeline/query/detail/totals/groups.hpp"
 #include "rangeline/rows/unpack.hpp"
 #include "rangeline/scan/token.hpp"
 
