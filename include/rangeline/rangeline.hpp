@@ -25,5 +25,4 @@
 #include "rangeline/store/in_memory_store.hpp"
 #include "rangeline/stream/multi_subscription.hpp"
 #include "rangeline/stream/subscribe.hpp"
-#include "rangeline/tabular/untyped_reader.hpp"
 // IWYU pragma: end_exports

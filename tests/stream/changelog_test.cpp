@@ -1,6 +1,7 @@
 #include <fstream>
 #include <iterator>
 
+#include "rangeline/engine/boundary/resume_place.hpp"
 #include "rangeline/engine/format/schema.hpp"
 #include "stream/changes.hpp"
 

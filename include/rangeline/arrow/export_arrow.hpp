@@ -2,20 +2,28 @@
 
 #include <absl/status/status.h>
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "rangeline/arrow/arrow_options.hpp"
+#include "rangeline/arrow/c_interface.hpp"
 #include "rangeline/arrow/c_interface.hpp"  // IWYU pragma: export
-#include "rangeline/arrow/detail/stream.hpp"
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/codec/detail/show.hpp"
-#include "rangeline/mirror/detail/show_stored.hpp"
 #include "rangeline/mirror/reader.hpp"
 #include "rangeline/tabular/untyped_reader.hpp"
 
 namespace rangeline {
+
+namespace detail::columnar {
+/// `showKey` gives an encoded key as people read it. If it is null, the stored type does.
+RANGELINE_DETAIL_LINKAGE absl::Status exportRows(
+    ArrowArrayStream* stream, const TableInfo& table, RowStream rows,
+    std::function<std::string(std::string_view)> showKey, ArrowOptions options);
+}  // namespace detail::columnar
 
 /// Fills `stream` with the rows of `query`, in its order, as record batches of Arrow's C stream
 /// interface. pyarrow and DuckDB read those, and no Arrow library is needed here.
@@ -36,21 +44,21 @@ absl::Status exportArrow(const Reader<K, V>& reader,
     K key{};
     return codec->key->read(bytes, key).ok() ? detail::show(key) : detail::quote(bytes);
   };
-  return detail::columnar::Stream::fill(
-      stream, detail::columnar::BatchReader::open(reads.table->info(), reads.open(query), showKey,
-                                                  options));
+  return detail::columnar::exportRows(stream, reads.table->info(), reads.open(query), showKey,
+                                      options);
 }
 
 /// As above, for a mirror whose C++ types are not at hand.
 inline absl::Status exportArrow(const UntypedReader& reader, const UntypedQuery& query,
                                 ArrowArrayStream* stream, ArrowOptions options = {}) {
   const detail::UntypedReads& reads = detail::Access::internals(reader);
-  const auto showKey = [type = reads.table->info().spec.keyType](std::string_view bytes) {
-    return detail::showStoredEdge(type, bytes);
-  };
-  return detail::columnar::Stream::fill(
-      stream, detail::columnar::BatchReader::open(reads.table->info(), {reads.open(query), nullptr},
-                                                  showKey, options));
+  return detail::columnar::exportRows(stream, reads.table->info(), {reads.open(query), nullptr},
+                                      nullptr, options);
 }
 
 }  // namespace rangeline
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/arrow/detail/definitions.hpp"
+#endif

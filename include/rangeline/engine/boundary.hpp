@@ -19,19 +19,18 @@
 #include "rangeline/base/mirror_metrics.hpp"
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/engine/boundary/change_source.hpp"
-#include "rangeline/engine/boundary/clocks.hpp"
 #include "rangeline/engine/boundary/fold.hpp"
 #include "rangeline/engine/boundary/record_origin.hpp"
-#include "rangeline/engine/boundary/resume_place.hpp"
 #include "rangeline/engine/boundary/table_reader.hpp"
 #include "rangeline/engine/boundary/table_spec.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
 #include "rangeline/engine/boundary/tier_pair.hpp"
-#include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/engine/boundary/wakeup.hpp"
 #include "rangeline/store/store.hpp"
 
 namespace rangeline::detail {
+
+class Timelines;
 
 RANGELINE_DETAIL_BEGIN_MODE
 

@@ -15,6 +15,8 @@
 #include <vector>
 
 #include "rangeline/engine/boundary.hpp"  // NOLINT(misc-header-include-cycle): it declares these
+#include "rangeline/engine/boundary/clocks.hpp"
+#include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/engine/catalog/garbage.hpp"
 #include "rangeline/engine/maintenance/compaction.hpp"
 #include "rangeline/engine/maintenance/event_time.hpp"

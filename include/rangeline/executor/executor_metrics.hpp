@@ -1,7 +1,6 @@
 #pragma once
 
 #include <absl/time/time.h>
-#include <fmt/format.h>
 
 #include <array>
 #include <cstddef>
@@ -10,10 +9,15 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/base/detail/prometheus_text.hpp"
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/executor/query_info.hpp"
 
 namespace rangeline {
+
+namespace detail {
+class PrometheusText;
+}  // namespace detail
+
 
 /// The times from admission to ending of all the queries that have ended. A percentile is never too
 /// low, and is too high by at most an eighth or a microsecond. With no queries, all are zero.
@@ -45,44 +49,17 @@ struct ExecutorMetrics {
   const QueryMetrics& of(QueryKind kind) const { return byKind[static_cast<std::size_t>(kind)]; }
 
   /// The metrics as Prometheus text. Names start with `rangeline_query_`, with the label `kind`.
-  std::string toPrometheus() const {
-    detail::PrometheusText text("rangeline_query_");
-    const auto add = [&](std::string_view name, std::string_view type, std::string_view help,
-                         std::uint64_t QueryMetrics::* value) {
-      text.family(name, type, help);
-      for (const QueryKind kind : kQueryKinds) text.sample(name, labelOf(kind), of(kind).*value);
-    };
-    using M = QueryMetrics;
-    add("requests_total", "counter", "Queries asked for.", &M::requests);
-    add("refusals_total", "counter", "Queries refused by a switch or a limiter.", &M::refusals);
-    add("errors_total", "counter", "Queries that failed or overflowed.", &M::errors);
-    add("rows_total", "counter", "Rows delivered.", &M::rows);
-    add("bytes_total", "counter", "Encoded bytes of the rows delivered.", &M::bytes);
-    add("running", "gauge", "Queries admitted and not yet ended.", &M::running);
-    addLatencies(text);
-    return std::move(text).finish();
-  }
+  RANGELINE_DETAIL_LINKAGE std::string toPrometheus() const;
 
  private:
-  static std::string labelOf(QueryKind kind) {
-    return detail::PrometheusText::label("kind", nameOf(kind));
-  }
+  RANGELINE_DETAIL_LINKAGE static std::string labelOf(QueryKind kind);
 
-  void addLatencies(detail::PrometheusText& text) const {
-    text.family("latency_seconds", "summary", "Time from admission to ending.");
-    for (const QueryKind kind : kQueryKinds) {
-      const Latencies& latency = of(kind).latency;
-      const std::string label = labelOf(kind);
-      for (const auto& [quantile, value] :
-           {std::pair{0.5, latency.p50}, {0.9, latency.p90}, {0.99, latency.p99}}) {
-        const std::string seconds =
-            latency.count == 0 ? "NaN" : fmt::to_string(absl::ToDoubleSeconds(value));
-        text.sample("latency_seconds", fmt::format("{},quantile=\"{}\"", label, quantile), seconds);
-      }
-      text.sample("latency_seconds_sum", label, absl::ToDoubleSeconds(latency.sum));
-      text.sample("latency_seconds_count", label, latency.count);
-    }
-  }
+  RANGELINE_DETAIL_LINKAGE void addLatencies(detail::PrometheusText& text) const;
 };
 
 }  // namespace rangeline
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/executor/detail/executor_metrics_definitions.hpp"
+#endif

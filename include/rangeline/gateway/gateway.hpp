@@ -57,23 +57,20 @@ class Gateway {
   }
 
   /// The name that was given to `create`.
-  const std::string& name() const { return router_.routing().name; }
+  const std::string& name() const { return router_.routes().name; }
 
   /// Adds a data access processor, or changes the one of that name. Requests that are running
   /// follow. To move rows by hand, widen the new purview first, narrow the old one next, and erase
   /// last.
   absl::Status attach(const std::string& processor, const Purview& purview,
                       std::shared_ptr<Replica> replica, Role role = Role::kActive) const {
-    return detail::annotate(
-        router_.routing().registry.attach(
-            {processor, detail::Access::internals(purview), role, std::move(replica)}),
-        "cannot attach processor " + detail::quote(processor));
+    return detail::attachReplica(router_.routes(), processor, detail::Access::internals(purview),
+                                 role, std::move(replica));
   }
 
   /// Removes a data access processor. `NotFound` if none has that name.
   absl::Status detach(const std::string& processor) const {
-    return detail::annotate(router_.routing().registry.detach(processor),
-                            "cannot detach processor " + detail::quote(processor));
+    return detail::detachReplica(router_.routes(), processor);
   }
 
   /// The key's current value, read from its partition alone. `InvalidArgument` if several of the
@@ -82,7 +79,7 @@ class Gateway {
                                  const RequestOptions& options = {}) const {
     return router_.respond(
         "get", options, [&](const detail::Call& call) -> absl::StatusOr<std::optional<V>> {
-          call.request->endBy(call.startTimer());
+          detail::shareTimeout(call);
           RANGELINE_DETAIL_ASSIGN(auto rows,
                                   cursorOf(call, Query::withKey(key).withLimit(2)).toVector());
           if (rows.size() > 1)
@@ -94,9 +91,9 @@ class Gateway {
 
   /// As `Reader::query`. It returns once every portion has given its first page.
   GatewayCursor<K, V> query(const Query& query, const RequestOptions& options = {}) const {
-    const detail::Call call = router_.begin(options);
+    const detail::Call call = detail::beginCall(router_.routes(), options);
     Cursor<K, V> rows = cursorOf(call, query);
-    call.request->logOutcome("query", rows.status());
+    detail::logOutcome(call, "query", rows.status());
     return detail::Access::make<GatewayCursor<K, V>>(std::move(rows), call.request);
   }
 
@@ -105,10 +102,10 @@ class Gateway {
   template <class R>
   GatewayCursor<K, Version<V, R>> versions(const Query& query, const RangeIndexRef<V, R>& index,
                                            const RequestOptions& options = {}) const {
-    const detail::Call call = router_.begin(options);
+    const detail::Call call = detail::beginCall(router_.routes(), options);
     auto rows =
         detail::cursorOfVersions<R>(router_.openVersions(call, query.over(index)), router_.codec());
-    call.request->logOutcome("versions", rows.status());
+    detail::logOutcome(call, "versions", rows.status());
     return detail::Access::make<GatewayCursor<K, Version<V, R>>>(std::move(rows), call.request);
   }
 
@@ -116,11 +113,7 @@ class Gateway {
   /// choose among tiers, the rows come to the gateway instead.
   Response<std::uint64_t> count(const Query& query, const RequestOptions& options = {}) const {
     return router_.respond("count", options,
-                           [&](const detail::Call& call) -> absl::StatusOr<std::uint64_t> {
-                             detail::CountReduction rows;
-                             RANGELINE_DETAIL_TRY(router_.reduce(call, query, rows));
-                             return rows.count;
-                           });
+                           [&](const detail::Call& call) { return router_.count(call, query); });
   }
 
   /// As `Reader::aggregate`. The rows are reduced where `count` would count them, here and below. A
@@ -169,7 +162,7 @@ class Gateway {
       const Query& query, const RangeIndexRef<V, R>& index,
       const detail::BucketsArgument<R>& buckets, const RequestOptions& options = {}) const {
     return router_.respond("sample", options, [&](const detail::Call& call) {
-      call.request->endBy(call.startTimer());
+      detail::shareTimeout(call);
       return detail::Samples<K, V, R>::of(
           router_.codec(), [&](const Query& rows) { return router_.openRows(call, rows); },
           query.over(index), buckets.spec);

@@ -3,7 +3,7 @@
 #include <memory>
 #include <utility>
 
-#include "rangeline/gateway/detail/route/request.hpp"
+#include "rangeline/gateway/detail/boundary.hpp"
 #include "rangeline/gateway/response.hpp"
 #include "rangeline/query/cursor.hpp"
 
@@ -19,7 +19,7 @@ template <class K, class V>
 class [[nodiscard]] GatewayCursor : public Cursor<K, V> {
  public:
   /// The response's header, as of the rows read so far.
-  ResponseHeader header() const { return request_->header(this->status()); }
+  ResponseHeader header() const { return detail::headerOf(*request_, this->status()); }
 
  private:
   friend struct detail::Access;

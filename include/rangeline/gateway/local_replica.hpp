@@ -1,9 +1,11 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <string>
 #include <utility>
 
-#include "rangeline/gateway/detail/replica/local_replica.hpp"
+#include "rangeline/gateway/detail/boundary.hpp"
 #include "rangeline/gateway/map_reduce.hpp"
 #include "rangeline/gateway/tiers.hpp"
 #include "rangeline/mirror/mirror.hpp"
@@ -16,9 +18,9 @@ std::shared_ptr<Replica> makeLocalReplica(const Mirror<K, V>& mirror,
                                           std::shared_ptr<const TierPair> tiers,
                                           const Apis&... apis) {
   [[maybe_unused]] const auto& codec = Access::internals(mirror)->definition.codec;
-  LocalReplica::Apis bound{
+  std::map<std::string, MapRows> bound{
       {Access::internals(apis).signature(), Access::internals(apis).bind(codec)}...};
-  return std::make_shared<LocalReplica>(tableOf(mirror), std::move(tiers), std::move(bound));
+  return createLocalReplica(tableOf(mirror), std::move(tiers), std::move(bound));
 }
 }  // namespace detail
 

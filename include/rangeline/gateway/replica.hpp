@@ -8,7 +8,8 @@
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
-#include "rangeline/gateway/detail/protocol/task_bytes.hpp"
+#include "rangeline/base/detail/compilation.hpp"
+#include "rangeline/gateway/detail/protocol/task.hpp"
 #include "rangeline/query/position.hpp"
 
 namespace rangeline {
@@ -22,21 +23,11 @@ class PortionRequest {
   absl::Duration timeout() const { return task_.timeout; }
 
   /// The request as versioned bytes. `InvalidArgument` for a callable, in a `where` or as a source.
-  absl::StatusOr<std::string> encode() const {
-    if (!task_.canLeaveProcess()) {
-      return detail::invalidArgument(
-          "a where filter or an aggregated callable cannot leave this process; use a field "
-          "filter or a member pointer, or a MapReduce that the replica has too");
-    }
-    return detail::encodeTask(task_);
-  }
+  RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::string> encode() const;
 
   /// The request that `encode` wrote. `DataLoss` for damaged bytes; `FailedPrecondition` for those
   /// of another protocol, or for a time zone that this machine lacks.
-  static absl::StatusOr<PortionRequest> decode(std::string_view bytes) {
-    RANGELINE_DETAIL_ASSIGN(detail::Task task, detail::decodeTask(bytes));
-    return PortionRequest(std::move(task));
-  }
+  RANGELINE_DETAIL_LINKAGE static absl::StatusOr<PortionRequest> decode(std::string_view bytes);
 
  private:
   friend struct detail::Access;
@@ -52,16 +43,10 @@ class PortionRequest {
 class PartialResult {
  public:
   /// Encodes a result or an error as versioned bytes.
-  static std::string encode(const absl::StatusOr<PartialResult>& answer) {
-    return answer.ok() ? detail::encodeReply(answer->reply_)
-                       : detail::encodeFailure(answer.status());
-  }
+  RANGELINE_DETAIL_LINKAGE static std::string encode(const absl::StatusOr<PartialResult>& answer);
 
   /// The result or the error that was encoded. `DataLoss` for damaged bytes.
-  static absl::StatusOr<PartialResult> decode(std::string_view bytes) {
-    RANGELINE_DETAIL_ASSIGN(detail::Reply reply, detail::decodeReply(bytes));
-    return PartialResult(std::move(reply));
-  }
+  RANGELINE_DETAIL_LINKAGE static absl::StatusOr<PartialResult> decode(std::string_view bytes);
 
  private:
   friend struct detail::Access;
@@ -84,19 +69,10 @@ struct ReplicaStatus {
   std::string tierBoundary = {};
 
   /// The status as versioned bytes.
-  std::string encode() const {
-    return detail::encodeMessage(detail::Envelope::kStatus, isAlive, whyDown, position,
-                                 tierBoundary);
-  }
+  RANGELINE_DETAIL_LINKAGE std::string encode() const;
 
   /// The status that `encode` wrote. `DataLoss` for damaged bytes.
-  static absl::StatusOr<ReplicaStatus> decode(std::string_view bytes) {
-    ReplicaStatus status;
-    if (!detail::decodeMessage(detail::Envelope::kStatus, bytes, status.isAlive, status.whyDown,
-                               status.position, status.tierBoundary))
-      return detail::badMessage("replica status");
-    return status;
-  }
+  RANGELINE_DETAIL_LINKAGE static absl::StatusOr<ReplicaStatus> decode(std::string_view bytes);
 
   friend bool operator==(const ReplicaStatus&, const ReplicaStatus&) = default;
 };
@@ -133,3 +109,8 @@ class Replica {
 };
 
 }  // namespace rangeline
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/gateway/detail/replica_definitions.hpp"
+#endif

@@ -9,7 +9,8 @@
 #include <string_view>
 #include <vector>
 
-#include "rangeline/gateway/detail/protocol/wire.hpp"
+#include "rangeline/base/detail/compilation.hpp"
+#include "rangeline/gateway/detail/protocol/codes.hpp"
 #include "rangeline/query/position.hpp"
 
 namespace rangeline {
@@ -41,33 +42,10 @@ struct ResponseHeader {
   Position position;  ///< of all that was read, to pass to a later `withPositionBound`
 
   /// The header as versioned bytes, for the host's transport.
-  std::string encode() const {
-    std::string out;
-    detail::WireSerializer::append(
-        out, logCorr, ai, position.token(), detail::zigzag(rc), detail::zigzag(ac),
-        detail::zigzag(absl::ToInt64Nanoseconds(elapsed)), isPartial, retries);
-    for (const Portion& portion : portions)
-      detail::WireSerializer::append(out, portion.purview, portion.servedBy);
-    return detail::wrap(detail::Envelope::kHeader, out);
-  }
+  RANGELINE_DETAIL_LINKAGE std::string encode() const;
 
   /// The header that `encode` wrote. `DataLoss` for damaged bytes.
-  static absl::StatusOr<ResponseHeader> decode(std::string_view bytes) {
-    detail::ByteReader in = detail::unwrap(detail::Envelope::kHeader, bytes);
-    ResponseHeader header;
-    detail::WireSerializer::read(in, header.logCorr, header.ai);
-    const absl::StatusOr<Position> position = Position::fromToken(in.sized());
-    header.rc = static_cast<int>(detail::unzigzag(in.varint()));
-    header.ac = static_cast<int>(detail::unzigzag(in.varint()));
-    header.elapsed = absl::Nanoseconds(detail::unzigzag(in.varint()));
-    header.isPartial = in.byte() != 0;
-    header.retries = in.varint();
-    while (!in.rest().empty())
-      header.portions.push_back({std::string(in.sized()), std::string(in.sized())});
-    if (!in.ok() || !position.ok()) return detail::badMessage("response header");
-    header.position = *position;
-    return header;
-  }
+  RANGELINE_DETAIL_LINKAGE static absl::StatusOr<ResponseHeader> decode(std::string_view bytes);
 
   friend bool operator==(const ResponseHeader&, const ResponseHeader&) = default;
 };
@@ -80,9 +58,11 @@ struct [[nodiscard]] Response {
 };
 
 /// An error for a map or reduce function to return. The response then has `rc` 6 and this `ac`.
-inline absl::Status applicationError(int ac, std::string_view message) {
-  return detail::withCodes(absl::UnknownError(detail::toAbsl(message)),
-                           {detail::kHostFailedRc, ac});
-}
+RANGELINE_DETAIL_LINKAGE absl::Status applicationError(int ac, std::string_view message);
 
 }  // namespace rangeline
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/gateway/detail/response_definitions.hpp"
+#endif

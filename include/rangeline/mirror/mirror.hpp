@@ -17,6 +17,7 @@
 #include "rangeline/base/detail/advice.hpp"
 #include "rangeline/base/mirror_metrics.hpp"
 #include "rangeline/base/progress_report.hpp"
+#include "rangeline/engine/boundary/fold_rule.hpp"
 #include "rangeline/mirror/detail/measure_mirror.hpp"
 #include "rangeline/mirror/detail/typed_mirror.hpp"
 #include "rangeline/mirror/detail/typed_times.hpp"

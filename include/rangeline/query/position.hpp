@@ -3,7 +3,6 @@
 #include <absl/status/statusor.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <iosfwd>
 #include <optional>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/access.hpp"
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/query/detail/arguments.hpp"
 #include "rangeline/query/detail/progress.hpp"
 #include "rangeline/query/detail/text/text_scanning.hpp"
@@ -29,60 +29,30 @@ class Position {
   Position() = default;
 
   /// The last offset applied in a partition, if any was. A consumer resumes at one more.
-  std::optional<std::int64_t> offset(std::string_view topic, std::int32_t partition) const {
-    return progress_.offsets.find(topic, partition);
-  }
+  RANGELINE_DETAIL_LINKAGE std::optional<std::int64_t> offset(std::string_view topic,
+                                                              std::int32_t partition) const;
 
   /// Every partition's last offset, in order of topic and partition.
   std::vector<Origin> offsets() const { return progress_.offsets.all(); }
 
   /// The count of writes. It grows by one for each record applied, with or without an origin, and
   /// for each other change to the data. In a merged position, the total over its mirrors.
-  std::uint64_t writes() const {
-    std::uint64_t total = 0;
-    for (const auto& [mirror, count] : progress_.writes) total += count;
-    return total;
-  }
+  RANGELINE_DETAIL_LINKAGE std::uint64_t writes() const;
 
   /// This position, raised to at least `offset` in one partition.
-  [[nodiscard]] Position withOffset(std::string topic, std::int32_t partition,
-                                    std::int64_t offset) const {
-    Position raised = *this;
-    raised.progress_.offsets.advance(Origin{std::move(topic), partition, offset});
-    return raised;
-  }
+  [[nodiscard]] RANGELINE_DETAIL_LINKAGE Position withOffset(std::string topic,
+                                                             std::int32_t partition,
+                                                             std::int64_t offset) const;
 
   /// The position that has the greater of this and `other` in each partition and mirror.
-  [[nodiscard]] Position mergedWith(const Position& other) const {
-    Position merged = *this;
-    merged.progress_.offsets.advance(other.progress_.offsets);
-    for (const auto& [mirror, count] : other.progress_.writes) {
-      std::uint64_t& held = merged.progress_.writes[mirror];
-      held = std::max(held, count);
-    }
-    return merged;
-  }
+  [[nodiscard]] RANGELINE_DETAIL_LINKAGE Position mergedWith(const Position& other) const;
 
   /// URL-safe text that `fromToken` reads back, in this or another process.
-  std::string token() const {
-    std::string payload;
-    progress_.appendTo(payload);
-    return detail::encodeToken(detail::Envelope::kPosition, payload);
-  }
+  RANGELINE_DETAIL_LINKAGE std::string token() const;
 
   /// Reads what `token` wrote. A missing or blank token is the position before anything. A damaged
   /// one is `InvalidArgument`.
-  static absl::StatusOr<Position> fromToken(detail::OptionalText token) {
-    constexpr std::string_view kWhat = "position token";
-    const std::string_view text = detail::trimmed(token.text);
-    if (text.empty()) return Position();
-    RANGELINE_DETAIL_ASSIGN(const std::string payload,
-                            detail::decodeToken(detail::Envelope::kPosition, text, kWhat));
-    detail::ByteReader in(payload);
-    Position position(detail::Progress::read(in));
-    if (!in.finished()) return detail::badToken(kWhat);
-    return position;
-  }
+  RANGELINE_DETAIL_LINKAGE static absl::StatusOr<Position> fromToken(detail::OptionalText token);
 
   friend bool operator==(const Position&, const Position&) = default;
 
@@ -117,3 +87,8 @@ struct fmt::formatter<rangeline::Position> : rangeline::detail::TextFormatter {
     return write(text, context);
   }
 };
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/query/detail/position_definitions.hpp"
+#endif

@@ -1,76 +1,36 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/scan/scan.hpp"
 #include "rangeline/scan/token.hpp"
 
 namespace rangeline::detail {
 
 /// A hash of the mirror, index and order that a page token belongs to.
-inline std::uint64_t pageOwner(std::string_view mirror, const QueryShape& shape) {
-  std::string owner;
-  appendSized(owner, mirror);
-  appendSized(owner, shape.index ? shape.index->name : "");
-  appendByte(owner, shape.order.bits());
-  return checksum(owner);
-}
+RANGELINE_DETAIL_LINKAGE std::uint64_t pageOwner(std::string_view mirror, const QueryShape& shape);
 
 /// The token that resumes after `mark`, or at the beginning if there is no mark.
-inline std::string encodePageToken(std::uint64_t owner, const std::optional<Mark>& mark) {
-  std::string payload;
-  appendLittleEndian(payload, owner);
-  if (mark) {
-    appendSized(payload, mark->key);
-    appendPlace(payload, mark->place);
-  }
-  return encodeToken(Envelope::kPage, payload);
-}
+RANGELINE_DETAIL_LINKAGE std::string encodePageToken(std::uint64_t owner,
+                                                     const std::optional<Mark>& mark);
 
 /// The shape that gives the same rows in the exactly reversed order.
-inline QueryShape reversed(QueryShape shape) {
-  shape.order = shape.order.reversed();
-  shape.order.descendingRange &= shape.index != nullptr;
-  return shape;
-}
+RANGELINE_DETAIL_LINKAGE QueryShape reversed(QueryShape shape);
 
 /// Moves a mark of the reversed order to the other side of its row, which `scan` then gives first.
-inline void turnAround(Mark& mark, const Scan& scan) {
-  std::uint64_t& sequence = mark.place.sequence;
-  if (!scan.isHistory()) {
-    sequence = sequence == 0 ? kLastSequence : 0;
-  } else if (scan.order.descendingRange) {
-    sequence = std::min(sequence, kLastSequence - 1) + 1;
-  } else {
-    sequence = std::max<std::uint64_t>(sequence, 1) - 1;
-  }
-}
+RANGELINE_DETAIL_LINKAGE void turnAround(Mark& mark, const Scan& scan);
 
 /// Has `scan` go on from the place of a token, which is of its own order or of the reversed one. It
 /// gives the scan an empty list of keys if nothing lies that way.
-inline absl::Status resumeFrom(std::string_view token, std::string_view mirror, Scan& scan) {
-  constexpr std::string_view kWhat = "page token";
-  RANGELINE_DETAIL_ASSIGN(const std::string payload, decodeToken(Envelope::kPage, token, kWhat));
-  ByteReader in(payload);
-  const std::uint64_t owner = in.littleEndian();
-  const bool turns = owner != pageOwner(mirror, scan);
-  if (turns && owner != pageOwner(mirror, reversed(scan))) {
-    return invalidArgument(
-        "the page token belongs to another mirror, index or order; start again without it");
-  }
-  if (in.finished()) {
-    if (turns) scan.keyList.emplace();
-    return absl::OkStatus();
-  }
-  const std::string_view key = in.sized();
-  const std::optional<PlaceView> place = readPlace(in.rest());
-  if (!place) return badToken(kWhat);
-  scan.after = {std::string(key), *place};
-  if (turns) turnAround(*scan.after, scan);
-  return absl::OkStatus();
-}
+RANGELINE_DETAIL_LINKAGE absl::Status resumeFrom(std::string_view token, std::string_view mirror,
+                                                 Scan& scan);
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/scan/page_token_definitions.hpp"
+#endif

@@ -9,6 +9,7 @@
 #include <string>
 #include <utility>
 
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/rows/row_mask.hpp"
 #include "rangeline/rows/run.hpp"
 #include "rangeline/scan/page_token.hpp"
@@ -44,9 +45,8 @@ class RowSource : public RunSource {
   /// Notes that row `n` of `run`, which is part of the last run, has reached the reader.
   virtual void noteDelivered(const Run& /*run*/, std::size_t /*n*/) {}
   /// The token that resumes after the last row `delivered`, or else where the scan started.
-  virtual std::string pageToken(const std::optional<Mark>& delivered) const {
-    return encodePageToken(pageOwner(mirrorName(), scan()), delivered ? delivered : scan().after);
-  }
+  RANGELINE_DETAIL_LINKAGE virtual std::string pageToken(
+      const std::optional<Mark>& delivered) const;
 };
 
 /// The base of `DecodedValues<V>`, for code that only passes them on.
@@ -118,25 +118,7 @@ class RowStream {
   }
 
   /// Moves to the next run. After an error it gives that error again.
-  absl::Status next() {
-    leaveRun();
-    if (allowed_ == 0 || !error_.ok() || (ended_ && ahead_.empty())) return error_;
-    if (!filter_ && ahead_.empty() && !ended_) {
-      // Most runs are given whole, so they are read in place and not copied.
-      if (!readInto(run_)) return error_ = sourceError_;
-      if (run_.size() > allowed_) {
-        ahead_ = run_;
-        accepted_ = ahead_.size();
-        takeAccepted();
-      }
-    } else {
-      if (error_ = findRows(allowed_); !error_.ok()) return error_;
-      takeAccepted();
-    }
-    allowed_ -= run_.size();
-    returned_ += run_.size();
-    return absl::OkStatus();
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status next();
 
   /// Calls `visit(run)`, which returns a status, for all the runs that are left.
   template <class Visit>
@@ -163,29 +145,14 @@ class RowStream {
   }
 
   /// Stops the stream at a row of `run()` that could not be delivered.
-  void fail(absl::Status error, std::size_t undelivered) {
-    run_ = run_.take(run_.size() - undelivered);
-    returned_ -= undelivered;
-    error_ = std::move(error);
-    leaveRun();
-  }
+  RANGELINE_DETAIL_LINKAGE void fail(absl::Status error, std::size_t undelivered);
 
   /// Whether the limit, and not the end of the rows, stops the stream.
   bool reachedLimit() const { return allowed_ == 0; }
 
   /// The token for the rows that follow, given that the last `undelivered` of `run()` are among
   /// them. With none of those it looks ahead, which ends `run()`.
-  std::optional<std::string> pageToken(std::size_t undelivered) {
-    if (!source_) return std::nullopt;
-    if (undelivered == 0) {
-      leaveRun();
-      // Rows may lie behind an error, and the next page will report it.
-      if (error_.ok() && findRows(1).ok() && accepted_ == 0) return std::nullopt;
-    } else if (undelivered < run_.size()) {
-      markRow(run_.size() - undelivered - 1);
-    }
-    return source_->pageToken(mark_);
-  }
+  RANGELINE_DETAIL_LINKAGE std::optional<std::string> pageToken(std::size_t undelivered);
 
   /// The work so far, as a `CursorStats`, given that the last `undelivered` rows of `run()` have
   /// not reached the reader.
@@ -196,11 +163,7 @@ class RowStream {
   }
 
  private:
-  void markRow(std::size_t n) {
-    KeyBytes room;
-    (mark_ ? *mark_ : mark_.emplace()).assign(run_.keyOf(run_.row(n), room), run_.place(n));
-    source_->noteDelivered(run_, n);
-  }
+  RANGELINE_DETAIL_LINKAGE void markRow(std::size_t n);
 
   void leaveRun() {
     // Rows in no order have no place to resume from, and the last need none.
@@ -233,17 +196,7 @@ class RowStream {
   }
 
   /// Makes `ahead_` start with `accepted_` rows that pass the filter; none only at the end.
-  absl::Status findRows(std::uint64_t wanted) {
-    while (accepted_ == 0 && !(ended_ && ahead_.empty())) {
-      if (ahead_.empty() && !readInto(ahead_)) return sourceError_;
-      if (filter_) {
-        RANGELINE_DETAIL_ASSIGN(accepted_, filter_->seek(ahead_, wanted, examined_));
-      } else {
-        accepted_ = ahead_.size();
-      }
-    }
-    return absl::OkStatus();
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status findRows(std::uint64_t wanted);
 
   std::unique_ptr<RowSource> source_;
   std::unique_ptr<RowFilter> filter_;
@@ -261,14 +214,11 @@ class RowStream {
   absl::Status sourceError_;  ///< met while looking ahead, so perhaps not yet `error_`
 };
 
-inline absl::StatusOr<std::uint64_t> countRows(RowStream rows) {
-  std::uint64_t count = 0;
-  rows.allowManyKeys();
-  RANGELINE_DETAIL_TRY(rows.forEachBlock([&](const Run& run, const RowMask* mask) {
-    count += mask != nullptr ? mask->count() : run.size();
-    return absl::OkStatus();
-  }));
-  return count;
-}
+RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::uint64_t> countRows(RowStream rows);
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/scan/row_stream_definitions.hpp"
+#endif

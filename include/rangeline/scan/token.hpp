@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "rangeline/base/detail/bytes.hpp"
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/base/limits.hpp"
 
@@ -28,61 +29,28 @@ enum class Envelope : std::uint8_t {
 };
 
 /// The FNV-1a hash. It finds accidents; it is no defence against forgery.
-inline std::uint64_t checksum(std::string_view bytes) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return hash;
-}
+RANGELINE_DETAIL_LINKAGE std::uint64_t checksum(std::string_view bytes);
 
 /// Returns `payload` between its kind and a checksum.
-inline std::string wrap(Envelope kind, std::string_view payload) {
-  std::string bytes(1, static_cast<char>(kind));
-  bytes.append(payload);
-  appendLittleEndian(bytes, checksum(bytes));
-  return bytes;
-}
+RANGELINE_DETAIL_LINKAGE std::string wrap(Envelope kind, std::string_view payload);
 
 /// The payload of what `wrap` wrote. For anything else the reader has failed.
-inline ByteReader unwrap(Envelope kind, std::string_view bytes) {
-  if (bytes.size() > kWordBytes && bytes[0] == static_cast<char>(kind)) {
-    const std::string_view checked = bytes.substr(0, bytes.size() - kWordBytes);
-    if (checksum(checked) == loadWord(bytes.data() + checked.size())) {
-      return ByteReader(checked.substr(1));
-    }
-  }
-  ByteReader failed(bytes);
-  failed.fail();
-  return failed;
-}
+RANGELINE_DETAIL_LINKAGE ByteReader unwrap(Envelope kind, std::string_view bytes);
 
-inline std::string encodeToken(Envelope kind, std::string_view payload) {
-  return absl::WebSafeBase64Escape(wrap(kind, payload));
-}
+RANGELINE_DETAIL_LINKAGE std::string encodeToken(Envelope kind, std::string_view payload);
 
-inline absl::Status badToken(std::string_view what) {
-  return invalidArgument("the {0} is damaged or is no {0}; pass it exactly as it was given", what);
-}
+RANGELINE_DETAIL_LINKAGE absl::Status badToken(std::string_view what);
 
-inline absl::Status badMessage(std::string_view what) {
-  return dataLoss("the bytes of the {} are damaged, or are from another release", what);
-}
+RANGELINE_DETAIL_LINKAGE absl::Status badMessage(std::string_view what);
 
 /// The payload of a token. `what` names the token in errors.
-inline absl::StatusOr<std::string> decodeToken(Envelope kind, std::string_view token,
-                                               std::string_view what) {
-  if (token.size() > kMaxTokenBytes) {
-    return invalidArgument("the {} takes {} bytes, and the limit is {}", what, token.size(),
-                           kMaxTokenBytes);
-  }
-  std::string bytes;
-  // Base64 has spare bits in its last character, so only encoding again shows every change.
-  if (!absl::WebSafeBase64Unescape(toAbsl(token), &bytes) ||
-      absl::WebSafeBase64Escape(bytes) != token) {
-    return badToken(what);
-  }
-  const ByteReader payload = unwrap(kind, bytes);
-  if (!payload.ok()) return badToken(what);
-  return std::string(payload.rest());
-}
+RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::string> decodeToken(Envelope kind,
+                                                                 std::string_view token,
+                                                                 std::string_view what);
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/scan/token_definitions.hpp"
+#endif

@@ -3,13 +3,24 @@
 #include <absl/status/status.h>
 #include <sqlite3.h>
 
+#include <memory>
 #include <string_view>
 
 #include "rangeline/mirror/reader.hpp"
-#include "rangeline/sql/detail/registration.hpp"
 #include "rangeline/tabular/untyped_reader.hpp"
 
+#ifdef RANGELINE_DETAIL_COMPILED_SQLITE
+#define RANGELINE_DETAIL_SQL_LINKAGE
+#else
+#define RANGELINE_DETAIL_SQL_LINKAGE inline
+#endif
+
 namespace rangeline {
+
+namespace detail::sql {
+RANGELINE_DETAIL_SQL_LINKAGE absl::Status addTables(
+    sqlite3* db, std::string_view name, const std::shared_ptr<const TableReader>& views);
+}  // namespace detail::sql
 
 /// Shows a mirror or snapshot to one SQLite connection as read-only tables: `name` holds the
 /// current values, and `name_INDEX` the rows of each range or secondary index. An empty `name`
@@ -34,3 +45,9 @@ inline absl::Status addSqlTables(sqlite3* db, const UntypedReader& reader,
 }
 
 }  // namespace rangeline
+
+// The CMake target rangeline::compiled has the definition if it has found SQLite.
+#ifndef RANGELINE_DETAIL_COMPILED_SQLITE
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/sql/detail/registration.hpp"
+#endif

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/base/detail/string_map.hpp"
 #include "rangeline/derive/as_of_options.hpp"
 #include "rangeline/derive/detail/distance.hpp"
@@ -26,16 +27,7 @@ struct AsOfRule {
   std::optional<RangeDistance> tolerance;  ///< as `Tolerance::most`
   Metric metric;
 
-  absl::Status check(const IndexIdentity& index) const {
-    if (direction > Direction::kNearest) return invalidArgument("the join's direction is unknown");
-    if (!tolerance) return invalidArgument("the join's tolerance must be zero or more");
-    if (direction != Direction::kNearest || metric.form != Metric::Form::kNone)
-      return absl::OkStatus();
-    return invalidArgument(
-        "index {} is over {}, which has no distance, so no row is nearest; join backward or "
-        "forward",
-        quote(index.name), index.type);
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status check(const IndexIdentity& index) const;
 };
 
 /// Chooses the right row for each left row of an as-of join. It is fastest while each key's left
@@ -58,20 +50,7 @@ class AsOfMatcher {
   std::uint64_t chunksRead() const { return search_.chunksRead; }
 
   /// Turns to the encoded right key of the next left rows.
-  absl::Status selectKey(std::string_view key) {
-    if (current_ != nullptr && current_->key == key) return absl::OkStatus();
-    if (keysTakeTurns_) {
-      leaveKey();
-      if (const auto kept = kept_.find(key); kept != kept_.end()) {
-        current_ = kept->second.get();
-        return absl::OkStatus();
-      }
-    }
-    current_ = keysTakeTurns_ ? &findersForNewKey(key) : &spare_;
-    current_->key = key;
-    current_->start();
-    return absl::OkStatus();
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status selectKey(std::string_view key);
 
   /// Sets `chosen` to the right row for the selected key's left row at `place`, or to none. It
   /// lasts until the next call.
@@ -97,10 +76,7 @@ class AsOfMatcher {
         : below(search, NeighbourFinder::Side::kBelow),
           above(search, NeighbourFinder::Side::kAbove) {}
 
-    void start() {
-      below.start(key);
-      above.start(key);
-    }
+    RANGELINE_DETAIL_LINKAGE void start();
 
     std::string key;
     Place last;  ///< that of the last left row, if they may turn back
@@ -116,44 +92,16 @@ class AsOfMatcher {
   /// A key whose right row has more bytes in its strings and containers keeps no place.
   static constexpr std::size_t kMostKeptRowBytes = 1024;
 
-  [[gnu::noinline]] void turnTo(const PlaceView& place) {
-    const auto order = compareRanges(place, current_->last);
-    if (search_.isDescending ? std::is_gt(order) : std::is_lt(order)) current_->start();
-    current_->last = place;
-  }
+  [[gnu::noinline]] RANGELINE_DETAIL_LINKAGE void turnTo(const PlaceView& place);
 
-  [[gnu::noinline]] absl::Status matchNearest(const PlaceView& place, RowRef& chosen) {
-    RANGELINE_DETAIL_TRY(current_->below.advanceTo(place));
-    RANGELINE_DETAIL_TRY(current_->above.advanceTo(place));
-    const RowRef below = current_->below.row();
-    const RowRef above = current_->above.row();
-    const RangeDistance back = below ? metric_.between(below.place(), place) : kInfiniteDistance;
-    const RangeDistance forth = above ? metric_.between(place, above.place()) : kInfiniteDistance;
-    const bool isBelow = below && back <= forth;
-    chosen = (isBelow ? back : forth) > tolerance_ ? RowRef() : isBelow ? below : above;
-    return absl::OkStatus();
-  }
+  [[gnu::noinline]] RANGELINE_DETAIL_LINKAGE absl::Status matchNearest(const PlaceView& place,
+                                                                       RowRef& chosen);
 
-  Finders& findersForNewKey(std::string_view key) {
-    if (kept_.size() == kMostKeptKeys) {
-      if (++turnsWithoutRoom_ < kMostTurnsWithoutRoom) return spare_;
-      turnsWithoutRoom_ = 0;
-      kept_.clear();
-    }
-    return *(kept_[std::string(key)] = std::make_unique<Finders>(search_));
-  }
+  RANGELINE_DETAIL_LINKAGE Finders& findersForNewKey(std::string_view key);
 
-  void leaveKey() {
-    const Finders* left = std::exchange(current_, nullptr);
-    if (left == nullptr || left == &spare_) return;
-    const std::size_t bytes =
-        left->key.size() + heapBytesOf(left->below.row()) + heapBytesOf(left->above.row());
-    if (bytes > kMostKeptRowBytes) kept_.erase(kept_.find(left->key));
-  }
+  RANGELINE_DETAIL_LINKAGE void leaveKey();
 
-  std::size_t heapBytesOf(RowRef row) const {
-    return row ? detail::heapBytesOf(rowKinds_, row.columns, row.row) : 0;
-  }
+  RANGELINE_DETAIL_LINKAGE std::size_t heapBytesOf(RowRef row) const;
 
   NeighbourSearch search_;
   std::span<const ColumnKind> rowKinds_ = search_.table->info().rowKinds;
@@ -170,3 +118,8 @@ class AsOfMatcher {
 };
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/derive/detail/as_of_matcher_definitions.hpp"
+#endif

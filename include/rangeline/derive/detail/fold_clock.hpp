@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "rangeline/derive/detail/window_spec.hpp"
+#include "rangeline/engine/boundary/clocks.hpp"
 #include "rangeline/engine/boundary/fold.hpp"
 #include "rangeline/query/detail/buckets/bucket_edges.hpp"
 

@@ -12,6 +12,8 @@
 #include "rangeline/derive/detail/session_writer.hpp"
 #include "rangeline/derive/detail/window_rule.hpp"
 #include "rangeline/derive/detail/window_writer.hpp"
+#include "rangeline/engine/boundary/fold_memory.hpp"
+#include "rangeline/engine/boundary/open_windows.hpp"
 
 namespace rangeline::detail {
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include "rangeline/base/detail/key_numbers.hpp"
 #include "rangeline/derive/detail/fold_totals.hpp"
+#include "rangeline/engine/boundary/fold_memory.hpp"
 
 namespace rangeline::detail {
 

@@ -14,6 +14,10 @@
 #include "rangeline/derive/detail/fold_parts.hpp"
 #include "rangeline/derive/detail/window_keys.hpp"
 #include "rangeline/derive/detail/window_store.hpp"
+#include "rangeline/engine/boundary/clocks.hpp"
+#include "rangeline/engine/boundary/fold_memory.hpp"
+#include "rangeline/engine/boundary/open_windows.hpp"
+#include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/query/detail/buckets/bucket_edges.hpp"
 
 namespace rangeline::detail {

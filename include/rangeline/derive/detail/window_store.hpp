@@ -14,6 +14,7 @@
 #include "rangeline/base/limits.hpp"
 #include "rangeline/derive/detail/fold_parts.hpp"
 #include "rangeline/derive/detail/window_keys.hpp"
+#include "rangeline/engine/boundary/open_windows.hpp"
 
 namespace rangeline::detail {
 

@@ -15,10 +15,6 @@
 #include <string_view>
 
 #include "rangeline/codec/detail/column.hpp"
-#include "rangeline/engine/boundary/clocks.hpp"
-#include "rangeline/engine/boundary/fold_rule.hpp"
-#include "rangeline/engine/boundary/open_windows.hpp"
-#include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/boundary/table_reader.hpp"
 #include "rangeline/engine/boundary/table_spec.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
@@ -26,6 +22,10 @@
 #include "rangeline/scan/scan.hpp"
 
 namespace rangeline::detail {
+
+class Clocks;
+struct FoldMemory;
+struct Retention;
 
 /// A mirror within a commit that is being prepared. Its reads see the commit's records so far.
 class PendingTable : public BatchBuilder {
@@ -103,15 +103,6 @@ struct SourceChange {
   bool isFill() const { return sequence == 0; }
 };
 
-/// What a fold keeps in memory between commits, all of which its entries hold too.
-struct FoldMemory {
-  /// False from the time that a commit first uses it until that succeeds. It is then read again.
-  bool isCurrent = false;
-  Clocks clocks;
-  std::string firstOpen;       ///< no open window lies before this place; see `OpenWindows`
-  bool mayHaveAdopted = true;  ///< see `WindowStore::adopt`
-};
-
 /// The entry of a fold of windows that says from which encoded time the index had all its rows when
 /// it began to keep, for that fold, those of the windows that span its cutoff.
 inline constexpr const char* kWholeFromKey = "whole";
@@ -181,12 +172,6 @@ class FoldDeclaration {
   virtual KeptFrom keptFrom(const std::string& cutoff,
                             std::shared_ptr<CustomEntries> entries) const = 0;
 };
-
-inline bool holdsWindowsBack(const TableSpec& spec) {
-  return std::ranges::any_of(spec.indexes, [](const IndexSpec& index) {
-    return index.kind == IndexKind::kFold && FoldRule(index.id.type).isWhenClosed();
-  });
-}
 
 /// Completes the specs of the declared folds, which need those of all the indexes.
 inline absl::Status describeFolds(TableDeclaration& declared) {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "rangeline/base/detail/status.hpp"
+#include "rangeline/engine/boundary/table_spec.hpp"
 
 namespace rangeline::detail {
 
@@ -48,5 +49,11 @@ class FoldRule {
   std::string_view text_;
   std::string_view windows_;
 };
+
+inline bool holdsWindowsBack(const TableSpec& spec) {
+  return std::ranges::any_of(spec.indexes, [](const IndexSpec& index) {
+    return index.kind == IndexKind::kFold && FoldRule(index.id.type).isWhenClosed();
+  });
+}
 
 }  // namespace rangeline::detail

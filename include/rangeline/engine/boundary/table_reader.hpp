@@ -11,7 +11,7 @@
 #include <string_view>
 #include <utility>
 
-#include <fmt/format.h>
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/engine/boundary/table_spec.hpp"
 #include "rangeline/query/detail/position_bound.hpp"
@@ -29,57 +29,25 @@ struct TableInfo {
   TableSpec spec;
   ColumnKinds rowKinds;  ///< the columns of a row's place, and then of the declared fields
 
-  std::span<const ColumnKind> valueKinds() const {
-    return std::span(rowKinds).subspan(kFirstValueColumn);
-  }
+  RANGELINE_DETAIL_LINKAGE std::span<const ColumnKind> valueKinds() const;
 
   /// `InvalidArgument` unless the mirror has an index of that name and kind.
-  absl::Status checkIndex(IndexKind kind, std::string_view index) const {
-    const std::size_t at = spec.numberOf(index) - 1;
-    if (at < spec.indexes.size() && spec.indexes[at].kind == kind) return absl::OkStatus();
-    return invalidArgument("mirror {} has no {} named {}; pass its processor to Mirror::open",
-                           quote(name), nameOf(kind), quote(index));
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status checkIndex(IndexKind kind, std::string_view index) const;
 
   /// As above, and the index must be over the type that a query takes it to be.
-  absl::Status checkIndex(const IndexIdentity& wanted) const {
-    RANGELINE_DETAIL_TRY(checkIndex(wanted.kind, wanted.name));
-    const std::string& type = spec.indexes[spec.numberOf(wanted.name) - 1].source.type;
-    if (type == wanted.type) return absl::OkStatus();
-    return invalidArgument("index {} of mirror {} is over {}, but the query takes it to be over {}",
-                           quote(wanted.name), quote(name), type, wanted.type);
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status checkIndex(const IndexIdentity& wanted) const;
 
-  [[gnu::cold]] absl::Status belowCutoff(std::string_view index) const {
-    return absl::OutOfRangeError(fmt::format(
-        "the moment is below the cutoff of index {} in mirror {}, whose earlier rows are trimmed",
-        quote(index), quote(name)));
-  }
+  [[gnu::cold]] RANGELINE_DETAIL_LINKAGE absl::Status belowCutoff(std::string_view index) const;
 
-  Position positionAt(const CommitPoint& point) const {
-    Progress progress{point.offsets, {}};
-    if (point.writes > 0) progress.writes[identity] = point.writes;
-    return Access::make<Position>(std::move(progress));
-  }
+  RANGELINE_DETAIL_LINKAGE Position positionAt(const CommitPoint& point) const;
 
   /// Whether the mirror, at `point`, has reached `bound`. Other mirrors' writes in the bound are no
   /// concern of this one.
-  bool hasReached(const CommitPoint& point, const Position& bound) const {
-    const Progress& wanted = Access::internals(bound);
-    for (const Origin& origin : wanted.offsets.all()) {
-      if (!point.offsets.includes(origin)) return false;
-    }
-    const auto writes = wanted.writes.find(identity);
-    return writes == wanted.writes.end() || writes->second <= point.writes;
-  }
+  RANGELINE_DETAIL_LINKAGE bool hasReached(const CommitPoint& point, const Position& bound) const;
 
   /// `Unavailable` if there is a `bound` and the mirror, at `point`, is behind it.
-  absl::Status checkBound(const CommitPoint& point, const PositionBound* bound) const {
-    if (bound == nullptr || hasReached(point, bound->position)) return absl::OkStatus();
-    return unavailable(
-        "mirror {} has not caught up: it is at {}, and the query demands {}; try again",
-        quote(name), positionAt(point), bound->position);
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status checkBound(const CommitPoint& point,
+                                                   const PositionBound* bound) const;
 };
 
 /// The memory and disk that a mirror takes; see `MirrorStats`.
@@ -119,13 +87,11 @@ class TableReader {
 };
 
 /// A scan of the whole of an index, or of the point index if there is none.
-inline Scan scanOf(const IndexSpec* index) {
-  Scan scan;
-  if (index != nullptr) {
-    scan.index = std::make_shared<IndexIdentity>(
-        IndexIdentity{index->kind, index->name, index->source.type});
-  }
-  return scan;
-}
+RANGELINE_DETAIL_LINKAGE Scan scanOf(const IndexSpec* index);
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/engine/boundary/table_reader_definitions.hpp"
+#endif

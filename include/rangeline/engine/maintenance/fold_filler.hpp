@@ -13,6 +13,9 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/engine/boundary/clocks.hpp"
+#include "rangeline/engine/boundary/fold_rule.hpp"
+#include "rangeline/engine/boundary/open_windows.hpp"
 #include "rangeline/engine/maintenance/kept_windows.hpp"
 #include "rangeline/engine/maintenance/key_purger.hpp"
 #include "rangeline/engine/table/batch_encoder.hpp"

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "rangeline/engine/boundary/fold_rule.hpp"
 #include "rangeline/engine/catalog/source_record.hpp"
 #include "rangeline/engine/format/tier_record.hpp"
 #include "rangeline/engine/maintenance/kept_windows.hpp"

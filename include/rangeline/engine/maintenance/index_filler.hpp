@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/sort.hpp"
+#include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
 #include "rangeline/engine/catalog/stored_retention.hpp"
 #include "rangeline/engine/catalog/widened_range_value.hpp"

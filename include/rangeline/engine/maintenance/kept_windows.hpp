@@ -11,8 +11,11 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/engine/boundary/clocks.hpp"
 #include "rangeline/engine/boundary/fold.hpp"
 #include "rangeline/engine/boundary/fold_rule.hpp"
+#include "rangeline/engine/boundary/open_windows.hpp"
+#include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/catalog/source_record.hpp"
 #include "rangeline/engine/catalog/stored_retention.hpp"
 #include "rangeline/engine/table/commit.hpp"

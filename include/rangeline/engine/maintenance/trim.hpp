@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/catalog/stored_retention.hpp"
 #include "rangeline/engine/format/tier_record.hpp"
 #include "rangeline/engine/read/open_source.hpp"

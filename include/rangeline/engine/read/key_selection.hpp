@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/read/index_reader.hpp"
 #include "rangeline/scan/scan.hpp"
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "rangeline/base/detail/status.hpp"
+#include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/format/table_format.hpp"
 #include "rangeline/engine/read/table.hpp"
 #include "rangeline/rows/replacement.hpp"

@@ -11,7 +11,9 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+#include "rangeline/engine/boundary/clocks.hpp"
 #include "rangeline/engine/boundary/fold.hpp"
+#include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/read/open_source.hpp"
 #include "rangeline/engine/table/host_values.hpp"
 #include "rangeline/engine/table/pending_commit.hpp"

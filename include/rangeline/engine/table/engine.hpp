@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/sort.hpp"
+#include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/engine/catalog/catalog.hpp"
 #include "rangeline/engine/feed/change_feed.hpp"

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "rangeline/engine/boundary/fold.hpp"
+#include "rangeline/engine/boundary/fold_memory.hpp"
 #include "rangeline/engine/format/table_format.hpp"
 #include "rangeline/engine/format/tier_record.hpp"
 

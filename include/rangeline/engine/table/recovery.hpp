@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include "rangeline/base/detail/random.hpp"
+#include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/engine/catalog/stored_retention.hpp"
 #include "rangeline/engine/journal/journal.hpp"

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/engine/catalog/catalog.hpp"
 #include "rangeline/engine/read/table.hpp"
 #include "rangeline/engine/table/recovery.hpp"

@@ -11,7 +11,9 @@
 #include <vector>
 
 #include "rangeline/engine/boundary/change_source.hpp"
+#include "rangeline/engine/boundary/originless_run.hpp"
 #include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/engine/feed/changelog_view.hpp"
 #include "rangeline/engine/feed/segment_reader.hpp"
 #include "rangeline/engine/journal/redaction.hpp"

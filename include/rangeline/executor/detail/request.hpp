@@ -10,6 +10,7 @@
 
 #include "rangeline/base/detail/log_corr.hpp"
 #include "rangeline/engine/boundary.hpp"
+#include "rangeline/engine/boundary/resume_place.hpp"
 #include "rangeline/executor/executor_options.hpp"
 #include "rangeline/executor/query_info.hpp"
 #include "rangeline/executor/query_options.hpp"

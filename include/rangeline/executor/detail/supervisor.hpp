@@ -3,7 +3,6 @@
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -11,11 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/base/detail/log_corr.hpp"
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/executor/detail/admission.hpp"
 #include "rangeline/executor/detail/metrics_recorder.hpp"
-#include "rangeline/executor/detail/query_log.hpp"
 #include "rangeline/executor/detail/query_registry.hpp"
 
 namespace rangeline::detail {
@@ -29,25 +28,10 @@ class Supervisor {
   const ExecutorOptions& options() const { return options_; }
 
   /// Admits a query, or says why not. The caller must see that an admitted query is ended.
-  absl::StatusOr<std::shared_ptr<QueryState>> admit(QueryRequest request) {
-    auto query = std::make_shared<QueryState>();
-    query->id = ++lastId_;
-    if (request.logCorr.empty()) request.logCorr = makeLogCorr(identity_, query->id);
-    query->request = std::move(request);
-    query->admitted = options_.clock();
-    if (absl::Status refusal = enter(query); !refusal.ok()) {
-      logRefusal(options_.log, *query, refusal);
-      return refusal;
-    }
-    logStart(options_.log, *query);
-    return query;
-  }
+  RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::shared_ptr<QueryState>> admit(QueryRequest request);
 
   /// Lets a cancellation reach a reader that is waiting.
-  void watch(QueryState& query, const std::shared_ptr<Wakeup>& wakeup) {
-    const std::lock_guard lock(mutex_);
-    query.wakeup = wakeup;
-  }
+  RANGELINE_DETAIL_LINKAGE void watch(QueryState& query, const std::shared_ptr<Wakeup>& wakeup);
 
   void deliver(QueryState& query, std::uint64_t bytes, std::uint64_t rows) {
     query.bytes.addInTurn(bytes);
@@ -62,69 +46,18 @@ class Supervisor {
   }
 
   /// Counts the rows that a query's reader has taken as another thread ended it.
-  void settle(QueryState& query) {
-    if (query.rows.get() == query.countedRows.get()) return;
-    const std::lock_guard lock(mutex_);
-    metrics_.count(query);
-  }
+  RANGELINE_DETAIL_LINKAGE void settle(QueryState& query);
 
   /// Ends a query. False if no such query is running: the first ending is the one that counts.
-  bool end(std::uint64_t id, Ending ending, const absl::Status& error = {}) {
-    const absl::Time now = options_.clock();
-    std::unique_lock lock(mutex_);
-    const std::shared_ptr<QueryState> query = registry_.remove(id);
-    if (!query) return false;
-    const absl::Duration latency = now - query->admitted;
-    metrics_.count(*query);
-    metrics_.ended(query->request.kind, ending, latency);
-    query->ending = ending;
-    const std::shared_ptr<Wakeup> wakeup = query->wakeup.lock();
-    lock.unlock();
+  RANGELINE_DETAIL_LINKAGE bool end(std::uint64_t id, Ending ending,
+                                    const absl::Status& error = {});
 
-    logEnd(options_.log, *query, ending, latency, error);
-    if (wakeup && ending == Ending::kCancelled) wakeup->cancel();
-    return true;
-  }
+  RANGELINE_DETAIL_LINKAGE std::vector<RunningQuery> running() const;
 
-  std::vector<RunningQuery> running() const {
-    const absl::Time now = options_.clock();
-    std::unique_lock lock(mutex_);
-    const std::vector<std::shared_ptr<QueryState>> queries = registry_.list();
-    lock.unlock();
-    std::vector<RunningQuery> listed;
-    listed.reserve(queries.size());
-    for (const auto& query : queries) {
-      const QueryRequest& request = query->request;
-      listed.push_back({query->id, request.kind, request.plan, request.source, request.text(),
-                        request.logCorr, std::max(now - query->admitted, absl::ZeroDuration()),
-                        query->rows.get(), query->bytes.get()});
-    }
-    return listed;
-  }
-
-  ExecutorMetrics metrics() {
-    const std::lock_guard lock(mutex_);
-    for (const auto& query : registry_.list()) metrics_.count(*query);
-    return metrics_.read();
-  }
+  RANGELINE_DETAIL_LINKAGE ExecutorMetrics metrics();
 
  private:
-  absl::Status enter(const std::shared_ptr<QueryState>& query) {
-    const QueryRequest& request = query->request;
-    const std::lock_guard lock(mutex_);
-    if (!request.firstError.ok()) {
-      metrics_.rejected(request.kind);
-      return request.firstError;
-    }
-    absl::Status verdict = admission_.admit(request, registry_, query->admitted);
-    if (verdict.ok()) {
-      registry_.add(query);
-      metrics_.admitted(request.kind);
-    } else {
-      metrics_.refused(request.kind);
-    }
-    return verdict;
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status enter(const std::shared_ptr<QueryState>& query);
 
   const ExecutorOptions options_;
   const std::uint64_t identity_ = randomWord();
@@ -137,3 +70,8 @@ class Supervisor {
 };
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/executor/detail/supervisor_definitions.hpp"
+#endif

@@ -2,22 +2,18 @@
 
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
-#include "rangeline/gateway/detail/merge/gateway_versions.hpp"
+#include "rangeline/gateway/detail/boundary.hpp"
 #include "rangeline/query/detail/totals/aggregates.hpp"
 
-#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <thread>
 #include <type_traits>
 #include <utility>
 
-#include "rangeline/gateway/detail/merge/gateway_changes.hpp"
-#include "rangeline/gateway/detail/merge/reduction.hpp"
 #include "rangeline/gateway/map_reduce.hpp"
 #include "rangeline/gateway/partitioner.hpp"
 #include "rangeline/mirror/detail/definition.hpp"
@@ -31,15 +27,6 @@ inline constexpr bool kIsGatewayPart =
     std::same_as<Part, GatewayOptions> || std::same_as<Part, Partitioner<K>> ||
     ((kIsInstance<Part, KeyCodecChoice> || kIsInstance<Part, ValueCodecChoice>) &&
      kIsMirrorPart<Part, K, V>);
-
-inline constexpr std::int32_t kMostPartitions = 65'536;
-
-inline absl::Status checkGatewayOptions(const GatewayOptions& options) {
-  if (options.memoryBytes > 0 && options.pageRows > 0 &&
-      options.pollInterval > absl::ZeroDuration())
-    return absl::OkStatus();
-  return invalidArgument("memoryBytes, pageRows and pollInterval must be above zero");
-}
 
 /// Joins a gateway's types to its byte-level requests.
 template <class K, class V>
@@ -56,45 +43,34 @@ class Router {
       if constexpr (std::same_as<Part, Partitioner<K>>) partitioner = part;
     };
     (take(parts), ...);
-    RANGELINE_DETAIL_TRY(checkGatewayOptions(options));
-    if (partitioner && (partitioner->count() <= 0 || partitioner->count() > kMostPartitions))
-      return invalidArgument("the partitioner has {} partitions, and may have from 1 to {}",
-                             partitioner->count(), kMostPartitions);
-
     const RecordCodec<K, V>& codec = *router.codec_;
-    router.pool_ = std::make_shared<ThreadPool>(
-        options.threads > 0 ? options.threads
-                            : 2 * std::max(1U, std::thread::hardware_concurrency()));
-    // NOLINTNEXTLINE(modernize-make-shared): an aggregate that cannot be moved
-    router.routing_.reset(new Routing{std::move(name), std::move(options),
-                                      schemaHash(codec.key->typeName(), codec.value->fields()),
-                                      rowKindsOf(codec.value->kinds()), router.bind(partitioner),
-                                      Registry(partitioner ? partitioner->count() : 0)});
+    RANGELINE_DETAIL_ASSIGN(
+        router.routes_,
+        createRoutes({std::move(name), std::move(options),
+                      schemaHash(codec.key->typeName(), codec.value->fields()),
+                      rowKindsOf(codec.value->kinds()), router.bind(partitioner)},
+                     partitioner ? std::optional(partitioner->count()) : std::nullopt));
     return router;
   }
 
   const std::shared_ptr<const RecordCodec<K, V>>& codec() const { return codec_; }
-  Routing& routing() const { return *routing_; }
-
-  Call begin(const RequestOptions& options) const {
-    return {std::make_shared<Request>(routing_, options), pool_};
-  }
+  const Routes& routes() const { return routes_; }
 
   /// Runs the request that the log calls `what`, and answers with what `work(call)` returns.
   template <class Work, class T = typename std::invoke_result_t<Work, const Call&>::value_type>
   Response<T> respond(std::string_view what, const RequestOptions& options,
                       const Work& work) const {
-    const Call call = begin(options);
+    const Call call = beginCall(routes_, options);
     absl::StatusOr<T> result = guardedResult([&] { return work(call); });
-    call.request->logOutcome(what, result.status());
-    return {call.request->header(result.status()), std::move(result)};
+    logOutcome(call, what, result.status());
+    return {headerOf(*call.request, result.status()), std::move(result)};
   }
 
   RowStream openRows(const Call& call, const RangeQuery<K, V>& query) const {
     RowStream rows(absl::OkStatus());
     const absl::Status opened = guarded([&]() -> absl::Status {
       RANGELINE_DETAIL_ASSIGN(GlobalScan scan, encode(query));
-      rows = GatewayRows::open(call, std::move(scan));
+      rows = gatherRows(call, std::move(scan));
       return rows.error();
     });
     return opened.ok() ? std::move(rows) : RowStream(opened);
@@ -103,30 +79,29 @@ class Router {
   absl::StatusOr<RowStream> openVersions(const Call& call, const RangeQuery<K, V>& query) const {
     return guardedResult([&]() -> absl::StatusOr<RowStream> {
       RANGELINE_DETAIL_ASSIGN(GlobalScan scan, encode(query));
-      return openGatewayVersions(call, std::move(scan));
+      return gatherVersions(call, std::move(scan));
     });
   }
 
-  absl::Status reduce(const Call& call, const RangeQuery<K, V>& query, Reduction& reduction) const {
+  absl::StatusOr<std::uint64_t> count(const Call& call, const RangeQuery<K, V>& query) const {
     RANGELINE_DETAIL_ASSIGN(const GlobalScan scan, encode(query));
-    return reduction.run(call, scan);
+    return gatherCount(call, scan);
   }
 
   /// The aggregates of `source`, for one call. `call` and `source` must outlive them.
   template <class Source>
   auto aggregatesOf(const Call& call, const Source& source) const {
-    const auto fold = [this, &call, &source](const RangeQuery<K, V>& query, TotalsPlan plan) {
+    const auto fold = [this, &call, &source](
+                          const RangeQuery<K, V>& query,
+                          TotalsPlan plan) -> absl::StatusOr<std::unique_ptr<Aggregation>> {
       Task task{.kind = Task::Kind::kTotals, .totals = std::move(plan)};
       if (task.totals.hasComputedInput()) {
         task.makeMeasure = [codec = codec_, source](const TotalsPlan& asked) {
           return makeMeasure(*codec->value, source, asked);
         };
       }
-      TotalsReduction reduction(std::move(task));
-      const absl::Status reduced = reduce(call, query, reduction);
-      return reduced.ok()
-                 ? absl::StatusOr<std::unique_ptr<Aggregation>>(std::move(reduction.totals))
-                 : reduced;
+      RANGELINE_DETAIL_ASSIGN(const GlobalScan scan, encode(query));
+      return gatherTotals(call, scan, std::move(task));
     };
     return detail::aggregatesOf(*codec_, source, fold);
   }
@@ -140,10 +115,17 @@ class Router {
       RANGELINE_DETAIL_ASSIGN(std::string encoded,
                               MapOf<K, V, Result, Arguments>::encode(arguments));
       const auto functions = Access::internals(api);
-      ApiReduction<Result, decltype(functions)> reduction(functions, functions.bind(codec_),
-                                                          std::move(encoded));
-      RANGELINE_DETAIL_TRY(reduce(call, query, reduction));
-      return std::move(reduction.total).value_or(Result());
+      RANGELINE_DETAIL_ASSIGN(const GlobalScan scan, encode(query));
+      std::optional<Result> total;
+      const auto reset = [&] { total.reset(); };
+      const auto add = [&](std::string_view part) { return functions.reduce(total, part); };
+      RANGELINE_DETAIL_TRY(gatherApi(call, scan,
+                                     {.kind = Task::Kind::kApi,
+                                      .api = functions.signature(),
+                                      .arguments = std::move(encoded),
+                                      .map = functions.bind(codec_)},
+                                     {reset, add}));
+      return std::move(total).value_or(Result());
     });
   }
 
@@ -153,8 +135,8 @@ class Router {
                                          const RequestOptions& options, bool stopsAtEnd) const {
     return respond("subscribe", options, [&](const Call& call) {
       return openSubscription<K, V>(
-          routing_->name, codec_, query, subscribing, stopsAtEnd,
-          [&](const ChangeRequest& request) { return GatewayChanges::open(call, request); });
+          routes_.name, codec_, query, subscribing, stopsAtEnd,
+          [&](const ChangeRequest& request) { return gatherChanges(call, request); });
     });
   }
 
@@ -174,22 +156,17 @@ class Router {
     QueryParts<K, V> parts = partsOfQuery(query);
     const std::string token = std::exchange(parts.pageToken, {});
     GlobalScan global{.showRange = parts.givenRange ? parts.givenRange->edgePrinter() : nullptr};
-    RANGELINE_DETAIL_TRY(parts.encode(routing_->name, *codec_->key, global.scan));
+    RANGELINE_DETAIL_TRY(parts.encode(routes_.name, *codec_->key, global.scan));
     RANGELINE_DETAIL_ASSIGN(const auto bound, BoundFilter<K, V>::of(*codec_->value, parts));
     global.filter.condition = bound.condition;
     if (bound.keep)
       global.filter.makeHost = [codec = codec_, bound] { return bound.hostFilter(codec); };
-    if (token.empty()) return global;
-    RANGELINE_DETAIL_ASSIGN(GlobalPage page,
-                            GlobalPage::fromToken(pageOwner(routing_->name, global.scan), token));
-    global.after = std::move(page.after);
-    global.scan.bound = raisedTo(global.scan.bound.get(), page.position);
+    if (!token.empty()) RANGELINE_DETAIL_TRY(resumeGlobalScan(routes_.name, token, global));
     return global;
   }
 
   std::shared_ptr<const RecordCodec<K, V>> codec_;
-  std::shared_ptr<Routing> routing_;
-  std::shared_ptr<ThreadPool> pool_;
+  Routes routes_;
 };
 
 }  // namespace rangeline::detail

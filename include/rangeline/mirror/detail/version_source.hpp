@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/engine/boundary/table_reader.hpp"
 #include "rangeline/scan/row_stream.hpp"
 
@@ -26,26 +27,11 @@ class VersionSource final : public RowSource {
       std::function<absl::StatusOr<std::unique_ptr<RowSource>>(const Run& row, Scan later)>;
 
   /// Makes `scan` ask for the rows that may be versions.
-  static absl::Status prepare(Scan& scan) {
-    if (scan.reading != Reading::kRange) return absl::OkStatus();
-    if (scan.lastPerKey != kUnlimited)
-      return invalidArgument("versions does not take withLastPerKey; use asOf, or bounds");
-    scan.reading = Reading::kVersions;
-    return absl::OkStatus();
-  }
+  RANGELINE_DETAIL_LINKAGE static absl::Status prepare(Scan& scan);
 
   /// `table` is one moment of a mirror.
-  static absl::StatusOr<std::unique_ptr<RowSource>> open(std::shared_ptr<const TableReader> table,
-                                                         Scan scan) {
-    RANGELINE_DETAIL_TRY(prepare(scan));
-    RANGELINE_DETAIL_ASSIGN(auto rows, table->open(std::move(scan)));
-    const std::size_t width = table->info().rowKinds.size();
-    return std::make_unique<VersionSource>(std::move(rows), width,
-                                           [table = std::move(table)](const Run& row, Scan later) {
-                                             later.after = Mark{std::string(row.key), row.place(0)};
-                                             return table->open(std::move(later));
-                                           });
-  }
+  RANGELINE_DETAIL_LINKAGE static absl::StatusOr<std::unique_ptr<RowSource>> open(
+      std::shared_ptr<const TableReader> table, Scan scan);
 
   /// `rows` are those of a prepared scan, and have `width` columns.
   VersionSource(std::unique_ptr<RowSource> rows, std::size_t width, OpenLater openLater)
@@ -55,58 +41,19 @@ class VersionSource final : public RowSource {
         columns_(width + 2) {}
 
   void noteDelivered(const Run& run, std::size_t n) override { rows_->noteDelivered(run, n); }
-  std::string pageToken(const std::optional<Mark>& delivered) const override {
-    return rows_->pageToken(delivered);
-  }
+  RANGELINE_DETAIL_LINKAGE std::string pageToken(
+      const std::optional<Mark>& delivered) const override;
 
   const Scan& scan() const override { return rows_->scan(); }
   std::string_view mirrorName() const override { return rows_->mirrorName(); }
   Position position() const override { return rows_->position(); }
   std::uint64_t chunksRead() const override { return rows_->chunksRead() + chunksLookedUp_; }
 
-  absl::Status next(Run& run) override {
-    do {
-      if (unread_.empty()) {
-        RANGELINE_DETAIL_TRY(rows_->next(unread_));
-        runEnd_ = unread_.end;
-      }
-      run = unread_.empty() ? Run() : unread_.take(1);
-      if (run.empty()) return absl::OkStatus();
-      from_.clear();
-      appendRange(from_, run.place(0));
-      RANGELINE_DETAIL_TRY(findSuccessor(run));
-    } while (!to_.empty() && (to_ == from_ || canonicalEdge(to_) <= lower_));
-
-    const std::size_t declared = columns_.size() - 2;
-    std::copy_n(run.columns, declared, columns_.begin());
-    columns_[declared].holdBytes(from_);
-    columns_[declared + 1].holdBytes(to_);
-    run.columns = columns_.data();
-    run.totals = nullptr;
-    return absl::OkStatus();
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status next(Run& run) override;
 
  private:
   /// Sets `to_`. The rows of a run are neighbours, so only its last needs a look at the index.
-  absl::Status findSuccessor(const Run& row) {
-    to_.clear();
-    if (row.end < runEnd_) {
-      appendRange(to_, placeOf(row.columns, row.end));
-      return absl::OkStatus();
-    }
-    Scan later;
-    later.index = scan().index;
-    later.reading = Reading::kStored;
-    later.showsDeletes = true;
-    later.keyList.emplace().emplace_back(row.key);
-    later.limit = 1;
-    RANGELINE_DETAIL_ASSIGN(const auto rows, openLater_(row, std::move(later)));
-    Run successor;
-    RANGELINE_DETAIL_TRY(rows->next(successor));
-    chunksLookedUp_ += rows->chunksRead();
-    if (!successor.empty()) appendRange(to_, successor.place(0));
-    return absl::OkStatus();
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status findSuccessor(const Run& row);
 
   OpenLater openLater_;
   std::unique_ptr<RowSource> rows_;
@@ -125,12 +72,16 @@ class VersionFilter final : public RowFilter {
  public:
   explicit VersionFilter(std::unique_ptr<RowFilter> filter) : filter_(std::move(filter)) {}
 
-  absl::StatusOr<std::size_t> seek(Run& run, std::size_t most, std::uint64_t& examined) override {
-    return filter_->seek(run, most, examined);
-  }
+  RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::size_t> seek(Run& run, std::size_t most,
+                                                            std::uint64_t& examined) override;
 
  private:
   std::unique_ptr<RowFilter> filter_;
 };
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/mirror/detail/version_source_definitions.hpp"
+#endif

@@ -71,7 +71,7 @@ absl::Status checkEmptyBuckets(const BucketRule& rule, const GroupShape& shape) 
 
 std::unique_ptr<Aggregation> startAggregation(TotalsPlan plan, std::unique_ptr<Measure> measure,
                                               bool keysRecur, std::size_t capBytes) {
-  return std::make_unique<Fold>(std::move(plan), std::move(measure), keysRecur, capBytes);
+  return std::make_unique<RowAggregation>(std::move(plan), std::move(measure), keysRecur, capBytes);
 }
 
 absl::Status walkSamples(const BucketRule& rule, const QueryShape& shape, SampleSink& sink) {

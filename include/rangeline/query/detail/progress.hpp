@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/bytes.hpp"
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/query/record.hpp"
 
 namespace rangeline::detail {
@@ -44,47 +45,20 @@ class Offsets {
     for (const Origin& origin : other.origins_) advance(origin);
   }
 
-  void forget(std::string_view topic) {
-    std::erase_if(origins_, [&](const Origin& origin) { return origin.topic == topic; });
-  }
+  RANGELINE_DETAIL_LINKAGE void forget(std::string_view topic);
 
-  void appendTo(std::string& out) const {
-    appendVarint(out, origins_.size());
-    for (const Origin& origin : origins_) {
-      appendSized(out, origin.topic);
-      appendVarint(out, zigzag(origin.partition));
-      appendVarint(out, zigzag(origin.offset));
-    }
-  }
+  RANGELINE_DETAIL_LINKAGE void appendTo(std::string& out) const;
 
-  static Offsets read(ByteReader& in) {
-    Offsets offsets;
-    for (std::size_t left = in.count(); left > 0 && in.ok(); --left) {
-      std::string topic(in.sized());
-      const std::int64_t partition = unzigzag(in.varint());
-      Origin origin{std::move(topic), static_cast<std::int32_t>(partition), unzigzag(in.varint())};
-      if (origin.partition != partition) in.fail();
-      if (offsets.lowerBound(origin.topic, origin.partition) != offsets.origins_.size()) in.fail();
-      offsets.origins_.push_back(std::move(origin));
-    }
-    return offsets;
-  }
+  RANGELINE_DETAIL_LINKAGE static Offsets read(ByteReader& in);
 
   friend bool operator==(const Offsets&, const Offsets&) = default;
 
  private:
-  std::size_t lowerBound(std::string_view topic, std::int32_t partition) const {
-    const auto at = std::partition_point(origins_.begin(), origins_.end(), [&](const Origin& held) {
-      const int order = held.topic.compare(topic);
-      return order < 0 || (order == 0 && held.partition < partition);
-    });
-    return static_cast<std::size_t>(at - origins_.begin());
-  }
+  RANGELINE_DETAIL_LINKAGE std::size_t lowerBound(std::string_view topic,
+                                                  std::int32_t partition) const;
 
-  bool holds(std::size_t at, std::string_view topic, std::int32_t partition) const {
-    return at < origins_.size() && origins_[at].partition == partition &&
-           origins_[at].topic == topic;
-  }
+  RANGELINE_DETAIL_LINKAGE bool holds(std::size_t at, std::string_view topic,
+                                      std::int32_t partition) const;
 
   std::vector<Origin> origins_;
 };
@@ -101,25 +75,16 @@ struct Progress {
   Offsets offsets;
   std::map<std::string, std::uint64_t> writes;  ///< by `TableInfo::identity`; never 0
 
-  void appendTo(std::string& out) const {
-    offsets.appendTo(out);
-    appendVarint(out, writes.size());
-    for (const auto& [mirror, count] : writes) {
-      appendSized(out, mirror);
-      appendVarint(out, count);
-    }
-  }
+  RANGELINE_DETAIL_LINKAGE void appendTo(std::string& out) const;
 
-  static Progress read(ByteReader& in) {
-    Progress progress{Offsets::read(in), {}};
-    for (std::size_t left = in.count(); left > 0 && in.ok(); --left) {
-      std::string mirror(in.sized());
-      if (!progress.writes.emplace(std::move(mirror), in.varint()).second) in.fail();
-    }
-    return progress;
-  }
+  RANGELINE_DETAIL_LINKAGE static Progress read(ByteReader& in);
 
   friend bool operator==(const Progress&, const Progress&) = default;
 };
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/query/detail/progress_definitions.hpp"
+#endif

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "rangeline/sql/detail/virtual_table.hpp"
+#include "rangeline/sql/sql_tables.hpp"  // NOLINT(misc-header-include-cycle): it declares addTables
 
 namespace rangeline::detail::sql {
 
@@ -58,8 +59,9 @@ inline absl::Status addTable(sqlite3* db, TableSource source, std::vector<std::s
   return hasRow(db, fmt::format("SELECT 1 FROM {} LIMIT 0", quoteName(name))).status();
 }
 
-inline absl::Status addTables(sqlite3* db, std::string_view name,
-                              const std::shared_ptr<const TableReader>& views) {
+// NOLINTNEXTLINE(misc-definitions-in-headers): it is inline, or else in one source file
+absl::Status addTables(sqlite3* db, std::string_view name,
+                       const std::shared_ptr<const TableReader>& views) {
   const TableSpec& spec = views->info().spec;
   if (name.empty()) name = views->info().name;
   if (db == nullptr) return invalidArgument("the SQLite connection is null");

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "rangeline/base/detail/bytes.hpp"
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/base/detail/string_map.hpp"
 
@@ -25,47 +26,18 @@ class JoinCache {
       : mostEntries_(mostEntries), mostBytes_(mostBytes) {}
 
   /// The cached row, or null on a miss. The pointer lasts until the next `put`.
-  const Known* find(std::size_t side, std::string_view key) {
-    const auto found = places_.find(nameOf(side, key));
-    if (found == places_.end()) return nullptr;
-    recent_.splice(recent_.begin(), recent_, found->second);
-    return &found->second->second;
-  }
+  RANGELINE_DETAIL_LINKAGE const Known* find(std::size_t side, std::string_view key);
 
   /// Caches `row`, unless the cache has the key's row as of a later record.
-  void put(std::size_t side, std::string_view key, std::string_view row, std::uint64_t sequence) {
-    if (find(side, key) == nullptr) {
-      recent_.emplace_front(name_, Known());
-      places_[name_] = recent_.begin();
-      bytes_ += name_.size();
-    }
-    if (Known& known = recent_.front().second; known.sequence <= sequence) {
-      bytes_ += row.size() - known.row.size();
-      known = {std::string(row), sequence};
-    }
-    while (recent_.size() > mostEntries_ || bytes_ > mostBytes_) {
-      const auto& [name, known] = recent_.back();
-      bytes_ -= name.size() + known.row.size();
-      places_.erase(name);
-      recent_.pop_back();
-    }
-  }
+  RANGELINE_DETAIL_LINKAGE void put(std::size_t side, std::string_view key, std::string_view row,
+                                    std::uint64_t sequence);
 
-  void clear() {
-    places_.clear();
-    recent_.clear();
-    bytes_ = 0;
-  }
+  RANGELINE_DETAIL_LINKAGE void clear();
 
  private:
   using Entries = std::list<std::pair<std::string, Known>>;
 
-  const std::string& nameOf(std::size_t side, std::string_view key) {
-    name_.clear();
-    appendSized(name_, key);
-    appendVarint(name_, side);
-    return name_;
-  }
+  RANGELINE_DETAIL_LINKAGE const std::string& nameOf(std::size_t side, std::string_view key);
 
   std::size_t mostEntries_;
   std::size_t mostBytes_;
@@ -76,3 +48,8 @@ class JoinCache {
 };
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/stream/detail/join_cache_definitions.hpp"
+#endif

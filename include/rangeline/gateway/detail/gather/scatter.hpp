@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "rangeline/gateway/detail/gather/thread_pool.hpp"
+#include "rangeline/gateway/detail/protocol/call.hpp"
 #include "rangeline/gateway/detail/route/request.hpp"
 #include "rangeline/query/detail/totals/totals_plan.hpp"
 
@@ -266,51 +267,44 @@ class Scatter {
   absl::Status outcome_;
 };
 
-/// What the caller's side of a request holds. Portions hold only the `Request`, so none owns its
-/// own pool.
-struct Call {
-  std::shared_ptr<Request> request;
-  std::shared_ptr<ThreadPool> pool;
+/// Whether a job waits for nothing but its store, has no other replica to turn to, and gains
+/// nothing
+/// from running beside the others: it is the only one, or a page of rows that no filter thins
+/// out.
+inline bool suitsCaller(const Request& request, const Job& job, std::size_t jobs) {
+  const Task& task = job.task;
+  const bool waits = task.scan.bound && task.scan.bound->wait > absl::ZeroDuration();
+  return !request.routing().options.run && !task.hasHostCode() && !waits &&
+         task.kind != Task::Kind::kChanges &&
+         (jobs == 1 || (task.kind == Task::Kind::kRows && !task.filter.condition)) &&
+         request.hasOnlyLocalReplica(job.portion);
+}
 
-  Timer startTimer() const { return request->startTimer(); }
-  absl::Status scatter(std::vector<Job> jobs, const Timer& timer, Scatter::Merge merge) const {
-    const auto isQuick = [&](const Job& job) { return suitsCaller(job, jobs.size()); };
-    if (!std::ranges::all_of(jobs, isQuick))
-      return Scatter(request, *pool, timer).run(std::move(jobs), merge);
-    absl::Status status;
-    for (Job& job : jobs) {
-      if (status.ok()) status = guarded([&] { return runHere(job, timer, merge); });
-    }
-    request->noteProgress();
-    return status;
-  }
+inline absl::Status runHere(Request& request, Job& job, const Timer& timer, Scatter::Merge merge) {
+  absl::StatusOr<Request::Served> served =
+      request.serve(job.portion, job.number, std::move(job.task), job.preferred, timer,
+                    [](const auto& /*member*/) {});
+  if (!served.ok())
+    return timer.left() > absl::ZeroDuration() ? served.status() : request.timedOut();
+  request.noteServed(job.number, *served);
+  const std::size_t replyBytes = served->reply.bytes();
+  RANGELINE_DETAIL_ASSIGN(const std::size_t held, merge(job.number, *std::move(served)));
+  return std::max(held, replyBytes) > request.capBytes() ? overMemoryCap(request.capBytes())
+                                                         : absl::OkStatus();
+}
 
- private:
-  /// Whether a job waits for nothing but its store, has no other replica to turn to, and gains
-  /// nothing
-  /// from running beside the others: it is the only one, or a page of rows that no filter thins
-  /// out.
-  bool suitsCaller(const Job& job, std::size_t jobs) const {
-    const Task& task = job.task;
-    const bool waits = task.scan.bound && task.scan.bound->wait > absl::ZeroDuration();
-    return !request->routing().options.run && !task.hasHostCode() && !waits &&
-           task.kind != Task::Kind::kChanges &&
-           (jobs == 1 || (task.kind == Task::Kind::kRows && !task.filter.condition)) &&
-           request->hasOnlyLocalReplica(job.portion);
+/// Runs the jobs of a call, and hands each answer to `merge`.
+inline absl::Status scatter(const Call& call, std::vector<Job> jobs, const Timer& timer,
+                            Scatter::Merge merge) {
+  const auto isQuick = [&](const Job& job) { return suitsCaller(*call.request, job, jobs.size()); };
+  if (!std::ranges::all_of(jobs, isQuick))
+    return Scatter(call.request, *call.pool, timer).run(std::move(jobs), merge);
+  absl::Status status;
+  for (Job& job : jobs) {
+    if (status.ok()) status = guarded([&] { return runHere(*call.request, job, timer, merge); });
   }
-
-  absl::Status runHere(Job& job, const Timer& timer, Scatter::Merge merge) const {
-    absl::StatusOr<Request::Served> served =
-        request->serve(job.portion, job.number, std::move(job.task), job.preferred, timer,
-                       [](const auto& /*member*/) {});
-    if (!served.ok())
-      return timer.left() > absl::ZeroDuration() ? served.status() : request->timedOut();
-    request->noteServed(job.number, *served);
-    const std::size_t replyBytes = served->reply.bytes();
-    RANGELINE_DETAIL_ASSIGN(const std::size_t held, merge(job.number, *std::move(served)));
-    return std::max(held, replyBytes) > request->capBytes() ? overMemoryCap(request->capBytes())
-                                                            : absl::OkStatus();
-  }
-};
+  call.request->noteProgress();
+  return status;
+}
 
 }  // namespace rangeline::detail

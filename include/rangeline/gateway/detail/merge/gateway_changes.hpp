@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "rangeline/engine/boundary.hpp"
+#include "rangeline/engine/boundary/resume_place.hpp"
 #include "rangeline/gateway/detail/merge/shard_changes.hpp"
 
 namespace rangeline::detail {
@@ -54,7 +55,7 @@ class GatewayChanges final : public ChangeSource {
     const auto load = [&](std::size_t number, Request::Served served) {
       return changes->shards_[number]->load(std::move(served));
     };
-    RANGELINE_DETAIL_TRY(call.scatter(std::move(jobs), call.startTimer(), load));
+    RANGELINE_DETAIL_TRY(scatter(call, std::move(jobs), call.request->startTimer(), load));
     return changes;
   }
 

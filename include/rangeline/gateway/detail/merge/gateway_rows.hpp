@@ -154,11 +154,11 @@ class GatewayRows final : public RowSource {
     std::vector<Job> jobs;
     jobs.reserve(portions_.size());
     for (const PortionRows* portion : portions_) jobs.push_back(portion->job());
-    return call_.scatter(std::move(jobs), call_.startTimer(),
-                         [&](std::size_t number, Request::Served&& served) {
-                           cutoff_ = std::max(cutoff_, served.reply.cutoff);
-                           return portions_[number]->load(std::move(served));
-                         });
+    return scatter(call_, std::move(jobs), call_.request->startTimer(),
+                   [&](std::size_t number, Request::Served&& served) {
+                     cutoff_ = std::max(cutoff_, served.reply.cutoff);
+                     return portions_[number]->load(std::move(served));
+                   });
   }
 
   void addInputs(const std::vector<PlannedPortion>& portions) {

@@ -99,10 +99,10 @@ class PortionRows final : public RunSource {
 
   absl::Status next(Run& run) override {
     if (unread_.empty() && next_ == page_.runs().size() && hasMore_) {
-      RANGELINE_DETAIL_TRY(call_.scatter({job_}, call_.startTimer(),
-                                         [&](std::size_t /*number*/, Request::Served&& served) {
-                                           return load(std::move(served));
-                                         }));
+      RANGELINE_DETAIL_TRY(scatter(call_, {job_}, call_.request->startTimer(),
+                                   [&](std::size_t /*number*/, Request::Served&& served) {
+                                     return load(std::move(served));
+                                   }));
     }
     if (unread_.empty() && next_ < page_.runs().size()) unread_ = page_.runs()[next_++];
     if (unread_.empty() || unread_.keys == nullptr || allowsManyKeys_) {

@@ -32,7 +32,7 @@ class Reduction {
   virtual absl::Status reduceHere(RowStream rows, const Routing& routing) = 0;
 
   absl::Status run(const Call& call, const GlobalScan& query) {
-    const Timer timer = call.startTimer();
+    const Timer timer = call.request->startTimer();
     const auto planAndReduce = [&] { return attempt(call, query, timer); };
     return replanWhileMoved(planAndReduce(), planAndReduce);
   }
@@ -51,8 +51,8 @@ class Reduction {
     jobs.reserve(portions.size());
     for (const PlannedPortion& portion : portions)
       jobs.push_back(makeJob(portion, jobs.size(), query, task()));
-    return call.scatter(
-        std::move(jobs), timer,
+    return scatter(
+        call, std::move(jobs), timer,
         [&](std::size_t /*number*/, const Request::Served& served) { return merge(served.reply); });
   }
 };
@@ -131,31 +131,23 @@ class TotalsReduction final : public Reduction {
 };
 
 /// Runs a host's API. `Api` is the internals of a `MapReduce`.
-template <class Result, class Api>
 class ApiReduction final : public Reduction {
  public:
-  std::optional<Result> total;
-
-  ApiReduction(Api api, MapRows&& map, std::string&& arguments)
-      : api_(api),
-        task_{.kind = Task::Kind::kApi,
-              .api = api.signature(),
-              .arguments = std::move(arguments),
-              .map = std::move(map)} {}
+  /// `total` must outlive it.
+  ApiReduction(Task asked, ApiTotal& total) : task_(std::move(asked)), total_(&total) {}
 
   Task task() const override { return task_; }
-  void reset(const Routing& /*routing*/) override { total.reset(); }
-  absl::StatusOr<std::size_t> merge(const Reply& reply) override {
-    return api_.reduce(total, reply.body);
-  }
+  void reset(const Routing& /*routing*/) override { total_->reset(); }
+  absl::StatusOr<std::size_t> merge(const Reply& reply) override { return total_->add(reply.body); }
+
   absl::Status reduceHere(RowStream rows, const Routing& /*routing*/) override {
     RANGELINE_DETAIL_ASSIGN(const std::string whole, task_.map(std::move(rows), task_.arguments));
-    return api_.reduce(total, whole).status();
+    return total_->add(whole).status();
   }
 
  private:
-  Api api_;
   Task task_;
+  ApiTotal* total_;
 };
 
 }  // namespace rangeline::detail

@@ -11,7 +11,9 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/gateway/detail/protocol/wire.hpp"
 #include "rangeline/engine/boundary.hpp"
+#include "rangeline/engine/boundary/resume_place.hpp"
 #include "rangeline/gateway/detail/gather/scatter.hpp"
 
 namespace rangeline::detail {
@@ -108,12 +110,12 @@ class ShardChanges {
 
   /// Asks for the next page. Replicas that are down or behind are no error until the timeout.
   absl::Status fetch() {
-    absl::Status fetched = call_.scatter(
-        {job_}, call_.startTimer(),
+    absl::Status fetched = scatter(
+        call_, {job_}, call_.request->startTimer(),
         [&](std::size_t /*number*/, Request::Served served) { return load(std::move(served)); });
     if (absl::IsOutOfRange(fetched)) return resourceExhausted("overflow: {}", messageOf(fetched));
     if (!absl::IsUnavailable(fetched) && !absl::IsAborted(fetched)) return fetched;
-    if (!failing_) failing_ = call_.startTimer();
+    if (!failing_) failing_ = call_.request->startTimer();
     pause_ = Timer(call_.request->routing().options.pollInterval);
     return failing_->left() > absl::ZeroDuration() ? absl::OkStatus() : fetched;
   }

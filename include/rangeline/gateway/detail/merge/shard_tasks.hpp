@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "rangeline/gateway/detail/gather/scatter.hpp"
-#include "rangeline/gateway/detail/protocol/global_mark.hpp"
+#include "rangeline/gateway/detail/protocol/global_page.hpp"
 
 namespace rangeline::detail {
 

@@ -15,6 +15,8 @@
 
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/engine/boundary.hpp"
+#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/gateway/detail/protocol/span.hpp"
 #include "rangeline/gateway/detail/replica/held_views.hpp"
 #include "rangeline/gateway/detail/replica/portion_source.hpp"

@@ -17,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/gateway/detail/route/routes_spec.hpp"
 #include "rangeline/gateway/detail/route/topology.hpp"
 #include "rangeline/gateway/request_options.hpp"
 
@@ -57,10 +58,6 @@ struct Plan {
   std::vector<PlannedPortion> portions;  ///< each shard's are adjacent, earliest first
   std::vector<std::string> gaps;
 };
-
-/// Gives the partition of an encoded key, or nothing if it may be in any.
-using PartitionOf =
-    std::function<absl::StatusOr<std::optional<std::int32_t>>(std::string_view key)>;
 
 /// Cuts a request into portions that do not overlap. All that it is given must outlive it.
 class Planner {

@@ -28,12 +28,7 @@
 namespace rangeline::detail {
 
 /// All of a gateway that its portions need. They may outlive it.
-struct Routing {
-  std::string name;
-  GatewayOptions options;
-  std::uint64_t schemaHash = 0;
-  ColumnKinds kinds;  ///< the column kinds of a whole row
-  PartitionOf partitionOf;
+struct Routing : RoutesSpec {
   Registry registry;
   std::uint64_t identity = randomWord();
   std::atomic<std::uint64_t> requests = 0;

@@ -17,10 +17,8 @@
 
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/query/detail/fit.hpp"
-#include "rangeline/query/detail/text/duration_text.hpp"
-#include "rangeline/query/detail/text/number_text.hpp"
+#include "rangeline/query/detail/text/text_parsers.hpp"
 #include "rangeline/query/detail/text/text_scanning.hpp"
-#include "rangeline/query/detail/text/time_text.hpp"
 
 namespace rangeline::detail {
 

@@ -12,6 +12,7 @@
 #include <string>
 #include <string_view>
 
+#include "rangeline/query/detail/text/text_parsers.hpp"  // NOLINT(misc-header-include-cycle)
 #include "rangeline/query/detail/text/text_scanning.hpp"
 
 // Reads durations as people type them and as other tools export them.
@@ -64,9 +65,8 @@ inline std::optional<absl::Duration> parseClockDuration(std::string_view text) {
   return duration;
 }
 
-/// Reads numbers with units, as in `1h30m`, `7 days` and ISO 8601's `P1DT12H`, and a clock's
-/// reading after them, as in `1 day, 2:30:00`. A day is 24 hours.
-inline std::optional<absl::Duration> parseDuration(std::string_view given) {
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+std::optional<absl::Duration> parseDuration(std::string_view given) {
   constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
   const std::string ascii =
       absl::StrReplaceAll(toAbsl(trimmed(given)), {{"\xc2\xb5", "u"}, {"\xce\xbc", "u"}});
@@ -97,8 +97,8 @@ inline std::optional<absl::Duration> parseDuration(std::string_view given) {
   return sum * sign;
 }
 
-/// Why `parseDuration` refused `text`, or nothing if it is not close to a duration.
-[[gnu::cold]] inline std::string_view whyNotDuration(std::string_view text) {
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+std::string_view whyNotDuration(std::string_view text) {
   text = trimmed(text);
   takeSign(text);
   const bool isIso = takeShape(text, "P");

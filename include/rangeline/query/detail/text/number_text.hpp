@@ -8,14 +8,12 @@
 
 #include "rangeline/codec/detail/stored_as.hpp"
 #include "rangeline/codec/detail/type_kinds.hpp"
+#include "rangeline/query/detail/text/text_parsers.hpp"  // NOLINT(misc-header-include-cycle)
 #include "rangeline/query/detail/text/text_scanning.hpp"
 
 // Reads whole numbers exactly. A double would lose digits past 2^53.
 
 namespace rangeline::detail {
-
-/// A magnitude further from zero than any 64-bit integer.
-inline constexpr Int128 kBeyondIntegers = Int128{1} << 100;
 
 /// The number that `digits` spell, or `kBeyondIntegers` if that is less.
 inline Int128 magnitudeOf(std::string_view digits) {
@@ -26,9 +24,8 @@ inline Int128 magnitudeOf(std::string_view digits) {
   return magnitude;
 }
 
-/// Respells a whole number such as `5.0` or `-1.5e3` as plain digits, after a minus if it has one.
-/// An exponent adds at most 40 zeros, which is already past every integer type.
-inline std::optional<std::string> plainInteger(std::string_view text) {
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+std::optional<std::string> plainInteger(std::string_view text) {
   constexpr Int128 kMostZeros = 40;
   text = trimmed(text);
   const bool negative = takeSign(text);
@@ -50,8 +47,8 @@ inline std::optional<std::string> plainInteger(std::string_view text) {
   return negative ? '-' + digits : digits;
 }
 
-/// Reads a whole number of any size; a magnitude past `kBeyondIntegers` stays there.
-inline std::optional<Int128> parseInteger(std::string_view text) {
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+std::optional<Int128> parseInteger(std::string_view text) {
   const std::optional<std::string> plain = plainInteger(text);
   if (!plain) return std::nullopt;
   std::string_view digits = *plain;
@@ -59,8 +56,8 @@ inline std::optional<Int128> parseInteger(std::string_view text) {
   return negative ? -magnitudeOf(digits) : magnitudeOf(digits);
 }
 
-/// Why `text` was refused as a number, or nothing if it is not close to one.
-inline std::string_view whyNotNumber(std::string_view text) {
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+std::string_view whyNotNumber(std::string_view text) {
   if (text.find(',') == text.npos) return {};
   return "a comma may mark decimals or thousands, so write a decimal point and no separators";
 }

@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 
+#include "rangeline/query/detail/text/text_parsers.hpp"  // NOLINT(misc-header-include-cycle)
 #include "rangeline/query/detail/text/text_scanning.hpp"
 
 // Reads times and dates as people type them and as other tools export them.
@@ -104,8 +105,8 @@ inline std::optional<absl::Time> parseTimeAs(std::string_view format, std::strin
   return time;
 }
 
-/// Reads a time that has an offset, or a date as its midnight UTC.
-inline std::optional<absl::Time> parseTime(std::string_view given) {
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+std::optional<absl::Time> parseTime(std::string_view given) {
   constexpr std::size_t kDateBytes = 10;
   // Most text is RFC 3339, which needs no respelling and no search for its format.
   if (looksLikeRfc3339(given)) {
@@ -126,13 +127,13 @@ inline std::optional<absl::Time> parseTime(std::string_view given) {
   return std::nullopt;
 }
 
-/// The midnight UTC that starts a date, or nothing for other text, such as a time of day.
-inline std::optional<absl::Time> parsePlainDate(std::string_view given) {
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+std::optional<absl::Time> parsePlainDate(std::string_view given) {
   return normalizedTime(given).find(':') == std::string::npos ? parseTime(given) : std::nullopt;
 }
 
-/// Why `parseTime` refused `given`, or nothing if it is not close to a time.
-[[gnu::cold]] inline std::string_view whyNotTime(std::string_view given) {
+// NOLINTNEXTLINE(misc-definitions-in-headers)
+std::string_view whyNotTime(std::string_view given) {
   given = trimmed(given);
   if (looksLikeRfc3339(given)) return "there is no such day or time of day";
   if (given.find_first_not_of("0123456789.") == given.npos && std::ranges::count(given, '.') < 2) {

@@ -44,7 +44,7 @@ namespace rangeline::detail {
 
 /// The aggregates that `Reader` and `Gateway` share. `fold(query, plan)` gives the `Aggregation` of
 /// a query's rows, and is called once, after the last use of `asked`.
-template <class K, class V, class Asked, class Fold>
+template <class K, class V, class Asked, class RowAggregation>
 struct Aggregates {
   using Query = RangeQuery<K, V>;
   using Result = TotalOf<Asked, V>;
@@ -53,7 +53,7 @@ struct Aggregates {
 
   const RecordCodec<K, V>& codec;
   const Asked& asked;
-  Fold fold;
+  RowAggregation fold;
 
   absl::StatusOr<Result> whole(const Query& query) const {
     RANGELINE_DETAIL_ASSIGN(
@@ -120,9 +120,9 @@ struct Aggregates {
   }
 };
 
-template <class K, class V, class Asked, class Fold>
-Aggregates<K, V, Asked, Fold> aggregatesOf(const RecordCodec<K, V>& codec, const Asked& asked,
-                                           Fold fold) {
+template <class K, class V, class Asked, class RowAggregation>
+Aggregates<K, V, Asked, RowAggregation> aggregatesOf(const RecordCodec<K, V>& codec,
+                                                     const Asked& asked, RowAggregation fold) {
   return {codec, asked, std::move(fold)};
 }
 

@@ -28,10 +28,11 @@ namespace rangeline::detail {
 ///
 /// A run that lies in one group answers from its stored totals. Any other is taken a block at a
 /// time: it is cut into groups, each input is unpacked once, and each total folds the parts.
-class Fold final : public Aggregation {
+class RowAggregation final : public Aggregation {
  public:
   /// See `startAggregation`.
-  Fold(TotalsPlan plan, std::unique_ptr<Measure> measure, bool keysRecur, std::size_t capBytes)
+  RowAggregation(TotalsPlan plan, std::unique_ptr<Measure> measure, bool keysRecur,
+                 std::size_t capBytes)
       : plan_(std::move(plan)),
         measure_(std::move(measure)),
         groups_(plan_.grouping, keysRecur),
@@ -43,9 +44,9 @@ class Fold final : public Aggregation {
       accumulators_.push_back(makeAccumulator(plan_, total, stateBytes_));
     }
   }
-  Fold(const Fold&) = delete;
-  Fold& operator=(const Fold&) = delete;
-  ~Fold() override = default;
+  RowAggregation(const RowAggregation&) = delete;
+  RowAggregation& operator=(const RowAggregation&) = delete;
+  ~RowAggregation() override = default;
 
   absl::Status add(const Run& whole, const RowMask* rows, DecodedRows* decoded) override {
     Run run = whole;

@@ -9,32 +9,11 @@
 #include <string_view>
 #include <tuple>
 
+#include "rangeline/gateway/detail/protocol/call.hpp"
 #include "rangeline/gateway/detail/protocol/wire.hpp"
-#include "rangeline/query/detail/given_range.hpp"
 #include "rangeline/scan/page_token.hpp"
 
 namespace rangeline::detail {
-
-/// A row's place in a gateway's result. Rows of equal key and range value go by their shard's name.
-struct GlobalMark {
-  Mark mark;
-  std::string shard;
-  std::string servedBy;
-  RowIdentity identity;
-
-  static auto members(auto& self) {
-    return std::tie(self.mark, self.shard, self.servedBy, self.identity);
-  }
-
-  /// Where `scan` resumes in another shard: after all the equal rows, or before them.
-  Mark edgeIn(const std::string& otherShard, const Scan& scan) const {
-    const bool isDone = otherShard < shard;
-    Mark edge = mark;
-    edge.place.sequence =
-        isDone != (scan.isHistory() && scan.order.descendingRange) ? kLastSequence : 0;
-    return edge;
-  }
-};
 
 /// What a gateway's page token holds.
 struct GlobalPage {
@@ -63,14 +42,6 @@ struct GlobalPage {
           "the page token belongs to another gateway, index or order; start again without it");
     return page;
   }
-};
-
-/// A query as the gateway's untyped parts see it.
-struct GlobalScan {
-  Scan scan = {};  ///< its own `after` is unset
-  std::optional<GlobalMark> after = {};
-  TaskFilter filter = {};
-  ShowEdge showRange = nullptr;
 };
 
 }  // namespace rangeline::detail
