@@ -80,38 +80,52 @@ endif()
 ]])
 cmake_language(EVAL CODE "${find_optional_parts}")
 
-# Defines rangeline::compiled: the engine as a static library, which is built in the host's own
-# build and so with its flags. The installed package runs the same lines, unless it has the
-# library built.
+# Defines rangeline::compiled: a static library with an object for each part, so that a host links
+# only those that it uses. It is built in the host's own build, and so with its flags. The installed
+# package runs the same lines, unless it has the library built.
 set(add_compiled_target [[
 if(NOT TARGET rangeline::compiled AND CMAKE_CXX_COMPILER_LOADED)
-  add_library(rangeline_compiled STATIC EXCLUDE_FROM_ALL "${_rangeline_compiled_source}")
+  set(_rangeline_sources core gateway executor arrow)
+  list(TRANSFORM _rangeline_sources REPLACE ".+" "${_rangeline_folder}/compiled_\\0.cpp")
+  add_library(rangeline_compiled STATIC EXCLUDE_FROM_ALL ${_rangeline_sources})
   add_library(rangeline::compiled ALIAS rangeline_compiled)
   target_compile_definitions(rangeline_compiled PUBLIC RANGELINE_SEPARATE_COMPILATION)
   target_link_libraries(rangeline_compiled PUBLIC rangeline::rangeline)
   set_target_properties(rangeline_compiled PROPERTIES POSITION_INDEPENDENT_CODE ON
     VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
 
-  # The LevelDB store is an object of its own, which only a host that uses it links. A shared
-  # LevelDB is left to rangeline::leveldb, so that no other host comes to need it at run time.
-  if(TARGET "${_rangeline_leveldb}")
-    cmake_path(REPLACE_FILENAME _rangeline_compiled_source compiled_leveldb.cpp)
-    target_sources(rangeline_compiled PRIVATE "${_rangeline_compiled_source}")
-    target_compile_definitions(rangeline_compiled PUBLIC RANGELINE_DETAIL_COMPILED_LEVELDB)
-    get_target_property(_rangeline_type ${_rangeline_leveldb} TYPE)
-    if(_rangeline_type STREQUAL "SHARED_LIBRARY")
-      target_include_directories(rangeline_compiled SYSTEM PRIVATE
-        "$<TARGET_PROPERTY:${_rangeline_leveldb},INTERFACE_INCLUDE_DIRECTORIES>")
-    else()
-      target_link_libraries(rangeline_compiled PRIVATE ${_rangeline_leveldb})
+  # A shared LevelDB or SQLite is left to rangeline::leveldb and rangeline::sqlite, so that no other
+  # host comes to need it at run time.
+  foreach(_rangeline_part leveldb sqlite)
+    set(_rangeline_library "${_rangeline_${_rangeline_part}}")
+    if(NOT TARGET "${_rangeline_library}")
+      continue()
     endif()
-  endif()
+    string(TOUPPER RANGELINE_DETAIL_COMPILED_${_rangeline_part} _rangeline_definition)
+    target_sources(rangeline_compiled PRIVATE "${_rangeline_folder}/compiled_${_rangeline_part}.cpp")
+    target_compile_definitions(rangeline_compiled PUBLIC ${_rangeline_definition})
+    get_target_property(_rangeline_type ${_rangeline_library} TYPE)
+    get_target_property(_rangeline_file ${_rangeline_library} IMPORTED_LOCATION)
+    if(_rangeline_type STREQUAL "SHARED_LIBRARY" OR _rangeline_file MATCHES "\\.(so|dylib|tbd)$")
+      target_include_directories(rangeline_compiled SYSTEM PRIVATE
+        "$<TARGET_PROPERTY:${_rangeline_library},INTERFACE_INCLUDE_DIRECTORIES>")
+    else()
+      target_link_libraries(rangeline_compiled PRIVATE ${_rangeline_library})
+    endif()
+  endforeach()
 endif()
 ]])
-file(CONFIGURE OUTPUT compiled.cpp CONTENT "#include <rangeline/compiled.hpp>\n" @ONLY)
-file(CONFIGURE OUTPUT compiled_leveldb.cpp
-  CONTENT "#include <rangeline/store/detail/leveldb_definitions.hpp>\n" @ONLY)
-set(_rangeline_compiled_source "${PROJECT_BINARY_DIR}/compiled.cpp")
+
+# compiled.cpp is for builds without CMake, and holds every part that needs no other library.
+set(compiled_sources compiled compiled_core compiled_gateway compiled_executor compiled_arrow
+  compiled_leveldb compiled_sqlite)
+set(compiled_headers compiled compiled/detail/core compiled/detail/gateway compiled/detail/executor
+  arrow/detail/definitions store/detail/leveldb_definitions sql/detail/registration)
+foreach(source header IN ZIP_LISTS compiled_sources compiled_headers)
+  file(CONFIGURE OUTPUT ${source}.cpp CONTENT "#include <rangeline/${header}.hpp>\n" @ONLY)
+endforeach()
+list(TRANSFORM compiled_sources REPLACE ".+" "${PROJECT_BINARY_DIR}/\\0.cpp")
+set(_rangeline_folder "${PROJECT_BINARY_DIR}")
 cmake_language(EVAL CODE "${add_compiled_target}")
 
 foreach(part leveldb sqlite)
@@ -169,7 +183,7 @@ if(NOT TARGET rangeline::rangeline)
   target_link_libraries(rangeline::sqlite INTERFACE "${_rangeline_sqlite}")
 endif()
 
-set(_rangeline_compiled_source "${CMAKE_CURRENT_LIST_DIR}/compiled.cpp")
+set(_rangeline_folder "${CMAKE_CURRENT_LIST_DIR}")
 @add_compiled_target@]])
 
   set(package_dir "${CMAKE_INSTALL_DATADIR}/cmake/rangeline")
@@ -178,8 +192,7 @@ set(_rangeline_compiled_source "${CMAKE_CURRENT_LIST_DIR}/compiled.cpp")
   install(FILES
     "${PROJECT_BINARY_DIR}/rangelineConfig.cmake"
     "${PROJECT_BINARY_DIR}/rangelineConfigVersion.cmake"
-    "${PROJECT_BINARY_DIR}/compiled.cpp"
-    "${PROJECT_BINARY_DIR}/compiled_leveldb.cpp"
+    ${compiled_sources}
     DESTINATION "${package_dir}")
   install(DIRECTORY include/rangeline TYPE INCLUDE)
   install(FILES LICENSE TYPE DOC)

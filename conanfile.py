@@ -85,3 +85,5 @@ class Rangeline(ConanFile):
         self.cpp_info.defines = ["RANGELINE_SEPARATE_COMPILATION"]
         if self.options.with_leveldb:
             self.cpp_info.defines.append("RANGELINE_DETAIL_COMPILED_LEVELDB")
+        if self.options.with_sqlite:
+            self.cpp_info.defines.append("RANGELINE_DETAIL_COMPILED_SQLITE")

@@ -122,7 +122,7 @@ class CsvPrinter final : public Printer {
       text.insert(0, "'");
       ++formulas_;
     }
-    const bool isUtf8 = isVerbatim_ || rangeline::detail::columnar::isUtf8(text);
+    const bool isUtf8 = isVerbatim_ || rangeline::detail::isUtf8(text);
     strays_ += isUtf8 ? 0 : 1;
     return csvString(isTerminal_ || !isUtf8 ? printable(text) : text);
   }

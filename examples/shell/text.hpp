@@ -9,8 +9,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <rangeline/arrow/detail/utf8.hpp>
 #include <rangeline/base/detail/status.hpp>
+#include <rangeline/base/detail/utf8.hpp>
 #include <string>
 #include <string_view>
 
@@ -22,20 +22,14 @@ inline constexpr std::uint32_t kStrayByte = 0xdc00;
 /// Removes the first character of `text`, and returns its code point.
 inline std::uint32_t takeCharacter(std::string_view& text) {
   const auto lead = static_cast<unsigned char>(text.front());
-  const std::size_t size = lead < 0xc0 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  if (lead < 0x80 || !rangeline::detail::columnar::isUtf8(text.substr(0, size))) {
-    text.remove_prefix(1);
-    return lead < 0x80 ? lead : kStrayByte + lead;
-  }
-  std::uint32_t point = lead & (0x7fU >> size);
-  for (const char byte : text.substr(1, size - 1)) point = point << 6 | (byte & 0x3fU);
-  text.remove_prefix(size);
-  return point;
+  const auto [point, bytes] = rangeline::detail::firstCharacter(text);
+  text.remove_prefix(bytes == 0 ? 1 : bytes);
+  return bytes == 0 ? kStrayByte + lead : point;
 }
 
 /// Whether a terminal would act on it: a control code, a change of direction, or a stray byte.
 inline bool isUnsafe(std::uint32_t point) {
-  return point < 0x20 || (point >= 0x7f && point < 0xa0) || (point >= 0x2028 && point <= 0x202e) ||
+  return rangeline::detail::isControlCode(point) || (point >= 0x2028 && point <= 0x202e) ||
          (point >= 0x2066 && point <= 0x2069) || (point & ~0xffU) == kStrayByte;
 }
 

@@ -145,11 +145,11 @@ TEST_CASE("a value that does not fit fails the stream, with its key and field") 
 TEST_CASE("only well-formed UTF-8 is a string") {
   for (const char* text : {"", "plain and longer than a word", "\xc2\x80", "\xed\x9f\xbf",
                            "\xe0\xa0\x80", "\xf0\x90\x80\x80", "\xf4\x8f\xbf\xbf"})
-    CHECK(detail::columnar::isUtf8(text));
+    CHECK(detail::isUtf8(text));
   for (const char* text :
        {"\x80", "12345678\xff", "\xc1\xbf", "\xe0\x9f\xbf", "\xed\xa0\x80", "\xe2\x82", "\xe2\x82z",
         "\xf0\x8f\xbf\xbf", "\xf4\x90\x80\x80", "\xf8\x88\x80\x80\x80"})
-    CHECK(!detail::columnar::isUtf8(text));
+    CHECK(!detail::isUtf8(text));
 }
 
 /// The columns that an export of `query` should have, by way of a cursor.

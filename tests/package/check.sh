@@ -109,11 +109,16 @@ case $scenario in
     run_host 'latest 123 14.99' 'history 123 19.99'
     nm -C "$(find host -name mirror_host.cpp.o)" >symbols
     if grep -F detail::Engine:: symbols; then fail "the host's own file compiles the engine"; fi
-    if nm -C host/host | grep -F leveldb::; then fail "a host that uses no LevelDB links it"; fi
+    nm -C host/host >symbols
+    if grep -E 'leveldb::|sqlite3_|detail::(GatewayRows|Supervisor|columnar)' symbols; then
+      fail "a host links a part that it does not use"
+    fi
 
     # The same build folder, so that the engine is not compiled again.
     "$cmake" -B host -S "$here/installed" -DHOST_USES_LEVELDB=ON
     run_host T-Shirt
+    "$cmake" -B host -S "$here/installed" -DHOST_USES_LEVELDB=OFF -DHOST_USES_SQLITE=ON
+    run_host "$VERSION"
 
     export PKG_CONFIG_PATH=$PWD/prefix/share/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
     # shellcheck disable=SC2162

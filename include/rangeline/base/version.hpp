@@ -4,7 +4,7 @@
 /// The first part of the version.
 #define RANGELINE_VERSION_MAJOR 1
 /// Its second part.
-#define RANGELINE_VERSION_MINOR 1
+#define RANGELINE_VERSION_MINOR 2
 /// Its third part.
 #define RANGELINE_VERSION_PATCH 0
 

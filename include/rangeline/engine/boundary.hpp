@@ -39,7 +39,8 @@ RANGELINE_DETAIL_BEGIN_MODE
 /// Opens the mirror of that name: creates it, or compares it with `declared` and recovers it. It
 /// refuses to fill a new index.
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::unique_ptr<TableWriter>> openTable(
-    std::shared_ptr<Store> store, const std::string& name, const TableDeclaration& declared);
+    std::shared_ptr<Store> store, const std::string& name, const TableDeclaration& declared,
+    RecordCoder& coder);
 
 /// As `openTable`, and fills new indexes. It is apart so that only programs with a `Migration`
 /// compile the filling.

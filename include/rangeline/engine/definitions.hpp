@@ -44,8 +44,9 @@ RANGELINE_DETAIL_BEGIN_MODE
 
 absl::StatusOr<std::unique_ptr<TableWriter>> openTable(std::shared_ptr<Store> store,
                                                        const std::string& name,
-                                                       const TableDeclaration& declared) {
-  return Opening(declared, nullptr).open(std::move(store), name);
+                                                       const TableDeclaration& declared,
+                                                       RecordCoder& coder) {
+  return Opening(declared, nullptr).open(std::move(store), name, coder);
 }
 
 absl::StatusOr<std::unique_ptr<TableWriter>> migrateTable(std::shared_ptr<Store> store,
@@ -57,7 +58,7 @@ absl::StatusOr<std::unique_ptr<TableWriter>> migrateTable(std::shared_ptr<Store>
                ? fillFold(declared, coder, engine, index.spec.name)
                : fillIndex(declared, coder, engine, std::move(next), index);
   };
-  return Opening(declared, fill).open(std::move(store), name);
+  return Opening(declared, fill).open(std::move(store), name, coder);
 }
 
 absl::StatusOr<std::shared_ptr<TierPair>> openTiers(std::shared_ptr<TableWriter> realTime,

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <vector>
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/mirror/detail/typed_batch_part.hpp"
 
 #include <memory>
@@ -90,24 +91,7 @@ class Batch {
   /// Writes all the records, or returns the first error made in adding them. On success the batch
   /// is empty again; otherwise it is unchanged. Once a reader has seen it in one mirror, later
   /// reads see it in all.
-  absl::Status commit() {
-    RANGELINE_DETAIL_TRY(firstError_);
-    std::vector<detail::Participant> named;
-    named.reserve(parts_.size());
-    for (const auto& part : parts_) named.push_back(part->participant());
-    const auto replay = [&](detail::OpenTransaction& open) {
-      for (const Stretch& stretch : stretches_) {
-        RANGELINE_DETAIL_TRY(open.use(stretch.part, [&](detail::BatchBuilder& batch) {
-          return parts_[stretch.part]->fill(batch, stretch.begin, stretch.end);
-        }));
-      }
-      return absl::OkStatus();
-    };
-    if (!named.empty()) RANGELINE_DETAIL_TRY(detail::runTransaction(named, replay));
-    parts_.clear();
-    stretches_.clear();
-    return absl::OkStatus();
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status commit();
 
  private:
   template <class K, class V>
@@ -172,3 +156,8 @@ class Batch {
 RANGELINE_DETAIL_END_MODE
 
 }  // namespace rangeline
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/mirror/detail/batch_definitions.hpp"
+#endif

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <utility>
 
 #include "rangeline/base/detail/access.hpp"
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/engine/boundary.hpp"
 
@@ -21,45 +21,33 @@ class [[nodiscard]] Migration {
  public:
   /// Renames a stored field. A nested field is named `outer.inner`. Naming a struct covers all its
   /// fields.
-  Migration renameField(const std::string& from, const std::string& to) const {
-    return with([&](Plan& plan) { plan.renamedFields[from] = to; });
-  }
+  RANGELINE_DETAIL_LINKAGE Migration renameField(const std::string& from,
+                                                 const std::string& to) const;
 
   /// Discards the stored values of a field that the program lacks. Otherwise they lie dormant, for
   /// the next program that has the field. Needed too when another field is added at the same time,
   /// which might be a rename.
-  Migration removeField(const std::string& name) const {
-    return with([&](Plan& plan) { plan.removedFields.insert(name); });
-  }
+  RANGELINE_DETAIL_LINKAGE Migration removeField(const std::string& name) const;
 
   /// Deletes a stored index whose processor is left out or has changed. A fold has its target's
   /// name, here and below. Dropping one leaves the target its rows, and filling one makes them
   /// again, but for the windows that start below the cutoff, which it keeps.
-  Migration dropIndex(const std::string& index) const {
-    return with([&](Plan& plan) { plan.droppedIndexes.insert(index); });
-  }
+  RANGELINE_DETAIL_LINKAGE Migration dropIndex(const std::string& index) const;
 
   /// Deletes the changelog, when no `Changelog` is passed.
-  Migration dropChangelog() const {
-    return with([](Plan& plan) { plan.dropsChangelog = true; });
-  }
+  RANGELINE_DETAIL_LINKAGE Migration dropChangelog() const;
 
   /// Fills a new index, or the target of `groupInto`, with each key's current value.
-  Migration fillFromLatest(const std::string& index) const {
-    return with([&](Plan& plan) { plan.fills[index] = std::nullopt; });
-  }
+  RANGELINE_DETAIL_LINKAGE Migration fillFromLatest(const std::string& index) const;
 
   /// Fills a new range index or custom processor with the rows of the stored range index `source`,
   /// which may be one that this migration drops. For the target of `foldInto`, `source` is the
   /// index that it folds.
-  Migration fillFromHistory(const std::string& index, const std::string& source) const {
-    return with([&](Plan& plan) { plan.fills[index] = source; });
-  }
+  RANGELINE_DETAIL_LINKAGE Migration fillFromHistory(const std::string& index,
+                                                     const std::string& source) const;
 
   /// Reports the rows read for each index that is being filled.
-  Migration withProgress(ProgressCallback onProgress) const {
-    return with([&](Plan& plan) { plan.onProgress = std::move(onProgress); });
-  }
+  RANGELINE_DETAIL_LINKAGE Migration withProgress(ProgressCallback onProgress) const;
 
  private:
   friend struct detail::Access;
@@ -78,3 +66,8 @@ class [[nodiscard]] Migration {
 };
 
 }  // namespace rangeline
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/mirror/detail/migration_definitions.hpp"
+#endif

@@ -17,7 +17,6 @@
 #include "rangeline/base/detail/advice.hpp"
 #include "rangeline/base/mirror_metrics.hpp"
 #include "rangeline/base/progress_report.hpp"
-#include "rangeline/engine/boundary/fold_rule.hpp"
 #include "rangeline/mirror/detail/measure_mirror.hpp"
 #include "rangeline/mirror/detail/typed_mirror.hpp"
 #include "rangeline/mirror/detail/typed_times.hpp"
@@ -62,33 +61,16 @@ class Mirror : public Reader<K, V> {
                   "own V and K, MirrorOptions, a MemoryBudget, a Changelog, a Migration, and "
                   "useKeyCodec() or "
                   "useValueCodec() with a CodecOf K or V");
-    const auto mirror = std::make_shared<Typed>(Typed{detail::Definition<K, V>(parts...), nullptr});
-    const detail::TableDeclaration& declared = mirror->definition.declared;
-    const auto openTable = [&] {
-      if constexpr ((std::same_as<Parts, Migration> || ...)) {
-        Coder coder = mirror->coder();
-        return detail::migrateTable(std::move(store), name, declared, coder);
-      } else {
-        return detail::openTable(std::move(store), name, declared);
-      }
-    };
-    const absl::Status& refusal = mirror->definition.firstError;
-    absl::StatusOr<std::unique_ptr<detail::TableWriter>> table =
-        refusal.ok() ? openTable() : refusal;
-    if (!table.ok())
-      return detail::annotate(table.status(), "cannot open mirror " + detail::quote(name));
-    mirror->table = *std::move(table);
-    // A commit of nothing closes the windows that a crash, a fill or a shorter grace has left due.
-    if (detail::holdsWindowsBack(declared.spec)) {
-      Coder coder = mirror->coder();
-      const auto stayPut = [&](Builder& batch) {
-        for (const Origin& origin : mirror->table->reader().position().offsets())
-          RANGELINE_DETAIL_TRY(batch.advanceTo(origin));
-        return absl::OkStatus();
-      };
-      mirror->table->commit(coder, stayPut).IgnoreError();
+    const auto mirror = std::make_shared<Typed>(parts...);
+    const detail::TableDeclaration& declared = *mirror->definition.declared;
+    Coder coder = mirror->coder();
+    if constexpr ((std::same_as<Parts, Migration> || ...)) {
+      RANGELINE_DETAIL_ASSIGN(mirror->table,
+                              detail::migrateTable(std::move(store), name, declared, coder));
+    } else {
+      RANGELINE_DETAIL_ASSIGN(mirror->table,
+                              detail::openTable(std::move(store), name, declared, coder));
     }
-
     return Mirror(mirror);
   }
 

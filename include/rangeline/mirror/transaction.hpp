@@ -16,6 +16,7 @@
 #include <type_traits>
 
 #include "rangeline/base/detail/advice.hpp"
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/mirror/mirror.hpp"
 
 namespace rangeline {
@@ -78,21 +79,7 @@ class Transaction {
   /// False if all the named mirrors have passed `origin`, so that its message is a replay.
   /// Otherwise it moves their positions there. The writes that follow have that origin, so a mirror
   /// that has passed it skips them. Call it for each message of a batch.
-  bool admit(const Origin& origin) {
-    detail::throwIfError(checkOpen());
-    call_->origin = origin;
-    bool isNew = false;
-    for (std::size_t number = 0; number < call_->named.size(); ++number) {
-      // A mirror that is named twice is used by its first number.
-      if (numberOf(call_->named[number].table) != number) continue;
-      run(number, [&](detail::BatchBuilder& batch) {
-        call_->hasPassed[number] = batch.hasPassed(origin);
-        isNew |= !call_->hasPassed[number];
-        return call_->hasPassed[number] ? absl::OkStatus() : batch.advanceTo(origin);
-      });
-    }
-    return isNew && call_->firstError.ok();
-  }
+  RANGELINE_DETAIL_LINKAGE bool admit(const Origin& origin);
 
   RANGELINE_DETAIL_REFUSE(
       Transaction& put(...),
@@ -113,21 +100,9 @@ class Transaction {
 
   Transaction() = default;
 
-  static absl::Status commit(std::span<const detail::Participant> named,
-                             absl::FunctionRef<absl::Status(Transaction&)> change) {
-    // These outlive their calls, and take turns, so that one which was kept is found out.
-    thread_local Transaction
-        ofThread[8];  // NOLINT(modernize-avoid-c-arrays): its constructor is private
-    thread_local std::size_t calls = 0;
-    return detail::runTransaction(named, [&](detail::OpenTransaction& open) {
-      Transaction& transaction = ofThread[calls++ % std::size(ofThread)];
-      Call call{&open, named, absl::InlinedVector<bool, 8>(named.size())};
-      transaction.call_ = &call;
-      const absl::Cleanup end = [&] { transaction.call_ = nullptr; };
-      RANGELINE_DETAIL_TRY(change(transaction));
-      return call.firstError;
-    });
-  }
+  RANGELINE_DETAIL_LINKAGE static absl::Status commit(
+      std::span<const detail::Participant> named,
+      absl::FunctionRef<absl::Status(Transaction&)> change);
 
   absl::Status checkOpen() const {
     if (thread_ == std::this_thread::get_id() && call_ != nullptr) return absl::OkStatus();
@@ -211,3 +186,8 @@ RANGELINE_DETAIL_REFUSE(absl::Status transact(detail::AnyArgument, const auto&..
 RANGELINE_DETAIL_END_MODE
 
 }  // namespace rangeline
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/mirror/detail/transaction_definitions.hpp"
+#endif

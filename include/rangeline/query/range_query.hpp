@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 #include <absl/time/time.h>
+#include "rangeline/query/detail/filter/typed_filter.hpp"
 #include "rangeline/query/field_filter.hpp"
 
 #include <concepts>
@@ -192,13 +193,19 @@ class [[nodiscard]] RangeQuery {
   /// `keep` runs on the reading thread, under no lock, and may see a row that is then not returned.
   template <std::predicate<const K&, const V&> Keep>
   Query where(Keep keep) const {
-    return with([&](Parts& parts) { parts.addFilter(std::move(keep)); });
+    return with([&](Parts& parts) {
+      parts.addFilter(std::move(keep));
+      parts.filterFactory = detail::bindFilter<K, V>;
+    });
   }
 
   /// Returns only the rows that meet `filter`, and any other `where`; see `field`. A field that is
   /// not stored is `InvalidArgument`.
   Query where(const FieldFilter<V>& filter) const {
-    return with([&](Parts& parts) { parts.addFieldFilter(detail::Access::internals(filter)); });
+    return with([&](Parts& parts) {
+      parts.addFieldFilter(detail::Access::internals(filter));
+      parts.filterFactory = detail::bindFilter<K, V>;
+    });
   }
 
   /// Returns at most `rows` rows. A negative count is `InvalidArgument`.

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/base/limits.hpp"
 
@@ -17,6 +18,14 @@ inline bool skipExtensions(std::string& bytes) {
   if (bytes.empty()) return false;
   bytes.back() = static_cast<char>(static_cast<unsigned char>(bytes.back()) + 1);
   return true;
+}
+
+enum class End : bool { kLower, kUpper };
+
+inline absl::Status checkKeySize(std::size_t bytes) {
+  if (bytes <= kMaxKeyBytes) [[likely]]
+    return absl::OkStatus();
+  return invalidArgument("it takes {} bytes encoded, and the limit is {}", bytes, kMaxKeyBytes);
 }
 
 /// The encoded values in [`from`, `to`).
@@ -43,6 +52,17 @@ struct ByteRange {
     if (skipExtensions(bytes)) endBefore(std::move(bytes));
   }
 
+  /// Where to encode a limit for `narrowTo`. Most ends are still open, and are then written in
+  /// place.
+  std::string& roomFor(End end, std::string& other) {
+    if (end == End::kLower) return from.empty() ? from : other;
+    return to ? other : to.emplace();
+  }
+
+  /// Narrows one end to the limit in `bytes`, unless its `encoding` has failed.
+  RANGELINE_DETAIL_LINKAGE absl::Status narrowTo(End end, bool excludesLimit, std::string& bytes,
+                                                 absl::Status encoding);
+
   friend bool operator==(const ByteRange&, const ByteRange&) = default;
 };
 
@@ -53,10 +73,9 @@ inline std::string canonicalEdge(std::string edge) {
   return edge;
 }
 
-inline absl::Status checkKeySize(std::size_t bytes) {
-  if (bytes <= kMaxKeyBytes) [[likely]]
-    return absl::OkStatus();
-  return invalidArgument("it takes {} bytes encoded, and the limit is {}", bytes, kMaxKeyBytes);
-}
-
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/scan/byte_range_definitions.hpp"
+#endif

@@ -4,13 +4,13 @@
 #include <absl/status/status.h>
 #include <absl/time/time.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/rows/order.hpp"
 #include "rangeline/rows/run.hpp"
 #include "rangeline/scan/byte_range.hpp"
@@ -81,14 +81,10 @@ struct Scan : QueryShape {
   }
 
   /// Leaves only the keys that are also in `wanted`.
-  void narrowKeys(const ByteRange& wanted) {
-    keys.startAt(wanted.from);
-    if (wanted.to) keys.endBefore(*wanted.to);
-    if (!keyList) return;
-    keyList->erase(std::remove_if(keyList->begin(), keyList->end(),
-                                  [&](const std::string& key) { return !wanted.contains(key); }),
-                   keyList->end());
-  }
+  RANGELINE_DETAIL_LINKAGE void narrowKeys(const ByteRange& wanted);
+
+  /// Makes `keyList` sorted and distinct.
+  RANGELINE_DETAIL_LINKAGE void sortKeyList();
 
   bool selects(std::string_view key) const {
     return keyList ? std::binary_search(keyList->begin(), keyList->end(), key) : keys.contains(key);
@@ -96,3 +92,8 @@ struct Scan : QueryShape {
 };
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/scan/scan_definitions.hpp"
+#endif

@@ -15,7 +15,7 @@
 #include "rangeline/arrow/detail/buffer.hpp"
 #include "rangeline/arrow/detail/owned.hpp"
 #include "rangeline/arrow/detail/scalar_type.hpp"
-#include "rangeline/arrow/detail/utf8.hpp"
+#include "rangeline/base/detail/utf8.hpp"
 #include "rangeline/codec/detail/block_decoding.hpp"
 #include "rangeline/rows/run.hpp"
 #include "rangeline/tabular/detail/stored_type.hpp"

@@ -29,12 +29,8 @@ struct Cells {
 
   /// The cells of the scalar whose key encoding is `ordinal`.
   static Cells ofOrdinal(const Scalar& scalar, tabular::Ordinal ordinal) {
-    if (scalar.meaning == Meaning::kReal) {
-      const auto bits = ordinal >= scalar.topBit() ? ordinal - scalar.topBit() : ~ordinal;
-      if (scalar.width == kWordBytes) return {static_cast<std::uint64_t>(bits)};
-      const double real = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-      return {std::bit_cast<std::uint64_t>(real)};
-    }
+    if (scalar.meaning == Meaning::kReal)
+      return {std::bit_cast<std::uint64_t>(realOfOrdinal(scalar, ordinal))};
     const tabular::Ordinal bits = ordinal - scalar.zero();
     if (scalar.width <= kWordBytes) return {static_cast<std::uint64_t>(bits)};
     const std::size_t lowBits = 8 * (scalar.width - kWordBytes);

@@ -7,26 +7,9 @@
 #include <string_view>
 #include <utility>
 
-namespace rangeline::detail {
+#include "rangeline/base/detail/utf8.hpp"
 
-/// The length of the printable UTF-8 character that `text` starts with, or 0 if there is none.
-inline std::size_t printableLength(std::string_view text) {
-  const auto byte = [&](std::size_t at) -> unsigned {
-    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0U;
-  };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return lead >= ' ' && lead != 0x7f ? 1 : 0;
-  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  unsigned code = lead & (0x7fU >> length);
-  for (std::size_t at = 1; at < length; ++at) {
-    if ((byte(at) & 0xc0U) != 0x80) return 0;
-    code = code << 6 | (byte(at) & 0x3fU);
-  }
-  const unsigned least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x1'0000;
-  const bool isSurrogate = code >= 0xd800 && code <= 0xdfff;
-  const bool isValid = lead >= 0xc0 && lead < 0xf8 && code >= least && code <= 0x10'ffff;
-  return isValid && !isSurrogate ? length : 0;
-}
+namespace rangeline::detail {
 
 /// Writes metrics in Prometheus's text format, a family at a time.
 class PrometheusText {
@@ -39,7 +22,8 @@ class PrometheusText {
   static std::string label(std::string_view name, std::string_view value) {
     std::string text = fmt::format("{}=\"", name);
     while (!value.empty()) {
-      const std::size_t length = printableLength(value);
+      const Character first = firstCharacter(value);
+      const std::size_t length = isControlCode(first.point) ? 0 : first.bytes;
       if (length == 0) {
         text += fmt::format("\\\\x{:02x}", static_cast<unsigned char>(value[0]));
       } else {

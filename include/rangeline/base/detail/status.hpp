@@ -5,12 +5,13 @@
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+
+#include "rangeline/base/detail/compilation.hpp"
 
 #define RANGELINE_DETAIL_PASTE(a, b) a##b
 #define RANGELINE_DETAIL_JOIN(a, b) RANGELINE_DETAIL_PASTE(a, b)
@@ -62,35 +63,24 @@ inline std::string_view messageOf(const absl::Status& status) {
 }
 
 /// The same error, with `context: ` before its message.
-[[gnu::cold]] inline absl::Status annotate(const absl::Status& status, std::string_view context) {
-  if (status.ok()) return status;
-  return {status.code(), fmt::format("{}: {}", context, messageOf(status))};
-}
+[[gnu::cold]] RANGELINE_DETAIL_LINKAGE absl::Status annotate(const absl::Status& status,
+                                                             std::string_view context);
 
 /// Users' text made fit for a message: in quotes, escaped, and cut short if it is long.
-[[gnu::cold]] inline std::string quote(std::string_view text) {
-  constexpr std::size_t kShownBytes = 200;
-  return fmt::format("\"{}{}\"", absl::Utf8SafeCHexEscape(toAbsl(text.substr(0, kShownBytes))),
-                     text.size() > kShownBytes ? "..." : "");
-}
+[[gnu::cold]] RANGELINE_DETAIL_LINKAGE std::string quote(std::string_view text);
 
 /// Some of the names that a user could have meant, for a message.
-[[gnu::cold]] inline std::string quoteChoices(std::span<const std::string> names) {
-  constexpr std::size_t kShown = 20;
-  std::string text;
-  for (const std::string& name : names.first(std::min(names.size(), kShown)))
-    text += (text.empty() ? "" : ", ") + quote(name);
-  return names.empty() ? "none" : names.size() > kShown ? text + " and more" : text;
-}
+[[gnu::cold]] RANGELINE_DETAIL_LINKAGE std::string quoteChoices(std::span<const std::string> names);
 
 /// The error for stored bytes that do not parse.
-[[gnu::cold]] inline absl::Status damaged(std::string_view what) {
-  return dataLoss("{} is damaged; restore the store from a backup or rebuild it", what);
-}
+[[gnu::cold]] RANGELINE_DETAIL_LINKAGE absl::Status damaged(std::string_view what);
 
 /// Fails as `StatusOr::value()` does: throws, or aborts where exceptions are off.
-[[gnu::cold]] inline void throwIfError(const absl::Status& status) {
-  if (!status.ok()) static_cast<void>(absl::StatusOr<int>(status).value());
-}
+[[gnu::cold]] RANGELINE_DETAIL_LINKAGE void throwIfError(const absl::Status& status);
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/base/detail/status_definitions.hpp"
+#endif

@@ -11,6 +11,7 @@
 #include "rangeline/codec/detail/block_decoding.hpp"
 #include "rangeline/codec/detail/key_column.hpp"
 #include "rangeline/codec/detail/member_defaults.hpp"
+#include "rangeline/codec/detail/stored_fields.hpp"
 #include "rangeline/codec/key_codec.hpp"
 #include "rangeline/codec/value_codec.hpp"
 
@@ -86,34 +87,6 @@ class HostKeyFormat final : public KeyFormat<K> {
   C codec_;
 };
 
-/// One stored field of a value. Nested structs are flattened to dotted names, and a value that is
-/// no struct is one field with an empty name.
-struct FieldSpec {
-  std::string name;
-  std::string type;
-  ColumnKinds kinds;
-  std::string fallback;  ///< the encoded default, for rows that are older than the field
-  /// Of a declared field: see `appendMemberDefaults`. They are not stored.
-  std::vector<std::string> memberDefaults = {};
-  /// Of a stored field that took the place of a narrower one: an encoded `Widening`.
-  std::string widening = {};
-
-  /// Whether this field equals `other` in name and type.
-  bool isSameField(const FieldSpec& other) const {
-    return name == other.name && type == other.type && kinds == other.kinds;
-  }
-
-  friend bool operator==(const FieldSpec&, const FieldSpec&) = default;
-};
-
-/// Where a field lies in the C++ value and among its columns.
-struct FieldPlace {
-  std::string name;
-  std::size_t offset = 0;
-  std::size_t size = 0;
-  std::size_t firstColumn = 0;
-};
-
 /// How far into `whole` its `part` lies.
 template <class T, class Part>
 std::size_t offsetIn(const T& whole, const Part& part) {
@@ -129,9 +102,8 @@ std::size_t offsetOfMember(Member member) {
 
 /// Encodes and decodes the values of one mirror, and lists their fields.
 template <class V>
-class ValueFormat {
+class ValueFormat : public StoredFields {
  public:
-  virtual ~ValueFormat() = default;
   virtual absl::Status append(const V& value, std::string& out) const = 0;
   virtual absl::Status read(const Column* columns, std::size_t row, V& value) const = 0;
   /// Decodes many rows at once. False if the rows must be read one by one, which also finds the one
@@ -139,31 +111,6 @@ class ValueFormat {
   virtual bool readBlock(const Column* /*columns*/, const RowBlock& /*block*/, V& /*first*/) const {
     return false;
   }
-
-  const std::vector<FieldSpec>& fields() const { return fields_; }
-
-  /// The kinds of all the value's columns, in order.
-  ColumnKinds kinds() const {
-    ColumnKinds all;
-    for (const FieldSpec& field : fields_)
-      all.insert(all.end(), field.kinds.begin(), field.kinds.end());
-    return all;
-  }
-
-  /// Whether members are stored by name. They are not in a value that has a codec of its own.
-  bool storesMembers() const { return !places_.empty(); }
-
-  /// The field at that byte offset and size in a `V`, or null if none is stored by name.
-  const FieldPlace* findField(std::size_t offset, std::size_t size) const {
-    for (const FieldPlace& place : places_) {
-      if (place.offset == offset && place.size == size) return &place;
-    }
-    return nullptr;
-  }
-
- protected:
-  std::vector<FieldSpec> fields_;
-  std::vector<FieldPlace> places_;
 };
 
 template <class V>
@@ -192,29 +139,24 @@ class DefaultValueFormat final : public ValueFormat<V> {
  private:
   template <class T>
   void describe(const V& defaults, const std::string& path, const T& field) {
-    if (!path.empty()) {
-      this->places_.push_back({path, offsetIn(defaults, field), sizeof(T), columns_});
-    }
+    this->addPlace(path, offsetIn(defaults, field), sizeof(T));
     if constexpr (HasFields<T> && !HostCoded<T, ValueCodec>) {
       forEachField(field, [&](std::string_view name, const auto& member) {
-        this->describe(defaults, path + (path.empty() ? "" : ".") + std::string(name), member);
+        this->describe(defaults, StoredFields::pathOf(path, name), member);
       });
     } else {
-      FieldSpec spec{path, typeName<ValueCodec, T>(), columnKindsOf<T>(), encodedDefault(field)};
+      FieldSpec& spec = this->addField(path, typeName<ValueCodec, T>(), columnKindsOf<T>());
+      spec.fallback = encodedDefault(field);
       appendMemberDefaults<T>(field, spec.memberDefaults);
-      columns_ += spec.kinds.size();
-      this->fields_.push_back(std::move(spec));
     }
   }
-
-  std::size_t columns_ = 0;
 };
 
 template <class V, class C>
 class HostValueFormat final : public ValueFormat<V> {
  public:
   explicit HostValueFormat(C codec) : codec_(std::move(codec)) {
-    this->fields_.push_back({"", codecName(codec_), {ColumnKind::kBytes}, {}});
+    this->addField("", codecName(codec_), {ColumnKind::kBytes});
   }
   absl::Status append(const V& value, std::string& out) const override {
     return appendHostValue(codec_, value, out);

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/engine/boundary/table_reader.hpp"
 #include "rangeline/rows/run.hpp"
 
@@ -56,12 +57,7 @@ class NeighbourFinder {
   ~NeighbourFinder() = default;
 
   /// Starts a new series, on an encoded key.
-  void start(std::string_view key) {
-    mark_.key = key;
-    state_ = State::kUnplaced;
-    unpassed_ = {};
-    seeksDue_ = backoff_ = 0;
-  }
+  RANGELINE_DETAIL_LINKAGE void start(std::string_view key);
 
   /// Moves to the neighbour of the range value of `place`, which must not precede the last one.
   [[gnu::always_inline]] absl::Status advanceTo(const PlaceView& place) {
@@ -132,52 +128,12 @@ class NeighbourFinder {
   }
 
   /// Goes on once every row of the last run is passed.
-  [[gnu::noinline]] absl::Status readOn(PlaceView place) {
-    if (state_ == State::kUnplaced) return seek(place);
-    if (seeksDue_ > 0) {
-      --seeksDue_;
-      return seek(place);
-    }
-    for (std::size_t walked = 0; walked < kMostWalkedRows;) {
-      if (wantsPassed_) keepPassed();
-      if (state_ == State::kLookedBack) RANGELINE_DETAIL_TRY(open(isDescending_));
-      RANGELINE_DETAIL_TRY(walk());
-      walked += std::clamp(unpassed_.size(), kLeastCharge, kMostCharge);
-      pass(place);
-      if (unpassed_.empty() && state_ != State::kEnded) continue;
-      backoff_ = 0;
-      return absl::OkStatus();
-    }
-    seeksDue_ = backoff_;
-    backoff_ = std::min(2 * backoff_ + 1, kMostBackoff);
-    return seek(place);
-  }
+  [[gnu::noinline]] RANGELINE_DETAIL_LINKAGE absl::Status readOn(PlaceView place);
 
-  absl::Status seek(PlaceView place) {
-    mark_.place = place;
-    mark_.place.sequence = edgeSequence();
-    RANGELINE_DETAIL_TRY(open(isDescending_ != wantsPassed_));
-    if (!wantsPassed_) return walk();
-    Run behind;
-    RANGELINE_DETAIL_TRY(read(behind));
-    passed_ = rowOf(behind, 0);
-    state_ = State::kLookedBack;
-    return absl::OkStatus();
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status seek(PlaceView place);
 
   /// Opens the key's rows on one side of `mark_`, nearest first.
-  absl::Status open(bool isDescending) {
-    Scan scan;
-    scan.index = search_->index;
-    scan.order.descendingRange = isDescending;
-    scan.keyList.emplace().push_back(mark_.key);
-    scan.after = mark_;
-    scan.reading = Reading::kStored;
-    scan.showsDeletes = showsDeletes_;
-    RANGELINE_DETAIL_ASSIGN(source_, search_->table->open(std::move(scan)));
-    countedChunks_ = 0;
-    return absl::OkStatus();
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status open(bool isDescending);
 
   absl::Status walk() {
     RANGELINE_DETAIL_TRY(read(unpassed_));
@@ -185,24 +141,10 @@ class NeighbourFinder {
     return absl::OkStatus();
   }
 
-  absl::Status read(Run& run) {
-    RANGELINE_DETAIL_TRY(source_->next(run));
-    const std::uint64_t chunks = source_->chunksRead();
-    search_->chunksRead += chunks - std::exchange(countedChunks_, chunks);
-    return absl::OkStatus();
-  }
+  RANGELINE_DETAIL_LINKAGE absl::Status read(Run& run);
 
   /// Copies the last row passed, which the source's next step may free.
-  void keepPassed() {
-    if (!passed_ || passed_.columns == keptColumns_.data()) return;
-    const ColumnKinds& kinds = search_->table->info().rowKinds;
-    keptBytes_.clear();
-    appendEncodedRow(keptBytes_, kinds, passed_.columns, passed_.row);
-    keptColumns_.resize(kinds.size());
-    ByteReader in(keptBytes_);
-    holdEncodedRow(in, kinds, keptColumns_.data());
-    passed_ = {keptColumns_.data(), 0};
-  }
+  RANGELINE_DETAIL_LINKAGE void keepPassed();
 
   NeighbourSearch* search_;
   bool isDescending_;
@@ -222,3 +164,8 @@ class NeighbourFinder {
 };
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/derive/detail/neighbour_finder_definitions.hpp"
+#endif

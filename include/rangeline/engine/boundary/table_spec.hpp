@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -13,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
@@ -43,6 +42,7 @@ struct IndexSpec {
   SourceSpec id = {};
   bool purgeOnDelete = false;
 
+  bool hasSource() const { return !source.type.empty(); }
   bool isVersioned() const { return duplicates == Duplicates::kVersioned; }
 
   friend bool operator==(const IndexSpec&, const IndexSpec&) = default;
@@ -50,29 +50,11 @@ struct IndexSpec {
 
 // These describe an index for people to read.
 
-inline std::string describe(const SourceSpec& source) {
-  return fmt::format(
-      "{} ({})", source.field.empty() ? "a callable" : "field " + quote(source.field), source.type);
-}
+RANGELINE_DETAIL_LINKAGE std::string describe(const SourceSpec& source);
 
-inline std::string describe(const IndexSpec& spec) {
-  std::string text = fmt::format("a {} of version {}", nameOf(spec.kind), spec.version);
+RANGELINE_DETAIL_LINKAGE std::string describe(const IndexSpec& spec);
 
-  if (!spec.source.type.empty()) text += " over " + describe(spec.source);
-  if (spec.kind == IndexKind::kFold) return text + " " + spec.id.type;
-  if (spec.duplicates != Duplicates::kKeepAll)
-    text += spec.duplicates == Duplicates::kVersioned ? ", versioned" : ", with replacement";
-  if (spec.duplicates == Duplicates::kReplaceSameId) text += " by " + describe(spec.id);
-  if (spec.purgeOnDelete) text += ", with purge on delete";
-  return text;
-}
-
-inline std::string describePoint(const IndexSpec& spec) {
-  return fmt::format(
-      "the {} (version {})",
-      spec.source.type.empty() ? "last to arrive" : "greatest by " + describe(spec.source),
-      spec.version);
-}
+RANGELINE_DETAIL_LINKAGE std::string describePoint(const IndexSpec& spec);
 
 /// See `Changelog`.
 struct ChangelogLimits {
@@ -92,6 +74,11 @@ struct TableSpec {
   std::optional<ChangelogLimits> changelog;
   bool hasLeftOut = false;  ///< whether a read-only program lacks the code of some index
 
+  RANGELINE_DETAIL_LINKAGE void setTypes(std::string key, const StoredFields& value);
+
+  /// Returns the number of the new index.
+  RANGELINE_DETAIL_LINKAGE std::size_t add(IndexSpec&& index);
+
   /// The number of the first index of that name, or one past the last number.
   std::size_t numberOf(std::string_view index) const {
     std::size_t number = 1;
@@ -101,15 +88,8 @@ struct TableSpec {
 };
 
 /// A hash that is equal for two mirrors when the keys and rows of one are those of the other.
-inline std::uint64_t schemaHash(std::string_view keyType, const std::vector<FieldSpec>& fields) {
-  std::string bytes;
-  appendSized(bytes, keyType);
-  for (const FieldSpec& field : fields) {
-    appendSized(bytes, field.name);
-    appendSized(bytes, field.type);
-  }
-  return checksum(bytes);
-}
+RANGELINE_DETAIL_LINKAGE std::uint64_t schemaHash(std::string_view keyType,
+                                                  const std::vector<FieldSpec>& fields);
 
 /// See `Migration`.
 struct MigrationPlan {
@@ -133,6 +113,15 @@ struct TableDeclaration {
   MigrationPlan migration;
   std::shared_ptr<MemoryPool> pool = {};  ///< that of the `MemoryBudget`, if there is one
   std::vector<std::shared_ptr<const FoldDeclaration>> folds = {};
+  absl::Status firstError = {};  ///< why it cannot be opened at all
 };
 
+/// An empty one. Its shared pointer spares a host's file the code that destroys it.
+RANGELINE_DETAIL_LINKAGE std::shared_ptr<TableDeclaration> newDeclaration();
+
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/engine/boundary/table_spec_definitions.hpp"
+#endif

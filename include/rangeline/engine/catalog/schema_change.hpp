@@ -57,7 +57,7 @@ class SchemaChange {
           quote(*field));
     }
     // The ranks that the stored values lack are taken from their field, as they are needed.
-    if (schema_.point.source.type.empty() && !declared_->point.source.field.empty())
+    if (!schema_.point.hasSource() && !declared_->point.source.field.empty())
       schema_.point = declared_->point;
     if (schema_.point != declared_->point) {
       return failedPrecondition(
@@ -296,7 +296,7 @@ class SchemaChange {
   /// the store has been raised.
   static bool isSameIndex(IndexSpec stored, IndexSpec declared) {
     if (stored.kind != IndexKind::kFold) return stored == declared;
-    if (stored.source.type.empty()) declared.source = {};
+    if (!stored.hasSource()) declared.source = {};
     for (IndexSpec* fold : {&stored, &declared})
       fold->id.type = FoldRule(fold->id.type).withoutGrace();
     return stored == declared;

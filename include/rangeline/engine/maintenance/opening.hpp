@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include "rangeline/engine/boundary/fold_rule.hpp"
 #include "rangeline/engine/catalog/source_record.hpp"
 #include "rangeline/engine/maintenance/fold_targets.hpp"
 
@@ -35,7 +36,24 @@ class Opening {
       : declared_(&declared), fill_(std::move(fill)) {}
 
   [[gnu::cold]] absl::StatusOr<std::unique_ptr<TableWriter>> open(std::shared_ptr<Store> store,
-                                                                  const std::string& name) {
+                                                                  const std::string& name,
+                                                                  RecordCoder& coder) {
+    absl::StatusOr<std::unique_ptr<TableWriter>> opened = openWriter(std::move(store), name);
+    if (!opened.ok()) return annotate(opened.status(), "cannot open mirror " + quote(name));
+    // A commit of nothing closes the windows that a crash, a fill or a shorter grace has left due.
+    const auto stayPut = [&](BatchBuilder& batch) {
+      for (const Origin& origin : (*opened)->reader().position().offsets())
+        RANGELINE_DETAIL_TRY(batch.advanceTo(origin));
+      return absl::OkStatus();
+    };
+    if (holdsWindowsBack(declared_->spec)) (*opened)->commit(coder, stayPut).IgnoreError();
+    return opened;
+  }
+
+ private:
+  [[gnu::cold]] absl::StatusOr<std::unique_ptr<TableWriter>> openWriter(
+      std::shared_ptr<Store> store, const std::string& name) {
+    RANGELINE_DETAIL_TRY(declared_->firstError);
     RANGELINE_DETAIL_TRY(checkDeclaration());
     if (Access::internals(*store).isReadOnly) return openReadOnly(std::move(store), name);
     RANGELINE_DETAIL_TRY(targets_.emplace(*declared_, name).lock(store.get()));
@@ -56,7 +74,6 @@ class Opening {
     return std::make_unique<EngineWriter>(std::move(engine));
   }
 
- private:
   /// What the program leaves out is taken from the stored schema, which cannot change.
   [[gnu::cold]] absl::StatusOr<std::unique_ptr<TableWriter>> openReadOnly(
       std::shared_ptr<Store> store, const std::string& name) {
@@ -69,7 +86,7 @@ class Opening {
       spec.indexes.push_back(index.spec);
       spec.hasLeftOut = true;
     }
-    if (spec.point.source.type.empty() && spec.point != stored.point) {
+    if (!spec.point.hasSource() && spec.point != stored.point) {
       spec.point = stored.point;
       spec.hasLeftOut = true;
     }
@@ -107,7 +124,7 @@ class Opening {
       return invalidArgument("index {} is versioned, which does not combine with {}",
                              quote(index.name), other);
     };
-    if (!spec.point.source.type.empty()) return refuse("withLatestBy");
+    if (spec.point.hasSource()) return refuse("withLatestBy");
     if (index.purgeOnDelete) return refuse("withPurgeOnDelete");
     if (!index.id.type.empty()) return refuse("withReplacement(id)");
     return std::ranges::count_if(spec.indexes, &IndexSpec::isVersioned) > 1

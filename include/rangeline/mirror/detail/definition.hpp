@@ -70,24 +70,22 @@ struct Definition {
 
   std::shared_ptr<const RecordCodec<K, V>> codec;
   std::vector<Index> indexes;  ///< by their numbers in `declared.spec`
-  TableDeclaration declared;
-  absl::Status firstError;
+  std::shared_ptr<TableDeclaration> declared = newDeclaration();
 
   template <class... Parts>
   [[gnu::cold]] explicit Definition(const Parts&... parts)
-      : codec(makeRecordCodec<K, V>(parts...)), indexes(1) {
+      : codec(makeRecordCodec<K, V>(parts...)), indexes(1 + sizeof...(Parts)) {
     static_assert(
         kCountOf<MirrorOptions, Parts...> <= 1 && kCountOf<Changelog, Parts...> <= 1 &&
             kCountOf<Migration, Parts...> <= 1 && kCountOf<MemoryBudget, Parts...> <= 1 &&
             kCountOf<PointIndexProcessor<V>, Parts...> <= 1,
         "Mirror::open takes at most one MirrorOptions, MemoryBudget, Changelog, Migration and "
         "PointIndexProcessor");
-    declared.spec.keyType = codec->key->typeName();
-    declared.spec.fields = codec->value->fields();
+    declared->spec.setTypes(codec->key->typeName(), *codec->value);
     add(MirrorOptions());
     (add(parts), ...);
     if constexpr (kCountOf<FoldProcessor<V>, Parts...> > 0)
-      firstError.Update(describeFolds(declared));
+      declared->firstError.Update(describeFolds(*declared));
   }
 
  private:
@@ -95,15 +93,17 @@ struct Definition {
   static constexpr int kCountOf = (0 + ... + int{std::same_as<T, Parts>});
 
   void add(const MirrorOptions& given) {
-    declared.memoryBytes = given.memoryBytes;
-    declared.chunkRows = given.chunkRows;
+    declared->memoryBytes = given.memoryBytes;
+    declared->chunkRows = given.chunkRows;
   }
-  void add(const MemoryBudget& given) { declared.pool = Access::internals(given); }
-  void add(const Changelog& given) { declared.spec.changelog = {given.maxBytes, given.maxChanges}; }
-  void add(const Migration& given) { declared.migration = Access::internals(given); }
+  void add(const MemoryBudget& given) { declared->pool = Access::internals(given); }
+  void add(const Changelog& given) {
+    declared->spec.changelog = {given.maxBytes, given.maxChanges};
+  }
+  void add(const Migration& given) { declared->migration = Access::internals(given); }
   void add(const PointIndexProcessor<V>& given) {
     const IndexDeclaration<V>& point = Access::internals(given);
-    declared.spec.point = point.describe(*codec->value);
+    declared->spec.point = point.describe(*codec->value);
     indexes[TableSpec::kPointIndex].source = point.source;
   }
   template <class R>
@@ -116,7 +116,7 @@ struct Definition {
     checkKeyOf(Access::internals(given).source, given.name());
     // The entry to remove is found from the stored value.
     if (Access::internals(given).source.isUnstoredMember(*codec->value)) {
-      firstError.Update(invalidArgument(
+      declared->firstError.Update(invalidArgument(
           "secondary index {} is over a member that is not stored; add it to the field list",
           quote(given.name())));
     }
@@ -124,25 +124,24 @@ struct Definition {
   }
   void add(const FoldProcessor<V>& given) {
     const auto [fold, groupOf, version] = Access::internals(given);
-    declared.spec.indexes.push_back({.kind = IndexKind::kFold,
-                                     .name = fold->target()->info().name,
-                                     .source = groupOf.describe(*codec->value),
-                                     .version = version});
-    declared.folds.push_back(fold);
+    declared->spec.add({.kind = IndexKind::kFold,
+                        .name = fold->target()->info().name,
+                        .source = groupOf.describe(*codec->value),
+                        .version = version});
+    declared->folds.push_back(fold);
     checkKeyOf(groupOf, fold->target()->info().name);
     // The group to leave is found from the stored value.
     if (groupOf.isUnstoredMember(*codec->value)) {
-      firstError.Update(invalidArgument(
+      declared->firstError.Update(invalidArgument(
           "the fold into {} groups by a member that is not stored; add it to the field list",
           quote(fold->target()->info().name)));
     }
-    indexes.emplace_back();
   }
   void add(const std::shared_ptr<const Processor<K, V>>& given) {
-    declared.spec.indexes.push_back({.kind = IndexKind::kCustom,
-                                     .name = given ? given->name() : "",
-                                     .version = given ? given->version() : 1});
-    indexes.push_back({{}, {}, given});
+    const std::size_t number = declared->spec.add({.kind = IndexKind::kCustom,
+                                                   .name = given ? given->name() : "",
+                                                   .version = given ? given->version() : 1});
+    indexes[number].processor = given;
   }
   template <std::derived_from<Processor<K, V>> Derived>
   void add(const Derived& given) {
@@ -156,15 +155,16 @@ struct Definition {
 
   void checkKeyOf(const FieldSource<V>& source, const std::string& index) {
     if (source.template suitsKey<K>()) return;
-    firstError.Update(
+    declared->firstError.Update(
         invalidArgument("the source of {} takes another key than the mirror's; give it the "
                         "parameters (const K&, const V&)",
                         quote(index)));
   }
 
   [[gnu::cold]] void addIndex(const IndexDeclaration<V>& index) {
-    declared.spec.indexes.push_back(index.describe(*codec->value));
-    indexes.push_back({index.source, index.id, nullptr});
+    Index& added = indexes[declared->spec.add(index.describe(*codec->value))];
+    added.source = index.source;
+    added.id = index.id;
   }
 };
 

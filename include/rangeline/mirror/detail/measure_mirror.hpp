@@ -2,6 +2,7 @@
 
 #include <absl/status/statusor.h>
 
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/engine/boundary.hpp"
 #include "rangeline/mirror/mirror_stats.hpp"
 #include "rangeline/scan/row_stream.hpp"
@@ -9,17 +10,11 @@
 namespace rangeline::detail {
 
 /// Counts the keys and rows of one moment of a mirror.
-inline absl::StatusOr<MirrorStats> measureMirror(const TableReader& view) {
-  RANGELINE_DETAIL_ASSIGN(const TableUsage usage, measureUsage(view));
-  MirrorStats stats{
-      .storedBytes = usage.storedBytes, .tailRows = usage.tailRows, .tailBytes = usage.tailBytes};
-  RANGELINE_DETAIL_ASSIGN(stats.keys, countRows({view.open(scanOf(nullptr)), nullptr}));
-  for (const IndexSpec& index : view.info().spec.indexes) {
-    if (index.kind != IndexKind::kRange) continue;
-    RANGELINE_DETAIL_ASSIGN(stats.rows[index.name],
-                            countRows({view.open(scanOf(&index)), nullptr}));
-  }
-  return stats;
-}
+RANGELINE_DETAIL_LINKAGE absl::StatusOr<MirrorStats> measureMirror(const TableReader& view);
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/mirror/detail/measure_mirror_definitions.hpp"
+#endif

@@ -19,6 +19,9 @@ namespace rangeline::detail {
 /// An open mirror with its types. All the handles to it share one.
 template <class K, class V>
 struct TypedMirror {
+  template <class... Parts>
+  explicit TypedMirror(const Parts&... parts) : definition(parts...) {}
+
   Definition<K, V> definition;
   std::unique_ptr<TableWriter> table;
 

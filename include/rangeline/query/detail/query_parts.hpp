@@ -12,7 +12,6 @@
 #include "rangeline/query/detail/narrow.hpp"
 #include "rangeline/query/detail/position_bound.hpp"
 
-#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/query/detail/arguments.hpp"
 #include "rangeline/query/detail/given_range.hpp"
@@ -39,6 +38,8 @@ absl::Status encodeKey(const KeyFormat<K>& format, const K& key, std::string& ou
   return status.ok() ? status : annotate(status, "key");
 }
 
+class RowFilter;
+
 /// What a `RangeQuery` holds. Keys stay typed, because the mirror chooses their codec.
 template <class K, class V>
 struct QueryParts {
@@ -52,6 +53,9 @@ struct QueryParts {
   std::shared_ptr<const std::vector<K>> keys;
   std::shared_ptr<const Filter> filter;  ///< the host's callables
   std::shared_ptr<const FieldCondition> fieldFilter;
+  /// Makes the filter for those two. `where` sets it, so that no other query compiles it.
+  absl::StatusOr<std::unique_ptr<RowFilter>> (*filterFactory)(
+      const std::shared_ptr<const RecordCodec<K, V>>&, const QueryParts&) = nullptr;
   std::string pageToken;
   QueryShape shape;
   std::shared_ptr<const GivenRange> givenRange;
@@ -121,7 +125,7 @@ struct QueryParts {
     if (keys) {
       Scan::KeyList& list = scan.keyList.emplace();
       for (const K& key : *keys) RANGELINE_DETAIL_TRY(encodeKey(format, key, list.emplace_back()));
-      sortDistinct(list);
+      scan.sortKeyList();
       return absl::OkStatus();
     }
     return narrow(scan.keys, lower, upper, [&](const K& key, std::string& out, std::size_t parts) {

@@ -65,9 +65,9 @@ absl::Status addTables(sqlite3* db, std::string_view name,
   const TableSpec& spec = views->info().spec;
   if (name.empty()) name = views->info().name;
   if (db == nullptr) return invalidArgument("the SQLite connection is null");
-  RANGELINE_DETAIL_ASSIGN(const bool isUtf8,
+  RANGELINE_DETAIL_ASSIGN(const bool holdsUtf8,
                           hasRow(db, "SELECT 1 FROM pragma_encoding WHERE encoding = 'UTF-8'"));
-  if (!isUtf8) {
+  if (!holdsUtf8) {
     return failedPrecondition("the SQLite database must be UTF-8: UTF-16 text sorts differently");
   }
 

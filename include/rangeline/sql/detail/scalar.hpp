@@ -58,13 +58,6 @@ inline SqlValue realValue(const Scalar& scalar, double real) {
   return SqlValue::ofReal(scalar.isFloat() ? asWritten(static_cast<float>(real)) : real);
 }
 
-/// The real at `ordinal`, which is NaN beyond the infinities.
-inline double realOfOrdinal(const Scalar& scalar, Ordinal ordinal) {
-  const Ordinal bits = ordinal >= scalar.topBit() ? ordinal - scalar.topBit() : ~ordinal;
-  return scalar.width == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
-                           : std::bit_cast<double>(static_cast<std::uint64_t>(bits));
-}
-
 inline SqlValue realAt(const Scalar& scalar, Ordinal ordinal) {
   const double real = realOfOrdinal(scalar, ordinal);
   return realValue(scalar, std::isnan(real) ? -std::numeric_limits<double>::infinity() : real);

@@ -101,12 +101,19 @@ struct BoundFilter {
   }
 };
 
+/// See `QueryParts::filterFactory`.
+template <class K, class V>
+absl::StatusOr<std::unique_ptr<RowFilter>> bindFilter(
+    const std::shared_ptr<const RecordCodec<K, V>>& codec, const QueryParts<K, V>& query) {
+  RANGELINE_DETAIL_ASSIGN(const auto bound, BoundFilter<K, V>::of(*codec->value, query));
+  return withCondition(bound.condition, bound.hostFilter(codec));
+}
+
 /// The filter for a query's `where`, or null if the query has none.
 template <class K, class V>
 absl::StatusOr<std::unique_ptr<RowFilter>> makeFilter(
     const std::shared_ptr<const RecordCodec<K, V>>& codec, const QueryParts<K, V>& query) {
-  RANGELINE_DETAIL_ASSIGN(const auto bound, BoundFilter<K, V>::of(*codec->value, query));
-  return withCondition(bound.condition, bound.hostFilter(codec));
+  return query.isFiltered() ? query.filterFactory(codec, query) : nullptr;
 }
 
 }  // namespace rangeline::detail
