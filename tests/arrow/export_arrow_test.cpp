@@ -14,6 +14,7 @@
 #include "arrow/columns.hpp"
 #include "arrow/exported.hpp"
 #include "mirror/ticks.hpp"
+#include "rangeline/base/detail/utf8.hpp"
 
 namespace rangeline::testing::export_arrow_test {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "gateway/cluster.hpp"
 #include "gateway/tiers.hpp"
+#include "rangeline/gateway/detail/protocol/task_bytes.hpp"
 
 namespace rangeline::testing::pairing_test {
 namespace {
