@@ -158,7 +158,9 @@ void Continuity::audit(const RawRecord& raw) {
   const Document& wanted = *record.value;
   const Query same = Query::withKey(record.key)
                          .over(timeIndexOf(*options_), wanted.time, wanted.time)
-                         .where([&](const Document& row) { return row.json == wanted.json; });
+                         .where([&](const std::string& /*key*/, const Document& row) {
+                           return row.json == wanted.json;
+                         });
   evidence_ += mirror_.count(same).value() > 0 ? 1 : -1;
 }
 

@@ -18,7 +18,6 @@ namespace detail {
 class PrometheusText;
 }  // namespace detail
 
-
 /// The times from admission to ending of all the queries that have ended. A percentile is never too
 /// low, and is too high by at most an eighth or a microsecond. With no queries, all are zero.
 struct Latencies {

@@ -42,10 +42,10 @@ struct FieldPlace {
 /// The fields of a value, without its type.
 class StoredFields {
  public:
-  RANGELINE_DETAIL_LINKAGE StoredFields();  // NOLINT(modernize-use-equals-default)
+  RANGELINE_DETAIL_LINKAGE StoredFields();
   StoredFields(const StoredFields&) = delete;
   StoredFields& operator=(const StoredFields&) = delete;
-  RANGELINE_DETAIL_LINKAGE virtual ~StoredFields();  // NOLINT(modernize-use-equals-default)
+  RANGELINE_DETAIL_LINKAGE virtual ~StoredFields();
 
   const std::vector<FieldSpec>& fields() const { return fields_; }
 

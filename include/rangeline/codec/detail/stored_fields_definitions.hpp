@@ -11,9 +11,9 @@ namespace rangeline::detail {
 
 // NOLINTBEGIN(misc-definitions-in-headers): they are inline, or else in one source file
 
-StoredFields::StoredFields() {}
+StoredFields::StoredFields() = default;
 
-StoredFields::~StoredFields() {}
+StoredFields::~StoredFields() = default;
 
 ColumnKinds StoredFields::kinds() const {
   ColumnKinds all;

@@ -11,10 +11,10 @@
 #include <string_view>
 #include <utility>
 
-#include "rangeline/gateway/detail/protocol/wire.hpp"
 #include "rangeline/engine/boundary.hpp"
 #include "rangeline/engine/boundary/resume_place.hpp"
 #include "rangeline/gateway/detail/gather/scatter.hpp"
+#include "rangeline/gateway/detail/protocol/wire.hpp"
 
 namespace rangeline::detail {
 

@@ -17,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/gateway/detail/protocol/codes.hpp"
 #include "rangeline/gateway/detail/route/routes_spec.hpp"
 #include "rangeline/gateway/detail/route/topology.hpp"
 #include "rangeline/gateway/request_options.hpp"

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/listeners.hpp"
+#include "rangeline/gateway/detail/protocol/codes.hpp"
 #include "rangeline/gateway/gateway_options.hpp"
 #include "rangeline/gateway/purview.hpp"
 #include "rangeline/gateway/replica.hpp"
