@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "rangeline/arrow/arrow_options.hpp"
-#include "rangeline/arrow/c_interface.hpp"
 #include "rangeline/arrow/c_interface.hpp"  // IWYU pragma: export
 #include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/codec/detail/show.hpp"
