@@ -7,6 +7,7 @@
 #include <random>
 #include <rangeline/rangeline.hpp>
 #include <rangeline/store/leveldb_store.hpp>
+#include <rangeline/tabular/untyped_reader.hpp>
 #include <stdexcept>
 #include <utility>
 #include <vector>
