@@ -3,6 +3,8 @@
 #include <absl/status/statusor.h>
 #include <absl/time/time.h>
 
+#include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -42,8 +44,13 @@ class QueryResult {
       return detail::failedPrecondition(
           "a push query has no last row; poll it, or give it a limit");
     std::vector<Change<K, V>> rows;
-    for (std::optional<Change<K, V>> row; read(absl::InfiniteDuration(), row);)
-      rows.push_back(*std::exchange(row, std::nullopt));
+    constexpr std::size_t kFirstBytes = 16 << 10;
+    rows.reserve(std::min<std::uint64_t>(limit_, kFirstBytes / sizeof(Change<K, V>)));
+    while (true) {
+      std::optional<Change<K, V>> row;
+      if (!read(absl::InfiniteDuration(), row) || !row) break;
+      rows.push_back(*std::move(row));
+    }
     RANGELINE_DETAIL_TRY(permit_->status());
     return rows;
   }

@@ -77,16 +77,9 @@ class Gateway {
   /// label sets asked have the key.
   Response<std::optional<V>> get(const detail::KeyArgument<K>& key,
                                  const RequestOptions& options = {}) const {
-    return router_.respond(
-        "get", options, [&](const detail::Call& call) -> absl::StatusOr<std::optional<V>> {
-          detail::shareTimeout(call);
-          RANGELINE_DETAIL_ASSIGN(auto rows,
-                                  cursorOf(call, Query::withKey(key).withLimit(2)).toVector());
-          if (rows.size() > 1)
-            return detail::invalidArgument(
-                "the key has a value in several portions; name its labels, or use query()");
-          return rows.empty() ? std::optional<V>() : std::optional<V>(std::move(rows[0].value));
-        });
+    return router_.respond("get", options, [&](const detail::Call& call) {
+      return router_.get(call, Query::withKey(key));
+    });
   }
 
   /// As `Reader::query`. It returns once every portion has given its first page.

@@ -33,6 +33,7 @@ class PortionRequest {
   friend struct detail::Access;
 
   explicit PortionRequest(detail::Task&& task) : task_(std::move(task)) {}
+  explicit PortionRequest(const detail::Task& task) : task_(task) {}
   const detail::Task& internals() const { return task_; }
   detail::Task& internals() { return task_; }
 

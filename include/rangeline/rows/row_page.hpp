@@ -23,7 +23,7 @@ namespace rangeline::detail {
 /// The columns of a whole row, given those of its value.
 inline ColumnKinds rowKindsOf(const ColumnKinds& value) {
   ColumnKinds kinds{ColumnKind::kUnsigned, ColumnKind::kBytes, ColumnKind::kUnsigned};
-  kinds.insert(kinds.end(), value.begin(), value.end());
+  for (const ColumnKind kind : value) kinds.push_back(kind);
   return kinds;
 }
 

@@ -2,6 +2,7 @@
 
 #include <absl/status/status.h>
 #include <absl/strings/ascii.h>
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -29,7 +30,7 @@ inline absl::Status checkLogCorr(std::string_view logCorr) {
 /// Makes a logCorr for a request that has none. Portions carry it to other processes, so `identity`
 /// should be random.
 inline std::string makeLogCorr(std::uint64_t identity, std::uint64_t number) {
-  return fmt::format("{:016x}-{}", identity, number);
+  return fmt::format(FMT_COMPILE("{:016x}-{}"), identity, number);
 }
 
 }  // namespace rangeline::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
@@ -68,6 +69,10 @@ RANGELINE_DETAIL_LINKAGE ResponseHeader headerOf(const Request& request,
 /// Makes `query` go on from a page token of the gateway of that name.
 RANGELINE_DETAIL_LINKAGE absl::Status resumeGlobalScan(std::string_view gateway,
                                                        std::string_view token, GlobalScan& query);
+
+/// Calls `read` with the current value of the query's one key, and says whether it has one.
+RANGELINE_DETAIL_LINKAGE absl::StatusOr<bool> gatherValue(
+    const Call& call, const GlobalScan& query, absl::FunctionRef<absl::Status(const Run&)> read);
 
 RANGELINE_DETAIL_LINKAGE RowStream gatherRows(const Call& call, GlobalScan&& query);
 

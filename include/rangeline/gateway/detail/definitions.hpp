@@ -15,6 +15,7 @@
 
 #include "rangeline/gateway/detail/boundary.hpp"  // NOLINT(misc-header-include-cycle): it declares these
 #include "rangeline/gateway/detail/merge/gateway_changes.hpp"
+#include "rangeline/gateway/detail/merge/gateway_value.hpp"
 #include "rangeline/gateway/detail/merge/gateway_versions.hpp"
 #include "rangeline/gateway/detail/merge/reduction.hpp"
 #include "rangeline/gateway/detail/replica/local_replica.hpp"
@@ -63,7 +64,7 @@ Call beginCall(const Routes& routes, const RequestOptions& options) {
   return {std::make_shared<Request>(routes.routing, options), routes.pool};
 }
 
-void shareTimeout(const Call& call) { call.request->endBy(call.request->startTimer()); }
+void shareTimeout(const Call& call) { call.request->endByTimeout(); }
 
 void logOutcome(const Call& call, std::string_view what, const absl::Status& outcome) {
   call.request->logOutcome(what, outcome);
@@ -79,6 +80,15 @@ absl::Status resumeGlobalScan(std::string_view gateway, std::string_view token, 
   query.after = std::move(page.after);
   query.scan.bound = raisedTo(query.scan.bound.get(), page.position);
   return absl::OkStatus();
+}
+
+absl::StatusOr<bool> gatherValue(const Call& call, const GlobalScan& query,
+                                 absl::FunctionRef<absl::Status(const Run&)> read) {
+  const Timer timer = call.request->startTimer();
+  bool isFound = false;
+  const auto attempt = [&] { return lookUpValue(call, query, timer, read, isFound); };
+  RANGELINE_DETAIL_TRY(replanWhileMoved(attempt(), attempt));
+  return isFound;
 }
 
 RowStream gatherRows(const Call& call, GlobalScan&& query) {

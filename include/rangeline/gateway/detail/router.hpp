@@ -65,6 +65,15 @@ class Router {
     logOutcome(call, what, result.status());
     return {headerOf(*call.request, result.status()), std::move(result)};
   }
+  absl::StatusOr<std::optional<V>> get(const Call& call, const RangeQuery<K, V>& key) const {
+    RANGELINE_DETAIL_ASSIGN(const GlobalScan scan, encode(key));
+    std::optional<V> value;
+    RANGELINE_DETAIL_ASSIGN(const bool isFound, gatherValue(call, scan, [&](const Run& row) {
+                              return codec_->value->read(row.values(), row.begin, value.emplace());
+                            }));
+    if (!isFound) value.reset();
+    return value;
+  }
 
   RowStream openRows(const Call& call, const RangeQuery<K, V>& query) const {
     RowStream rows(absl::OkStatus());

@@ -14,6 +14,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -180,14 +181,14 @@ class Scatter {
                                                const std::shared_ptr<Attempt>& attempt,
                                                const Timer& timer) {
     const Job& job = attempt->job;
-    Task task = job.task;
-    task.flags = {attempt, &attempt->flags};
+    auto asked = Access::make<PortionRequest>(job.task);
+    Access::internals(asked).flags = {attempt, &attempt->flags};
     // A call may take half of the time that is left, which leaves the rest for another replica.
     const auto onAsk = [&](const std::shared_ptr<const Member>& member) {
       attempt->noteAsked(member, timer.left() / 2, request.routing());
     };
     absl::StatusOr<Request::Served> served = guardedResult([&] {
-      return request.serve(job.portion, job.number, std::move(task), job.preferred, timer, onAsk);
+      return request.serve(job.portion, job.number, std::move(asked), job.preferred, timer, onAsk);
     });
     onAsk(nullptr);
     return served;
@@ -280,10 +281,11 @@ inline bool suitsCaller(const Request& request, const Job& job, std::size_t jobs
          request.hasOnlyLocalReplica(job.portion);
 }
 
-inline absl::Status runHere(Request& request, Job& job, const Timer& timer, Scatter::Merge merge) {
+inline absl::Status runHere(Request& request, const Job& job, const Timer& timer,
+                            Scatter::Merge merge) {
   absl::StatusOr<Request::Served> served =
-      request.serve(job.portion, job.number, std::move(job.task), job.preferred, timer,
-                    [](const auto& /*member*/) {});
+      request.serve(job.portion, job.number, Access::make<PortionRequest>(job.task), job.preferred,
+                    timer, [](const auto& /*member*/) {});
   if (!served.ok())
     return timer.left() > absl::ZeroDuration() ? served.status() : request.timedOut();
   request.noteServed(job.number, *served);
@@ -294,17 +296,30 @@ inline absl::Status runHere(Request& request, Job& job, const Timer& timer, Scat
 }
 
 /// Runs the jobs of a call, and hands each answer to `merge`.
-inline absl::Status scatter(const Call& call, std::vector<Job> jobs, const Timer& timer,
+inline absl::Status scatter(const Call& call, std::span<const Job* const> jobs, const Timer& timer,
                             Scatter::Merge merge) {
-  const auto isQuick = [&](const Job& job) { return suitsCaller(*call.request, job, jobs.size()); };
-  if (!std::ranges::all_of(jobs, isQuick))
-    return Scatter(call.request, *call.pool, timer).run(std::move(jobs), merge);
-  absl::Status status;
-  for (Job& job : jobs) {
-    if (status.ok()) status = guarded([&] { return runHere(*call.request, job, timer, merge); });
+  const auto isQuick = [&](const Job* job) {
+    return suitsCaller(*call.request, *job, jobs.size());
+  };
+  if (!std::ranges::all_of(jobs, isQuick)) {
+    std::vector<Job> copies;
+    copies.reserve(jobs.size());
+    for (const Job* job : jobs) copies.push_back(*job);
+    return Scatter(call.request, *call.pool, timer).run(std::move(copies), merge);
   }
-  call.request->noteProgress();
+  absl::Status status;
+  for (const Job* job : jobs) {
+    if (status.ok()) status = guarded([&] { return runHere(*call.request, *job, timer, merge); });
+  }
   return status;
+}
+
+inline absl::Status scatter(const Call& call, const std::vector<Job>& jobs, const Timer& timer,
+                            Scatter::Merge merge) {
+  std::vector<const Job*> each;
+  each.reserve(jobs.size());
+  for (const Job& job : jobs) each.push_back(&job);
+  return scatter(call, each, timer, merge);
 }
 
 }  // namespace rangeline::detail

@@ -55,7 +55,7 @@ class GatewayChanges final : public ChangeSource {
     const auto load = [&](std::size_t number, Request::Served served) {
       return changes->shards_[number]->load(std::move(served));
     };
-    RANGELINE_DETAIL_TRY(scatter(call, std::move(jobs), call.request->startTimer(), load));
+    RANGELINE_DETAIL_TRY(scatter(call, jobs, call.request->startTimer(), load));
     return changes;
   }
 

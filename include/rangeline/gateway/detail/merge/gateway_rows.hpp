@@ -1,12 +1,12 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -99,6 +99,12 @@ class GatewayRows final : public RowSource {
     return read;
   }
 
+  bool isDone() const override {
+    // A merge of several inputs holds rows of its own.
+    return inputs_.size() == 1 && inputs_.front().portion != nullptr &&
+           inputs_.front().portion->isDone();
+  }
+
   const Scan& scan() const override { return query_.scan; }
   std::string_view mirrorName() const override { return call_.request->routing().name; }
   Position position() const override { return call_.request->position(); }
@@ -151,10 +157,9 @@ class GatewayRows final : public RowSource {
     addInputs(portions);
     if (allowsManyKeys_) allowManyKeys();
 
-    std::vector<Job> jobs;
-    jobs.reserve(portions_.size());
-    for (const PortionRows* portion : portions_) jobs.push_back(portion->job());
-    return scatter(call_, std::move(jobs), call_.request->startTimer(),
+    absl::InlinedVector<const Job*, 4> jobs;
+    for (PortionRows* portion : portions_) jobs.push_back(&portion->job());
+    return scatter(call_, jobs, call_.request->startTimer(),
                    [&](std::size_t number, Request::Served&& served) {
                      cutoff_ = std::max(cutoff_, served.reply.cutoff);
                      return portions_[number]->load(std::move(served));
@@ -163,23 +168,28 @@ class GatewayRows final : public RowSource {
 
   void addInputs(const std::vector<PlannedPortion>& portions) {
     const bool amongTiers = choosesAmongTiers(scan(), portions);
-    std::map<std::string, std::size_t> tieBreaks;
-    for (const PlannedPortion& portion : portions) tieBreaks[portion.shard.name()];
-    for (std::size_t tieBreak = 0; auto& named : tieBreaks) named.second = tieBreak++;
+    absl::InlinedVector<std::string, 1> shards;
+    for (const PlannedPortion& portion : portions) shards.push_back(portion.shard.name());
+    absl::InlinedVector<std::string_view, 1> inOrder(shards.begin(), shards.end());
+    std::ranges::sort(inOrder);
     MergedRuns* tiers = nullptr;
     for (const PlannedPortion& portion : portions) {
-      const std::string shard = portion.shard.name();
-      Job job = makeJob(portion, portions_.size(), query_, {});
+      const std::string& shard = shards[portions_.size()];
+      const auto tieBreak =
+          static_cast<std::size_t>(std::ranges::lower_bound(inOrder, shard) - inOrder.begin());
+      auto rows = std::make_unique<PortionRows>(call_, portion, portions_.size(), heldBytes_);
+      Job& job = rows->job();
+      aimJob(job, query_);
       if (amongTiers && (inputs_.empty() || inputs_.back().shard != shard))
-        tiers = addChoice(job.task.scan, portion.shard, tieBreaks[shard]);
+        tiers = addChoice(job.task.scan, portion.shard, tieBreak);
       if (amongTiers) job.task = taskOfTier(std::move(job.task));
       if (writesMoveKeys(job.task.scan)) job.task.start = nameRead(job.task.scan);
       sizePages(job.task, portions.size());
-      auto rows = std::make_unique<PortionRows>(call_, std::move(job), heldBytes_);
+
       portions_.push_back(rows.get());
       if (!amongTiers)
         inputs_.push_back({.shard = shard, .labels = portion.shard.labels, .portion = rows.get()});
-      (amongTiers ? *tiers : *merged_).add(std::move(rows), tieBreaks[shard]);
+      (amongTiers ? *tiers : *merged_).add(std::move(rows), tieBreak);
     }
   }
 

@@ -3,6 +3,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -45,10 +46,10 @@ inline std::shared_ptr<const PositionBound> raisedTo(const PositionBound* bound,
 class PortionRows final : public RunSource {
  public:
   /// `heldBytes` is shared by the portions of one request, and must outlive them.
-  PortionRows(Call call, Job&& job, std::size_t& heldBytes)
-      : call_(std::move(call)), job_(std::move(job)), heldBytes_(&heldBytes) {}
+  PortionRows(Call call, const PlannedPortion& portion, std::size_t number, std::size_t& heldBytes)
+      : call_(std::move(call)), job_{portion, number, {}, {}}, heldBytes_(&heldBytes) {}
 
-  const Job& job() const { return job_; }
+  Job& job() { return job_; }
 
   /// Who gave the page that is being read.
   const std::shared_ptr<const PageSource>& source() const { return source_; }
@@ -95,14 +96,19 @@ class PortionRows final : public RunSource {
   }
 
   /// See `RowSource::allowManyKeys`.
+  /// Whether it has given its last run.
+  bool isDone() const { return unread_.empty() && next_ == page_.runs().size() && !hasMore_; }
+
   void allowManyKeys() { allowsManyKeys_ = true; }
 
   absl::Status next(Run& run) override {
     if (unread_.empty() && next_ == page_.runs().size() && hasMore_) {
-      RANGELINE_DETAIL_TRY(scatter(call_, {job_}, call_.request->startTimer(),
+      RANGELINE_DETAIL_TRY(scatter(call_, std::array{&std::as_const(job_)},
+                                   call_.request->startTimer(),
                                    [&](std::size_t /*number*/, Request::Served&& served) {
                                      return load(std::move(served));
                                    }));
+      call_.request->noteProgress();
     }
     if (unread_.empty() && next_ < page_.runs().size()) unread_ = page_.runs()[next_++];
     if (unread_.empty() || unread_.keys == nullptr || allowsManyKeys_) {

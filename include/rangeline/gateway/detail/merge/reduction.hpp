@@ -50,10 +50,10 @@ class Reduction {
     std::vector<Job> jobs;
     jobs.reserve(portions.size());
     for (const PlannedPortion& portion : portions)
-      jobs.push_back(makeJob(portion, jobs.size(), query, task()));
-    return scatter(
-        call, std::move(jobs), timer,
-        [&](std::size_t /*number*/, const Request::Served& served) { return merge(served.reply); });
+      aimJob(jobs.emplace_back(Job{portion, jobs.size(), task(), {}}), query);
+    return scatter(call, jobs, timer, [&](std::size_t /*number*/, const Request::Served& served) {
+      return merge(served.reply);
+    });
   }
 };
 

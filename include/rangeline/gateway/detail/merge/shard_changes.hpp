@@ -3,6 +3,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -111,7 +112,7 @@ class ShardChanges {
   /// Asks for the next page. Replicas that are down or behind are no error until the timeout.
   absl::Status fetch() {
     absl::Status fetched = scatter(
-        call_, {job_}, call_.request->startTimer(),
+        call_, std::array{&std::as_const(job_)}, call_.request->startTimer(),
         [&](std::size_t /*number*/, Request::Served served) { return load(std::move(served)); });
     if (absl::IsOutOfRange(fetched)) return resourceExhausted("overflow: {}", messageOf(fetched));
     if (!absl::IsUnavailable(fetched) && !absl::IsAborted(fetched)) return fetched;

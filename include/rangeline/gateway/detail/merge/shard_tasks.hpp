@@ -17,17 +17,16 @@ inline bool choosesAmongTiers(const Scan& scan, const std::vector<PlannedPortion
          std::ranges::adjacent_find(portions, {}, &PlannedPortion::shard) != portions.end();
 }
 
-/// The job that asks `portion` for its part of `query`, and for what `like` asks of those rows.
-inline Job makeJob(const PlannedPortion& portion, std::size_t number, const GlobalScan& query,
-                   Task&& like) {
-  Job job{portion, number, std::move(like), {}};
+/// Makes `job` ask its portion for its part of `query`.
+inline void aimJob(Job& job, const GlobalScan& query) {
+  const PlannedPortion& portion = job.portion;
   job.task.scan = portion.narrowed(query.scan);
   job.task.filter = query.filter;
-  if (!query.after) return job;
+  if (!query.after) return;
   const GlobalMark& after = *query.after;
   if (const std::string shard = portion.shard.name(); shard != after.shard) {
     job.task.scan.after = after.edgeIn(shard, query.scan);
-    return job;
+    return;
   }
   job.task.scan.after = after.mark;
   std::string range;
@@ -36,7 +35,6 @@ inline Job makeJob(const PlannedPortion& portion, std::size_t number, const Glob
     job.task.afterIdentity = after.identity;
     job.preferred = after.servedBy;
   }
-  return job;
 }
 
 }  // namespace rangeline::detail

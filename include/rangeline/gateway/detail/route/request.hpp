@@ -55,6 +55,9 @@ inline absl::Status replanWhileMoved(absl::Status outcome,
 class Request {
  public:
   struct Served {
+    Served(Reply&& answer, std::shared_ptr<const Member> member)
+        : reply(std::move(answer)), by(std::move(member)) {}
+
     Reply reply;
     std::shared_ptr<const Member> by;
   };
@@ -98,9 +101,10 @@ class Request {
   }
 
   /// The timer of one wait on the replicas. Only the request's own thread may call it.
-  Timer startTimer() const { return shared_.value_or(Timer(options_.timeout)); }
+  Timer startTimer() const { return shared_ ? *shared_ : Timer(options_.timeout); }
   /// Makes all later waits share one timer. Only the request's own thread may call it.
   void endBy(const Timer& timer) { shared_ = timer; }
+  void endByTimeout() { shared_ = started_; }
 
   absl::StatusOr<std::vector<PlannedPortion>> plan(const Scan& scan, ShowEdge showRange) {
     if (!firstError_.ok()) return withCodes(firstError_, kBadRouting);
@@ -121,17 +125,18 @@ class Request {
   using OnAsk = absl::FunctionRef<void(const std::shared_ptr<const Member>&)>;
 
   /// Tries the portion's replicas in turn. `number` is its place in the plan.
-  absl::StatusOr<Served> serve(const PlannedPortion& portion, std::size_t number, Task&& task,
-                               std::string_view preferred, const Timer& timer, OnAsk onAsk) {
-    const ReplicaChoice choice(*routing_->registry.current(), portion, options_,
-                               task.scan.bound.get(), turn_ + number, preferred);
-    const PositionBound* bound = choice.bound().get();
-    const Timer catchUp(bound != nullptr ? bound->wait : absl::ZeroDuration());
-    task.schemaHash = routing_->schemaHash;
-    task.logCorr = options_.logCorr;
-    task.capBytes = capBytes();
-    auto request = Access::make<PortionRequest>(std::move(task));
+  absl::StatusOr<Served> serve(const PlannedPortion& portion, std::size_t number,
+                               PortionRequest request, std::string_view preferred,
+                               const Timer& timer, OnAsk onAsk) {
     Task& asked = Access::internals(request);
+    const ReplicaChoice choice(*routing_->registry.current(), portion, options_,
+                               asked.scan.bound.get(), turn_ + number, preferred);
+    const PositionBound* bound = choice.bound().get();
+    std::optional<Timer> catchUp;
+    if (bound != nullptr) catchUp.emplace(bound->wait);
+    asked.schemaHash = routing_->schemaHash;
+    asked.logCorr = options_.logCorr;
+    asked.capBytes = capBytes();
     std::vector<std::string> reasons = choice.refusals();
     absl::Status last;
     bool hasMoved = choice.order().empty() && reasons.empty();
@@ -140,14 +145,15 @@ class Request {
       if (asked.timeout <= absl::ZeroDuration() || asked.isAbandoned()) return timedOut();
       if (!last.ok()) noteRetry(portion, reasons.back());
       // The replicas catch up side by side, so they share one wait.
-      if (bound != nullptr) {
+      if (catchUp) {
         asked.scan.bound = std::make_shared<const PositionBound>(
-            PositionBound{bound->position, std::max(catchUp.left(), absl::ZeroDuration())});
+            PositionBound{bound->position, std::max(catchUp->left(), absl::ZeroDuration())});
       }
       onAsk(member);
       asked.takesCopiedRuns = member->isLocal();
-      absl::StatusOr<Reply> reply = ask(*member, portion, request);
-      if (reply.ok()) return Served{*std::move(reply), member};
+      absl::StatusOr<PartialResult> reply = ask(*member, portion, request);
+      if (reply.ok())
+        return absl::StatusOr<Served>(absl::in_place, std::move(Access::internals(*reply)), member);
       if (isFinal(reply.status(), asked)) return reply.status();
       hasMoved |= needsNewPlan(reply.status());
       reasons.push_back(fmt::format("{}: {}", quote(member->name), messageOf(reply.status())));
@@ -254,23 +260,19 @@ class Request {
   }
 
  private:
-  absl::StatusOr<Reply> ask(const Member& member, const PlannedPortion& portion,
-                            const PortionRequest& request) const {
-    Reply reply;
-    absl::Status answered;
+  absl::StatusOr<PartialResult> ask(const Member& member, const PlannedPortion& portion,
+                                    const PortionRequest& request) const {
+    absl::StatusOr<PartialResult> result;
     const absl::Status thrown = guarded([&] {
-      absl::StatusOr<PartialResult> result = member.replica->execute(request);
-      answered = result.status();
-      if (result.ok()) reply = std::move(Access::internals(*result));
+      result = member.replica->execute(request);
       return absl::OkStatus();
     });
-    if (!thrown.ok()) return absl::UnavailableError(thrown.message());
     // Only the gateway may say that purviews have moved, whatever codes a transport uses.
-    if (needsNewPlan(answered)) return absl::UnavailableError(answered.message());
-    RANGELINE_DETAIL_TRY(answered);
+    if (!thrown.ok() || needsNewPlan(result.status()))
+      result = absl::UnavailableError((thrown.ok() ? result.status() : thrown).message());
     // A host gives up a purview before it erases the rows, so this shows that they were all there.
-    if (!stillCovers(member, portion)) return purviewsMoved(portion);
-    return reply;
+    if (result.ok() && !stillCovers(member, portion)) result = purviewsMoved(portion);
+    return result;
   }
 
   bool hasChangedSincePlan(const Shard& shard) const {
@@ -290,7 +292,7 @@ class Request {
   std::uint64_t turn_ = 0;
   std::uint64_t names_ = 0;
   absl::Status firstError_;
-  Timer started_{absl::InfiniteDuration()};
+  Timer started_{options_.timeout};
   std::optional<Timer> shared_;
   mutable std::mutex mutex_;
   std::shared_ptr<const Topology> planned_;
