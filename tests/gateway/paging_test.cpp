@@ -98,15 +98,17 @@ TEST_CASE("Gateway: a replica holds the moments of a bounded number of remote re
 TEST_CASE("Gateway: all the waits of a lookup share its timeout") {
   const absl::Duration delay = absl::Milliseconds(5);
   const RequestOptions options;
-  Cluster cluster(0, {.pageRows = 1});
-  Node& node = cluster.add("a");
-  node.feed(0, 1, 1);
+  Cluster cluster;
   std::vector<absl::Duration> timeouts;
-  node.before = [&](const PortionRequest& request) {
-    timeouts.push_back(request.timeout());
-    absl::SleepFor(delay);
-    return absl::OkStatus();
-  };
+  for (const char* name : {"a", "b"}) {
+    Node& node = cluster.add(name);
+    node.feed(0, 1, 1);
+    node.before = [&](const PortionRequest& request) {
+      timeouts.push_back(request.timeout());
+      absl::SleepFor(delay);
+      return timeouts.size() == 1 ? absl::UnavailableError("try the other") : absl::OkStatus();
+    };
+  }
   CHECK(valueOf(cluster.gateway.get(1, options).result) == 1);
   REQUIRE(timeouts.size() == 2);
   CHECK(timeouts[1] <= options.timeout - delay);
