@@ -254,7 +254,8 @@ endif()
 
 # All that follows compiles the engine once. benchmarks/release/compare.sh times both modes.
 get_directory_property(warnings COMPILE_OPTIONS)
-target_compile_options(rangeline_compiled PRIVATE ${warnings})
+# -Og compiles it as fast as -O0 does, and the tests then run in far less time.
+target_compile_options(rangeline_compiled PRIVATE ${warnings} $<$<CONFIG:Debug>:-Og>)
 set_target_properties(rangeline_compiled PROPERTIES CXX_STANDARD ${CMAKE_CXX_STANDARD}
   CXX_EXTENSIONS OFF CXX_COMPILER_LAUNCHER "${CMAKE_CXX_COMPILER_LAUNCHER}")
 link_libraries(rangeline::compiled)

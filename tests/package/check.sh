@@ -78,19 +78,20 @@ expect_advice() {
     fail "no advice to install $2 in: $(cat log)"
 }
 
-# Usage: run_with_pkg_config PART EXPECTED_LINE
+# Usage: run_with_pkg_config PART EXPECTED_LINE [ARGUMENT...]
 run_with_pkg_config() {
   local flags
   # Without -r, read undoes pkg-config's escaping of spaces.
   # shellcheck disable=SC2162
   read -a flags < <(pkg-config --cflags --libs "rangeline-$1")
-  "${CXX:-c++}" -std=c++20 "$here/$1_host.cpp" -o host "${flags[@]}"
-  ./host | diff -u <(echo "$2") -
+  "${CXX:-c++}" -std=c++20 "$here/$1_host.cpp" -o "$1_host" "${@:3}" "${flags[@]}"
+  "./$1_host" | diff -u <(echo "$2") -
 }
 
 case $scenario in
   installed)
     install_rangeline
+    configure_host installed -DHOST_USES_SQLITE=ON -DHOST_COMPONENTS=sqlite
     configure_host installed -DHOST_USES_LEVELDB=ON -DHOST_COMPONENTS=leveldb
     run_host T-Shirt
 
@@ -99,9 +100,9 @@ case $scenario in
     printf '%s\n' 'add_library(fmt::fmt-header-only INTERFACE IMPORTED)' \
       'target_compile_definitions(fmt::fmt-header-only INTERFACE FMT_HEADER_ONLY=1)' >fmt/fmt-config.cmake
     configure_host subdirectory "-Dfmt_DIR=$PWD/fmt"
-    configure_host installed -DHOST_USES_SQLITE=ON -DHOST_COMPONENTS=sqlite "-Dfmt_DIR=$PWD/fmt"
+    configure_host installed -DHOST_USES_LEVELDB=ON "-Dfmt_DIR=$PWD/fmt"
     grep -qF FMT_HEADER_ONLY host/compile_commands.json || fail "the host links another fmt"
-    run_host "$VERSION"
+    run_host T-Shirt
     ;;
   compiled)
     install_rangeline
@@ -133,9 +134,12 @@ case $scenario in
     fi
     grep -qF 'use(rangeline::separate_compilation::Reader' log || fail "another error: $(cat log)"
 
+    # The SQL tables header-only, on the engine that is compiled already.
+    engine=$(find host -name librangeline_compiled.a)
+    run_with_pkg_config sqlite "$VERSION" "$engine" "${flags[@]}"
+
     # A shared library that hides its own copy of the engine.
     hidden=("${CXX:-c++}" -std=c++20 -fPIC -fvisibility=hidden "$here/hidden_library.cpp")
-    engine=$(find host -name librangeline_compiled.a)
     "${hidden[@]}" -DLIBRARY -shared -Wl,--exclude-libs,ALL -o libhidden.so "$engine" "${flags[@]}"
     "${hidden[@]}" -o program "$PWD/libhidden.so" "$engine" "${flags[@]}"
     ./program | diff -u <(printf '%s\n' '7 with 200' FAILED_PRECONDITION) -
@@ -187,7 +191,6 @@ case $scenario in
     pkg-config --static --libs rangeline-leveldb | grep -q -e '-lleveldb.*-lsnappy' ||
       fail "a static LevelDB would lack snappy"
     run_with_pkg_config leveldb T-Shirt
-    run_with_pkg_config sqlite "$VERSION"
     # shellcheck disable=SC2046
     "${CXX:-c++}" -std=c++20 -c -o unused.o $(pkg-config --cflags rangeline) -x c++ - <<'CPP' ||
 #include <rangeline/rangeline.hpp>
