@@ -96,7 +96,7 @@ inline void printRange(const StorePtr& store, const std::string& mirror, rl::Unt
   const rl::detail::IndexSpec* index = valueOf(reads.indexOf(query));
   for (std::string* bound : {&query.from, &query.to}) addZoneToPrintedTime(*bound, spec.keyType);
   for (std::string* bound : {&query.since, &query.until})
-    addZoneToPrintedTime(*bound, index != nullptr ? index->source.type : "");
+    addZoneToPrintedTime(*bound, index != nullptr ? index->projection.type : "");
   const auto layout = valueOf(sql::TableLayout::of(spec, index));
   rl::detail::RowStream rows(reads.open(query), nullptr);
   check(rows.error());

@@ -1,4 +1,4 @@
-// error: write join(left, query, right, on(source))
+// error: write join(left, query, right, on(projection))
 #include "rangeline/rangeline.hpp"
 
 void enrich(const rangeline::Mirror<int, int>& orders,

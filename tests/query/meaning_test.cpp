@@ -90,7 +90,7 @@ TEST_CASE("a day that is a time is in its own month in every zone") {
   CHECK(valueOf(Line<sys_days>({first}).totals(Buckets::months(newYork))).at(0).key == first);
 }
 
-TEST_CASE("a chrono width cuts absl times, and a number is its own source of a quantile") {
+TEST_CASE("a chrono width cuts absl times, and a number is its own projection of a quantile") {
   const Line<absl::Time> times({absl::FromUnixSeconds(61)});
   const auto samples = valueOf(times.mirror.sample(
       times.all.over(times.index, absl::FromUnixSeconds(0), absl::FromUnixSeconds(130)),

@@ -1,7 +1,7 @@
 #include <fstream>
 #include <iterator>
 
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/resume_point.hpp"
 #include "rangeline/engine/format/schema.hpp"
 #include "stream/changes.hpp"
 
@@ -186,7 +186,7 @@ TEST_CASE("a token of lost records that their partition gives again goes on from
   std::string token = follow(mirror).token();
   SUBCASE("of this release") {}
   SUBCASE("of release 1.0.0, which names the instance") {
-    detail::ResumePlace place = valueOf(detail::ResumePlace::fromToken(token));
+    detail::ResumePoint place = valueOf(detail::ResumePoint::fromToken(token));
     place.timeline = detail::loadWord(detail::tableOf(mirror)->info().identity.data());
     token = place.token();
     CHECK(replay(mirror, Start::after(token)) == "");

@@ -46,16 +46,16 @@ AsOfCursor<K, Left, Right> asOfJoin(const Reader<K, Left>& left,
 ///
 ///     asOfJoin(orders, day, byTime, rates, ratesByTime, on(&Order::currency))
 template <class K, class Left, class RightKey, class Right, class R,
-          detail::JoinSource<K, Left, RightKey> Source>
+          detail::JoinProjection<K, Left, RightKey> Projection>
 AsOfCursor<K, Left, Right> asOfJoin(const Reader<K, Left>& left,
                                     const std::type_identity_t<RangeQuery<K, Left>>& query,
                                     const RangeIndexRef<Left, R>& leftIndex,
                                     const Reader<RightKey, Right>& right,
                                     const RangeIndexRef<Right, R>& rightIndex,
-                                    detail::On<Source> by,
+                                    detail::On<Projection> by,
                                     const std::type_identity_t<AsOfOptions<R>>& options = {}) {
   return detail::openJoin<K, Left>(left, query.over(leftIndex), right,
-                                   detail::rightKeyIn<K, Left>(right, std::move(by.source)),
+                                   detail::rightKeyIn<K, Left>(right, std::move(by.projection)),
                                    detail::AsOfSearch::of(rightIndex, options));
 }
 
@@ -64,7 +64,7 @@ RANGELINE_DETAIL_REFUSE(
                   detail::AnyArgument, detail::AnyArgument = 0, detail::AnyArgument = 0),
     "write asOfJoin(left, query, leftIndex, right, rightIndex), with indexes of one type; if the "
     "keys "
-    "differ, add on(source), which gives the right mirror's key type from a left value");
+    "differ, add on(projection), which gives the right mirror's key type from a left value");
 
 RANGELINE_DETAIL_END_MODE
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 #include "rangeline/derive/detail/typed_fold.hpp"
-#include "rangeline/index/detail/field_source.hpp"
+#include "rangeline/index/detail/field_projection.hpp"
 #include "rangeline/index/fold_processor.hpp"
 #include "rangeline/mirror/mirror.hpp"
 
@@ -55,12 +55,12 @@ template <class G, class A, class GroupOf, class V = typename detail::GroupedBy<
           detail::ChangesTotal<A, V> Add, detail::ChangesTotal<A, V> Subtract>
 FoldProcessor<V> groupInto(const Mirror<G, A>& target, GroupOf groupOf, Add add,
                            Subtract subtract) {
-  detail::FieldSource<V> described(groupOf, detail::tableOf(target)->info().spec.keyType);
+  detail::FieldProjection<V> described(groupOf, detail::tableOf(target)->info().spec.keyType);
   detail::FoldCode<V, A> code{std::move(add), std::move(subtract)};
   code.encodeGroup = [format = detail::Access::internals(target)->definition.codec->key,
                       groupOf = std::move(groupOf)](const void* key, const V& value,
                                                     std::string& out) {
-    return detail::encodeGroup(*format, detail::invokeSource(groupOf, key, value), out);
+    return detail::encodeGroup(*format, detail::invokeProjection(groupOf, key, value), out);
   };
   return detail::TypedFold<V, G, A>::make(target, std::move(code), std::nullopt,
                                           std::move(described));

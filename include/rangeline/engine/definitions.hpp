@@ -26,7 +26,6 @@
 #include "rangeline/engine/maintenance/index_filler.hpp"
 #include "rangeline/engine/maintenance/key_purger.hpp"
 #include "rangeline/engine/maintenance/opening.hpp"
-#include "rangeline/engine/maintenance/paired_tiers.hpp"
 #include "rangeline/engine/maintenance/store_copy.hpp"
 #include "rangeline/engine/maintenance/trim.hpp"
 #include "rangeline/engine/maintenance/verifier.hpp"
@@ -35,6 +34,7 @@
 #include "rangeline/engine/table/one_moment.hpp"
 #include "rangeline/engine/table/table_changes.hpp"
 #include "rangeline/engine/table/transaction.hpp"
+#include "rangeline/engine/tiers/paired_tiers.hpp"
 
 namespace rangeline::detail {
 

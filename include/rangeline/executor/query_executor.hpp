@@ -31,8 +31,8 @@ namespace rangeline {
 class QueryExecutor {
   template <class Source>
   using Result = QueryResult<detail::SourceKey<Source>, detail::SourceValue<Source>>;
-  template <class Source, class Field>
-  using TotalOf = detail::TotalOf<Field, detail::SourceValue<Source>>;
+  template <class Source, class Projection>
+  using TotalOf = detail::TotalOf<Projection, detail::SourceValue<Source>>;
   template <class Source, class R>
   using IndexOf = RangeIndexRef<detail::SourceValue<Source>, R>;
   template <class Source, class R>
@@ -114,53 +114,53 @@ class QueryExecutor {
 
   /// The source's `aggregate`, guarded as a table pull that delivers one row of no bytes.
   template <detail::QuerySource Source,
-            detail::Aggregable<detail::SourceValue<Source>> Field = std::identity>
-  absl::StatusOr<TotalOf<Source, Field>> aggregate(const Source& source,
-                                                   const detail::SourceQuery<Source>& query,
-                                                   Field field = {},
-                                                   const QueryOptions& options = {}) const {
+            detail::Aggregable<detail::SourceValue<Source>> Projection = std::identity>
+  absl::StatusOr<TotalOf<Source, Projection>> aggregate(const Source& source,
+                                                        const detail::SourceQuery<Source>& query,
+                                                        Projection projection = {},
+                                                        const QueryOptions& options = {}) const {
     return total(source, query, options, [&](const auto& asked, const auto&... routing) {
-      return source.aggregate(asked, std::move(field), routing...);
+      return source.aggregate(asked, std::move(projection), routing...);
     });
   }
 
   /// The source's `aggregateByKey`, guarded as a table pull. Each entry of the result is a row, and
   /// is charged its `sizeof`, here and below.
   template <detail::QuerySource Source,
-            detail::Aggregable<detail::SourceValue<Source>> Field = std::identity>
-  absl::StatusOr<std::vector<Entry<detail::SourceKey<Source>, TotalOf<Source, Field>>>>
-  aggregateByKey(const Source& source, const detail::SourceQuery<Source>& query, Field field = {},
-                 const QueryOptions& options = {}) const {
+            detail::Aggregable<detail::SourceValue<Source>> Projection = std::identity>
+  absl::StatusOr<std::vector<Entry<detail::SourceKey<Source>, TotalOf<Source, Projection>>>>
+  aggregateByKey(const Source& source, const detail::SourceQuery<Source>& query,
+                 Projection projection = {}, const QueryOptions& options = {}) const {
     return total(source, query, options, [&](const auto& asked, const auto&... routing) {
-      return source.aggregateByKey(asked, std::move(field), routing...);
+      return source.aggregateByKey(asked, std::move(projection), routing...);
     });
   }
 
   /// The source's `aggregateByBucket`, guarded as a table pull.
-  template <detail::QuerySource Source, detail::Aggregable<detail::SourceValue<Source>> Field,
+  template <detail::QuerySource Source, detail::Aggregable<detail::SourceValue<Source>> Projection,
             detail::Measurable R>
-  absl::StatusOr<std::vector<Entry<R, TotalOf<Source, Field>>>> aggregateByBucket(
-      const Source& source, const detail::SourceQuery<Source>& query, Field field,
+  absl::StatusOr<std::vector<Entry<R, TotalOf<Source, Projection>>>> aggregateByBucket(
+      const Source& source, const detail::SourceQuery<Source>& query, Projection projection,
       const IndexOf<Source, R>& index, const detail::BucketsArgument<R>& buckets,
       const QueryOptions& options = {}) const {
     return total(
         source, query.over(index), options, [&](const auto& asked, const auto&... routing) {
-          return source.aggregateByBucket(asked, std::move(field), index, buckets, routing...);
+          return source.aggregateByBucket(asked, std::move(projection), index, buckets, routing...);
         });
   }
 
   /// The source's `aggregateByKeyAndBucket`, guarded as a table pull.
-  template <detail::QuerySource Source, detail::Aggregable<detail::SourceValue<Source>> Field,
+  template <detail::QuerySource Source, detail::Aggregable<detail::SourceValue<Source>> Projection,
             detail::Measurable R>
-  absl::StatusOr<std::vector<Entry<KeyAndBucket<Source, R>, TotalOf<Source, Field>>>>
+  absl::StatusOr<std::vector<Entry<KeyAndBucket<Source, R>, TotalOf<Source, Projection>>>>
   aggregateByKeyAndBucket(const Source& source, const detail::SourceQuery<Source>& query,
-                          Field field, const IndexOf<Source, R>& index,
+                          Projection projection, const IndexOf<Source, R>& index,
                           const detail::BucketsArgument<R>& buckets,
                           const QueryOptions& options = {}) const {
     return total(source, query.over(index), options,
                  [&](const auto& asked, const auto&... routing) {
-                   return source.aggregateByKeyAndBucket(asked, std::move(field), index, buckets,
-                                                         routing...);
+                   return source.aggregateByKeyAndBucket(asked, std::move(projection), index,
+                                                         buckets, routing...);
                  });
   }
 
@@ -179,10 +179,10 @@ class QueryExecutor {
   /// `join`, guarded as a table pull of `left`. Each row's value is a pair of the left row and the
   /// right one, if any, and is charged the bytes of both.
   template <class K, class Left, class RightKey, class Right,
-            detail::JoinSource<K, Left, RightKey> Source>
+            detail::JoinProjection<K, Left, RightKey> Projection>
   absl::StatusOr<QueryResult<K, std::pair<Left, std::optional<Right>>>> join(
       const Reader<K, Left>& left, const std::type_identity_t<RangeQuery<K, Left>>& query,
-      const Reader<RightKey, Right>& right, detail::On<Source> by,
+      const Reader<RightKey, Right>& right, detail::On<Projection> by,
       const QueryOptions& options = {}) const {
     return pullJoin(left, query, right, "", options, [&](const auto& asked) {
       return rangeline::join(left, asked, right, std::move(by));
@@ -204,11 +204,11 @@ class QueryExecutor {
 
   /// `asOfJoin` by a field, guarded as `join` is.
   template <class K, class Left, class RightKey, class Right, class R,
-            detail::JoinSource<K, Left, RightKey> Source>
+            detail::JoinProjection<K, Left, RightKey> Projection>
   absl::StatusOr<QueryResult<K, std::pair<Left, std::optional<Right>>>> asOfJoin(
       const Reader<K, Left>& left, const std::type_identity_t<RangeQuery<K, Left>>& query,
       const RangeIndexRef<Left, R>& leftIndex, const Reader<RightKey, Right>& right,
-      const RangeIndexRef<Right, R>& rightIndex, detail::On<Source> by,
+      const RangeIndexRef<Right, R>& rightIndex, detail::On<Projection> by,
       const std::type_identity_t<AsOfOptions<R>>& choice = {},
       const QueryOptions& options = {}) const {
     return pullJoin(left, query.over(leftIndex), right, "as of ", options, [&](const auto& asked) {

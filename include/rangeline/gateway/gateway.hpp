@@ -38,8 +38,8 @@ namespace rangeline {
 template <class K, class V>
 class Gateway {
   using Query = RangeQuery<K, V>;
-  template <class Source>
-  using TotalOf = detail::TotalOf<Source, V>;
+  template <class Projection>
+  using TotalOf = detail::TotalOf<Projection, V>;
 
  public:
   /// Creates a gateway. `parts` are at most one each of `Partitioner<K>`, `GatewayOptions`, and the
@@ -111,40 +111,40 @@ class Gateway {
 
   /// As `Reader::aggregate`. The rows are reduced where `count` would count them, here and below. A
   /// quantile's numbers all come to the gateway, within `GatewayOptions::memoryBytes`.
-  template <detail::Aggregable<V> Source = std::identity>
-  Response<TotalOf<Source>> aggregate(const Query& query, Source source = {},
-                                      const RequestOptions& options = {}) const {
+  template <detail::Aggregable<V> Projection = std::identity>
+  Response<TotalOf<Projection>> aggregate(const Query& query, Projection projection = {},
+                                          const RequestOptions& options = {}) const {
     return router_.respond("aggregate", options, [&](const detail::Call& call) {
-      return router_.aggregatesOf(call, source).whole(query);
+      return router_.aggregatesOf(call, projection).whole(query);
     });
   }
 
   /// As `Reader::aggregateByKey`.
-  template <detail::Aggregable<V> Source = std::identity>
-  Response<std::vector<Entry<K, TotalOf<Source>>>> aggregateByKey(
-      const Query& query, Source source = {}, const RequestOptions& options = {}) const {
+  template <detail::Aggregable<V> Projection = std::identity>
+  Response<std::vector<Entry<K, TotalOf<Projection>>>> aggregateByKey(
+      const Query& query, Projection projection = {}, const RequestOptions& options = {}) const {
     return router_.respond("aggregateByKey", options, [&](const detail::Call& call) {
-      return router_.aggregatesOf(call, source).byKey(query);
+      return router_.aggregatesOf(call, projection).byKey(query);
     });
   }
 
   /// As `Reader::aggregateByBucket`. A replica in another process loads a time zone by its name.
-  template <detail::Aggregable<V> Source, detail::Measurable R>
-  Response<std::vector<Entry<R, TotalOf<Source>>>> aggregateByBucket(
-      const Query& query, Source source, const RangeIndexRef<V, R>& index,
+  template <detail::Aggregable<V> Projection, detail::Measurable R>
+  Response<std::vector<Entry<R, TotalOf<Projection>>>> aggregateByBucket(
+      const Query& query, Projection projection, const RangeIndexRef<V, R>& index,
       const detail::BucketsArgument<R>& buckets, const RequestOptions& options = {}) const {
     return router_.respond("aggregateByBucket", options, [&](const detail::Call& call) {
-      return router_.aggregatesOf(call, source).byBucket(query, index, buckets.spec);
+      return router_.aggregatesOf(call, projection).byBucket(query, index, buckets.spec);
     });
   }
 
   /// As `Reader::aggregateByKeyAndBucket`.
-  template <detail::Aggregable<V> Source, detail::Measurable R>
-  Response<std::vector<Entry<std::pair<K, R>, TotalOf<Source>>>> aggregateByKeyAndBucket(
-      const Query& query, Source source, const RangeIndexRef<V, R>& index,
+  template <detail::Aggregable<V> Projection, detail::Measurable R>
+  Response<std::vector<Entry<std::pair<K, R>, TotalOf<Projection>>>> aggregateByKeyAndBucket(
+      const Query& query, Projection projection, const RangeIndexRef<V, R>& index,
       const detail::BucketsArgument<R>& buckets, const RequestOptions& options = {}) const {
     return router_.respond("aggregateByKeyAndBucket", options, [&](const detail::Call& call) {
-      return router_.aggregatesOf(call, source).byKeyAndBucket(query, index, buckets.spec);
+      return router_.aggregatesOf(call, projection).byKeyAndBucket(query, index, buckets.spec);
     });
   }
 

@@ -13,7 +13,7 @@
 
 #include "rangeline/codec/flat_key_codec.hpp"
 #include "rangeline/codec/value_codec.hpp"
-#include "rangeline/index/detail/field_source.hpp"
+#include "rangeline/index/detail/field_projection.hpp"
 #include "rangeline/index/processor.hpp"
 #include "rangeline/query/bound.hpp"
 #include "rangeline/query/detail/arguments.hpp"
@@ -41,7 +41,7 @@ class FlatRangeProcessor final : public Processor<K, V> {
     const detail::DefaultValueFormat<V> format;
     const std::string layout =
         fmt::format("{} {} {} {}", keys_.width(), detail::codecName(ValueCodec<V>{}), sizeof(R),
-                    detail::FieldSource<V>(field_).describe(format).field);
+                    detail::FieldProjection<V>(field_).describe(format).field);
     return static_cast<int>(detail::checksum(layout) >> 33);
   }
 

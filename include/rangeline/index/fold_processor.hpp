@@ -5,7 +5,7 @@
 #include <utility>
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/engine/boundary/fold.hpp"
-#include "rangeline/index/detail/field_source.hpp"
+#include "rangeline/index/detail/field_projection.hpp"
 
 namespace rangeline {
 
@@ -26,12 +26,12 @@ class [[nodiscard]] FoldProcessor {
   friend struct detail::Access;
 
   FoldProcessor(std::shared_ptr<const detail::FoldDeclaration> declaration,
-                detail::FieldSource<V> groupOf, int version)
+                detail::FieldProjection<V> groupOf, int version)
       : declaration_(std::move(declaration)), groupOf_(std::move(groupOf)), version_(version) {}
   auto internals() const { return std::tie(declaration_, groupOf_, version_); }
 
   std::shared_ptr<const detail::FoldDeclaration> declaration_;
-  detail::FieldSource<V> groupOf_;  ///< absent for windows
+  detail::FieldProjection<V> groupOf_;  ///< absent for windows
   int version_;
 };
 

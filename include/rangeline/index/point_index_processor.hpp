@@ -4,7 +4,7 @@
 
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/base/detail/advice.hpp"
-#include "rangeline/index/detail/field_source.hpp"
+#include "rangeline/index/detail/field_projection.hpp"
 
 namespace rangeline {
 
@@ -15,14 +15,14 @@ namespace rangeline {
 template <class V>
 class PointIndexProcessor {
  public:
-  /// The record with the greatest value of `source`, a member pointer or a callable, wins. Ties go
-  /// to the later arrival, and an unset optional is least. Deleting a key also forgets that value.
-  /// Each write then reads the key's previous value. A mirror that has data can gain it for a
-  /// member, and keeps its current values.
-  template <detail::KeySource<V> Source>
-  [[nodiscard]] PointIndexProcessor withLatestBy(Source source) const {
+  /// The record with the greatest value of `projection`, a member pointer or a callable, wins. Ties
+  /// go to the later arrival, and an unset optional is least. Deleting a key also forgets that
+  /// value. Each write then reads the key's previous value. A mirror that has data can gain it for
+  /// a member, and keeps its current values.
+  template <detail::KeyProjection<V> Projection>
+  [[nodiscard]] PointIndexProcessor withLatestBy(Projection projection) const {
     PointIndexProcessor changed = *this;
-    changed.declaration_.source = detail::FieldSource<V>(std::move(source));
+    changed.declaration_.projection = detail::FieldProjection<V>(std::move(projection));
     return changed;
   }
 

@@ -5,7 +5,7 @@
 
 #include "rangeline/base/detail/access.hpp"
 #include "rangeline/base/detail/advice.hpp"
-#include "rangeline/index/detail/field_source.hpp"
+#include "rangeline/index/detail/field_projection.hpp"
 #include "rangeline/query/index_ref.hpp"
 
 namespace rangeline {
@@ -22,12 +22,13 @@ namespace rangeline {
 template <class V, class R>
 class RangeIndexProcessor : public RangeIndexRef<V, R> {
  public:
-  /// Indexes what `source` gives. It is a member pointer or a callable, which must not use the
+  /// Indexes what `projection` gives. It is a member pointer or a callable, which must not use the
   /// mirror. If it gives an optional, a record where that is unset is left out of this index.
-  template <detail::SourceOf<V, R> Source>
-  RangeIndexProcessor(const std::string& name, Source source)
+  template <detail::ProjectionOf<V, R> Projection>
+  RangeIndexProcessor(const std::string& name, Projection projection)
       : RangeIndexRef<V, R>(name),
-        declaration_(detail::IndexKind::kRange, name, detail::FieldSource<V>(std::move(source))) {}
+        declaration_(detail::IndexKind::kRange, name,
+                     detail::FieldProjection<V>(std::move(projection))) {}
 
   /// A record replaces the older rows that have its key and range value.
   [[nodiscard]] RangeIndexProcessor withReplacement() const {
@@ -36,9 +37,9 @@ class RangeIndexProcessor : public RangeIndexRef<V, R> {
 
   /// A record replaces only the older row that also has its `id`, a member pointer or a callable.
   /// Finding that row takes time in proportion to the rows of equal key and range value.
-  template <detail::KeySource<V> Id>
+  template <detail::KeyProjection<V> Id>
   [[nodiscard]] RangeIndexProcessor withReplacement(Id id) const {
-    return replacing(detail::Duplicates::kReplaceSameId, detail::FieldSource<V>(std::move(id)));
+    return replacing(detail::Duplicates::kReplaceSameId, detail::FieldProjection<V>(std::move(id)));
   }
 
   /// Makes each row the version of its key from its time on. A second write at one time replaces
@@ -64,9 +65,10 @@ class RangeIndexProcessor : public RangeIndexRef<V, R> {
     return changed;
   }
 
-  RANGELINE_DETAIL_REFUSE(explicit RangeIndexProcessor(const std::string&, ...),
-                          "the source of a RangeIndexProcessor<V, R> must take a const V& and give "
-                          "exactly an R, or an optional R; leave out <V, R> to have them deduced");
+  RANGELINE_DETAIL_REFUSE(
+      explicit RangeIndexProcessor(const std::string&, ...),
+      "the projection of a RangeIndexProcessor<V, R> must take a const V& and give "
+      "exactly an R, or an optional R; leave out <V, R> to have them deduced");
   RANGELINE_DETAIL_REFUSE(RangeIndexProcessor withReplacement(...) const,
                           "withReplacement takes nothing, or a member pointer such as &Trade::id, "
                           "or a callable that takes a const V& and returns the id");
@@ -75,7 +77,8 @@ class RangeIndexProcessor : public RangeIndexRef<V, R> {
   friend struct detail::Access;
   const detail::IndexDeclaration<V>& internals() const { return declaration_; }
 
-  RangeIndexProcessor replacing(detail::Duplicates duplicates, detail::FieldSource<V> id) const {
+  RangeIndexProcessor replacing(detail::Duplicates duplicates,
+                                detail::FieldProjection<V> id) const {
     RangeIndexProcessor changed = *this;
     // `Mirror::open` refuses a versioned index that has an id.
     if (!declaration_.spec.isVersioned()) changed.declaration_.spec.duplicates = duplicates;
@@ -86,15 +89,15 @@ class RangeIndexProcessor : public RangeIndexRef<V, R> {
   detail::IndexDeclaration<V> declaration_;
 };
 
-/// Deduces the value type and the indexed type from the source.
-template <class Source>
-  requires detail::KeySource<Source, detail::SubjectOf<Source>>
-RangeIndexProcessor(const std::string&, Source)
-    -> RangeIndexProcessor<detail::SubjectOf<Source>, detail::IndexedBy<Source>>;
+/// Deduces the value type and the indexed type from the projection.
+template <class Projection>
+  requires detail::KeyProjection<Projection, detail::SubjectOf<Projection>>
+RangeIndexProcessor(const std::string&, Projection)
+    -> RangeIndexProcessor<detail::SubjectOf<Projection>, detail::IndexedBy<Projection>>;
 
 template <>
 class RangeIndexProcessor<detail::UnknownSubject, void>;
-/// Any other source is one compile error, which says what to write.
+/// Any other projection is one compile error, which says what to write.
 RangeIndexProcessor(const std::string&, ...) -> RangeIndexProcessor<detail::UnknownSubject, void>;
 
 }  // namespace rangeline

@@ -30,7 +30,7 @@ struct MirrorDescription {
   std::string keyType;
   std::vector<Field> fields = {};  ///< in the order in which they were last declared
   std::string pointIndex;          ///< which record of a key is current
-  /// Each index's kind, source and options, by its name.
+  /// Each index's kind, projection and options, by its name.
   std::map<std::string, std::string> indexes = {};
   /// Whether the last program passed a `Changelog`.
   bool hasChangelog = false;

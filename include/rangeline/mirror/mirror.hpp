@@ -278,7 +278,7 @@ class Mirror : public Reader<K, V> {
   /// Reads all that the store holds of the mirror at one moment, past the mirror's cache, and
   /// checks the journal, pages, stored totals and indexes against each other. `DataLoss` names the
   /// first fault. It changes nothing, and reads and writes go on. It calls the codecs and the
-  /// sources of secondary indexes, perhaps while a writer does.
+  /// projections of secondary indexes, perhaps while a writer does.
   absl::Status verify(const ProgressCallback& onProgress = {}) const {
     Coder coder = mirror_->coder();
     return detail::verify(table(), coder, onProgress);

@@ -29,9 +29,9 @@ RANGELINE_DETAIL_BEGIN_MODE
 /// that any thread may use. Each call reads one state, and never sees half a batch.
 template <class K, class V>
 class Reader {
-  /// A `Summary` for a source, an optional number for a statistic, and a tuple for `columns`.
-  template <class Source>
-  using TotalOf = detail::TotalOf<Source, V>;
+  /// A `Summary` for a projection, an optional number for a statistic, and a tuple for `columns`.
+  template <class Projection>
+  using TotalOf = detail::TotalOf<Projection, V>;
 
  public:
   /// The mirror's name.
@@ -86,26 +86,26 @@ class Reader {
 
   /// A `Summary` of a number over exactly the rows that the query returns, limit included.
   ///
-  /// `source` is a member pointer or a callable that gives a number, or an optional one; leave it
-  /// out when the value is itself the number. A member pointer is the fast form: it decodes no
+  /// `projection` is a member pointer or a callable that gives a number, or an optional one; leave
+  /// it out when the value is itself the number. A member pointer is the fast form: it decodes no
   /// value, and whole pages answer from their stored totals. `OutOfRange` if an integer sum does
   /// not fit 64 bits.
   ///
   /// In its place may stand one of the `stats`, which gives an optional number, or `columns`, which
   /// gives a tuple.
-  template <detail::Aggregable<V> Source = std::identity>
-  absl::StatusOr<TotalOf<Source>> aggregate(const RangeQuery<K, V>& query,
-                                            Source source = {}) const {
-    return aggregatesOf(source).whole(query);
+  template <detail::Aggregable<V> Projection = std::identity>
+  absl::StatusOr<TotalOf<Projection>> aggregate(const RangeQuery<K, V>& query,
+                                                Projection projection = {}) const {
+    return aggregatesOf(projection).whole(query);
   }
 
   /// A total for each key that has a number, in the query's direction of keys. The rows and
-  /// `source` are as in `aggregate`. Over 10,000,000 groups are `ResourceExhausted`, here and
+  /// `projection` are as in `aggregate`. Over 10,000,000 groups are `ResourceExhausted`, here and
   /// below.
-  template <detail::Aggregable<V> Source = std::identity>
-  absl::StatusOr<std::vector<Entry<K, TotalOf<Source>>>> aggregateByKey(
-      const RangeQuery<K, V>& query, Source source = {}) const {
-    return aggregatesOf(source).byKey(query);
+  template <detail::Aggregable<V> Projection = std::identity>
+  absl::StatusOr<std::vector<Entry<K, TotalOf<Projection>>>> aggregateByKey(
+      const RangeQuery<K, V>& query, Projection projection = {}) const {
+    return aggregatesOf(projection).byKey(query);
   }
 
   /// A total for each bucket of `index` that has a number, under the bucket's start, in the query's
@@ -113,20 +113,20 @@ class Reader {
   /// `Buckets`, or a width as for `Buckets::every`.
   ///
   ///     prices.aggregateByBucket(Query::withKey(123), &Price::amount, byTime, 3600)
-  template <detail::Aggregable<V> Source, detail::Measurable R>
-  absl::StatusOr<std::vector<Entry<R, TotalOf<Source>>>> aggregateByBucket(
-      const RangeQuery<K, V>& query, Source source, const RangeIndexRef<V, R>& index,
+  template <detail::Aggregable<V> Projection, detail::Measurable R>
+  absl::StatusOr<std::vector<Entry<R, TotalOf<Projection>>>> aggregateByBucket(
+      const RangeQuery<K, V>& query, Projection projection, const RangeIndexRef<V, R>& index,
       const detail::BucketsArgument<R>& buckets) const {
-    return aggregatesOf(source).byBucket(query, index, buckets.spec);
+    return aggregatesOf(projection).byBucket(query, index, buckets.spec);
   }
 
   /// As `aggregateByBucket`, for each key apart. The groups go by key and then by bucket, or with
   /// `orderedByRange()` by bucket and then by key, in the query's directions.
-  template <detail::Aggregable<V> Source, detail::Measurable R>
-  absl::StatusOr<std::vector<Entry<std::pair<K, R>, TotalOf<Source>>>> aggregateByKeyAndBucket(
-      const RangeQuery<K, V>& query, Source source, const RangeIndexRef<V, R>& index,
+  template <detail::Aggregable<V> Projection, detail::Measurable R>
+  absl::StatusOr<std::vector<Entry<std::pair<K, R>, TotalOf<Projection>>>> aggregateByKeyAndBucket(
+      const RangeQuery<K, V>& query, Projection projection, const RangeIndexRef<V, R>& index,
       const detail::BucketsArgument<R>& buckets) const {
-    return aggregatesOf(source).byKeyAndBucket(query, index, buckets.spec);
+    return aggregatesOf(projection).byKeyAndBucket(query, index, buckets.spec);
   }
 
   /// Each key's row in force at each start of a bucket within the query's bounds, even a row from
@@ -156,13 +156,13 @@ class Reader {
  private:
   friend struct detail::Access;
 
-  /// The aggregates of `source`, for one call. It moves from `source`.
-  template <class Source>
-  auto aggregatesOf(Source& source) const {
+  /// The aggregates of `projection`, for one call. It moves from `projection`.
+  template <class Projection>
+  auto aggregatesOf(Projection& projection) const {
     return detail::aggregatesOf(
-        *reads_.codec, source,
-        [this, &source](const RangeQuery<K, V>& query, detail::TotalsPlan plan) {
-          auto measure = detail::makeMeasure(*reads_.codec->value, std::move(source), plan);
+        *reads_.codec, projection,
+        [this, &projection](const RangeQuery<K, V>& query, detail::TotalsPlan plan) {
+          auto measure = detail::makeMeasure(*reads_.codec->value, std::move(projection), plan);
           return detail::foldRows(reads_.open(query, true), std::move(plan), std::move(measure));
         });
   }

@@ -5,15 +5,15 @@
 
 #include <cstddef>
 #include <iterator>
-#include <memory>
+
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/query/cursor_stats.hpp"
-#include "rangeline/query/detail/entry_block.hpp"
+#include "rangeline/query/detail/entry_decoder.hpp"
 #include "rangeline/query/detail/row_iterator.hpp"
 #include "rangeline/query/position.hpp"
 #include "rangeline/query/record.hpp"
@@ -29,11 +29,18 @@ namespace rangeline {
 ///
 /// A range-for has no status to return, so on failure it throws as `StatusOr::value()` does.
 /// `next()` and `toVector()` return the error.
-template <class K, class V>
+///
+/// `Right` is the value of the other mirror in a join; see `AsOfCursor`.
+template <class K, class V, class Right = void>
 class [[nodiscard]] Cursor {
+  using Decoder = std::conditional_t<std::is_void_v<Right>, detail::EntryDecoder<K, V>,
+                                     detail::JoinDecoder<K, V, Right>>;
+
  public:
+  /// `Entry<K, V>`, or in a join `AsOfRow`.
+  using Row = typename Decoder::Row;
   /// An input iterator over the rows.
-  using Iterator = detail::RowIterator<Cursor, Entry<K, V>>;
+  using Iterator = detail::RowIterator<Cursor, Row>;
 
   /// An iterator at the first row not yet read. A row is read once it is dereferenced or stepped
   /// past.
@@ -42,16 +49,16 @@ class [[nodiscard]] Cursor {
   std::default_sentinel_t end() const { return {}; }
 
   /// The next row, or null after the last.
-  absl::StatusOr<const Entry<K, V>*> next() {
-    if (const Entry<K, V>* entry = advance()) return entry;
+  absl::StatusOr<const Row*> next() {
+    if (const Row* row = advance()) return row;
     if (!status().ok()) return status();
     return nullptr;
   }
 
   /// All the rows not yet read.
-  absl::StatusOr<std::vector<Entry<K, V>>> toVector() {
-    std::vector<Entry<K, V>> rows;
-    while (const Entry<K, V>* entry = advance()) rows.push_back(*entry);
+  absl::StatusOr<std::vector<Row>> toVector() {
+    std::vector<Row> rows;
+    while (const Row* row = advance()) rows.push_back(*row);
     if (!status().ok()) return status();
     return rows;
   }
@@ -67,51 +74,32 @@ class [[nodiscard]] Cursor {
   Position position() const { return stream_.source() ? stream_.source()->position() : Position(); }
 
   /// The work that the cursor has done so far.
-  CursorStats stats() const { return stream_.stats<CursorStats>(unread()); }
+  CursorStats stats() const {
+    CursorStats all = stream_.stats<CursorStats>(unread());
+    all.chunksRead += decoder_.chunksRead();
+    return all;
+  }
 
  private:
   friend struct detail::Access;
   friend Iterator;
 
-  Cursor(detail::RowStream&& stream, std::shared_ptr<const detail::RecordCodec<K, V>> codec)
-      : stream_(std::move(stream)), codec_(std::move(codec)) {
-    stream_.allowManyKeys();
-  }
+  template <class... Parts>
+  explicit Cursor(detail::RowStream&& stream, Parts&&... parts)
+      : stream_(std::move(stream)), decoder_(stream_, std::forward<Parts>(parts)...) {}
 
-  const std::shared_ptr<const detail::RecordCodec<K, V>>& internals() const { return codec_; }
+  decltype(auto) internals() const { return decoder_.codecs(); }
 
-  const Entry<K, V>* advance() {
-    if (std::exchange(isPeeked_, false)) return &block_[next_ - 1];
-    return next_ < filled_ || refill() ? &block_[next_++] : nullptr;
+  const Row* advance() {
+    return std::exchange(isPeeked_, false) ? &decoder_.last() : decoder_.next(stream_);
   }
 
   /// How many rows of the stream's current run have not been returned yet.
-  std::size_t unread() const { return undecoded_ + (filled_ - next_) + (isPeeked_ ? 1 : 0); }
-
-  [[gnu::noinline]] bool refill() {
-    if (undecoded_ == 0) {
-      if (!stream_.next().ok() || stream_.run().empty()) return false;
-      undecoded_ = stream_.run().size();
-    }
-    const absl::StatusOr<std::size_t> filled =
-        block_.fill(*codec_, stream_.run(), stream_.run().size() - undecoded_, stream_.decoded());
-    if (!filled.ok()) [[unlikely]] {
-      stream_.fail(filled.status(), std::exchange(undecoded_, 0));
-      return false;
-    }
-    next_ = 0;
-    filled_ = *filled;
-    undecoded_ -= filled_;
-    return true;
-  }
+  std::size_t unread() const { return decoder_.unread() + (isPeeked_ ? 1 : 0); }
 
   detail::RowStream stream_;
-  std::shared_ptr<const detail::RecordCodec<K, V>> codec_;
-  std::size_t undecoded_ = 0;
-  std::size_t next_ = 0;
-  std::size_t filled_ = 0;
   bool isPeeked_ = false;  ///< see `RowIterator`
-  detail::EntryBlock<K, V> block_;
+  Decoder decoder_;
 };
 
 }  // namespace rangeline

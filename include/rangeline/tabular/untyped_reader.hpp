@@ -65,9 +65,9 @@ struct UntypedReads {
     RANGELINE_DETAIL_TRY(TextBound("to", query.to, End::kUpper).narrow(scan.keys, keyType));
     if (index != nullptr) {
       RANGELINE_DETAIL_TRY(
-          TextBound("since", query.since, End::kLower).narrow(scan.range, index->source.type));
+          TextBound("since", query.since, End::kLower).narrow(scan.range, index->projection.type));
       RANGELINE_DETAIL_TRY(
-          TextBound("until", query.until, End::kUpper).narrow(scan.range, index->source.type));
+          TextBound("until", query.until, End::kUpper).narrow(scan.range, index->projection.type));
     }
     return table->open(std::move(scan));
   }

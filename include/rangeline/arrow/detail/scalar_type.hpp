@@ -30,7 +30,8 @@ struct Cells {
   /// The cells of the scalar whose key encoding is `ordinal`.
   static Cells ofOrdinal(const Scalar& scalar, tabular::Ordinal ordinal) {
     if (scalar.meaning == Meaning::kReal)
-      return {std::bit_cast<std::uint64_t>(realOfOrdinal(scalar, ordinal))};
+      return {std::bit_cast<std::uint64_t>(
+          realOfOrdinal(static_cast<std::uint64_t>(ordinal), scalar.width))};
     const tabular::Ordinal bits = ordinal - scalar.zero();
     if (scalar.width <= kWordBytes) return {static_cast<std::uint64_t>(bits)};
     const std::size_t lowBits = 8 * (scalar.width - kWordBytes);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <bit>
 #include <cstddef>
@@ -82,7 +81,7 @@ class SlottedMutex {
   std::mutex gate_;
   /// A bit for each slot. It changes only under the gate, and lies apart from that.
   alignas(kCacheLineBytes) std::atomic<std::uint64_t> openSlots_ = 0;
-  std::array<Slot, ThreadSlot::kCount> slots_;
+  PerThread<Slot> slots_;
 };
 
 }  // namespace rangeline::detail

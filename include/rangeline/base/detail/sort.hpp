@@ -1,22 +1,14 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <algorithm>
 #include <cstddef>
-#include <span>
-#include <string>
 
-// Each use of `std::sort` is slow to compile, so the sorts that every mirror needs share this file.
+#include <string>
 
 namespace rangeline::detail {
 
-[[gnu::noinline]] inline void sortRows(std::span<std::size_t> rows,
-                                       absl::FunctionRef<bool(std::size_t, std::size_t)> isBefore) {
-  std::sort(rows.data(), rows.data() + rows.size(), isBefore);
-}
-
-/// Sorts a list of strings, and leaves each once.
+/// Sorts a list of strings, and leaves each once. Each use of `std::sort` is slow to compile, so
+/// all such lists share this one.
 template <class Strings>
 void sortDistinct(Strings& strings) {
   std::string* const first = strings.data();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <memory>
 #include <utility>
@@ -25,7 +24,7 @@ class ThreadShares {
   /// A pointer to `object` that keeps the owner alive, also after this is gone.
   template <class T>
   std::shared_ptr<T> share(T& object) const {
-    std::atomic<const Share*>& slot = shares_[ThreadSlot::current()];
+    std::atomic<const Share*>& slot = shares_.own();
     const Share* held = slot.load(std::memory_order_acquire);
     return {held != nullptr ? *held : fill(slot), &object};
   }
@@ -47,7 +46,7 @@ class ThreadShares {
   }
 
   Share owner_;
-  mutable std::array<std::atomic<const Share*>, ThreadSlot::kCount> shares_{};
+  mutable PerThread<std::atomic<const Share*>> shares_{};
 };
 
 }  // namespace rangeline::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstddef>
@@ -47,6 +48,13 @@ class ThreadSlot {
   }
 
   std::uint64_t bit_ = 0;
+};
+
+/// A `Slot` for each `ThreadSlot`.
+template <class Slot>
+struct PerThread : std::array<Slot, ThreadSlot::kCount> {
+  /// The calling thread's.
+  Slot& own() { return (*this)[ThreadSlot::current()]; }
 };
 
 }  // namespace rangeline::detail

@@ -89,11 +89,21 @@ void appendRealKey(std::string& out, T key) {
 }
 
 /// Fails `in` on bytes that `appendRealKey` never writes.
+/// The real whose key, read as a number, is `ordinal`. It is NaN beyond the infinities.
+template <Real T>
+T realOfOrdinal(std::uint64_t ordinal) {
+  return std::bit_cast<T>(
+      static_cast<BitsOf<T>>((ordinal & kTopBit<T>) != 0 ? ordinal ^ kTopBit<T> : ~ordinal));
+}
+
+/// The same of a real of that many bytes.
+inline double realOfOrdinal(std::uint64_t ordinal, std::size_t bytes) {
+  return bytes == sizeof(float) ? realOfOrdinal<float>(ordinal) : realOfOrdinal<double>(ordinal);
+}
+
 template <Real T>
 T readRealKey(ByteReader& in) {
-  const std::uint64_t bits = in.bigEndian(sizeof(T));
-  const T key = std::bit_cast<T>(
-      static_cast<BitsOf<T>>((bits & kTopBit<T>) != 0 ? bits ^ kTopBit<T> : ~bits));
+  const T key = realOfOrdinal<T>(in.bigEndian(sizeof(T)));
   if (std::isnan(key) || (key == 0 && std::signbit(key))) in.fail();
   return key;
 }

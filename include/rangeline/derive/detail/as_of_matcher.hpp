@@ -25,7 +25,7 @@ struct AsOfRule {
   Direction direction = Direction::kBackward;
   bool isStrict = false;
   std::optional<RangeDistance> tolerance;  ///< as `Tolerance::most`
-  Metric metric;
+  std::optional<RangeScale> scale;         ///< none for a type that has only an order
 
   RANGELINE_DETAIL_LINKAGE absl::Status check(const IndexIdentity& index) const;
 };
@@ -40,7 +40,7 @@ class AsOfMatcher {
       : search_{std::move(right), std::move(index), leftOrder.descendingRange, rule.isStrict},
         direction_(rule.direction),
         tolerance_(*rule.tolerance),
-        metric_(rule.metric),
+        scale_(rule.scale.value_or(RangeScale())),
         keysTakeTurns_(leftOrder.byRange || mayTurnBack),
         mayTurnBack_(mayTurnBack) {}
   AsOfMatcher(const AsOfMatcher&) = delete;
@@ -65,7 +65,8 @@ class AsOfMatcher {
     chosen = finder.row();
     if (tolerance_ == kInfiniteDistance || !chosen) return absl::OkStatus();
     const PlaceView found = chosen.place();
-    if (metric_.between(isBackward ? found : place, isBackward ? place : found) > tolerance_)
+    if (distanceBetween(scale_, isBackward ? found : place, isBackward ? place : found) >
+        tolerance_)
       chosen = {};
     return absl::OkStatus();
   }
@@ -108,7 +109,7 @@ class AsOfMatcher {
   std::string cutoff_ = search_.table->cutoffOf(search_.index->name);
   Direction direction_;
   RangeDistance tolerance_;
-  Metric metric_;
+  RangeScale scale_;
   bool keysTakeTurns_;
   bool mayTurnBack_;
   Finders spare_{search_};

@@ -18,8 +18,7 @@ namespace rangeline::detail {
 absl::Status AsOfRule::check(const IndexIdentity& index) const {
   if (direction > Direction::kNearest) return invalidArgument("the join's direction is unknown");
   if (!tolerance) return invalidArgument("the join's tolerance must be zero or more");
-  if (direction != Direction::kNearest || metric.form != Metric::Form::kNone)
-    return absl::OkStatus();
+  if (direction != Direction::kNearest || scale) return absl::OkStatus();
   return invalidArgument(
       "index {} is over {}, which has no distance, so no row is nearest; join backward or "
       "forward",
@@ -57,8 +56,10 @@ absl::Status AsOfMatcher::matchNearest(const PlaceView& place, RowRef& chosen) {
   RANGELINE_DETAIL_TRY(current_->above.advanceTo(place));
   const RowRef below = current_->below.row();
   const RowRef above = current_->above.row();
-  const RangeDistance back = below ? metric_.between(below.place(), place) : kInfiniteDistance;
-  const RangeDistance forth = above ? metric_.between(place, above.place()) : kInfiniteDistance;
+  const RangeDistance back =
+      below ? distanceBetween(scale_, below.place(), place) : kInfiniteDistance;
+  const RangeDistance forth =
+      above ? distanceBetween(scale_, place, above.place()) : kInfiniteDistance;
   const bool isBelow = below && back <= forth;
   chosen = (isBelow ? back : forth) > tolerance_ ? RowRef() : isBelow ? below : above;
   return absl::OkStatus();

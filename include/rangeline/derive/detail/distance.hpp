@@ -11,6 +11,7 @@
 
 #include "rangeline/base/detail/advice.hpp"
 #include "rangeline/codec/key_codec.hpp"
+#include "rangeline/query/detail/buckets/buckets.hpp"
 #include "rangeline/query/detail/fit.hpp"
 #include "rangeline/rows/run.hpp"
 
@@ -27,59 +28,35 @@ inline constexpr RangeDistance kInfiniteDistance = ~RangeDistance{0};
 template <class R>
 concept AbslTime = std::same_as<R, absl::Time> || std::same_as<R, absl::Duration>;
 
-/// Measures the distance between the encoded range values of one type.
-struct Metric {
-  enum class Form : std::uint8_t { kNone, kInteger, kReal, kTime };
+/// Whether `R` has a distance, and not only an order.
+template <class R>
+concept HasDistance = Measurable<R> && !Date<R> && !HostCoded<R, KeyCodec>;
 
-  Form form = Form::kNone;  ///< `kNone` for a type that has only an order
-  unsigned bits = 64;       ///< of an encoded number
+/// The distance between two times, given as in `StoredAs<absl::Time>`.
+inline RangeDistance distanceOfTimes(std::uint64_t seconds, std::uint64_t lowFraction,
+                                     std::uint64_t highFraction) {
+  using Stored = StoredAs<absl::Time>;
+  if (lowFraction == Stored::kPast || highFraction == Stored::kFuture) return kInfiniteDistance;
+  return RangeDistance{seconds} * kAbslTicks + highFraction - lowFraction;
+}
 
-  template <class R>
-  static constexpr Metric of() {
-    if constexpr (HostCoded<R, KeyCodec>) {
-      return {};
-    } else if constexpr (Number<R>) {
-      return {Real<R> ? Form::kReal : Form::kInteger, 8 * sizeof(R)};
-    } else if constexpr (Duration<R> || TimePoint<R>) {
-      return of<typename R::rep>();
-    } else {
-      return {AbslTime<R> ? Form::kTime : Form::kNone};
-    }
-  }
-
-  /// The distance from `low` up to `high`.
-  RangeDistance between(PlaceView low, PlaceView high) const {
-    if (form == Form::kInteger) return (high.head - low.head) >> (64 - bits);
-    if (std::is_eq(compareRanges(low, high))) return 0;
-    if (form == Form::kReal) return std::bit_cast<std::uint64_t>(realAt(high) - realAt(low));
-    return betweenTimes(high.head - low.head, fractionAt(low), fractionAt(high));
-  }
-
-  /// The distance between two times, given as in `StoredAs<absl::Time>`.
-  static RangeDistance betweenTimes(std::uint64_t seconds, std::uint32_t lowFraction,
-                                    std::uint32_t highFraction) {
-    using Stored = StoredAs<absl::Time>;
-    constexpr RangeDistance kQuartersInSecond = 4'000'000'000;
-    if (lowFraction == Stored::kPast || highFraction == Stored::kFuture) return kInfiniteDistance;
-    return seconds * kQuartersInSecond + highFraction - lowFraction;
-  }
-
- private:
-  static std::uint32_t fractionAt(PlaceView place) {
-    return static_cast<std::uint32_t>(leadingWord(place.rest) >> 32);
-  }
-
-  double realAt(PlaceView place) const {
-    const std::uint64_t held = (place.head & kSignBit) != 0 ? place.head ^ kSignBit : ~place.head;
-    if (bits == 64) return std::bit_cast<double>(held);
-    return std::bit_cast<float>(static_cast<std::uint32_t>(held >> 32));
-  }
-};
+/// The distance from `low` up to `high`, which are encoded values of a type that `HasDistance`.
+inline RangeDistance distanceBetween(const RangeScale& scale, PlaceView low, PlaceView high) {
+  using Form = RangeScale::Form;
+  const std::uint64_t from = low.head >> (64 - 8 * scale.bytes);
+  const std::uint64_t to = high.head >> (64 - 8 * scale.bytes);
+  if (scale.form <= Form::kSigned) return to - from;
+  if (std::is_eq(compareRanges(low, high))) return 0;
+  if (scale.form == Form::kReal)
+    return std::bit_cast<std::uint64_t>(realOfOrdinal(to, scale.bytes) -
+                                        realOfOrdinal(from, scale.bytes));
+  return distanceOfTimes(to - from, leadingWord(low.rest) >> 32, leadingWord(high.rest) >> 32);
+}
 
 /// Whether an `A` says how far apart two `R`s are, with nothing lost.
 template <class A, class R>
 consteval bool isDistanceOf() {
-  if constexpr (Metric::of<R>().form == Metric::Form::kNone) {
+  if constexpr (!HasDistance<R>) {
     return false;
   } else if constexpr (AbslTime<R>) {
     return std::same_as<A, absl::Duration>;
@@ -120,7 +97,7 @@ struct Tolerance {
   static RangeDistance distanceOf(const A& width) {
     if constexpr (AbslTime<R>) {
       const auto [seconds, fraction] = StoredAs<absl::Time>::from(absl::UnixEpoch() + width);
-      return Metric::betweenTimes(static_cast<std::uint64_t>(seconds), 1, fraction);
+      return distanceOfTimes(static_cast<std::uint64_t>(seconds), 1, fraction);
     } else if constexpr (Integer<R>) {
       return static_cast<RangeDistance>(width);
     } else if constexpr (Real<R>) {

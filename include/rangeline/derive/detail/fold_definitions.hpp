@@ -37,7 +37,7 @@ absl::Status describeFold(const WindowPlan* windows, const TableSpec& source,
   const std::size_t at = source.numberOf(windows->index->name) - 1;
   const IndexSpec* index = at < source.indexes.size() ? &source.indexes[at] : nullptr;
   if (index == nullptr || index->kind != IndexKind::kRange ||
-      index->source.type != windows->index->type) {
+      index->projection.type != windows->index->type) {
     return invalidArgument("it reads index {}, whose processor must be passed to open too",
                            quote(windows->index->name));
   }
@@ -47,7 +47,7 @@ absl::Status describeFold(const WindowPlan* windows, const TableSpec& source,
         "may have useKeyCodec; they are stored as {} and {}",
         target.spec.keyType, source.keyType);
   }
-  spec.source = index->source;
+  spec.projection = index->projection;
   spec.id.type =
       fmt::format("of index {} (version {}{}{}) into {} {}", quote(index->name), index->version,
                   index->duplicates != Duplicates::kKeepAll ? ", replacing" : "",

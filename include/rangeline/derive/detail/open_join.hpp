@@ -22,8 +22,9 @@ struct AsOfSearch {
 
   template <class Right, class R>
   static AsOfSearch of(const RangeIndexRef<Right, R>& index, const AsOfOptions<R>& options) {
-    return {identityOf(index),
-            {options.direction, options.strict, options.tolerance.most, Metric::of<R>()}};
+    AsOfRule rule{options.direction, options.strict, options.tolerance.most, std::nullopt};
+    if constexpr (HasDistance<R>) rule.scale = RangeScale::of<R>();
+    return {identityOf(index), rule};
   }
 };
 
@@ -69,9 +70,9 @@ AsOfCursor<K, Left, Right> openJoin(const Reader<K, Left>& left, const RangeQuer
   return cursorOf(leftReads.open(query));
 }
 
-template <class K, class Left, class RightKey, class Right, class Source>
-RightKeyOf<K, Left> rightKeyIn(const Reader<RightKey, Right>& right, Source source) {
-  return rightKeyOf<K, Left, RightKey>(Access::internals(right).codec->key, std::move(source));
+template <class K, class Left, class RightKey, class Right, class Projection>
+RightKeyOf<K, Left> rightKeyIn(const Reader<RightKey, Right>& right, Projection projection) {
+  return rightKeyOf<K, Left, RightKey>(Access::internals(right).codec->key, std::move(projection));
 }
 
 RANGELINE_DETAIL_END_MODE

@@ -17,30 +17,32 @@
 namespace rangeline::detail {
 
 /// What `on` gives.
-template <class Source>
+template <class Projection>
 struct On {
-  Source source;
+  Projection projection;
 };
 
-/// What the source of a join gives for a left row.
-template <class Source, class K, class Left>
-  requires std::invocable<const Source&, const Left&> ||
-           std::invocable<const Source&, const K&, const Left&>
-decltype(auto) keyFromLeft(const Source& source, [[maybe_unused]] const K& key, const Left& left) {
-  if constexpr (std::invocable<const Source&, const Left&>) {
-    return std::invoke(source, left);
+/// What the projection of a join gives for a left row.
+template <class Projection, class K, class Left>
+  requires std::invocable<const Projection&, const Left&> ||
+           std::invocable<const Projection&, const K&, const Left&>
+decltype(auto) keyFromLeft(const Projection& projection, [[maybe_unused]] const K& key,
+                           const Left& left) {
+  if constexpr (std::invocable<const Projection&, const Left&>) {
+    return std::invoke(projection, left);
   } else {
-    return std::invoke(source, key, left);
+    return std::invoke(projection, key, left);
   }
 }
 
-template <class Source, class K, class Left>
+template <class Projection, class K, class Left>
 using KeyFromLeft = typename WithoutOptional<std::remove_cvref_t<decltype(keyFromLeft(
-    std::declval<const Source&>(), std::declval<const K&>(), std::declval<const Left&>()))>>::type;
+    std::declval<const Projection&>(), std::declval<const K&>(), std::declval<const Left&>()))>>::
+    type;
 
 /// A member pointer, or a callable of a `Left` or of its key and it, that gives a `RightKey`.
-template <class Source, class K, class Left, class RightKey>
-concept JoinSource = FitsWhole<KeyFromLeft<Source, K, Left>, RightKey>;
+template <class Projection, class K, class Left, class RightKey>
+concept JoinProjection = FitsWhole<KeyFromLeft<Projection, K, Left>, RightKey>;
 
 /// Sets `out` to the encoded right key of a left row, which is empty if there is none.
 template <class K, class Left>
@@ -59,12 +61,13 @@ absl::Status encodeRightKey(const KeyFormat<RightKey>& format, const Given& give
   }
 }
 
-template <class K, class Left, class RightKey, class Source>
-RightKeyOf<K, Left> rightKeyOf(std::shared_ptr<const KeyFormat<RightKey>> format, Source source) {
-  return [format = std::move(format), source = std::move(source)](const K& key, const Left& left,
-                                                                  std::string& out) {
+template <class K, class Left, class RightKey, class Projection>
+RightKeyOf<K, Left> rightKeyOf(std::shared_ptr<const KeyFormat<RightKey>> format,
+                               Projection projection) {
+  return [format = std::move(format), projection = std::move(projection)](
+             const K& key, const Left& left, std::string& out) {
     out.clear();
-    return encodeRightKey(*format, keyFromLeft(source, key, left), out);
+    return encodeRightKey(*format, keyFromLeft(projection, key, left), out);
   };
 }
 

@@ -92,7 +92,7 @@ template <class V, class G, class A>
 class TypedFold final : public FoldDeclaration {
  public:
   static FoldProcessor<V> make(const Mirror<G, A>& target, FoldCode<V, A> code,
-                               std::optional<WindowPlan> windows, FieldSource<V> groupOf = {}) {
+                               std::optional<WindowPlan> windows, FieldProjection<V> groupOf = {}) {
     return Access::make<FoldProcessor<V>>(
         std::make_shared<const TypedFold>(target, std::move(code), std::move(windows)),
         std::move(groupOf), 1);

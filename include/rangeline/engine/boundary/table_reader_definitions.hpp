@@ -29,7 +29,7 @@ absl::Status TableInfo::checkIndex(IndexKind kind, std::string_view index) const
 
 absl::Status TableInfo::checkIndex(const IndexIdentity& wanted) const {
   RANGELINE_DETAIL_TRY(checkIndex(wanted.kind, wanted.name));
-  const std::string& type = spec.indexes[spec.numberOf(wanted.name) - 1].source.type;
+  const std::string& type = spec.indexes[spec.numberOf(wanted.name) - 1].projection.type;
   if (type == wanted.type) return absl::OkStatus();
   return invalidArgument("index {} of mirror {} is over {}, but the query takes it to be over {}",
                          quote(wanted.name), quote(name), type, wanted.type);
@@ -67,7 +67,7 @@ Scan scanOf(const IndexSpec* index) {
   Scan scan;
   if (index != nullptr) {
     scan.index = std::make_shared<IndexIdentity>(
-        IndexIdentity{index->kind, index->name, index->source.type});
+        IndexIdentity{index->kind, index->name, index->projection.type});
   }
   return scan;
 }

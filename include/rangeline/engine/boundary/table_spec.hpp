@@ -24,25 +24,25 @@ namespace rangeline::detail {
 // What a program says of a mirror when it opens one, without the C++ types.
 
 /// Where an indexed value comes from, as the schema records it.
-struct SourceSpec {
+struct ProjectionSpec {
   std::string field;  ///< empty for a callable, or for a member that is not stored by name
-  std::string type;   ///< empty if there is no source
+  std::string type;   ///< empty if there is no projection
 
-  friend bool operator==(const SourceSpec&, const SourceSpec&) = default;
+  friend bool operator==(const ProjectionSpec&, const ProjectionSpec&) = default;
 };
 
-/// All that the schema records of a processor. A fold has its target's name, the `source` of the
-/// range index that it reads or else what it groups by, and in `id.type` the text of its rule.
+/// All that the schema records of a processor. A fold has its target's name, the `projection` of
+/// the range index that it reads or else what it groups by, and in `id.type` the text of its rule.
 struct IndexSpec {
   IndexKind kind = IndexKind::kRange;
   std::string name;
-  SourceSpec source = {};
+  ProjectionSpec projection = {};
   std::int64_t version = 1;
   Duplicates duplicates = Duplicates::kKeepAll;
-  SourceSpec id = {};
+  ProjectionSpec id = {};
   bool purgeOnDelete = false;
 
-  bool hasSource() const { return !source.type.empty(); }
+  bool hasProjection() const { return !projection.type.empty(); }
   bool isVersioned() const { return duplicates == Duplicates::kVersioned; }
 
   friend bool operator==(const IndexSpec&, const IndexSpec&) = default;
@@ -50,7 +50,7 @@ struct IndexSpec {
 
 // These describe an index for people to read.
 
-RANGELINE_DETAIL_LINKAGE std::string describe(const SourceSpec& source);
+RANGELINE_DETAIL_LINKAGE std::string describe(const ProjectionSpec& projection);
 
 RANGELINE_DETAIL_LINKAGE std::string describe(const IndexSpec& spec);
 

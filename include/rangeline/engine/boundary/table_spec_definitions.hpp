@@ -16,15 +16,16 @@ namespace rangeline::detail {
 
 // NOLINTBEGIN(misc-definitions-in-headers): they are inline, or else in one source file
 
-std::string describe(const SourceSpec& source) {
-  return fmt::format(
-      "{} ({})", source.field.empty() ? "a callable" : "field " + quote(source.field), source.type);
+std::string describe(const ProjectionSpec& projection) {
+  return fmt::format("{} ({})",
+                     projection.field.empty() ? "a callable" : "field " + quote(projection.field),
+                     projection.type);
 }
 
 std::string describe(const IndexSpec& spec) {
   std::string text = fmt::format("a {} of version {}", nameOf(spec.kind), spec.version);
 
-  if (spec.hasSource()) text += " over " + describe(spec.source);
+  if (spec.hasProjection()) text += " over " + describe(spec.projection);
   if (spec.kind == IndexKind::kFold) return text + " " + spec.id.type;
   if (spec.duplicates != Duplicates::kKeepAll)
     text += spec.duplicates == Duplicates::kVersioned ? ", versioned" : ", with replacement";
@@ -34,9 +35,10 @@ std::string describe(const IndexSpec& spec) {
 }
 
 std::string describePoint(const IndexSpec& spec) {
-  return fmt::format("the {} (version {})",
-                     !spec.hasSource() ? "last to arrive" : "greatest by " + describe(spec.source),
-                     spec.version);
+  return fmt::format(
+      "the {} (version {})",
+      !spec.hasProjection() ? "last to arrive" : "greatest by " + describe(spec.projection),
+      spec.version);
 }
 
 void TableSpec::setTypes(std::string key, const StoredFields& value) {

@@ -36,8 +36,8 @@ class RecordCoder {
  public:
   /// What an index takes from a record.
   enum class Input : std::uint8_t {
-    kSource,          ///< the indexed value
-    kPreviousSource,  ///< the indexed value of the key's previous value
+    kProjected,          ///< the indexed value
+    kPreviousProjected,  ///< the indexed value of the key's previous value
     kId,
   };
 

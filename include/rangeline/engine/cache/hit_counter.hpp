@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "rangeline/base/detail/prefetch.hpp"
@@ -17,8 +16,8 @@ class HitCounter {
     std::uint64_t misses = 0;
   };
 
-  void addHit() { slots_[ThreadSlot::current()].hits.add(1); }
-  void addMiss() { slots_[ThreadSlot::current()].misses.add(1); }
+  void addHit() { slots_.own().hits.add(1); }
+  void addMiss() { slots_.own().misses.add(1); }
 
   Totals totals() const {
     Totals sum;
@@ -35,7 +34,7 @@ class HitCounter {
     Relaxed<std::uint64_t> misses;
   };
 
-  std::array<Slot, ThreadSlot::kCount> slots_;
+  PerThread<Slot> slots_;
 };
 
 }  // namespace rangeline::detail

@@ -57,7 +57,7 @@ class SchemaChange {
           quote(*field));
     }
     // The ranks that the stored values lack are taken from their field, as they are needed.
-    if (!schema_.point.hasSource() && !declared_->point.source.field.empty())
+    if (!schema_.point.hasProjection() && !declared_->point.projection.field.empty())
       schema_.point = declared_->point;
     if (schema_.point != declared_->point) {
       return failedPrecondition(
@@ -123,9 +123,9 @@ class SchemaChange {
     };
     for (const std::uint64_t id : stored_->layouts.empty() ? FieldIds() : stored_->layouts.back())
       apply(schema_.fields[id].name);
-    apply(schema_.point.source.field);
+    apply(schema_.point.projection.field);
     for (SchemaIndex& index : schema_.indexes) {
-      apply(index.spec.source.field);
+      apply(index.spec.projection.field);
       apply(index.spec.id.field);
     }
     return absl::OkStatus();
@@ -238,7 +238,7 @@ class SchemaChange {
   /// The name of a field that `index` reads and this change widens, or null.
   const std::string* widenedFieldOf(const IndexSpec& index) const {
     for (const std::string& name : widened_) {
-      for (const std::string* read : {&index.source.field, &index.id.field}) {
+      for (const std::string* read : {&index.projection.field, &index.id.field}) {
         if (!read->empty() && isWithinField(name, *read)) return &name;
       }
     }
@@ -296,7 +296,7 @@ class SchemaChange {
   /// the store has been raised.
   static bool isSameIndex(IndexSpec stored, IndexSpec declared) {
     if (stored.kind != IndexKind::kFold) return stored == declared;
-    if (!stored.hasSource()) declared.source = {};
+    if (!stored.hasProjection()) declared.projection = {};
     for (IndexSpec* fold : {&stored, &declared})
       fold->id.type = FoldRule(fold->id.type).withoutGrace();
     return stored == declared;

@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/resume_point.hpp"
 #include "rangeline/engine/feed/subscriber_index.hpp"
 #include "rangeline/engine/journal/kept_entries.hpp"
 

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "rangeline/engine/boundary/originless_run.hpp"
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/resume_point.hpp"
 #include "rangeline/engine/feed/subscriber_queue.hpp"
 #include "rangeline/engine/journal/kept_entries.hpp"
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/resume_point.hpp"
 #include "rangeline/engine/boundary/wakeup.hpp"
 #include "rangeline/engine/format/journal_entry.hpp"
 #include "rangeline/scan/scan.hpp"

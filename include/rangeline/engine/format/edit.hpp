@@ -55,7 +55,7 @@ class Edit {
       return resolveRemoval(record, effects);
 
     for (const StoredIndex& index : table_->ranges) {
-      History& history = histories[index.slot];
+      History& history = histories[index.numberInKind];
       history.range = effects.sized();
       history.lastCell = index.replacement.hasIds() ? effects.sized() : std::string_view();
       history.removes = false;
@@ -71,14 +71,14 @@ class Edit {
   bool hasValue = false;  ///< without one, a row that it adds has zeros
   std::string_view value;
   std::string_view rank;
-  absl::InlinedVector<History, 1> histories;  ///< by slot
-  absl::InlinedVector<Move, 1> moves;         ///< by slot
+  absl::InlinedVector<History, 1> histories;  ///< by `numberInKind`
+  absl::InlinedVector<Move, 1> moves;         ///< by `numberInKind`
 
  private:
   [[gnu::noinline]] bool resolveRemoval(const JournalRecord& record, ByteReader effects) {
     const bool isTimed = record.has(JournalRecord::kIsTimedDelete);
     for (const StoredIndex& index : table_->ranges) {
-      History& history = histories[index.slot] = {};
+      History& history = histories[index.numberInKind] = {};
       if (record.has(JournalRecord::kIsRetraction)) {
         retract(RetractedRow::read(effects), history);
         continue;

@@ -110,18 +110,18 @@ class RowLayouts {
                        WidenedCells& widened) const {
     const Version& old = versions_[version];
     std::vector<Column> wider;
-    const auto columnOf = [&](const Source& source) {
-      if (source.constant != nullptr) return *source.constant;
-      return source.column < old.kinds.size() ? columns[source.column]
-                                              : wider[source.column - old.kinds.size()];
+    const auto columnOf = [&](const Input& input) {
+      if (input.constant != nullptr) return *input.constant;
+      return input.column < old.kinds.size() ? columns[input.column]
+                                             : wider[input.column - old.kinds.size()];
     };
     for (const Step& step : old.steps) {
       Columns narrower;
-      for (const Source& source : step.sources) narrower.push_back(columnOf(source));
+      for (const Input& input : step.inputs) narrower.push_back(columnOf(input));
       RANGELINE_DETAIL_TRY(widened.widen(*step.widening, narrower.data(), rows, wider));
     }
     Columns upgraded(columns.begin(), columns.begin() + kFirstValueColumn);
-    for (const Source& source : old.sources) upgraded.push_back(columnOf(source));
+    for (const Input& input : old.inputs) upgraded.push_back(columnOf(input));
     if (columns.size() == old.kinds.size()) upgraded.push_back(columns.back());
     columns = std::move(upgraded);
     return absl::OkStatus();
@@ -137,20 +137,20 @@ class RowLayouts {
   };
 
   /// A default, or else a column of an older row. Those that its steps make follow its own.
-  struct Source {
+  struct Input {
     const Column* constant = nullptr;
     std::size_t column = 0;
   };
 
   struct Step {
     const Widening* widening;
-    std::vector<Source> sources;
+    std::vector<Input> inputs;
   };
 
   struct Version {
     ColumnKinds kinds{ColumnKind::kUnsigned, ColumnKind::kBytes, ColumnKind::kUnsigned};
-    std::vector<Step> steps;      ///< the widenings since this version, oldest first
-    std::vector<Source> sources;  ///< of the current value's columns
+    std::vector<Step> steps;    ///< the widenings since this version, oldest first
+    std::vector<Input> inputs;  ///< of the current value's columns
     bool holdsRemovedField = false;
   };
 
@@ -165,24 +165,24 @@ class RowLayouts {
     }
     version.kinds.push_back(ColumnKind::kBytes);
     std::vector<std::uint64_t> unread = ids;
-    const auto sourcesOf = [&](const std::vector<std::uint64_t>& wanted) {
-      std::vector<Source> sources;
+    const auto inputsOf = [&](const std::vector<std::uint64_t>& wanted) {
+      std::vector<Input> inputs;
       for (const std::uint64_t id : wanted) {
         std::erase(unread, id);
         for (std::size_t i = 0; i < fields[id].kinds.size(); ++i) {
-          sources.push_back({firstColumns[id] == kAbsent ? &fields_[id]->defaults[i] : nullptr,
-                             firstColumns[id] + i});
+          inputs.push_back({firstColumns[id] == kAbsent ? &fields_[id]->defaults[i] : nullptr,
+                            firstColumns[id] + i});
         }
       }
-      return sources;
+      return inputs;
     };
     std::size_t width = version.kinds.size();
     for (const std::size_t id : widenedSince(firstColumns, currentIds)) {
       const Widening& widening = *fields_[id]->widening;
-      version.steps.push_back({&widening, sourcesOf(widening.fields)});
+      version.steps.push_back({&widening, inputsOf(widening.fields)});
       firstColumns[id] = std::exchange(width, width + fields[id].kinds.size());
     }
-    version.sources = sourcesOf(currentIds);
+    version.inputs = inputsOf(currentIds);
     version.holdsRemovedField = !unread.empty();
     return version;
   }

@@ -25,8 +25,9 @@ struct SchemaLayout {
     if constexpr (std::same_as<Plain, FieldSpec>) {
       return std::tie(item.name, item.type, item.kinds, item.fallback);
     } else if constexpr (std::same_as<Plain, IndexSpec>) {
-      return std::tie(item.kind, item.name, item.source.field, item.source.type, item.version,
-                      item.duplicates, item.id.field, item.id.type, item.purgeOnDelete);
+      return std::tie(item.kind, item.name, item.projection.field, item.projection.type,
+                      item.version, item.duplicates, item.id.field, item.id.type,
+                      item.purgeOnDelete);
     } else if constexpr (std::same_as<Plain, SchemaIndex>) {
       return std::tie(item.spec, item.part);
     } else {

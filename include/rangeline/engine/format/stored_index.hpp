@@ -22,8 +22,8 @@ namespace rangeline::detail {
 struct StoredPart {
   IndexSpec spec;
   KeySpace space;
-  std::size_t slot = 0;    ///< its place among the mirror's parts of the same kind
-  std::size_t number = 0;  ///< see `TableSpec`
+  std::size_t numberInKind = 0;  ///< among the mirror's parts of the same kind
+  std::size_t number = 0;        ///< see `TableSpec`
 };
 
 /// An index that is kept as a tail and pages: the point index, a range index or a secondary one.
@@ -34,7 +34,7 @@ struct StoredPart {
 /// | Range | the record's | range value and sequence number | the value, and any id or marker |
 /// | Secondary | a `SecondaryEntry` | its state, as a sequence number | its first part's length |
 struct StoredIndex : StoredPart {
-  std::size_t tail = 0;  ///< its place among all the mirror's indexes, and their tails
+  std::size_t tail = 0;  ///< its number among all the mirror's indexes, and their tails
   Merging merging = Merging::kReplaceByKey;
   Replacement replacement = {};
   RowKinds kinds = {};                  ///< of a whole row of the current layout

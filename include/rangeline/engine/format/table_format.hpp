@@ -74,7 +74,7 @@ struct TableFormat {
   }
 
   /// Whether the record with the greatest rank by a field is current; see `withLatestBy`.
-  bool isRankedByField() const { return point().spec.hasSource(); }
+  bool isRankedByField() const { return point().spec.hasProjection(); }
 
   RowLayouts layouts;
   std::vector<StoredIndex> indexes;  ///< the point index, the range indexes, the secondary ones

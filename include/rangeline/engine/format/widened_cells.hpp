@@ -19,7 +19,7 @@
 namespace rangeline::detail {
 
 /// Applies widenings to columns, and owns the cells that it has to compute for that. The other
-/// columns that it gives point where their sources do, or into the widening.
+/// columns that it gives point where their inputs do, or into the widening.
 class WidenedCells {
  public:
   /// Appends to `wider` the columns that `widening` makes from `rows` rows of `from`. For one row,
@@ -58,24 +58,24 @@ class WidenedCells {
   absl::Status convert(Context context, const RowConversion& conversion, const Column* from,
                        std::size_t rows, std::vector<Column>& wider) {
     for (const CellRule& cell : conversion.cells) {
-      const Column& source = from[cell.source];
+      const Column& input = from[cell.input];
       const std::uint64_t constant =
           cell.kind == ColumnKind::kBytes ? cell.bytes.size() : cell.operand;
       if (cell.op == Op::kCopy) {
-        wider.push_back(source);
+        wider.push_back(input);
       } else if (cell.op == Op::kConstant) {
         wider.push_back({.base = constant, .heap = cell.bytes.data()});
       } else if (cell.op == Op::kItems) {
         RANGELINE_DETAIL_ASSIGN(wider.emplace_back(),
-                                convertContainers(context, cell.operand, source, rows));
+                                convertContainers(context, cell.operand, input, rows));
       } else {
         wider.push_back(columnOf(rows, cell.bytes.data(), [&](std::size_t row) -> std::uint64_t {
-          if (cell.op == Op::kSign) return 0 - (source.word(row) >> 63);
+          if (cell.op == Op::kSign) return 0 - (input.word(row) >> 63);
           if (cell.op == Op::kReal) {
-            const auto integer = static_cast<std::int64_t>(source.word(row));
+            const auto integer = static_cast<std::int64_t>(input.word(row));
             return std::bit_cast<std::uint64_t>(static_cast<double>(integer));
           }
-          return source.word(row) != 0 ? constant : 0;
+          return input.word(row) != 0 ? constant : 0;
         }));
       }
     }
@@ -92,8 +92,8 @@ class WidenedCells {
   }
 
   absl::StatusOr<Column> convertContainers(Context context, std::uint64_t number,
-                                           const Column& source, std::size_t rows) {
-    if (source.isZero()) return Column();
+                                           const Column& input, std::size_t rows) {
+    if (input.isZero()) return Column();
     if (++context.depth > kMaxContainerDepth) return damaged("a stored container");
     const RowConversion& conversion = context.widening.conversions[number];
     const ColumnKinds kinds = conversion.to();
@@ -103,7 +103,7 @@ class WidenedCells {
     std::vector<Column> wider;
     WidenedCells inner;
     for (std::size_t row = 0; row < rows; ++row) {
-      for (ByteReader in(source.bytes(row)); !in.rest().empty();) {
+      for (ByteReader in(input.bytes(row)); !in.rest().empty();) {
         holdEncodedRow(in, conversion.from, item.data());
         if (!in.ok()) return damaged("a stored container");
         wider.clear();

@@ -21,22 +21,22 @@ namespace rangeline::detail {
 struct CellRule {
   /// These numbers are stored.
   enum class Op : std::uint8_t {
-    kCopy,        ///< the word or bytes of the cell `source`
-    kSign,        ///< -1 if the cell `source` is negative, else 0
-    kItems,       ///< the container in the cell `source`, with conversion `operand` on each item
+    kCopy,        ///< the word or bytes of the cell `input`
+    kSign,        ///< -1 if the cell `input` is negative, else 0
+    kItems,       ///< the container in the cell `input`, with conversion `operand` on each item
     kConstant,    ///< the word `operand`, or `bytes`
-    kConstantIf,  ///< that, but 0 or nothing where the presence cell `source` is 0
-    kReal,        ///< the real that equals the integer in the cell `source`
+    kConstantIf,  ///< that, but 0 or nothing where the presence cell `input` is 0
+    kReal,        ///< the real that equals the integer in the cell `input`
   };
 
   Op op = Op::kCopy;
   ColumnKind kind = ColumnKind::kUnsigned;
-  std::uint64_t source = 0;
+  std::uint64_t input = 0;
   std::uint64_t operand = 0;
   std::string bytes = {};
 
   static auto members(auto& self) {
-    return std::tie(self.op, self.kind, self.source, self.operand, self.bytes);
+    return std::tie(self.op, self.kind, self.input, self.operand, self.bytes);
   }
 };
 
@@ -54,7 +54,7 @@ struct RowConversion {
   /// Whether it gives each row's own bytes.
   bool changesNothing() const {
     for (std::size_t n = 0; n < cells.size(); ++n) {
-      if (cells[n].op != CellRule::Op::kCopy || cells[n].source != n) return false;
+      if (cells[n].op != CellRule::Op::kCopy || cells[n].input != n) return false;
     }
     return to() == from;
   }
@@ -85,22 +85,22 @@ struct WideningLayout {
 [[gnu::cold]] inline bool isCoherent(const CellRule& cell, const ColumnKinds& from,
                                      std::size_t conversions) {
   using Op = CellRule::Op;
-  if (cell.kind > ColumnKind::kPresence || cell.source >= from.size()) return false;
-  const ColumnKind source = from[cell.source];
+  if (cell.kind > ColumnKind::kPresence || cell.input >= from.size()) return false;
+  const ColumnKind input = from[cell.input];
   const auto isInteger = [](ColumnKind kind) { return kind <= ColumnKind::kSigned; };
   switch (cell.op) {
     case Op::kCopy:
-      return source == cell.kind || (isInteger(source) && isInteger(cell.kind));
+      return input == cell.kind || (isInteger(input) && isInteger(cell.kind));
     case Op::kSign:
-      return source == ColumnKind::kSigned && cell.kind == source;
+      return input == ColumnKind::kSigned && cell.kind == input;
     case Op::kItems:
-      return source == ColumnKind::kBytes && cell.kind == source && cell.operand < conversions;
+      return input == ColumnKind::kBytes && cell.kind == input && cell.operand < conversions;
     case Op::kConstant:
       return true;
     case Op::kConstantIf:
-      return source == ColumnKind::kPresence;
+      return input == ColumnKind::kPresence;
     case Op::kReal:
-      return isInteger(source) && cell.kind == ColumnKind::kReal;
+      return isInteger(input) && cell.kind == ColumnKind::kReal;
   }
   return false;
 }

@@ -24,9 +24,9 @@ inline absl::Status finishSweeps(Engine& engine) {
     const WriteLock lock(engine);
     RANGELINE_DETAIL_TRY(lock.status());
     // Rows may have arrived below a cutoff since its sweep.
-    if (isFirst) engine.restartSweeps();
-    if (!engine.hasSweep()) return absl::OkStatus();
-    RANGELINE_DETAIL_TRY(engine.sweepStep());
+    if (isFirst) engine.sealing().restartSweeps();
+    if (!engine.sealing().sweep().hasWork()) return absl::OkStatus();
+    RANGELINE_DETAIL_TRY(engine.sealing().sweepStep());
   }
 }
 
@@ -40,7 +40,7 @@ inline absl::Status rewriteOutdated(Engine& engine) {
     for (std::optional<Mark> from = Mark(); from;) {
       const WriteLock lock(engine);
       RANGELINE_DETAIL_TRY(lock.status());
-      RANGELINE_DETAIL_TRY(engine.repack(index, from));
+      RANGELINE_DETAIL_TRY(engine.sealing().repack(index, from));
     }
   }
   if (!hasRemovedField) return absl::OkStatus();

@@ -12,7 +12,7 @@
 #include "rangeline/engine/boundary/fold_rule.hpp"
 #include "rangeline/engine/maintenance/compaction.hpp"
 #include "rangeline/engine/maintenance/trim.hpp"
-#include "rangeline/engine/table/batch_encoder.hpp"
+#include "rangeline/engine/table/batch_commit.hpp"
 
 namespace rangeline::detail {
 
@@ -60,9 +60,9 @@ inline absl::Status moveClocks(Engine& engine, RecordCoder& coder, const StoredI
             clocks.edit(topic, partition) = {time};
         });
   }));
-  RANGELINE_DETAIL_TRY(batch.commit());
+  RANGELINE_DETAIL_TRY(commitBatch(batch));
   // A commit does not report an error in its later steps.
-  return BatchEncoder::closeWindows(engine, coder);
+  return closeWindows(engine, coder);
 }
 
 inline absl::Status advanceClocks(Engine& engine, RecordCoder& coder, const IndexIdentity& index,

@@ -12,7 +12,7 @@
 #include "rangeline/engine/catalog/stored_retention.hpp"
 #include "rangeline/engine/maintenance/key_eraser.hpp"
 #include "rangeline/engine/maintenance/trim.hpp"
-#include "rangeline/engine/table/batch_encoder.hpp"
+#include "rangeline/engine/table/batch_commit.hpp"
 
 namespace rangeline::detail {
 
@@ -40,7 +40,7 @@ class Expiry {
       BatchEncoder batch(*engine_, *coder_);
       RANGELINE_DETAIL_ASSIGN(hasMore,
                               unseen_.isEmpty() ? forgetEarlier(batch) : expireSome(batch));
-      RANGELINE_DETAIL_TRY(batch.commit());
+      RANGELINE_DETAIL_TRY(commitBatch(batch));
     }
     return count_;
   }
@@ -50,12 +50,12 @@ class Expiry {
 
   absl::StatusOr<bool> expireSome(BatchEncoder& batch) {
     const TableView view = engine_->view();
-    const PlaceView expiry = placeBefore(view.state->retentionOf(index_->slot).expiry);
+    const PlaceView expiry = placeBefore(view.state->retentionOf(index_->numberInKind).expiry);
     const std::vector<BatchEncoder*> all = batch.withTargets();
     std::vector<std::string> edges(view.table->ranges.size());
     RowStream rows = openLastRows(view, index_, unseen_);
-    for (std::size_t seen = 0;
-         seen < kMostSeenKeys && BatchEncoder::bytesOf(all) < KeyStep::kMostBytes; ++seen) {
+    for (std::size_t seen = 0; seen < kMostSeenKeys && pendingBytesOf(all) < KeyStep::kMostBytes;
+         ++seen) {
       RANGELINE_DETAIL_TRY(rows.next());
       const Run& last = rows.run();
       if (last.empty()) {
@@ -69,9 +69,9 @@ class Expiry {
       const std::uint64_t part = engine_->schema().findIndex(index.spec.name)->part;
       RANGELINE_DETAIL_ASSIGN(const auto before,
                               readExpired(*view.stored, engine_->schema(), part));
-      if (edges[index.slot] > before)
+      if (edges[index.numberInKind] > before)
         RANGELINE_DETAIL_TRY(
-            batch.addEntry({engine_->schema().expiredKey(part), edges[index.slot]}));
+            batch.addEntry({engine_->schema().expiredKey(part), edges[index.numberInKind]}));
     }
     return true;
   }
@@ -87,7 +87,7 @@ class Expiry {
         newest = found->place;
       }
       const std::string edge = edgeAbove(newest);
-      edges[index.slot] = std::max(edges[index.slot], edge);
+      edges[index.numberInKind] = std::max(edges[index.numberInKind], edge);
       for (const BatchEncoder::Fed& fed : batch.folds()) {
         if (fed.link->index != &index) continue;
         RANGELINE_DETAIL_TRY(fed.writer->apply(

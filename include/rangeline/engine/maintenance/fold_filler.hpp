@@ -18,7 +18,7 @@
 #include "rangeline/engine/boundary/open_windows.hpp"
 #include "rangeline/engine/maintenance/kept_windows.hpp"
 #include "rangeline/engine/maintenance/key_purger.hpp"
-#include "rangeline/engine/table/batch_encoder.hpp"
+#include "rangeline/engine/table/batch_commit.hpp"
 
 namespace rangeline::detail {
 
@@ -67,7 +67,7 @@ class FoldFiller {
     RANGELINE_DETAIL_TRY(fed.writer->flush());
     // The source has no record to commit, and its new part counts as garbage until the end.
     RANGELINE_DETAIL_TRY(source_->store().write(batch.takeEntryWrites()));
-    return fed.target->commit();
+    return commitBatch(*fed.target);
   }
 
   /// Calls `work` for each row of `rows`, so many to a step.
@@ -81,7 +81,7 @@ class FoldFiller {
           RANGELINE_DETAIL_TRY(rows.next());
           unread = rows.run();
         }
-        if (unread.empty() || count == kMostStepRows || BatchEncoder::bytesOf(all) > kMostStepBytes)
+        if (unread.empty() || count == kMostStepRows || pendingBytesOf(all) > kMostStepBytes)
           return absl::OkStatus();
         RANGELINE_DETAIL_TRY(work(unread.take(1), fed));
       }
@@ -98,7 +98,8 @@ class FoldFiller {
     RANGELINE_DETAIL_ASSIGN(const auto stored, readSchema(*view.stored, view.table->name));
     RANGELINE_DETAIL_ASSIGN(kept_,
                             KeptWindows::find(*view.stored, *stored, *fold_->declared, plan));
-    kept_.below = std::max(kept_.below, std::string(view.state->cutoffOf(fold_->index->slot)));
+    kept_.below =
+        std::max(kept_.below, std::string(view.state->cutoffOf(fold_->index->numberInKind)));
     if (kept_.former) former_.emplace(view.stored, stored->space(kept_.former->part));
     return source_->store().write({{part().space.storeKey(kWholeFromKey), kept_.below}});
   }

@@ -168,7 +168,7 @@ class FoldTargets {
       const std::string topic = live.state().commitPoint.offsets.all().front().topic;
       BatchEncoder batch(target, *coder);
       RANGELINE_DETAIL_TRY(batch.resetTopic(topic));
-      RANGELINE_DETAIL_TRY(batch.commit());
+      RANGELINE_DETAIL_TRY(commitBatch(batch));
     }
     return absl::OkStatus();
   }

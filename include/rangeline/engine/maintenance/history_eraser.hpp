@@ -135,7 +135,7 @@ class HistoryEraser {
     RANGELINE_DETAIL_ASSIGN(const auto removed, spareNewcomers(engine.view(), index));
     SealStep step = SealStep::removing(engine.live().state().tails[index.tail], removed);
     step.isErasure = true;
-    return engine.seal(step);
+    return engine.sealing().seal(step);
   }
 
   /// The selected spans, cut around the rows that have landed in them since.

@@ -11,7 +11,6 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
 #include "rangeline/engine/catalog/stored_retention.hpp"
@@ -64,21 +63,22 @@ class IndexFiller {
     const IndexSpec& spec = index_->spec;
     if (from == nullptr || spec.kind != IndexKind::kRange || from->spec.isVersioned()) return {};
     const bool isSameCallable = from->spec.name == spec.name && from->spec.version == spec.version;
-    if (from->spec.source.field != spec.source.field ||
-        (spec.source.field.empty() && !isSameCallable))
+    if (from->spec.projection.field != spec.projection.field ||
+        (spec.projection.field.empty() && !isSameCallable))
       return {};
-    const std::string_view cutoff = source_->state->cutoffOf(from->slot);
+    const std::string_view cutoff = source_->state->cutoffOf(from->numberInKind);
     if (cutoff.empty()) return {};
-    const auto widened = widenedRangeValue(cutoff, from->spec.source.type, spec.source.type);
+    const auto widened =
+        widenedRangeValue(cutoff, from->spec.projection.type, spec.projection.type);
     return std::string(canonicalEdge(widened.value_or("")));
   }
 
   /// What the new index takes over with that cutoff. The rest is kept only for the same type.
   Retention inheritedRetention() const {
     std::string cutoff = inheritedCutoff();
-    if (cutoff.empty() || sourceIndex()->spec.source.type != index_->spec.source.type)
+    if (cutoff.empty() || sourceIndex()->spec.projection.type != index_->spec.projection.type)
       return {std::move(cutoff)};
-    return source_->state->retentionOf(sourceIndex()->slot);
+    return source_->state->retentionOf(sourceIndex()->numberInKind);
   }
 
  private:
@@ -115,13 +115,13 @@ class IndexFiller {
     Row row{std::string(run.key), placeOf(run.columns, at).sequence};
     appendEncodedRow(row.value, target_->layouts.valueKinds(target_->layouts.current()),
                      run.values(), at);
-    RANGELINE_DETAIL_TRY(coder_->encode(index_->number, Input::kSource, row.range));
+    RANGELINE_DETAIL_TRY(coder_->encode(index_->number, Input::kProjected, row.range));
     RANGELINE_DETAIL_TRY(coder_->encode(index_->number, Input::kId, row.id));
     bytes_ += sizeof(row) + row.key.size() + row.range.size() + row.id.size() + row.value.size();
     if (isCustom) {
       if (!entries_)
         entries_ = std::make_shared<PendingEntries>(target_->store->snapshot(), index_->space);
-      return coder_->process(index_->number, row.sequence == latestSequence_, false, entries_);
+      return coder_->process(index_->number, row.sequence == currentSequence_, false, entries_);
     }
     if (row.range.empty()) return absl::OkStatus();
     if (index_->spec.kind == IndexKind::kSecondary) {
@@ -137,7 +137,7 @@ class IndexFiller {
     key_ = key;
     CurrentRow current;
     RANGELINE_DETAIL_TRY(current_.find(key, current));
-    latestSequence_ = current.sequence();
+    currentSequence_ = current.sequence();
     return coder_->decodeKey(key);
   }
 
@@ -146,7 +146,7 @@ class IndexFiller {
   [[gnu::cold]] absl::Status loadHistories() {
     std::vector<std::size_t> order(rows_.size());
     std::iota(order.begin(), order.end(), 0);
-    sortRows(order, [&](std::size_t a, std::size_t b) {
+    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
       return std::tie(rows_[a].key, rows_[a].sequence) < std::tie(rows_[b].key, rows_[b].sequence);
     });
     const TableView sealed{target_, TableState::empty(*target_), target_->store->snapshot()};
@@ -207,7 +207,7 @@ class IndexFiller {
   ProgressReport report_;
 
   std::optional<std::string> key_;
-  std::uint64_t latestSequence_ = 0;
+  std::uint64_t currentSequence_ = 0;
 };
 
 /// A `FillIndex`. The rows are read with the stored indexes and the new fields, and written to a

@@ -50,7 +50,8 @@ struct KeptWindows {
       const bool gaveRows = spec.name == index.name ||
                             (kept.former && FoldRule(kept.former->spec.id.type).reads(spec.name)) ||
                             (fill != plan.fills.end() && fill->second == spec.name);
-      if (!gaveRows || spec.kind != IndexKind::kRange || spec.source.type != index.type) continue;
+      if (!gaveRows || spec.kind != IndexKind::kRange || spec.projection.type != index.type)
+        continue;
       RANGELINE_DETAIL_ASSIGN(const Retention retention, readRetention(stored, source, part));
       RANGELINE_DETAIL_ASSIGN(const std::string expired, readExpired(stored, source, part));
       kept.below =
@@ -114,7 +115,7 @@ struct KeptWindows {
   const PendingEntries entries(view.stored, source.space(fold.part));
   RANGELINE_DETAIL_ASSIGN(const Clocks clocks, Clocks::read(entries, {}));
   for (const StoredIndex& index : view.table->ranges) {
-    const KeptWindows kept{std::string(view.state->retentionOf(index.slot).wholeFrom()),
+    const KeptWindows kept{std::string(view.state->retentionOf(index.numberInKind).wholeFrom()),
                            clocks.streamTime().size(), fold};
     if (!rule.reads(index.spec.name) || kept.timeBytes == 0) continue;
     RANGELINE_DETAIL_ASSIGN(const bool wouldLose, kept.hasOpenWindow(view.stored, source));

@@ -13,7 +13,7 @@
 
 #include "rangeline/engine/maintenance/compaction.hpp"
 #include "rangeline/engine/maintenance/erased_extent.hpp"
-#include "rangeline/engine/table/batch_encoder.hpp"
+#include "rangeline/engine/table/batch_commit.hpp"
 
 // Deleting many keys, in bounded steps that are each an ordinary batch.
 
@@ -68,9 +68,9 @@ inline absl::Status deleteKeys(Engine& engine, RecordCoder& coder,
   while (!keys.empty()) {
     BatchEncoder batch(engine, coder);
     const std::vector<BatchEncoder*> all = batch.withTargets();
-    for (; !keys.empty() && BatchEncoder::bytesOf(all) < mostBytes; keys = keys.subspan(1))
+    for (; !keys.empty() && pendingBytesOf(all) < mostBytes; keys = keys.subspan(1))
       RANGELINE_DETAIL_TRY(batch.eraseKey(keys.front(), isPurge));
-    RANGELINE_DETAIL_TRY(batch.commit());
+    RANGELINE_DETAIL_TRY(commitBatch(batch));
     after(batch);
   }
   return absl::OkStatus();

@@ -117,7 +117,7 @@ inline absl::Status eraseStrayEntries(Engine& engine, const StoredIndex& index) 
     for (std::size_t row = run.begin; row < run.end; ++row) erased.erase(run.keyOf(row, room));
     if (!run.empty() && erased.memoryBytes() < SealStep::kMostBytes) continue;
     while (const std::optional<SealStep> step = erased.takeStep())
-      RANGELINE_DETAIL_TRY(engine.seal(*step));
+      RANGELINE_DETAIL_TRY(engine.sealing().seal(*step));
     if (run.empty()) return absl::OkStatus();
   }
 }

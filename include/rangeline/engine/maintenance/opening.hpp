@@ -70,7 +70,7 @@ class Opening {
     RANGELINE_DETAIL_ASSIGN(auto engine, recover(*std::move(schema)));
     targets_->unlock();
     // A store that cannot be written can still be read.
-    if (engine->hasBacklog()) engine->flush().IgnoreError();
+    if (engine->sealing().hasBacklog()) engine->flush().IgnoreError();
     return std::make_unique<EngineWriter>(std::move(engine));
   }
 
@@ -86,7 +86,7 @@ class Opening {
       spec.indexes.push_back(index.spec);
       spec.hasLeftOut = true;
     }
-    if (!spec.point.hasSource() && spec.point != stored.point) {
+    if (!spec.point.hasProjection() && spec.point != stored.point) {
       spec.point = stored.point;
       spec.hasLeftOut = true;
     }
@@ -124,7 +124,7 @@ class Opening {
       return invalidArgument("index {} is versioned, which does not combine with {}",
                              quote(index.name), other);
     };
-    if (spec.point.hasSource()) return refuse("withLatestBy");
+    if (spec.point.hasProjection()) return refuse("withLatestBy");
     if (index.purgeOnDelete) return refuse("withPurgeOnDelete");
     if (!index.id.type.empty()) return refuse("withReplacement(id)");
     return std::ranges::count_if(spec.indexes, &IndexSpec::isVersioned) > 1
@@ -141,7 +141,7 @@ class Opening {
   /// The last check of a new schema, and then the first write for it.
   absl::Status admit(const Schema& stored, const Schema& next) const {
     RANGELINE_DETAIL_TRY(targets_->checkNew(stored, next));
-    if (!stored.layouts.empty() && stored.point.source.type != next.point.source.type) {
+    if (!stored.layouts.empty() && stored.point.projection.type != next.point.projection.type) {
       RANGELINE_DETAIL_ASSIGN(
           const auto source,
           SourceRecord::readLive(*claim_->store()->snapshot(), stored, claim_->name()));
@@ -228,8 +228,8 @@ class Opening {
     const SchemaIndex* before = stored.findIndex(record->index);
     const SchemaIndex* after = next.findIndex(record->index);
     if (before == nullptr || after == nullptr) return StoreBatch();
-    const auto& from = before->spec.source;
-    const auto& to = after->spec.source;
+    const auto& from = before->spec.projection;
+    const auto& to = after->spec.projection;
     if (auto boundary = widenedRangeValue(record->boundary, from.type, to.type)) {
       record->boundary = *std::move(boundary);
       return record->batchFor(next);

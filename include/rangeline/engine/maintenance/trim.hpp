@@ -82,7 +82,7 @@ inline absl::Status trimIndex(Engine& engine, const StoredIndex& index, const Cu
   const WriteLock lock(engine);
   RANGELINE_DETAIL_TRY(lock.status());
   RANGELINE_DETAIL_TRY(checkNotRealTime(engine, index.spec.name));
-  const Retention& before = engine.live().state().retentionOf(index.slot);
+  const Retention& before = engine.live().state().retentionOf(index.numberInKind);
   const std::string edge = canonicalEdge(cutoff.kept.from);
   if (edge <= (expires ? before.expiry : before.cutoff)) return absl::OkStatus();
   RANGELINE_DETAIL_TRY(checkNoSlipOfUnits(engine.view(), index, cutoff));
@@ -109,7 +109,7 @@ inline absl::Status trimIndex(Engine& engine, const StoredIndex& index, const Cu
 inline absl::Status lowerCutoff(Engine& engine, const StoredIndex& index, const Cutoff& cutoff) {
   const std::string& time = cutoff.kept.from;
   const TableView view = engine.view();
-  Retention next = view.state->retentionOf(index.slot);
+  Retention next = view.state->retentionOf(index.numberInKind);
   const std::string before = std::exchange(next.cutoff, canonicalEdge(time));
   if (before <= next.cutoff) return absl::OkStatus();
   // The expiry stays set, since it also says that keys may have expired.

@@ -107,20 +107,20 @@ class Verifier {
   }
 
   /// What decides which record is a key's current value. It is empty if arrival does.
-  const SourceSpec& rankedBy() const {
-    return versioned_ != nullptr ? versioned_->spec.source : mirror_->schema.point.source;
+  const ProjectionSpec& rankedBy() const {
+    return versioned_ != nullptr ? versioned_->spec.projection : mirror_->schema.point.projection;
   }
 
   bool wasWritten(std::uint64_t sequence) const {
     return sequence > 0 && sequence <= view_->state->commitPoint.sequence;
   }
 
-  /// Reads the key's current value into `latest_`. False if it has none.
+  /// Reads the key's current value into `currentRow_`. False if it has none.
   absl::StatusOr<bool> visitKey(std::string_view key) {
     key_ = key;
     RANGELINE_DETAIL_TRY(coder_->decodeKey(key));
-    RANGELINE_DETAIL_TRY(current_.find(key, latest_));
-    return latest_.exists();
+    RANGELINE_DETAIL_TRY(current_.find(key, currentRow_));
+    return currentRow_.exists();
   }
 
   /// Checks the pages of an index as they are stored.
@@ -145,21 +145,22 @@ class Verifier {
   absl::Status checkCurrentValue(const Run& row, std::span<PageReader> secondaries) {
     key_ = row.key;
     RANGELINE_DETAIL_TRY(coder_->decodeKey(row.key));
-    latest_.copy(view_->table->point().kinds, row.begin,
-                 [&](std::size_t index) { return row.columns[index]; });
-    RANGELINE_DETAIL_TRY(coder_->decodeValue(latest_.values(), 0));
-    if (!wasWritten(latest_.sequence())) return damaged("the record number of the current value");
+    currentRow_.copy(view_->table->point().kinds, row.begin,
+                     [&](std::size_t index) { return row.columns[index]; });
+    RANGELINE_DETAIL_TRY(coder_->decodeValue(currentRow_.values(), 0));
+    if (!wasWritten(currentRow_.sequence()))
+      return damaged("the record number of the current value");
     if (rankedBy().type.empty() || !rankedBy().field.empty()) {
       RANGELINE_DETAIL_ASSIGN(
           const std::string rank,
           encode(versioned_ != nullptr ? versioned_->number : TableSpec::kPointIndex,
-                 Input::kSource));
-      const bool mayLackIt = versioned_ == nullptr && latest_.rank().empty();
-      if (rank != latest_.rank() && !mayLackIt) return damaged("the rank of the current value");
+                 Input::kProjected));
+      const bool mayLackIt = versioned_ == nullptr && currentRow_.rank().empty();
+      if (rank != currentRow_.rank() && !mayLackIt) return damaged("the rank of the current value");
     }
     for (PageReader& pages : secondaries) {
       RANGELINE_DETAIL_ASSIGN(const std::string indexed,
-                              encode(pages.index().number, Input::kSource));
+                              encode(pages.index().number, Input::kProjected));
       if (indexed.empty()) continue;
       SecondaryEntry{indexed, row.key}.encode(buffer_);
       IndexReader entries(pages);
@@ -201,7 +202,7 @@ class Verifier {
       RANGELINE_DETAIL_ASSIGN(const bool hasLatest, visitKey(last.key));
       if (std::is_gt(compareRanges(last.place(0), placeBefore(view_->state->newest))))
         return damaged("the time of the newest version");
-      const auto order = hasLatest ? compareRanges(last.place(0), placeBefore(latest_.rank()))
+      const auto order = hasLatest ? compareRanges(last.place(0), placeBefore(currentRow_.rank()))
                                    : std::strong_ordering::equal;
       if (std::is_lt(order) || (std::is_eq(order) && hasLatest != last.isDelete))
         return absl::OkStatus();
@@ -244,8 +245,8 @@ class Verifier {
   absl::Status checkFields(const StoredIndex& index, const Run& run, std::size_t row) const {
     const IndexSpec& spec = index.spec;
     RANGELINE_DETAIL_TRY(coder_->decodeValue(run.values(), row));
-    if (!spec.source.field.empty()) {
-      RANGELINE_DETAIL_ASSIGN(const std::string range, encode(index.number, Input::kSource));
+    if (!spec.projection.field.empty()) {
+      RANGELINE_DETAIL_ASSIGN(const std::string range, encode(index.number, Input::kProjected));
       if (range.empty() || std::is_neq(compareRanges(placeBefore(range), *lastPlace_)))
         return damaged("the range value of a row");
     }
@@ -260,14 +261,14 @@ class Verifier {
   /// Checks a row against the current value, which may have no row, since rows can be erased.
   absl::Status compareWithLatest(const Run& run, std::size_t row) const {
     const std::uint64_t sequence = placeOf(run.columns, row).sequence;
-    if (sequence > latest_.sequence() && rankedBy().type.empty())
+    if (sequence > currentRow_.sequence() && rankedBy().type.empty())
       return damaged("the current value, which is older than a row,");
-    if (sequence != latest_.sequence()) return absl::OkStatus();
+    if (sequence != currentRow_.sequence()) return absl::OkStatus();
     const RowLayouts& layouts = view_->table->layouts;
     std::string inHistory;
     std::string current;
     appendEncodedRow(inHistory, layouts.valueKinds(layouts.current()), run.values(), row);
-    appendEncodedRow(current, layouts.valueKinds(layouts.current()), latest_.values(), 0);
+    appendEncodedRow(current, layouts.valueKinds(layouts.current()), currentRow_.values(), 0);
     if (inHistory == current) return absl::OkStatus();
     return damaged("the current value, or its row, which differs from it,");
   }
@@ -304,8 +305,8 @@ class Verifier {
     RANGELINE_DETAIL_ASSIGN(const bool hasLatest, visitKey(entry->key));
     if (!hasLatest) return damaged("an entry, whose key has no current value,");
     RANGELINE_DETAIL_TRY(coder_->decodeKey(entry->key));
-    RANGELINE_DETAIL_TRY(coder_->decodeValue(latest_.values(), 0));
-    RANGELINE_DETAIL_ASSIGN(const std::string indexed, encode(index.number, Input::kSource));
+    RANGELINE_DETAIL_TRY(coder_->decodeValue(currentRow_.values(), 0));
+    RANGELINE_DETAIL_ASSIGN(const std::string indexed, encode(index.number, Input::kProjected));
     if (!indexed.empty() &&
         std::is_eq(compareRanges(placeBefore(indexed), placeBefore(entry->indexed))))
       return absl::OkStatus();
@@ -321,7 +322,7 @@ class Verifier {
   std::optional<std::string> key_;  ///< the key being checked, which an error names
   std::string buffer_;
   CurrentReader current_{*view_};
-  CurrentRow latest_;
+  CurrentRow currentRow_;
   std::optional<Place> lastPlace_;
   std::set<std::string> ids_;
   std::size_t idBytes_ = 0;

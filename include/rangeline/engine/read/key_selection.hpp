@@ -80,7 +80,7 @@ inline absl::Status startOnKey(IndexReader& rows, const TableView& view, const S
   if (scan.reading == Reading::kVersions)
     RANGELINE_DETAIL_TRY(addEarlierRow(rows, key, sides, interval));
   if (scan.lastPerKey != kUnlimited) {
-    const Retention& retention = view.state->retentionOf(rows.index().slot);
+    const Retention& retention = view.state->retentionOf(rows.index().numberInKind);
     RANGELINE_DETAIL_TRY(keepLastRows(rows, key, sides, scan.lastPerKey,
                                       scan.reading == Reading::kRange ? &retention : nullptr,
                                       interval));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <mutex>
@@ -41,7 +40,7 @@ class OpenCursors {
   class Entry {
    public:
     /// `cursors` must outlive it.
-    explicit Entry(OpenCursors& cursors) : slot_(&cursors.slots_[ThreadSlot::current()]) {
+    explicit Entry(OpenCursors& cursors) : slot_(&cursors.slots_.own()) {
       const std::int64_t now = coarseNanoseconds();
       const std::lock_guard lock(*slot_);
       link_ = {slot_->ends.older, &slot_->ends, now};
@@ -80,7 +79,7 @@ class OpenCursors {
   }
 
  private:
-  std::array<Slot, ThreadSlot::kCount> slots_;
+  PerThread<Slot> slots_;
 };
 
 }  // namespace rangeline::detail

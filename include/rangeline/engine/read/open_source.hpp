@@ -27,7 +27,7 @@ inline absl::Status applyCutoff(const TableInfo& table, std::string_view cutoff,
 
 template <class Source>
 std::unique_ptr<RowSource> openHistory(SharedView&& view, Scan&& scan, const StoredIndex& index) {
-  if (index.replacement.isVersioned() || !view->state->retentionOf(index.slot).gaps.empty())
+  if (index.replacement.isVersioned() || !view->state->retentionOf(index.numberInKind).gaps.empty())
     return std::make_unique<VisibleSource<Source>>(std::move(view), std::move(scan), index);
   return std::make_unique<Source>(std::move(view), std::move(scan), index);
 }
@@ -47,7 +47,8 @@ inline absl::StatusOr<std::unique_ptr<RowSource>> openSource(SharedView&& view, 
   if (!scan.isHistory())
     return std::make_unique<SecondarySource>(std::move(view), std::move(scan), *index);
   if (view->state->retentions)
-    RANGELINE_DETAIL_TRY(applyCutoff(*view->table, view->state->cutoffOf(index->slot), scan));
+    RANGELINE_DETAIL_TRY(
+        applyCutoff(*view->table, view->state->cutoffOf(index->numberInKind), scan));
   if (scan.order.byRange)
     return openHistory<InterleavedSource>(std::move(view), std::move(scan), *index);
   return openHistory<IndexSource>(std::move(view), std::move(scan), *index);

@@ -34,7 +34,7 @@ struct Table : TableInfo, TableFormat {
   absl::StatusOr<const StoredIndex*> findIndex(const IndexIdentity& wanted) const {
     const StoredIndex* index = storedIndex(wanted.name);
     if (index != nullptr && index->spec.kind == wanted.kind &&
-        index->spec.source.type == wanted.type)
+        index->spec.projection.type == wanted.type)
       return index;
     return checkIndex(wanted);
   }
@@ -53,7 +53,7 @@ struct TableView {
 
   /// The encoded cutoff of the range index of that name, or empty.
   std::string_view cutoffOf(std::string_view index) const {
-    return state->cutoffOf(table->storedIndex(index)->slot);
+    return state->cutoffOf(table->storedIndex(index)->numberInKind);
   }
 
   absl::StatusOr<TableUsage> usage() const {

@@ -25,7 +25,7 @@ class VisibleSource final : public Source {
   VisibleSource(SharedView&& tableView, Scan&& wanted, const StoredIndex& index)
       : Source(std::move(tableView), std::move(wanted), index),
         rule_(index.replacement),
-        retention_(&this->view().state->retentionOf(index.slot)),
+        retention_(&this->view().state->retentionOf(index.numberInKind)),
         hasGaps_(!retention_->gaps.empty() && this->scan().reading == Reading::kRange) {}
 
  private:

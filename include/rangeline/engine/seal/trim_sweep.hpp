@@ -25,17 +25,18 @@ class TrimSweep {
   bool hasWork() const { return !sweeps_.empty(); }
   bool isDue() const { return hasWork() && owed_ >= kStepWork; }
 
-  /// Asks for a sweep of the range index in `slot`, after any that is under way.
-  void start(std::size_t slot) {
+  /// Asks for a sweep of a range index, after any that is under way.
+  void start(std::size_t numberInKind) {
     const auto waiting = sweeps_.begin() + (cursor_.empty() ? 0 : 1);
-    if (std::find(waiting, sweeps_.end(), slot) == sweeps_.end()) sweeps_.push_back(slot);
+    if (std::find(waiting, sweeps_.end(), numberInKind) == sweeps_.end())
+      sweeps_.push_back(numberInKind);
   }
 
   /// As `start`. If no sweep was under way the first step is due at once, which frees all of a
   /// small mirror's rows without a further write.
-  void noteTrim(std::size_t slot) {
+  void noteTrim(std::size_t numberInKind) {
     if (!hasWork()) owed_ = kStepWork;
-    start(slot);
+    start(numberInKind);
   }
 
   /// Adds to the work that is owed. A sweep removes rows faster than they arrive, so it ends.
@@ -43,8 +44,8 @@ class TrimSweep {
     if (hasWork()) owed_ += kWorkPerRecord * records;
   }
 
-  /// The slot of the index that the next step is of. Needs `hasWork()`.
-  std::size_t slot() const { return sweeps_.front(); }
+  /// The `numberInKind` of the index that the next step is of. Needs `hasWork()`.
+  std::size_t nextIndex() const { return sweeps_.front(); }
 
   /// Chooses that step. An error gives up the sweep.
   absl::StatusOr<SealStep> choose(const TableView& view, const KeptFrom& keptFrom) {
@@ -99,7 +100,7 @@ class TrimSweep {
     return status;
   }
 
-  std::vector<std::size_t> sweeps_;  ///< the slots to sweep, of which the first may have begun
+  std::vector<std::size_t> sweeps_;  ///< the indexes to sweep, of which the first may have begun
   std::string cursor_;               ///< the key at which that goes on, or empty
   std::uint64_t owed_ = 0;
 };

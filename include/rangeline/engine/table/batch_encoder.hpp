@@ -114,7 +114,7 @@ class BatchEncoder final : public PendingTable {
     appendSized(effects, time);
     record.flags |= JournalRecord::kIsTimedDelete;
     record.effects = effects;
-    if (time < state().cutoffOf(stored->slot)) pending_.countBelowCutoff();
+    if (time < state().cutoffOf(stored->numberInKind)) pending_.countBelowCutoff();
     return addUnlessExpired(record, origin).status();
   }
 
@@ -198,7 +198,7 @@ class BatchEncoder final : public PendingTable {
   }
 
   const Retention& retentionOf(std::string_view index) const override {
-    return state().retentionOf(table_->storedIndex(index)->slot);
+    return state().retentionOf(table_->storedIndex(index)->numberInKind);
   }
   bool hasExpired() const override { return hasExpiry_; }
   const Offsets& offsets() const override { return state().commitPoint.offsets; }
@@ -256,48 +256,15 @@ class BatchEncoder final : public PendingTable {
   /// it, unless the caller has.
   StoreBatch takeEntryWrites() { return encoder_.takeEntryWrites(); }
 
-  /// Commits this mirror and its targets.
-  absl::Status commit() {
-    if (!folds_.empty()) {
-      RANGELINE_DETAIL_TRY(flushFolds());
-      return commitAll(withTargets());
-    }
-    RANGELINE_DETAIL_TRY(addEntryWrites());
-    PendingCommit* const only = &pending_;
-    return PendingCommit::commitAll({&only, 1});
-  }
-
-  /// Commits some encoders together, and then any more windows that they have closed. Their folds
-  /// are flushed, and their targets come after them.
-  static absl::Status commitAll(const std::vector<BatchEncoder*>& batches) {
-    RANGELINE_DETAIL_TRY(commitOnce(batches));
-    // The batch is in, whatever happens here. The next write meets any error again.
-    for (const BatchEncoder* batch : batches) {
-      if (batch->hasMoreToClose())
-        succeeds([&] { return closeWindows(batch->engine(), *batch->coder_); });
-    }
+  /// Passes those writes on to the commit, which is then complete but for the targets' offsets.
+  absl::Status finish() {
+    for (StoreWrite& write : takeEntryWrites())
+      RANGELINE_DETAIL_TRY(pending_.add(std::move(write)));
     return absl::OkStatus();
   }
 
-  /// Moves all the closed windows of a mirror's folds to their targets, in bounded commits.
-  static absl::Status closeWindows(Engine& engine, RecordCoder& coder) {
-    for (bool hasMore = true; hasMore;) {
-      BatchEncoder step(engine, coder);
-      for (const Origin& origin : step.offsets().all())
-        RANGELINE_DETAIL_TRY(step.advanceTo(origin));
-      RANGELINE_DETAIL_TRY(step.flushFolds());
-      const std::vector<BatchEncoder*> all = step.withTargets();
-      RANGELINE_DETAIL_TRY(commitOnce(all));
-      hasMore = std::ranges::any_of(all, &BatchEncoder::hasMoreToClose);
-    }
-    return absl::OkStatus();
-  }
-
-  static std::size_t bytesOf(const std::vector<BatchEncoder*>& batches) {
-    std::size_t bytes = 0;
-    for (const BatchEncoder* batch : batches) bytes += batch->pending_.bytes();
-    return bytes;
-  }
+  PendingCommit& pending() { return pending_; }
+  bool hasMoreToClose() const { return std::ranges::any_of(folds_, &Fed::hasMoreToClose); }
 
  private:
   const TableState& state() const { return engine().live().state(); }
@@ -306,28 +273,6 @@ class BatchEncoder final : public PendingTable {
   static absl::Status inFold(const Fed& fed, const absl::Status& status) {
     if (status.ok()) return status;
     return annotate(status, "the fold into " + quote(fed.link->name()));
-  }
-
-  bool hasMoreToClose() const { return std::ranges::any_of(folds_, &Fed::hasMoreToClose); }
-
-  /// A target takes its source's offsets only now, since the host's erases in it have their own,
-  /// and only once it has all that they have closed.
-  static absl::Status commitOnce(const std::vector<BatchEncoder*>& batches) {
-    std::vector<PendingCommit*> commits;
-    for (BatchEncoder* batch : batches) {
-      RANGELINE_DETAIL_TRY(batch->addEntryWrites());
-      for (const Fed& fed : batch->folds_)
-        fed.target->pending_.follow(batch->pending_, /*lags=*/fed.hasMoreToClose);
-      commits.push_back(&batch->pending_);
-    }
-    RANGELINE_DETAIL_TRY(checkBatchSize(bytesOf(batches)));
-    std::ranges::sort(commits, {},
-                      [](const PendingCommit* commit) { return commit->engine().schema().id; });
-    RANGELINE_DETAIL_TRY(PendingCommit::commitAll(commits));
-    for (const BatchEncoder* batch : batches) {
-      for (const Fed& fed : batch->folds_) fed.writer->noteCommitted();
-    }
-    return absl::OkStatus();
   }
 
   /// Whether a write with this origin is to be made. One that is not is counted.
@@ -390,12 +335,6 @@ class BatchEncoder final : public PendingTable {
     for (const Fed& fed : folds_) RANGELINE_DETAIL_TRY(inFold(fed, fed.writer->apply(fed.change)));
     if (std::exchange(isLate_, false)) pending_.countLate();
     if (std::exchange(isLeap_, false)) pending_.countLeap();
-    return absl::OkStatus();
-  }
-
-  absl::Status addEntryWrites() {
-    for (StoreWrite& write : takeEntryWrites())
-      RANGELINE_DETAIL_TRY(pending_.add(std::move(write)));
     return absl::OkStatus();
   }
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "rangeline/engine/boundary/table_writer.hpp"
-#include "rangeline/engine/table/batch_encoder.hpp"
+#include "rangeline/engine/table/batch_commit.hpp"
 #include "rangeline/engine/table/write_lock.hpp"
 
 namespace rangeline::detail {
@@ -30,7 +30,7 @@ class EngineWriter final : public TableWriter {
     RANGELINE_DETAIL_TRY(lock.status());
     BatchEncoder batch(*engine_, coder);
     RANGELINE_DETAIL_TRY(fill(batch));
-    return batch.commit();
+    return commitBatch(batch);
   }
 
  private:

@@ -20,7 +20,7 @@ namespace rangeline::detail {
 /// of a window that spans it, which a correction has to fold again.
 inline KeptFrom keptFrom(const TableView& view, const StoredIndex& index,
                          std::span<const FoldLink> folds) {
-  std::string cutoff(view.state->cutoffOf(index.slot));
+  std::string cutoff(view.state->cutoffOf(index.numberInKind));
   std::vector<KeptFrom> ofFolds;
   for (const FoldLink& fold : folds) {
     if (fold.index != &index || cutoff.empty()) continue;

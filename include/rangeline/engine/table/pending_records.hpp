@@ -89,7 +89,7 @@ class PendingRecords {
     indexRecords();
     auto& ends = knownEnds_[std::string(key)];
     ends.resize(engine_->table().ranges.size());
-    return ends[index.slot];
+    return ends[index.numberInKind];
   }
 
   /// A view with all the records so far.
@@ -169,7 +169,8 @@ class PendingRecords {
   KeyNumbers numbers_;
   std::vector<OfKey> keys_;  ///< by their numbers
   std::vector<Indexed> records_;
-  std::map<std::string, std::vector<std::optional<Place>>> knownEnds_;  ///< by key and slot
+  std::map<std::string, std::vector<std::optional<Place>>>
+      knownEnds_;               ///< by key and `numberInKind`
   std::size_t allApplied_ = 0;  ///< `after_` has at least the records up to this one
 };
 

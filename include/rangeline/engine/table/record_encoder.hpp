@@ -65,10 +65,10 @@ class RecordEncoder {
     }
     RANGELINE_DETAIL_TRY(startEffects(table_->isRankedByField(), TableSpec::kPointIndex));
     for (const StoredIndex& index : table_->ranges) {
-      RANGELINE_DETAIL_TRY(addEffect(index.number, Input::kSource, index.spec.name));
+      RANGELINE_DETAIL_TRY(addEffect(index.number, Input::kProjected, index.spec.name));
       if (&index == versioned_ && buffers.field.empty()) return lacksTime("put");
       if (state().retentions && !buffers.field.empty() &&
-          buffers.field < state().cutoffOf(index.slot))
+          buffers.field < state().cutoffOf(index.numberInKind))
         pending_->countBelowCutoff();
       if (index.replacement.hasIds())
         RANGELINE_DETAIL_TRY(addEffect(index.number, Input::kId, index.spec.name));
@@ -156,7 +156,7 @@ class RecordEncoder {
     WriteBuffers& buffers = pending_->buffers();
     for (const StoredIndex& index : table_->ranges) {
       RANGELINE_DETAIL_TRY(inIndex(
-          coder_->encode(index.number, Input::kPreviousSource, buffers.field), index.spec.name));
+          coder_->encode(index.number, Input::kPreviousProjected, buffers.field), index.spec.name));
       RetractedRow{buffers.field, previous_.sequence()}.appendTo(buffers.effects);
     }
     record = {JournalRecord::kIsRetraction, record.key, {}, buffers.effects};
@@ -165,7 +165,7 @@ class RecordEncoder {
 
   /// Whether the row that the last completed record adds to `index` takes the place of another.
   absl::StatusOr<bool> replacesRow(const Edit& edit, const StoredIndex& index) const {
-    const Edit::History& row = edit.histories[index.slot];
+    const Edit::History& row = edit.histories[index.numberInKind];
     if (&index == versioned_ && edit.current != Edit::Current::kKept)
       return previous_.exists() && previous_.rank() == row.range;
     return RowLookup(pending_->records().viewOf(edit.key), index, edit.key)
@@ -180,7 +180,7 @@ class RecordEncoder {
             std::make_shared<PendingEntries>(pending_->records().before().stored, other.space));
       }
     }
-    return entries_[part.slot];
+    return entries_[part.numberInKind];
   }
 
   /// What has been written to those entries.
@@ -211,7 +211,7 @@ class RecordEncoder {
   absl::Status startEffects(bool hasRank, std::size_t index) {
     std::string& effects = pending_->buffers().effects;
     effects.clear();
-    if (hasRank) return addEffect(index, Input::kSource, "");
+    if (hasRank) return addEffect(index, Input::kProjected, "");
     appendByte(effects, 0);
     return absl::OkStatus();
   }
@@ -270,11 +270,11 @@ class RecordEncoder {
   /// Whether `rank` is below that of the key's current value or, if there is none, a timed delete.
   absl::StatusOr<bool> isLate(std::string_view key, std::string_view rank) {
     if (previous_.exists() && previous_.rank().empty() &&
-        !table_->point().spec.source.field.empty()) {
+        !table_->point().spec.projection.field.empty()) {
       // The value may be from before the mirror had `withLatestBy`.
       std::string own;
       RANGELINE_DETAIL_TRY(coder_->decodePrevious(previous_.values()));
-      RANGELINE_DETAIL_TRY(coder_->encode(TableSpec::kPointIndex, Input::kPreviousSource, own));
+      RANGELINE_DETAIL_TRY(coder_->encode(TableSpec::kPointIndex, Input::kPreviousProjected, own));
       return rank < own;
     }
     if (previous_.exists()) return compareBytes(rank, previous_.rank()) < 0;
@@ -290,8 +290,8 @@ class RecordEncoder {
     buffers.moves.clear();
     bool movesAny = false;
     for (const StoredIndex& index : table_->secondaries) {
-      absl::Status status = coder_->encode(index.number, Input::kPreviousSource, movedFrom_);
-      if (status.ok()) status = coder_->encode(index.number, Input::kSource, buffers.field);
+      absl::Status status = coder_->encode(index.number, Input::kPreviousProjected, movedFrom_);
+      if (status.ok()) status = coder_->encode(index.number, Input::kProjected, buffers.field);
       if (!status.ok()) return inIndex(status, index.spec.name);
       const bool moves = movedFrom_ != buffers.field;
       appendSized(buffers.moves, moves ? movedFrom_ : std::string_view());
@@ -315,7 +315,7 @@ class RecordEncoder {
   std::string movedFrom_;
   std::optional<Edit> edit_;
   CurrentRow previous_;
-  std::vector<std::shared_ptr<CustomEntries>> entries_;  ///< by slot
+  std::vector<std::shared_ptr<CustomEntries>> entries_;  ///< by `numberInKind`
 };
 
 }  // namespace rangeline::detail

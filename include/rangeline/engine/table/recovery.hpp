@@ -16,13 +16,13 @@ namespace rangeline::detail {
 /// Reads the cutoffs and the newest version's time, which the journal does not hold.
 [[gnu::cold]] inline absl::Status readTimes(const StoreSnapshot& stored, const Schema& schema,
                                             TableState& state) {
-  std::size_t slot = 0;
+  std::size_t numberInKind = 0;
   for (const auto& [spec, part] : schema.indexes) {
     if (spec.kind != IndexKind::kRange) continue;
     RANGELINE_DETAIL_ASSIGN(Retention retention, readRetention(stored, schema, part));
     if (!retention.cutoff.empty() || retention.encodeRest())
-      state.setRetention(slot, std::move(retention));
-    ++slot;
+      state.setRetention(numberInKind, std::move(retention));
+    ++numberInKind;
     if (spec.duplicates != Duplicates::kVersioned) continue;
     RANGELINE_DETAIL_ASSIGN(const auto newest, stored.get(schema.newestKey()));
     state.newest = state.newestSealed = newest.value_or("");

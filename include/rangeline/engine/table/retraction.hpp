@@ -52,12 +52,12 @@ class Retraction {
   }
 
  private:
-  using RetractedRows = std::vector<std::string>;  ///< encoded, by slot
+  using RetractedRows = std::vector<std::string>;  ///< encoded, by `numberInKind`
 
   /// Readies `lookUpIn` for a row at `place`. Below the cutoff, a fold may have kept it.
   absl::Status findKept(const StoredIndex& index, PlaceView place) {
     const TableView& before = pending_->records().before();
-    kept_ = before.state->cutoffOf(index.slot);
+    kept_ = before.state->cutoffOf(index.numberInKind);
     if (!isBefore(place, placeBefore(kept_))) return absl::OkStatus();
     RANGELINE_DETAIL_ASSIGN(kept_, keptFrom(before, index, pending_->engine().folds())(key_));
     return absl::OkStatus();
@@ -81,7 +81,7 @@ class Retraction {
   absl::StatusOr<std::optional<Place>> findRow(const StoredIndex& index, std::uint64_t likely,
                                                RetractedRows& removed) {
     std::string range;
-    const absl::Status status = coder_->encode(index.number, RecordCoder::Input::kSource, range);
+    const absl::Status status = coder_->encode(index.number, RecordCoder::Input::kProjected, range);
     if (!status.ok()) return RecordEncoder::inIndex(status, index.spec.name);
     RANGELINE_DETAIL_TRY(findKept(index, placeBefore(range)));
     RowLookup rows = lookUpIn(index);
@@ -90,7 +90,7 @@ class Retraction {
       RANGELINE_DETAIL_ASSIGN(found, rows.equalTo(range, value_, likely));
     }
     (found ? RetractedRow{range, found->place.sequence, rows.isBelowCutoff(range)} : RetractedRow())
-        .appendTo(removed[index.slot]);
+        .appendTo(removed[index.numberInKind]);
     return found ? std::optional(std::move(found->place)) : std::nullopt;
   }
 

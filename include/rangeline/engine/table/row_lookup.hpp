@@ -36,7 +36,7 @@ class RowLookup {
   RowLookup(const TableView& view, const StoredIndex& index, std::string_view key,
             std::optional<std::string_view> kept = {})
       : layouts_(&view.table->layouts),
-        cutoff_(placeBefore(kept.value_or(view.state->cutoffOf(index.slot)))),
+        cutoff_(placeBefore(kept.value_or(view.state->cutoffOf(index.numberInKind)))),
         key_(key),
         pages_(view, index) {}
 

@@ -35,7 +35,7 @@ class ChangeDescriber {
       return absl::OkStatus();
     }
     const StoredIndex& index = *fold.index;
-    const Edit::History& history = edit.histories[index.slot];
+    const Edit::History& history = edit.histories[index.numberInKind];
     if (history.range.empty()) {
       change.range = history.retracted;
       if (cause == Cause::kExpiry) return absl::OkStatus();
@@ -46,7 +46,7 @@ class ChangeDescriber {
     change.range = history.range;
     // Where rows were trimmed, the row that this one may replace is no longer known.
     bool replaces = (index.replacement.isOn() || cause == Cause::kNewTotal) &&
-                    history.range < state().retentionOf(index.slot).wholeFrom();
+                    history.range < state().retentionOf(index.numberInKind).wholeFrom();
     if (!replaces && index.replacement.isOn()) {
       RANGELINE_DETAIL_ASSIGN(replaces, encoder_->replacesRow(edit, index));
     }
@@ -58,8 +58,8 @@ class ChangeDescriber {
   absl::StatusOr<const StoredIndex*> findExpiryOf(const JournalRecord& record) const {
     const Edit& edit = encoder_->resolve(record);
     for (const StoredIndex& index : pending_->engine().table().ranges) {
-      const std::string_view range = edit.histories[index.slot].range;
-      if (range.empty() || range >= state().retentionOf(index.slot).expiry) continue;
+      const std::string_view range = edit.histories[index.numberInKind].range;
+      if (range.empty() || range >= state().retentionOf(index.numberInKind).expiry) continue;
       RANGELINE_DETAIL_ASSIGN(const Column* current, encoder_->findValue(record.key));
       if (current != nullptr) break;
       RANGELINE_DETAIL_ASSIGN(

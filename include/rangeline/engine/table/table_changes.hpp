@@ -12,7 +12,7 @@
 
 #include "rangeline/engine/boundary/change_source.hpp"
 #include "rangeline/engine/boundary/originless_run.hpp"
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/resume_point.hpp"
 #include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/engine/feed/changelog_view.hpp"
 #include "rangeline/engine/feed/segment_reader.hpp"
@@ -57,7 +57,7 @@ class TableChanges final : public LocalChanges {
   void pop() override {
     hasChange_ = false;
     if (isRow_) {
-      place_.knownThrough = change_.key;
+      known_.knownThrough = change_.key;
       return;
     }
     passRecord();
@@ -68,11 +68,11 @@ class TableChanges final : public LocalChanges {
   absl::Duration pollTimeout() const override { return absl::Hours(1); }
   /// The token has an origin only if one partition is the whole feed: only then is that a place.
   std::string token() const override {
-    ResumePlace place = place_;
-    place.timeline = timelines_->idFor(place.point.sequence);
-    if (!feed_->hasOnePartition()) place.point.origin.clear();
-    if (place.point.sequence >= missedUntil_.sequence) place.knownPurges = 0;
-    return place.token();
+    ResumePoint known = known_;
+    known.timeline = timelines_->idFor(known.point.sequence);
+    if (!feed_->hasOnePartition()) known.point.origin.clear();
+    if (known.point.sequence >= missedUntil_.sequence) known.knownPurges = 0;
+    return known.token();
   }
   Position position() const override { return table_->positionAt(feed_->commitPoint()); }
 
@@ -109,7 +109,7 @@ class TableChanges final : public LocalChanges {
 
   absl::Status start(const StartPoint& from, TableView view, std::uint64_t purges) {
     const CommitPoint& commitPoint = view.state->commitPoint;
-    place_.point = missedUntil_ = FeedPoint::after(commitPoint);
+    known_.point = missedUntil_ = FeedPoint::after(commitPoint);
     const bool isOldest = from.token.empty() && from.kind == StartPoint::Kind::kOldest;
     if (!limits_ && (isOldest || queue_->limitBytes == 0)) {
       return failedPrecondition("mirror {} keeps no changes; pass a Changelog to Mirror::open",
@@ -117,19 +117,19 @@ class TableChanges final : public LocalChanges {
     }
     if (!from.token.empty()) {
       RANGELINE_DETAIL_TRY(resume(from.token, commitPoint));
-      if (purges > place_.knownPurges) RANGELINE_DETAIL_TRY(checkMissesNoDelete());
+      if (purges > known_.knownPurges) RANGELINE_DETAIL_TRY(checkMissesNoDelete());
     } else if (isOldest) {
       RANGELINE_DETAIL_ASSIGN(log_, openLog());
-      place_.point = {std::min(log_->horizon(), commitPoint.sequence), {}};
+      known_.point = {std::min(log_->horizon(), commitPoint.sequence), {}};
     } else if (from.kind == StartPoint::Kind::kCurrentRows) {
-      place_.knownThrough.emplace();
+      known_.knownThrough.emplace();
     }
-    place_.knownPurges = purges;
+    known_.knownPurges = purges;
     if (from.token.empty() && !isOldest) RANGELINE_DETAIL_TRY(passEarlierRun());
-    if (place_.knownThrough) {
+    if (known_.knownThrough) {
       Scan scan = wanted();
-      if (!place_.knownThrough->empty())
-        scan.after = Mark{*place_.knownThrough, {.sequence = kLastSequence}};
+      if (!known_.knownThrough->empty())
+        scan.after = Mark{*known_.knownThrough, {.sequence = kLastSequence}};
       rows_.emplace(openSource(std::move(view), std::move(scan)), nullptr);
     }
     return absl::OkStatus();
@@ -137,33 +137,33 @@ class TableChanges final : public LocalChanges {
 
   /// The records from before the start count as passed, so that no other replica gives them.
   absl::Status passEarlierRun() {
-    if (!limits_ || place_.point.origin.empty() || !timelines_->hasRecordWithoutOrigin())
+    if (!limits_ || known_.point.origin.empty() || !timelines_->hasRecordWithoutOrigin())
       return absl::OkStatus();
     RANGELINE_DETAIL_ASSIGN(const ChangelogView log, openLog());
-    RANGELINE_DETAIL_ASSIGN(place_.originless, log.runEndingAt(place_.point.sequence, wanted()));
+    RANGELINE_DETAIL_ASSIGN(known_.originless, log.runEndingAt(known_.point.sequence, wanted()));
     return absl::OkStatus();
   }
 
   void passRecord() {
-    place_.point.sequence = change_.sequence;
+    known_.point.sequence = change_.sequence;
     if (!change_.origin.empty()) {
-      place_.point.origin = change_.origin;
-      place_.originless = {};
-    } else if (!place_.point.origin.empty()) {
-      place_.originless.add(OriginlessRun::hashOf(change_.key, change_.row));
+      known_.point.origin = change_.origin;
+      known_.originless = {};
+    } else if (!known_.point.origin.empty()) {
+      known_.originless.add(OriginlessRun::hashOf(change_.key, change_.row));
     }
   }
 
   [[gnu::cold]] absl::Status resume(const std::string& token, const CommitPoint& commitPoint) {
-    RANGELINE_DETAIL_ASSIGN(const ResumePlace given, ResumePlace::fromToken(token));
-    place_.knownThrough = given.knownThrough;
+    RANGELINE_DETAIL_ASSIGN(const ResumePoint given, ResumePoint::fromToken(token));
+    known_.knownThrough = given.knownThrough;
     if (given.knownThrough == "") return passEarlierRun();  // It knows nothing yet.
     const std::uint64_t sequence = given.point.sequence;
     if (sequence > commitPoint.sequence ||
         timelines_->match(given.timeline, sequence) == Timelines::Match::kDifferent)
       return translate(given, commitPoint);
     const bool isAtEnd = sequence == commitPoint.sequence;
-    if (limits_ && !(isAtEnd && given.point.origin == place_.point.origin)) {
+    if (limits_ && !(isAtEnd && given.point.origin == known_.point.origin)) {
       RANGELINE_DETAIL_ASSIGN(log_, openLog());
       // Release 1.0.0 starts no timeline, so copies that it has written to can differ within one.
       if (const std::optional<RecordOrigin> origin = RecordOrigin::parse(given.point.origin)) {
@@ -171,14 +171,14 @@ class TableChanges final : public LocalChanges {
         if (isElsewhere) return translate(given, commitPoint);
       }
     }
-    place_.point = given.point;
-    place_.originless = given.originless;
-    place_.knownPurges = given.knownPurges;
+    known_.point = given.point;
+    known_.originless = given.originless;
+    known_.knownPurges = given.knownPurges;
     return isAtEnd || (log_ && log_->horizon() <= sequence) ? absl::OkStatus() : tokenTooOld();
   }
 
   /// Finds here, by its origin, a place among other records of the same partition.
-  [[gnu::cold]] absl::Status translate(const ResumePlace& given, const CommitPoint& commitPoint) {
+  [[gnu::cold]] absl::Status translate(const ResumePoint& given, const CommitPoint& commitPoint) {
     const std::optional<RecordOrigin> origin = RecordOrigin::parse(given.point.origin);
     const std::vector<Origin>& fed = commitPoint.offsets.all();
     if (!origin || fed.size() > 1 ||
@@ -205,20 +205,20 @@ class TableChanges final : public LocalChanges {
         origin->nth == RecordOrigin::kLastOfMessage)
       found = commitPoint.sequence;
     if (!found) return tokenTooOld();
-    place_.point = {*found, given.point.origin};
+    known_.point = {*found, given.point.origin};
     if (!log_ || given.originless.count == 0) return absl::OkStatus();
     RANGELINE_DETAIL_ASSIGN(const auto end, log_->endOfRun(*found, given.originless, wanted()));
     // Records later than the commit point are in the queue too, and come from there in any case.
     if (!end || *end > commitPoint.sequence) return absl::OkStatus();
-    place_.point.sequence = *end;
-    place_.originless = given.originless;
+    known_.point.sequence = *end;
+    known_.originless = given.originless;
     return absl::OkStatus();
   }
 
   [[gnu::cold]] absl::Status checkMissesNoDelete() const {
     if (!needsDeletes_ || !log_) return absl::OkStatus();
     RANGELINE_DETAIL_ASSIGN(const bool misses,
-                            log_->missesDelete(place_.point.sequence, place_.knownPurges));
+                            log_->missesDelete(known_.point.sequence, known_.knownPurges));
     return misses ? missedDelete() : absl::OkStatus();
   }
 
@@ -254,11 +254,11 @@ class TableChanges final : public LocalChanges {
     if (segments_.hasNext()) {
       RANGELINE_DETAIL_TRY(segments_.next(change_));
       isRow_ = false;
-      hasChange_ = !place_.knownThrough || change_.key <= *place_.knownThrough;
+      hasChange_ = !known_.knownThrough || change_.key <= *known_.knownThrough;
       if (!hasChange_) passRecord();
     } else if (stretchEnd_) {
-      place_.point = *std::exchange(stretchEnd_, {});
-    } else if (place_.point.sequence < missedUntil_.sequence) {
+      known_.point = *std::exchange(stretchEnd_, {});
+    } else if (known_.point.sequence < missedUntil_.sequence) {
       RANGELINE_DETAIL_TRY(readLog());
     } else if (rows_) {
       RANGELINE_DETAIL_TRY(readRow());
@@ -277,9 +277,9 @@ class TableChanges final : public LocalChanges {
     if (!log_) {
       RANGELINE_DETAIL_ASSIGN(log_, openLog());
     }
-    if (log_->horizon() > place_.point.sequence) return overflow();
-    RANGELINE_DETAIL_ASSIGN(auto stretch, log_->read(place_.point, missedUntil_.sequence, wanted(),
-                                                     place_.knownPurges));
+    if (log_->horizon() > known_.point.sequence) return overflow();
+    RANGELINE_DETAIL_ASSIGN(auto stretch, log_->read(known_.point, missedUntil_.sequence, wanted(),
+                                                     known_.knownPurges));
     if (stretch.missesDelete && needsDeletes_) return missedDelete();
     if (!stopsAtEnd_) log_.reset();
     hasMissedPurge_ |= stretch.skipsPurged;
@@ -295,7 +295,7 @@ class TableChanges final : public LocalChanges {
     const Run& run = rows_->run();
     if (run.empty()) {
       rows_.reset();
-      place_.knownThrough.reset();
+      known_.knownThrough.reset();
       return absl::OkStatus();
     }
     row_.clear();
@@ -311,9 +311,9 @@ class TableChanges final : public LocalChanges {
       segments_.start(*std::move(delivery.segment));
       return true;
     }
-    place_.point = std::move(delivery.point);
+    known_.point = std::move(delivery.point);
     missedUntil_ = {delivery.missedUntil, {}};
-    if (!delivery.isMirrorClosed) return place_.point.sequence < missedUntil_.sequence;
+    if (!delivery.isMirrorClosed) return known_.point.sequence < missedUntil_.sequence;
     return failedPrecondition(
         "mirror {} was closed; open it again, and resume from the subscription's token",
         quote(table_->name));
@@ -330,7 +330,7 @@ class TableChanges final : public LocalChanges {
   bool isAttached_ = false;
   Listeners::Registration onClose_;
 
-  ResumePlace place_;  ///< without its timeline
+  ResumePoint known_;  ///< without its timeline
   FeedPoint missedUntil_;
   std::optional<ChangelogView> log_;
   std::optional<FeedPoint> stretchEnd_;

@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "rangeline/engine/table/batch_encoder.hpp"
+#include "rangeline/engine/table/batch_commit.hpp"
 #include "rangeline/engine/table/commit.hpp"
 #include "rangeline/engine/table/write_lock.hpp"
 
@@ -42,7 +42,7 @@ class EngineTransaction final : public OpenTransaction {
     EngineTransaction transaction(engines, named);
     RANGELINE_DETAIL_TRY(work(transaction));
     RANGELINE_DETAIL_TRY(transaction.flushFolds());
-    return BatchEncoder::commitAll(transaction.all_);
+    return commitBatches(transaction.all_);
   }
 
   absl::Status use(std::size_t participant, FillBatch work) override {
@@ -50,7 +50,7 @@ class EngineTransaction final : public OpenTransaction {
     // A target is used after the totals that its source holds back.
     if (named.isTarget) RANGELINE_DETAIL_TRY(flushFolds());
     RANGELINE_DETAIL_TRY(inMirror(*named.batch, work(*named.batch)));
-    return checkBatchSize(BatchEncoder::bytesOf(all_));
+    return checkBatchSize(pendingBytesOf(all_));
   }
 
  private:

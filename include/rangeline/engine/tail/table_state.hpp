@@ -24,7 +24,7 @@ struct TableState {
   /// The greatest encoded time in the versioned index. A later record needs no look at its key.
   std::string newest;
   std::string newestSealed;                ///< `newest` at the last step of sealing
-  Cow<std::vector<Retention>> retentions;  ///< by slot; it ends with the last that is set
+  Cow<std::vector<Retention>> retentions;  ///< by `numberInKind`; it ends with the last that is set
 
   /// The state of a mirror with nothing in its tails. `table` must outlive every change of it.
   static Cow<TableState> empty(const TableFormat& table) {
@@ -39,13 +39,15 @@ struct TableState {
     return bytes;
   }
 
-  const Retention& retentionOf(std::size_t slot) const {
+  const Retention& retentionOf(std::size_t numberInKind) const {
     static const Retention none;
-    return retentions && slot < retentions->size() ? (*retentions)[slot] : none;
+    return retentions && numberInKind < retentions->size() ? (*retentions)[numberInKind] : none;
   }
 
-  /// The encoded cutoff of the range index in `slot`, or empty.
-  std::string_view cutoffOf(std::size_t slot) const { return retentionOf(slot).cutoff; }
+  /// The encoded cutoff of a range index, or empty.
+  std::string_view cutoffOf(std::size_t numberInKind) const {
+    return retentionOf(numberInKind).cutoff;
+  }
 
   bool hasExpiry() const {
     return retentions && std::ranges::any_of(*retentions, [](const Retention& retention) {
@@ -53,10 +55,10 @@ struct TableState {
            });
   }
 
-  void setRetention(std::size_t slot, Retention retention) {
+  void setRetention(std::size_t numberInKind, Retention retention) {
     std::vector<Retention>& all = retentions.edit();
-    if (slot >= all.size()) all.resize(slot + 1);
-    all[slot] = std::move(retention);
+    if (numberInKind >= all.size()) all.resize(numberInKind + 1);
+    all[numberInKind] = std::move(retention);
   }
 };
 

@@ -168,10 +168,11 @@ class TailWriter {
   [[gnu::noinline]] void applyHistories(std::span<Pending> window, Tail& tail) {
     const StoredIndex& index = tail.index();
     const Chosen chosen = choose(window, [&](const Edit& edit) {
-      return !edit.histories[index.slot].range.empty() || edit.histories[index.slot].removes;
+      return !edit.histories[index.numberInKind].range.empty() ||
+             edit.histories[index.numberInKind].removes;
     });
     for (Pending* pending : chosen) {
-      const Edit::History& history = pending->edit.histories[index.slot];
+      const Edit::History& history = pending->edit.histories[index.numberInKind];
       PlaceView place = placeBefore(history.range);
       place.sequence = pending->sequence;
       pending->row.setPlace(place, history.lastCell);
@@ -183,7 +184,7 @@ class TailWriter {
     std::vector<KeySpan>& urgent = urgentKeys(index);
     for (std::size_t n = 0; n < chosen.size(); ++n) {
       const Pending& pending = *chosen[n];
-      const Edit::History& history = pending.edit.histories[index.slot];
+      const Edit::History& history = pending.edit.histories[index.numberInKind];
       if (history.removes) [[unlikely]]
         remove(pending.edit.key, history, tail);
       if (history.range.empty()) continue;
@@ -214,7 +215,7 @@ class TailWriter {
   /// Applies edits to a secondary index. A key that comes and goes between two seals leaves no
   /// trace.
   [[gnu::noinline]] void applyMoves(std::span<const Pending> window, Tail& tail) {
-    const std::span<const Moved> moved = listMoved(window, tail.index().slot);
+    const std::span<const Moved> moved = listMoved(window, tail.index().numberInKind);
     slots_.start(tail, isCold_, moved.size(), [&](std::size_t n) { return Edge{moved[n].entry}; });
     for (std::size_t n = 0; n < moved.size(); ++n) {
       const Edge edge{moved[n].entry};
@@ -230,12 +231,12 @@ class TailWriter {
     }
   }
 
-  /// What `window` moves in the secondary index of that slot, and is not sealed yet.
-  std::span<const Moved> listMoved(std::span<const Pending> window, std::size_t slot) {
+  /// What `window` moves in a secondary index, and is not sealed yet.
+  std::span<const Moved> listMoved(std::span<const Pending> window, std::size_t numberInKind) {
     moved_.resize(SlotFinder::kMostWrites);
     std::size_t count = 0;
     for (const Pending& pending : window) {
-      const Edit::Move& move = pending.edit.moves[slot];
+      const Edit::Move& move = pending.edit.moves[numberInKind];
       for (const bool isGained : {false, true}) {
         const SecondaryEntry entry{isGained ? move.to : move.from, pending.edit.key};
         if (entry.indexed.empty()) continue;

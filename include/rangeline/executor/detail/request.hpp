@@ -10,7 +10,7 @@
 
 #include "rangeline/base/detail/log_corr.hpp"
 #include "rangeline/engine/boundary.hpp"
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/resume_point.hpp"
 #include "rangeline/executor/executor_options.hpp"
 #include "rangeline/executor/query_info.hpp"
 #include "rangeline/executor/query_options.hpp"
@@ -45,8 +45,8 @@ inline bool startsAt(const QueryOptions& options, StartPoint::Kind kind) {
 inline bool hasRowsToDeliver(const std::string& token) {
   const auto parts = splitToken(token).value_or(std::vector{token});
   return std::ranges::any_of(parts, [](const std::string& part) {
-    const absl::StatusOr<ResumePlace> place = ResumePlace::fromToken(part);
-    return place.ok() && place->knownThrough;
+    const absl::StatusOr<ResumePoint> known = ResumePoint::fromToken(part);
+    return known.ok() && known->knownThrough;
   });
 }
 

@@ -97,22 +97,22 @@ class Router {
     return gatherCount(call, scan);
   }
 
-  /// The aggregates of `source`, for one call. `call` and `source` must outlive them.
-  template <class Source>
-  auto aggregatesOf(const Call& call, const Source& source) const {
-    const auto fold = [this, &call, &source](
+  /// The aggregates of `projection`, for one call. `call` and `projection` must outlive them.
+  template <class Projection>
+  auto aggregatesOf(const Call& call, const Projection& projection) const {
+    const auto fold = [this, &call, &projection](
                           const RangeQuery<K, V>& query,
                           TotalsPlan plan) -> absl::StatusOr<std::unique_ptr<Aggregation>> {
       Task task{.kind = Task::Kind::kTotals, .totals = std::move(plan)};
       if (task.totals.hasComputedInput()) {
-        task.makeMeasure = [codec = codec_, source](const TotalsPlan& asked) {
-          return makeMeasure(*codec->value, source, asked);
+        task.makeMeasure = [codec = codec_, projection](const TotalsPlan& asked) {
+          return makeMeasure(*codec->value, projection, asked);
         };
       }
       RANGELINE_DETAIL_ASSIGN(const GlobalScan scan, encode(query));
       return gatherTotals(call, scan, std::move(task));
     };
-    return detail::aggregatesOf(*codec_, source, fold);
+    return detail::aggregatesOf(*codec_, projection, fold);
   }
 
   template <class Result, class Arguments>

@@ -60,11 +60,11 @@ std::shared_ptr<const RecordCodec<K, V>> makeRecordCodec(const Parts&... parts) 
 /// All that a program passed to `Mirror::open`: its code, and what the engine is told of it.
 template <class K, class V>
 struct Definition {
-  /// The program's code for one index. A custom processor has no sources, and the others have no
-  /// `processor`.
+  /// The program's code for one index. A custom processor has no projections, and the others have
+  /// no `processor`.
   struct Index {
-    FieldSource<V> source;
-    FieldSource<V> id;
+    FieldProjection<V> projection;
+    FieldProjection<V> id;
     std::shared_ptr<const Processor<K, V>> processor;
   };
 
@@ -104,7 +104,7 @@ struct Definition {
   void add(const PointIndexProcessor<V>& given) {
     const IndexDeclaration<V>& point = Access::internals(given);
     declared->spec.point = point.describe(*codec->value);
-    indexes[TableSpec::kPointIndex].source = point.source;
+    indexes[TableSpec::kPointIndex].projection = point.projection;
   }
   template <class R>
   void add(const RangeIndexProcessor<V, R>& given) {
@@ -113,9 +113,9 @@ struct Definition {
   template <class R, class Seen>
     requires kIsMirrorPart<SecondaryIndexProcessor<V, R, Seen>, K, V>
   void add(const SecondaryIndexProcessor<V, R, Seen>& given) {
-    checkKeyOf(Access::internals(given).source, given.name());
+    checkKeyOf(Access::internals(given).projection, given.name());
     // The entry to remove is found from the stored value.
-    if (Access::internals(given).source.isUnstoredMember(*codec->value)) {
+    if (Access::internals(given).projection.isUnstoredMember(*codec->value)) {
       declared->firstError.Update(invalidArgument(
           "secondary index {} is over a member that is not stored; add it to the field list",
           quote(given.name())));
@@ -126,7 +126,7 @@ struct Definition {
     const auto [fold, groupOf, version] = Access::internals(given);
     declared->spec.add({.kind = IndexKind::kFold,
                         .name = fold->target()->info().name,
-                        .source = groupOf.describe(*codec->value),
+                        .projection = groupOf.describe(*codec->value),
                         .version = version});
     declared->folds.push_back(fold);
     checkKeyOf(groupOf, fold->target()->info().name);
@@ -153,17 +153,17 @@ struct Definition {
              !kIsMirrorPart<Part, K, V>)
   void add(const Part& /*ignored*/) {}
 
-  void checkKeyOf(const FieldSource<V>& source, const std::string& index) {
-    if (source.template suitsKey<K>()) return;
+  void checkKeyOf(const FieldProjection<V>& projection, const std::string& index) {
+    if (projection.template suitsKey<K>()) return;
     declared->firstError.Update(
-        invalidArgument("the source of {} takes another key than the mirror's; give it the "
+        invalidArgument("the projection of {} takes another key than the mirror's; give it the "
                         "parameters (const K&, const V&)",
                         quote(index)));
   }
 
   [[gnu::cold]] void addIndex(const IndexDeclaration<V>& index) {
     Index& added = indexes[declared->spec.add(index.describe(*codec->value))];
-    added.source = index.source;
+    added.projection = index.projection;
     added.id = index.id;
   }
 };

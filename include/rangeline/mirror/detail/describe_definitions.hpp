@@ -25,7 +25,7 @@ namespace detail {
 inline absl::Status describeTimes(const TableReader& table, const IndexSpec& index,
                                   MirrorDescription& made) {
   if (const std::string cutoff = table.cutoffOf(index.name); !cutoff.empty())
-    made.cutoffs[index.name] = showStoredEdge(index.source.type, cutoff);
+    made.cutoffs[index.name] = showStoredEdge(index.projection.type, cutoff);
   RANGELINE_DETAIL_ASSIGN(const std::vector<Clocks> ofFolds, clocksOf(table, index.name));
   std::map<std::string, std::string> least;
   for (const Clocks& clocks : ofFolds) {
@@ -38,7 +38,7 @@ inline absl::Status describeTimes(const TableReader& table, const IndexSpec& ind
         });
   }
   for (const auto& [partition, time] : least)
-    made.clocks[index.name][partition] = showStoredEdge(index.source.type, time);
+    made.clocks[index.name][partition] = showStoredEdge(index.projection.type, time);
   return absl::OkStatus();
 }
 

@@ -114,10 +114,10 @@ class TypedCoder final : public ValueCoder<V> {
 
   absl::Status encode(std::size_t index, Input input, std::string& out) const override {
     const auto& code = definition_->indexes[index];
-    const V* from = input == Input::kPreviousSource ? previous_ : value_;
+    const V* from = input == Input::kPreviousProjected ? previous_ : value_;
     out.clear();
     if (from == nullptr) return absl::OkStatus();
-    return (input == Input::kId ? code.id : code.source).encode(key_, *from, out);
+    return (input == Input::kId ? code.id : code.projection).encode(key_, *from, out);
   }
 
   absl::Status decodeKey(std::string_view key) override {

@@ -9,7 +9,7 @@ namespace rangeline::detail {
 template <class V>
 class ValueCoder : public RecordCoder {
  public:
-  /// The record's key, for a source that was checked to take its type.
+  /// The record's key, for a projection that was checked to take its type.
   const void* key() const { return key_; }
 
   /// The record's value, or null for a delete.

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "rangeline/query/detail/row_identity.hpp"
-#include "rangeline/rows/row_page.hpp"
+#include "rangeline/rows/result_page.hpp"
 #include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline::detail {
@@ -39,7 +39,7 @@ class LastRows final : public RunSource {
   }
 
   /// Gives the source of the last run of the tiers.
-  using SourceOfRun = std::function<std::shared_ptr<const PageSource>()>;
+  using SourceOfRun = std::function<std::shared_ptr<const PageProvenance>()>;
 
   /// `tiers` is the merge of the answers to `scanOfTiers(scan)`. Without `sourceOfRun`, one mirror
   /// has numbered all their rows and the scan's mark.
@@ -65,7 +65,7 @@ class LastRows final : public RunSource {
   }
 
   /// Who gave the last run that `next` gave.
-  const std::shared_ptr<const PageSource>& source() const {
+  const std::shared_ptr<const PageProvenance>& source() const {
     return sources_[rows_[next_ - 1].runNumber];
   }
 
@@ -113,7 +113,7 @@ class LastRows final : public RunSource {
     });
   }
 
-  bool followsMark(const Run& row, const PageSource* source) const {
+  bool followsMark(const Run& row, const PageProvenance* source) const {
     if (!after_) return true;
     PlaceView mark = after_->place;
     if (source != nullptr) mark.sequence = source->soughtSequence.value_or(mark.sequence);
@@ -142,8 +142,8 @@ class LastRows final : public RunSource {
   std::optional<std::string> key_;
   std::uint64_t wanted_ = 0;  ///< how many more rows of `key_` to choose
   bool ended_ = false;
-  RowPage page_;
-  std::vector<std::shared_ptr<const PageSource>> sources_;  ///< who gave each run of the page
+  ResultPage page_;
+  std::vector<std::shared_ptr<const PageProvenance>> sources_;  ///< who gave each run of the page
   std::vector<Row> rows_;
   std::size_t next_ = 0;
 };

@@ -35,7 +35,7 @@ struct SoughtRow {
 };
 
 /// Who gave a page of rows, and so whose sequence numbers they have.
-struct PageSource {
+struct PageProvenance {
   std::string servedBy;
   RowIdentity identity;                         ///< without a fingerprint
   std::optional<std::uint64_t> soughtSequence;  ///< if the task had a `SoughtRow`

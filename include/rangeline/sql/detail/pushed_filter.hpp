@@ -38,7 +38,7 @@ inline Ordinal ordinalOfEdge(const Scalar& scalar, const std::string& bytes) {
 /// The first cell of the value at `ordinal`, which is all of it but for a time or a wide integer.
 inline std::uint64_t firstCellAt(const Scalar& scalar, Ordinal ordinal) {
   if (scalar.meaning == Meaning::kReal) {
-    const double real = realOfOrdinal(scalar, ordinal);
+    const double real = realOfOrdinal(static_cast<std::uint64_t>(ordinal), scalar.width);
     constexpr double kInfinity = std::numeric_limits<double>::infinity();
     const double end = ordinal < scalar.topBit() ? -kInfinity : kInfinity;
     return std::bit_cast<std::uint64_t>(std::isnan(real) ? end : real);

@@ -59,7 +59,7 @@ inline SqlValue realValue(const Scalar& scalar, double real) {
 }
 
 inline SqlValue realAt(const Scalar& scalar, Ordinal ordinal) {
-  const double real = realOfOrdinal(scalar, ordinal);
+  const double real = realOfOrdinal(static_cast<std::uint64_t>(ordinal), scalar.width);
   return realValue(scalar, std::isnan(real) ? -std::numeric_limits<double>::infinity() : real);
 }
 

@@ -14,7 +14,7 @@
 
 #include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/engine/boundary.hpp"
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/resume_point.hpp"
 #include "rangeline/stream/detail/join_cache.hpp"
 #include "rangeline/stream/join_options.hpp"
 

@@ -112,13 +112,6 @@ struct Scalar {
 
 inline constexpr Scalar kTimeScalar{Meaning::kTime, 12, true};
 
-/// The real at `ordinal`, which is NaN beyond the infinities.
-inline double realOfOrdinal(const Scalar& scalar, Ordinal ordinal) {
-  const Ordinal bits = ordinal >= scalar.topBit() ? ordinal - scalar.topBit() : ~ordinal;
-  return scalar.width == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
-                           : std::bit_cast<double>(static_cast<std::uint64_t>(bits));
-}
-
 /// Reads a part of a key that has an ordinal. Bytes that do not parse show in `in.ok()`.
 inline Ordinal readOrdinal(const Scalar& scalar, ByteReader& in) {
   Ordinal ordinal = 0;

@@ -108,10 +108,11 @@ class TableLayout {
   }
 
   void addIndex(const IndexSpec& spec) {
-    index_ = std::make_shared<IndexIdentity>(IndexIdentity{spec.kind, spec.name, spec.source.type});
-    indexed_ = keyPartsOf(spec.source.type, spec.source.field);
-    if (!spec.source.field.empty() && findFields(indexed_)) return;
-    indexed_ = keyPartsOf(spec.source.type, spec.name);
+    index_ =
+        std::make_shared<IndexIdentity>(IndexIdentity{spec.kind, spec.name, spec.projection.type});
+    indexed_ = keyPartsOf(spec.projection.type, spec.projection.field);
+    if (!spec.projection.field.empty() && findFields(indexed_)) return;
+    indexed_ = keyPartsOf(spec.projection.type, spec.name);
     addParts(indexed_, TableColumn::From::kIndexed);
   }
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "rangeline/engine/boundary.hpp"
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/resume_point.hpp"
 #include "rangeline/gateway/detail/merge/shard_changes.hpp"
 
 namespace rangeline::detail {

@@ -125,7 +125,7 @@ class GatewayRows final : public RowSource {
     const PortionRows* portion = nullptr;  ///< null if `choice` is set
     const LastRows* choice = nullptr;
 
-    const PageSource& source() const {
+    const PageProvenance& source() const {
       return *(portion != nullptr ? portion->source() : choice->source());
     }
   };

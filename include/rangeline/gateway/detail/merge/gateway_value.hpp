@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "rangeline/gateway/detail/merge/shard_tasks.hpp"
-#include "rangeline/rows/row_page.hpp"
+#include "rangeline/rows/result_page.hpp"
 
 namespace rangeline::detail {
 
@@ -31,7 +31,7 @@ inline absl::Status lookUpValue(const Call& call, const GlobalScan& query, const
       call, jobs, timer,
       [&](std::size_t /*number*/, Request::Served&& served) -> absl::StatusOr<std::size_t> {
         Reply& reply = served.reply;
-        RowPage page;
+        ResultPage page;
         if (reply.copied.empty())
           RANGELINE_DETAIL_TRY(
               page.load(std::move(reply.body), call.request->routing().kinds, false));

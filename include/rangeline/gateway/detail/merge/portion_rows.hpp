@@ -52,7 +52,7 @@ class PortionRows final : public RunSource {
   Job& job() { return job_; }
 
   /// Who gave the page that is being read.
-  const std::shared_ptr<const PageSource>& source() const { return source_; }
+  const std::shared_ptr<const PageProvenance>& source() const { return source_; }
 
   /// Takes the reply to `job()`, and says how many bytes the request then holds.
   absl::StatusOr<std::size_t> load(Request::Served&& served) {
@@ -78,8 +78,8 @@ class PortionRows final : public RunSource {
     const Offsets& offsets = Access::internals(reply.position).offsets;
     RowIdentity identity{reply.timeline, stampOf(offsets, reply.sequence), 0,
                          offsets.all().size() == 1 ? offsets.all().front() : Origin{"", -1}};
-    source_ = std::make_shared<const PageSource>(
-        PageSource{served.by->name, identity, reply.soughtSequence});
+    source_ = std::make_shared<const PageProvenance>(
+        PageProvenance{served.by->name, identity, reply.soughtSequence});
     if (!hasMore_) return *heldBytes_;
 
     const Run& last = page_.runs().back();
@@ -166,14 +166,14 @@ class PortionRows final : public RunSource {
   Call call_;
   Job job_;
   std::size_t* heldBytes_;
-  RowPage page_;
+  ResultPage page_;
   std::size_t next_ = 0;
   Run unread_;  ///< the later keys of the page's last run
   KeyBytes keyRoom_{};
   bool allowsManyKeys_ = false;
   bool hasMore_ = false;
   Position moment_;  ///< the last page's position, if all pages must be of one moment
-  std::shared_ptr<const PageSource> source_;
+  std::shared_ptr<const PageProvenance> source_;
 };
 
 }  // namespace rangeline::detail

@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "rangeline/engine/boundary.hpp"
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/resume_point.hpp"
 #include "rangeline/gateway/detail/gather/scatter.hpp"
 #include "rangeline/gateway/detail/protocol/wire.hpp"
 
@@ -91,8 +91,8 @@ class ShardChanges {
   /// page of those is of a later state, and all of them are owed.
   bool isPastEnd(const RawChange& change) const {
     if (!job_.task.stopsAtEnd || change.sequence <= endSequence_) return false;
-    const absl::StatusOr<ResumePlace> place = ResumePlace::fromToken(token());
-    return !place.ok() || !place->knownThrough;
+    const absl::StatusOr<ResumePoint> known = ResumePoint::fromToken(token());
+    return !known.ok() || !known->knownThrough;
   }
 
   bool isServing() const { return call_.request->mayServe(*servedBy_, job_.portion); }

@@ -15,7 +15,7 @@
 #include "rangeline/engine/boundary.hpp"
 #include "rangeline/query/detail/analytics.hpp"
 #include "rangeline/query/detail/row_identity.hpp"
-#include "rangeline/rows/row_page.hpp"
+#include "rangeline/rows/result_page.hpp"
 
 namespace rangeline::detail {
 

@@ -15,7 +15,7 @@
 
 #include "rangeline/base/detail/random.hpp"
 #include "rangeline/engine/boundary.hpp"
-#include "rangeline/engine/boundary/resume_place.hpp"
+#include "rangeline/engine/boundary/resume_point.hpp"
 #include "rangeline/engine/boundary/timelines.hpp"
 #include "rangeline/gateway/detail/protocol/codes.hpp"
 #include "rangeline/gateway/detail/protocol/span.hpp"
@@ -24,7 +24,7 @@
 #include "rangeline/gateway/detail/replica/portion_source.hpp"
 #include "rangeline/gateway/replica.hpp"
 #include "rangeline/query/detail/totals/aggregates.hpp"
-#include "rangeline/rows/row_page.hpp"
+#include "rangeline/rows/result_page.hpp"
 
 namespace rangeline::detail {
 
@@ -260,10 +260,10 @@ class LocalReplica final : public Replica {
         task.queueBytes,    task.wakeup ? task.wakeup : std::make_shared<Wakeup>(nullptr)};
     reply.timeline = timelinesOf(*table_).current();
     // To have seen nothing is the same on every replica.
-    if (auto place = ResumePlace::fromToken(task.start.token);
-        place.ok() && place->point.sequence == 0) {
-      place->timeline = reply.timeline;
-      request.start.token = place->token();
+    if (auto known = ResumePoint::fromToken(task.start.token);
+        known.ok() && known->point.sequence == 0) {
+      known->timeline = reply.timeline;
+      request.start.token = known->token();
     }
     RANGELINE_DETAIL_ASSIGN(std::shared_ptr<LocalChanges> changes,
                             openChanges(*table_, std::move(request)));

@@ -23,7 +23,7 @@
 #include "rangeline/base/detail/timer.hpp"
 #include "rangeline/gateway/detail/route/replica_choice.hpp"
 #include "rangeline/gateway/response.hpp"
-#include "rangeline/rows/row_page.hpp"
+#include "rangeline/rows/result_page.hpp"
 
 namespace rangeline::detail {
 

@@ -287,9 +287,7 @@ class BucketEdges {
 
   template <Real R>
   static R realAt(Ordinal ordinal) {
-    const auto bits = static_cast<std::uint64_t>(ordinal);
-    return std::bit_cast<R>(
-        static_cast<BitsOf<R>>((bits & kTopBit<R>) != 0 ? bits ^ kTopBit<R> : ~bits));
+    return realOfOrdinal<R>(static_cast<std::uint64_t>(ordinal));
   }
 
   template <Real R>

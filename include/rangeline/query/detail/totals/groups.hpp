@@ -14,7 +14,6 @@
 #include <utility>
 #include <vector>
 
-#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/base/detail/string_map.hpp"
 #include "rangeline/query/detail/buckets/bucket_edges.hpp"
 #include "rangeline/query/detail/totals/aggregation.hpp"
@@ -312,7 +311,8 @@ class Groups {
     std::vector<std::size_t> sorted(keys_.size());
     std::iota(sorted.begin(), sorted.end(), 0);
     if (std::is_sorted(keys_.begin(), keys_.end())) return sorted;
-    sortRows(sorted, [&](std::size_t a, std::size_t b) { return keys_[a] < keys_[b]; });
+    std::sort(sorted.begin(), sorted.end(),
+              [&](std::size_t a, std::size_t b) { return keys_[a] < keys_[b]; });
     std::vector<std::size_t> ranks(keys_.size());
     for (std::size_t rank = 0; rank < sorted.size(); ++rank) ranks[sorted[rank]] = rank;
     return ranks;

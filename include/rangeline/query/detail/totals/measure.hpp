@@ -19,30 +19,30 @@
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/query/detail/filter/decoded_values.hpp"
 #include "rangeline/query/detail/filter/typed_field.hpp"
-#include "rangeline/query/detail/totals/sources.hpp"
+#include "rangeline/query/detail/totals/aggregable.hpp"
 
-// Finds where the numbers of an aggregate's sources come from: a column, or a call.
+// Finds where the numbers of an aggregate's projections come from: a column, or a call.
 
 namespace rangeline::detail {
 
-/// The column that `source` reads, if it reads one stored numeric column and no more. Otherwise the
-/// input is computed.
-template <class V, NumberSource<V> Source>
+/// The column that `projection` reads, if it reads one stored numeric column and no more. Otherwise
+/// the input is computed.
+template <class V, NumberProjection<V> Projection>
 absl::StatusOr<NumericInput> inputOf([[maybe_unused]] const ValueFormat<V>& format,
-                                     [[maybe_unused]] const Source& source) {
-  using Field = std::remove_cvref_t<std::invoke_result_t<const Source&, const V&>>;
-  using T = Measured<Source, V>;
+                                     [[maybe_unused]] const Projection& projection) {
+  using Field = std::remove_cvref_t<std::invoke_result_t<const Projection&, const V&>>;
+  using T = Measured<Projection, V>;
   constexpr std::size_t kPresenceColumns = Optional<Field> ? 1 : 0;
   constexpr bool kIsNumeric = !HostCoded<Field, ValueCodec> && !HostCoded<T, ValueCodec>;
-  if constexpr (kIsNumeric && std::is_member_object_pointer_v<Source>) {
+  if constexpr (kIsNumeric && std::is_member_object_pointer_v<Projection>) {
     if (format.storesMembers()) {
-      const std::size_t offset = offsetOfMember<V>(source);
+      const std::size_t offset = offsetOfMember<V>(projection);
       const FieldPlace* field = format.findField(offset, sizeof(Field));
       if (field == nullptr)
         return notStored(nameOfField<V>({offset, sizeof(Field), typeName<ValueCodec, Field>()}));
       return NumericInput{kKindOf<T>, field->firstColumn + kPresenceColumns, Optional<Field>};
     }
-  } else if constexpr (kIsNumeric && std::same_as<Source, std::identity>) {
+  } else if constexpr (kIsNumeric && std::same_as<Projection, std::identity>) {
     if (format.fields().front().kinds == columnKindsOf<V>())
       return NumericInput{kKindOf<T>, kPresenceColumns, Optional<Field>};
   }
@@ -54,22 +54,22 @@ absl::StatusOr<TotalsPlan> planTotals(const ValueFormat<V>& format, const Asked&
                                       const Grouping& grouping) {
   TotalsPlan plan{.grouping = grouping};
   absl::Status status;
-  const auto add = [&](const auto& source) {
-    const absl::StatusOr<NumericInput> input = inputOf(format, source);
+  const auto add = [&](const auto& projection) {
+    const absl::StatusOr<NumericInput> input = inputOf(format, projection);
     status.Update(input.status());
     return plan.add(input.value_or(NumericInput()));
   };
-  Totalling<Asked, V>::forEach(asked, [&](Total::Kind kind, double q, const auto&... sources) {
+  Totalling<Asked, V>::forEach(asked, [&](Total::Kind kind, double q, const auto&... projections) {
     if (!(q >= 0 && q <= 1))
       status.Update(invalidArgument("a quantile must be from 0 to 1, but this one is {}", q));
-    const std::array inputs{add(sources)...};
+    const std::array inputs{add(projections)...};
     plan.totals.push_back({kind, inputs.front(), inputs.back(), q});
   });
   RANGELINE_DETAIL_TRY(status);
   return plan;
 }
 
-/// Decodes each value once, and calls for their numbers all the sources that have no column.
+/// Decodes each value once, and calls for their numbers all the projections that have no column.
 template <class V, class Asked>
 class CallableMeasure final : public Measure {
  public:
@@ -91,19 +91,20 @@ class CallableMeasure final : public Measure {
                            ? value_
                            : static_cast<DecodedValues<V>*>(decoded)->of(block.begin + n);
       const std::optional<std::size_t>* total = inputs_.data();
-      Totalling<Asked, V>::forEach(asked_, [&](Total::Kind, double, const auto&... sources) {
+      Totalling<Asked, V>::forEach(asked_, [&](Total::Kind, double, const auto&... projections) {
         const std::optional<std::size_t>* input = std::exchange(total, total + 2);
-        ((*input ? measure(sources, value, inputs[**input], n) : void(), ++input), ...);
+        ((*input ? measure(projections, value, inputs[**input], n) : void(), ++input), ...);
       });
     }
     return absl::OkStatus();
   }
 
  private:
-  template <class Source>
-  static void measure(const Source& source, const V& value, Numbers& numbers, std::size_t row) {
-    using T = Measured<Source, V>;
-    const std::optional<T> number = std::invoke(source, value);
+  template <class Projection>
+  static void measure(const Projection& projection, const V& value, Numbers& numbers,
+                      std::size_t row) {
+    using T = Measured<Projection, V>;
+    const std::optional<T> number = std::invoke(projection, value);
     if (!number || std::isnan(*number)) return;
     numbers.cells[row] = std::bit_cast<std::uint64_t>(Widened<T>{*number});
     numbers.rows.add(row);

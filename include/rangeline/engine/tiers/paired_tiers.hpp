@@ -18,11 +18,11 @@
 
 #include "rangeline/engine/boundary/tier_pair.hpp"
 #include "rangeline/engine/format/tier_record.hpp"
-#include "rangeline/engine/maintenance/history_copier.hpp"
 #include "rangeline/engine/maintenance/history_eraser.hpp"
 #include "rangeline/engine/maintenance/key_purger.hpp"
 #include "rangeline/engine/maintenance/tier_guard.hpp"
-#include "rangeline/engine/read/tiered_view.hpp"
+#include "rangeline/engine/tiers/history_copier.hpp"
+#include "rangeline/engine/tiers/tiered_view.hpp"
 
 namespace rangeline::detail {
 

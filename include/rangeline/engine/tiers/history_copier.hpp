@@ -125,7 +125,7 @@ class HistoryCopier {
     // What the target's own tail removes or replaces must not reach these rows.
     RANGELINE_DETAIL_TRY(target_->flush());
     while (const std::optional<SealStep> step = loader_.takeStep())
-      RANGELINE_DETAIL_TRY(target_->seal(*step));
+      RANGELINE_DETAIL_TRY(target_->sealing().seal(*step));
     return absl::OkStatus();
   }
 

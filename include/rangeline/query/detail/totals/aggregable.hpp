@@ -13,27 +13,28 @@
 #include "rangeline/query/detail/totals/aggregation.hpp"
 #include "rangeline/query/summary.hpp"
 
-// The three things that an aggregate takes: a source, a statistic, and a list of any of them.
+// The three things that an aggregate takes: a projection, a statistic, and a list of any of them.
 
 namespace rangeline::detail {
 
-/// The number, without an optional around it, that `Source` gives of a `V`.
-template <class Source, class V>
+/// The number, without an optional around it, that `Projection` gives of a `V`.
+template <class Projection, class V>
 using Measured = typename WithoutOptional<
-    std::remove_cvref_t<std::invoke_result_t<const Source&, const V&>>>::type;
+    std::remove_cvref_t<std::invoke_result_t<const Projection&, const V&>>>::type;
 
 /// A member pointer or a callable that gives a number, or an optional one.
-template <class Source, class V>
-concept NumberSource = std::invocable<const Source&, const V&> && Number<Measured<Source, V>>;
+template <class Projection, class V>
+concept NumberProjection =
+    std::invocable<const Projection&, const V&> && Number<Measured<Projection, V>>;
 
-template <Total::Kind Kind, class... Sources>
+template <Total::Kind Kind, class... Projections>
 struct Statistic {
-  std::tuple<Sources...> sources;
+  std::tuple<Projections...> projections;
   double quantile = 0;
 };
 
 template <class... Parts>
-struct SourceList {
+struct ProjectionList {
   std::tuple<Parts...> parts;
 };
 
@@ -46,7 +47,7 @@ struct GroupResults {
 
 /// How `Asked` is totalled over `V`s. It has:
 /// - the type of its `Result`;
-/// - `forEach(asked, visit)`, which calls `visit(kind, quantile, sources...)` for each total;
+/// - `forEach(asked, visit)`, which calls `visit(kind, quantile, projections...)` for each total;
 /// - `read(results, result)`, which takes those totals in the same order.
 template <class Asked, class V>
 struct Totalling {};
@@ -54,32 +55,32 @@ struct Totalling {};
 template <class Asked, class V>
 using TotalOf = typename Totalling<Asked, V>::Result;
 
-/// A source, a statistic of sources, or `columns` of those, for `V`s.
+/// A projection, a statistic of projections, or `columns` of those, for `V`s.
 template <class Asked, class V>
 concept Aggregable = requires { typename TotalOf<Asked, V>; };
 
-template <class Source, class V>
-  requires NumberSource<Source, V>
-struct Totalling<Source, V> {
-  using Result = Summary<Measured<Source, V>>;
+template <class Projection, class V>
+  requires NumberProjection<Projection, V>
+struct Totalling<Projection, V> {
+  using Result = Summary<Measured<Projection, V>>;
 
-  static void forEach(const Source& source, const auto& visit) {
-    visit(Total::Kind::kSummary, 0, source);
+  static void forEach(const Projection& projection, const auto& visit) {
+    visit(Total::Kind::kSummary, 0, projection);
   }
   static absl::Status read(GroupResults& from, Result& result) {
     return Access::internals(result).take(from.aggregation.summary(from.total++, from.group));
   }
 };
 
-template <class V, Total::Kind Kind, NumberSource<V> Source, NumberSource<V>... Weight>
-struct Totalling<Statistic<Kind, Source, Weight...>, V> {
+template <class V, Total::Kind Kind, NumberProjection<V> Projection, NumberProjection<V>... Weight>
+struct Totalling<Statistic<Kind, Projection, Weight...>, V> {
   using Value = std::conditional_t<Kind == Total::Kind::kMin || Kind == Total::Kind::kMax,
-                                   Measured<Source, V>, double>;
+                                   Measured<Projection, V>, double>;
   using Result = std::optional<Value>;
 
-  static void forEach(const Statistic<Kind, Source, Weight...>& asked, const auto& visit) {
-    std::apply([&](const auto&... sources) { visit(Kind, asked.quantile, sources...); },
-               asked.sources);
+  static void forEach(const Statistic<Kind, Projection, Weight...>& asked, const auto& visit) {
+    std::apply([&](const auto&... projections) { visit(Kind, asked.quantile, projections...); },
+               asked.projections);
   }
   static absl::Status read(GroupResults& from, Result& result) {
     if (const auto cell = from.aggregation.statistic(from.total++, from.group))
@@ -89,10 +90,10 @@ struct Totalling<Statistic<Kind, Source, Weight...>, V> {
 };
 
 template <class V, Aggregable<V>... Parts>
-struct Totalling<SourceList<Parts...>, V> {
+struct Totalling<ProjectionList<Parts...>, V> {
   using Result = std::tuple<TotalOf<Parts, V>...>;
 
-  static void forEach(const SourceList<Parts...>& asked, const auto& visit) {
+  static void forEach(const ProjectionList<Parts...>& asked, const auto& visit) {
     std::apply([&](const Parts&... parts) { (Totalling<Parts, V>::forEach(parts, visit), ...); },
                asked.parts);
   }

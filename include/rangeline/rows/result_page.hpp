@@ -55,12 +55,12 @@ struct CopiedRun {
 using CopiedRuns = std::vector<std::shared_ptr<const CopiedRun>>;
 
 /// A page, parsed. Its runs point into it.
-class RowPage {
+class ResultPage {
  public:
-  RowPage() = default;
-  RowPage(const RowPage&) = delete;
-  RowPage& operator=(const RowPage&) = delete;
-  ~RowPage() = default;
+  ResultPage() = default;
+  ResultPage(const ResultPage&) = delete;
+  ResultPage& operator=(const ResultPage&) = delete;
+  ~ResultPage() = default;
 
   const std::vector<Run>& runs() const { return runs_; }
   std::size_t memoryBytes() const {

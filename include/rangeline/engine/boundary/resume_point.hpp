@@ -35,7 +35,7 @@ struct FeedPoint {
 };
 
 /// What a subscriber knows: one mirror's state at `point`.
-struct ResumePlace {
+struct ResumePoint {
   std::uint64_t timeline = 0;  ///< see `Timelines`
   FeedPoint point;
   /// While it is being sent the current rows, it knows only the keys up to this one.
@@ -60,18 +60,18 @@ struct ResumePlace {
     return encodeToken(knownPurges > 0 ? Envelope::kResumePastPurges : Envelope::kResume, payload);
   }
 
-  static absl::StatusOr<ResumePlace> fromToken(std::string_view token) {
+  static absl::StatusOr<ResumePoint> fromToken(std::string_view token) {
     absl::StatusOr<std::string> payload = decodeToken(Envelope::kResume, token, kResumeToken);
     const bool isPastPurges = !payload.ok();
     if (isPastPurges) payload = decodeToken(Envelope::kResumePastPurges, token, kResumeToken);
     RANGELINE_DETAIL_TRY(payload.status());
     ByteReader in(*payload);
     const std::uint64_t purges = isPastPurges ? in.varint() : 0;
-    ResumePlace place{in.littleEndian(), {in.varint(), std::string(in.sized())}, {}, {}, purges};
-    if (!in.rest().empty()) place.knownThrough = in.sized();
+    ResumePoint known{in.littleEndian(), {in.varint(), std::string(in.sized())}, {}, {}, purges};
+    if (!in.rest().empty()) known.knownThrough = in.sized();
     if (!in.finished()) return badToken(kResumeToken);
-    place.splitOrigin();
-    return place;
+    known.splitOrigin();
+    return known;
   }
 
  private:
