@@ -39,13 +39,11 @@ commit_rangeline() {
 readme_block() { sed -n "/^\`\`\`$1\$/,/^\`\`\`\$/{/^\`\`\`\$/q;/^\`\`\`/!p}" "$root/README.md"; }
 
 # Usage: run_readme_program CMAKE_LINES
-# The lines must get rangeline and link it to the target app.
 run_readme_program() {
   rm -rf app
   mkdir app
   readme_block cpp >app/main.cpp
-  printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(app LANGUAGES CXX)' \
-    'add_executable(app main.cpp)' "$1" >app/CMakeLists.txt
+  echo "$1" >app/CMakeLists.txt
   "$cmake" -S app -B app/build "${options[@]}"
   "$cmake" --build app/build
   (cd app && build/app) | diff -u <(readme_block text) -
@@ -157,12 +155,13 @@ case $scenario in
     ;;
   readme)
     commit_rangeline
-    run_readme_program "include(FetchContent)
+    fetch="include(FetchContent)
       FetchContent_Declare(rangeline GIT_REPOSITORY \"file://$PWD/origin\" GIT_TAG main)
-      FetchContent_MakeAvailable(rangeline)
-      $(readme_block cmake | grep -v '^find_package')"
+      FetchContent_MakeAvailable(rangeline)"
+    lines=$(readme_block cmake)
+    run_readme_program "${lines/'find_package(rangeline REQUIRED)'/$fetch}"
     install_rangeline
-    run_readme_program "$(readme_block cmake)"
+    run_readme_program "$lines"
     ;;
   without_options)
     options+=(-DCMAKE_DISABLE_FIND_PACKAGE_leveldb=ON -DCMAKE_DISABLE_FIND_PACKAGE_SQLite3=ON)

@@ -63,8 +63,7 @@ RANGELINE_DETAIL_REFUSE(
     auto asOfJoin(detail::AnyReader, detail::AnyArgument, detail::AnyArgument, detail::AnyArgument,
                   detail::AnyArgument, detail::AnyArgument = 0, detail::AnyArgument = 0),
     "write asOfJoin(left, query, leftIndex, right, rightIndex), with indexes of one type; if the "
-    "keys "
-    "differ, add on(projection), which gives the right mirror's key type from a left value");
+    "keys differ, add on(projection), which gives the right mirror's key type from a left value");
 
 RANGELINE_DETAIL_END_MODE
 

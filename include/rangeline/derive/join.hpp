@@ -37,11 +37,10 @@ AsOfCursor<K, Left, Right> join(const Reader<K, Left>& left,
                           std::nullopt);
 }
 
-RANGELINE_DETAIL_REFUSE(auto join(detail::AnyReader, detail::AnyArgument, detail::AnyArgument,
-                                  detail::AnyArgument = 0),
-                        "write join(left, query, right, on(projection)), where the query is of the "
-                        "left mirror, and projection "
-                        "gives the right mirror's key type from a left value");
+RANGELINE_DETAIL_REFUSE(
+    auto join(detail::AnyReader, detail::AnyArgument, detail::AnyArgument, detail::AnyArgument = 0),
+    "write join(left, query, right, on(projection)), where the query is of the left mirror, and "
+    "projection gives the right mirror's key type from a left value");
 
 RANGELINE_DETAIL_END_MODE
 

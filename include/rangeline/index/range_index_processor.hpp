@@ -67,8 +67,8 @@ class RangeIndexProcessor : public RangeIndexRef<V, R> {
 
   RANGELINE_DETAIL_REFUSE(
       explicit RangeIndexProcessor(const std::string&, ...),
-      "the projection of a RangeIndexProcessor<V, R> must take a const V& and give "
-      "exactly an R, or an optional R; leave out <V, R> to have them deduced");
+      "the projection of a RangeIndexProcessor<V, R> must take a const V& and give exactly an R, "
+      "or an optional R; leave out <V, R> to have them deduced");
   RANGELINE_DETAIL_REFUSE(RangeIndexProcessor withReplacement(...) const,
                           "withReplacement takes nothing, or a member pointer such as &Trade::id, "
                           "or a callable that takes a const V& and returns the id");

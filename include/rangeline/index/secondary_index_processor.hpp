@@ -40,10 +40,10 @@ class SecondaryIndexProcessor : public SecondaryIndexRef<V, R> {
     return changed;
   }
 
-  RANGELINE_DETAIL_REFUSE(explicit SecondaryIndexProcessor(const std::string&, ...),
-                          "the projection of a SecondaryIndexProcessor<V, R> must take a const V& "
-                          "and give exactly an R, "
-                          "or an optional R; leave out <V, R> to have them deduced");
+  RANGELINE_DETAIL_REFUSE(
+      explicit SecondaryIndexProcessor(const std::string&, ...),
+      "the projection of a SecondaryIndexProcessor<V, R> must take a const V& and give exactly an "
+      "R, or an optional R; leave out <V, R> to have them deduced");
 
  private:
   friend struct detail::Access;

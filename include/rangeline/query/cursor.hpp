@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <iterator>
-
 #include <optional>
 #include <string>
 #include <type_traits>

@@ -88,7 +88,6 @@ void appendRealKey(std::string& out, T key) {
   appendBigEndian(out, (bits & kTopBit<T>) != 0 ? ~bits : bits | kTopBit<T>, sizeof(T));
 }
 
-/// Fails `in` on bytes that `appendRealKey` never writes.
 /// The real whose key, read as a number, is `ordinal`. It is NaN beyond the infinities.
 template <Real T>
 T realOfOrdinal(std::uint64_t ordinal) {
@@ -101,6 +100,7 @@ inline double realOfOrdinal(std::uint64_t ordinal, std::size_t bytes) {
   return bytes == sizeof(float) ? realOfOrdinal<float>(ordinal) : realOfOrdinal<double>(ordinal);
 }
 
+/// Fails `in` on bytes that `appendRealKey` never writes.
 template <Real T>
 T readRealKey(ByteReader& in) {
   const T key = realOfOrdinal<T>(in.bigEndian(sizeof(T)));

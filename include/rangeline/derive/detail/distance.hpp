@@ -28,9 +28,13 @@ inline constexpr RangeDistance kInfiniteDistance = ~RangeDistance{0};
 template <class R>
 concept AbslTime = std::same_as<R, absl::Time> || std::same_as<R, absl::Duration>;
 
+/// Whether `R`, or the number that it counts in, has a host's own encoding.
+template <class R>
+concept HostCounted = HostCoded<R, KeyCodec> || HostCoded<typename R::rep, KeyCodec>;
+
 /// Whether `R` has a distance, and not only an order.
 template <class R>
-concept HasDistance = Measurable<R> && !Date<R> && !HostCoded<R, KeyCodec>;
+concept HasDistance = Measurable<R> && !Date<R> && !HostCounted<R>;
 
 /// The distance between two times, given as in `StoredAs<absl::Time>`.
 inline RangeDistance distanceOfTimes(std::uint64_t seconds, std::uint64_t lowFraction,

@@ -38,19 +38,19 @@ class LastRows final : public RunSource {
     return scan;
   }
 
-  /// Gives the source of the last run of the tiers.
-  using SourceOfRun = std::function<std::shared_ptr<const PageProvenance>()>;
+  /// Gives the provenance of the last run of the tiers.
+  using ProvenanceOfRun = std::function<std::shared_ptr<const PageProvenance>()>;
 
-  /// `tiers` is the merge of the answers to `scanOfTiers(scan)`. Without `sourceOfRun`, one mirror
-  /// has numbered all their rows and the scan's mark.
-  LastRows(std::unique_ptr<RunSource> tiers, const Scan& scan, SourceOfRun sourceOfRun,
+  /// `tiers` is the merge of the answers to `scanOfTiers(scan)`. Without `provenanceOfRun`, one
+  /// mirror has numbered all their rows and the scan's mark.
+  LastRows(std::unique_ptr<RunSource> tiers, const Scan& scan, ProvenanceOfRun provenanceOfRun,
            ColumnKinds kinds, std::size_t capBytes)
       : tiers_(std::move(tiers)),
         order_(scan.order),
         lastPerKey_(scan.lastPerKey),
         showsDeletes_(scan.showsDeletes),
         after_(scan.after),
-        sourceOfRun_(std::move(sourceOfRun)),
+        provenanceOfRun_(std::move(provenanceOfRun)),
         kinds_(std::move(kinds)),
         capBytes_(capBytes) {}
 
@@ -65,8 +65,8 @@ class LastRows final : public RunSource {
   }
 
   /// Who gave the last run that `next` gave.
-  const std::shared_ptr<const PageProvenance>& source() const {
-    return sources_[rows_[next_ - 1].runNumber];
+  const std::shared_ptr<const PageProvenance>& provenance() const {
+    return provenances_[rows_[next_ - 1].runNumber];
   }
 
  private:
@@ -77,7 +77,7 @@ class LastRows final : public RunSource {
 
   absl::StatusOr<std::string> choose() {
     std::string page;
-    sources_.clear();
+    provenances_.clear();
     for (std::size_t rows = 0;; ahead_ = {}) {
       if (ahead_.empty()) RANGELINE_DETAIL_TRY(tiers_->next(ahead_));
       ended_ = ahead_.empty();
@@ -91,7 +91,7 @@ class LastRows final : public RunSource {
       wanted_ -= taken.size();
       if (taken.empty() || (taken.isDelete && !showsDeletes_)) continue;
       appendToPage(page, kinds_, taken);
-      sources_.push_back(sourceOfRun_ ? sourceOfRun_() : nullptr);
+      provenances_.push_back(provenanceOfRun_ ? provenanceOfRun_() : nullptr);
       rows += taken.size();
       if (page.size() + rows * (3 * sizeof(Row) + kinds_.size() * kWordBytes) > capBytes_)
         return overMemoryCap(capBytes_);
@@ -105,7 +105,7 @@ class LastRows final : public RunSource {
       for (Run run = page_.runs()[number]; !run.empty();) {
         Run row = run.take(1);
         row.backward = order_.descendingRange;
-        if (followsMark(row, sources_[number].get())) rows_.push_back({row, number});
+        if (followsMark(row, provenances_[number].get())) rows_.push_back({row, number});
       }
     }
     std::sort(rows_.begin(), rows_.end(), [&](const Row& a, const Row& b) {
@@ -113,10 +113,10 @@ class LastRows final : public RunSource {
     });
   }
 
-  bool followsMark(const Run& row, const PageProvenance* source) const {
+  bool followsMark(const Run& row, const PageProvenance* provenance) const {
     if (!after_) return true;
     PlaceView mark = after_->place;
-    if (source != nullptr) mark.sequence = source->soughtSequence.value_or(mark.sequence);
+    if (provenance != nullptr) mark.sequence = provenance->soughtSequence.value_or(mark.sequence);
     return order_.precedes(after_->key, mark, row.key, row.place(0));
   }
 
@@ -134,7 +134,7 @@ class LastRows final : public RunSource {
   std::uint64_t lastPerKey_;
   bool showsDeletes_;
   std::optional<Mark> after_;
-  SourceOfRun sourceOfRun_;
+  ProvenanceOfRun provenanceOfRun_;
   ColumnKinds kinds_;
   std::size_t capBytes_;
 
@@ -143,7 +143,8 @@ class LastRows final : public RunSource {
   std::uint64_t wanted_ = 0;  ///< how many more rows of `key_` to choose
   bool ended_ = false;
   ResultPage page_;
-  std::vector<std::shared_ptr<const PageProvenance>> sources_;  ///< who gave each run of the page
+  std::vector<std::shared_ptr<const PageProvenance>>
+      provenances_;  ///< who gave each run of the page
   std::vector<Row> rows_;
   std::size_t next_ = 0;
 };

@@ -125,8 +125,8 @@ class GatewayRows final : public RowSource {
     const PortionRows* portion = nullptr;  ///< null if `choice` is set
     const LastRows* choice = nullptr;
 
-    const PageProvenance& source() const {
-      return *(portion != nullptr ? portion->source() : choice->source());
+    const PageProvenance& provenance() const {
+      return *(portion != nullptr ? portion->provenance() : choice->provenance());
     }
   };
 
@@ -142,8 +142,8 @@ class GatewayRows final : public RowSource {
     KeyBytes room;
     target->mark.assign(run.keyOf(run.row(n), room), run.place(n));
     target->shard = input.shard;
-    target->servedBy = input.source().servedBy;
-    target->identity = input.source().identity;
+    target->servedBy = input.provenance().servedBy;
+    target->identity = input.provenance().identity;
     if (scan().isHistory()) target->identity.fingerprint = fingerprintOf(run, run.row(n), kinds());
   }
 
@@ -197,10 +197,10 @@ class GatewayRows final : public RowSource {
   MergedRuns* addChoice(const Scan& wanted, const Shard& shard, std::size_t tieBreak) {
     auto tiers = std::make_unique<MergedRuns>(LastRows::scanOfTiers(wanted).order);
     MergedRuns* added = tiers.get();
-    const auto sourceOfRun = [this, added, first = portions_.size()] {
-      return portions_[first + added->current()]->source();
+    const auto provenanceOfRun = [this, added, first = portions_.size()] {
+      return portions_[first + added->current()]->provenance();
     };
-    auto choice = std::make_unique<LastRows>(std::move(tiers), wanted, sourceOfRun, kinds(),
+    auto choice = std::make_unique<LastRows>(std::move(tiers), wanted, provenanceOfRun, kinds(),
                                              call_.request->capBytes());
     inputs_.push_back({.shard = shard.name(), .labels = shard.labels, .choice = choice.get()});
     merged_->add(std::move(choice), tieBreak);

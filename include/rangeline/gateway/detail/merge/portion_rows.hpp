@@ -52,14 +52,14 @@ class PortionRows final : public RunSource {
   Job& job() { return job_; }
 
   /// Who gave the page that is being read.
-  const std::shared_ptr<const PageProvenance>& source() const { return source_; }
+  const std::shared_ptr<const PageProvenance>& provenance() const { return provenance_; }
 
   /// Takes the reply to `job()`, and says how many bytes the request then holds.
   absl::StatusOr<std::size_t> load(Request::Served&& served) {
     Reply& reply = served.reply;
     Task& task = job_.task;
     if (!task.start.token.empty()) {
-      if (source_ && !isSameMoment(reply.position, served.by->name))
+      if (provenance_ && !isSameMoment(reply.position, served.by->name))
         return momentLost(job_.portion.text);
       moment_ = reply.position;
       task.view = std::move(reply.view);
@@ -78,7 +78,7 @@ class PortionRows final : public RunSource {
     const Offsets& offsets = Access::internals(reply.position).offsets;
     RowIdentity identity{reply.timeline, stampOf(offsets, reply.sequence), 0,
                          offsets.all().size() == 1 ? offsets.all().front() : Origin{"", -1}};
-    source_ = std::make_shared<const PageProvenance>(
+    provenance_ = std::make_shared<const PageProvenance>(
         PageProvenance{served.by->name, identity, reply.soughtSequence});
     if (!hasMore_) return *heldBytes_;
 
@@ -129,7 +129,7 @@ class PortionRows final : public RunSource {
     const Progress& now = Access::internals(position);
     if (before.offsets != now.offsets) return false;
     return before.writes == now.writes ||
-           (!now.offsets.all().empty() && source_->servedBy != servedBy);
+           (!now.offsets.all().empty() && provenance_->servedBy != servedBy);
   }
 
   /// Cuts the page back to the end of a key. Each page chooses a key's last rows afresh, so a write
@@ -157,7 +157,8 @@ class PortionRows final : public RunSource {
     std::optional<SoughtRow>& sought = job_.task.sought;
     Mark& mark = sought->mark;
     PlaceView reached = last.place(last.size() - 1);
-    reached.sequence = mark.place.sequence = source_->soughtSequence.value_or(mark.place.sequence);
+    reached.sequence = mark.place.sequence =
+        provenance_->soughtSequence.value_or(mark.place.sequence);
     identity.fingerprint = sought->identity.fingerprint;
     sought->identity = std::move(identity);
     if (job_.task.scan.order.precedes(mark.key, mark.place, last.key, reached)) sought.reset();
@@ -173,7 +174,7 @@ class PortionRows final : public RunSource {
   bool allowsManyKeys_ = false;
   bool hasMore_ = false;
   Position moment_;  ///< the last page's position, if all pages must be of one moment
-  std::shared_ptr<const PageProvenance> source_;
+  std::shared_ptr<const PageProvenance> provenance_;
 };
 
 }  // namespace rangeline::detail

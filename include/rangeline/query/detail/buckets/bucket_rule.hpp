@@ -86,9 +86,7 @@ inline absl::Status checkUnits(const BucketSpec& spec, const RangeScale& scale) 
       return absl::OkStatus();
     return invalidArgument(
         "hours, days, weeks and months need an index of absl::Time, of dates, or of system times "
-        "in whole "
-        "ticks; "
-        "for any other, use Buckets::every(width)");
+        "in whole ticks; for any other, use Buckets::every(width)");
   }
   const bool isOfNumbers = scale.unit.kind == Kind::kNumber;
   if (isOfNumbers != (spec.width.unit.kind == Kind::kNumber)) {

@@ -171,8 +171,8 @@ struct BucketRule {
   Calendar calendar = Calendar::kNone;
   absl::TimeZone zone = {};
   bool keepsEmpty = false;
-  std::int64_t shift =
-      0;  ///< the seconds by which a calendar's buckets start later on the local clock
+  /// The seconds by which a calendar's buckets start later on the local clock.
+  std::int64_t shift = 0;
 
   /// The greatest length of one of the calendar's periods.
   std::int64_t periodSeconds() const {

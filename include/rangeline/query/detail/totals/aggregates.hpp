@@ -18,30 +18,28 @@
 
 /// Declares the members by which a wrong call of an aggregate, on a `Reader` or a `Gateway`, is one
 /// compile error that says what to write.
-#define RANGELINE_DETAIL_REFUSE_WRONG_AGGREGATES                                                  \
-  RANGELINE_DETAIL_REFUSE(                                                                        \
-      auto aggregate(...) const,                                                                  \
-      "write aggregate(query, projection), where projection is a member pointer such as "         \
-      "&Price::amount, "                                                                          \
-      "or a callable, that gives a number; to count rows, write count(query)");                   \
-  RANGELINE_DETAIL_REFUSE(                                                                        \
-      auto aggregateByKey(...) const,                                                             \
-      "write aggregateByKey(query, projection), where projection is a member pointer "            \
-      "such as &Price::amount, or a callable, that gives a number");                              \
-  RANGELINE_DETAIL_REFUSE(                                                                        \
-      auto aggregateByBucket(...) const,                                                          \
-      "write aggregateByBucket(query, projection, index, width), where projection "               \
-      "gives a number, index is a range index over numbers, times or "                            \
-      "durations, and width is a number or a duration to match, or Buckets");                     \
-  RANGELINE_DETAIL_REFUSE(                                                                        \
-      auto aggregateByKeyAndBucket(...) const,                                                    \
-      "write aggregateByKeyAndBucket(query, projection, index, width), where projection "         \
-      "gives a number, index is a range index over numbers, times or "                            \
-      "durations, and width is a number or a duration to match, or Buckets");                     \
-  RANGELINE_DETAIL_REFUSE(auto sample(...) const,                                                 \
-                          "write sample(query, index, width), where index is a range index over " \
-                          "numbers, times or durations, and width is a number or a duration to "  \
-                          "match, or Buckets")
+#define RANGELINE_DETAIL_REFUSE_WRONG_AGGREGATES                                                   \
+  RANGELINE_DETAIL_REFUSE(                                                                         \
+      auto aggregate(...) const,                                                                   \
+      "write aggregate(query, projection), where projection is a member pointer such as "          \
+      "&Price::amount, or a callable, that gives a number; to count rows, write count(query)");    \
+  RANGELINE_DETAIL_REFUSE(auto aggregateByKey(...) const,                                          \
+                          "write aggregateByKey(query, projection), where projection is a member " \
+                          "pointer such as &Price::amount, or a callable, that gives a number");   \
+  RANGELINE_DETAIL_REFUSE(                                                                         \
+      auto aggregateByBucket(...) const,                                                           \
+      "write aggregateByBucket(query, projection, index, width), where projection gives a "        \
+      "number, index is a range index over numbers, times or durations, and width is a number or " \
+      "a duration to match, or Buckets");                                                          \
+  RANGELINE_DETAIL_REFUSE(                                                                         \
+      auto aggregateByKeyAndBucket(...) const,                                                     \
+      "write aggregateByKeyAndBucket(query, projection, index, width), where projection gives a "  \
+      "number, index is a range index over numbers, times or durations, and width is a number or " \
+      "a duration to match, or Buckets");                                                          \
+  RANGELINE_DETAIL_REFUSE(                                                                         \
+      auto sample(...) const,                                                                      \
+      "write sample(query, index, width), where index is a range index over numbers, times or "    \
+      "durations, and width is a number or a duration to match, or Buckets")
 
 namespace rangeline::detail {
 
