@@ -12,6 +12,18 @@
 
 #include "derive/joins.hpp"
 
+// A host's own codec for a built-in number, which no other test of this folder uses.
+template <>
+struct rangeline::KeyCodec<long long> {
+  static std::string name() { return "digit"; }
+  static int version() { return 1; }
+  static absl::Status encode(long long digit, std::string& out) {
+    out += static_cast<char>('0' + digit);
+    return absl::OkStatus();
+  }
+  static absl::StatusOr<long long> decode(std::string_view bytes) { return bytes[0] - '0'; }
+};
+
 namespace rangeline::testing::as_of_join_test {
 namespace {
 
@@ -102,6 +114,17 @@ TEST_CASE("a std::chrono tolerance counts as the length that it is") {
   CHECK((Tolerance(chrono::microseconds(1999)).most == 1));
   CHECK((Tolerance(chrono::hours::max()).most == detail::RangeDistance{kGreatest} * 3'600'000));
   CHECK(!Tolerance(chrono::microseconds(-1)).most);
+}
+
+MIRROR_TEST_CASE("times whose number has a host's codec join by their order, with no distance") {
+  using Time = std::chrono::duration<long long>;
+  static_assert(!std::is_convertible_v<Time, decltype(AsOfOptions<Time>::tolerance)>);
+  const RangeIndexProcessor byDigit("by_digit", [](const Tick& tick) { return Time(tick.time); });
+  const TradesAndQuotes both(fixture, byDigit);
+  putAt(both.quotes, "a", {2, 6});
+  putAt(both.trades, "a", {1, 5, 9});
+  CHECK(rightTimesOf(asOfJoin(both.trades, everyKey(), byDigit, both.quotes, byDigit)) ==
+        "none 2 6");
 }
 
 MIRROR_TEST_CASE("a wrong join has failed before any row, and says why") {
