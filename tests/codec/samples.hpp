@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "rangeline/base/detail/hex.hpp"
 #include "rangeline/codec/fields.hpp"
 #include "rangeline/codec/key_codec.hpp"
 #include "rangeline/codec/value_codec.hpp"
@@ -76,13 +77,7 @@ inline constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 inline std::string hex(const std::string& bytes) { return absl::BytesToHexString(bytes); }
 
-inline std::string unhex(const std::string& text) {
-  std::string bytes;
-  for (std::size_t at = 0; at < text.size(); at += 2) {
-    bytes += static_cast<char>(std::stoi(text.substr(at, 2), nullptr, 16));
-  }
-  return bytes;
-}
+inline std::string unhex(std::string_view text) { return rangeline::detail::fromHex(text).value(); }
 
 inline void requireOk(const absl::Status& status) { REQUIRE_OK(status); }
 

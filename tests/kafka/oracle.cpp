@@ -12,6 +12,7 @@
 #include <iostream>
 #include <memory>
 #include <optional>
+#include <rangeline/base/detail/hex.hpp>
 #include <rangeline/gateway/partitioner.hpp>
 #include <rangeline/rangeline.hpp>
 #include <stdexcept>
@@ -74,7 +75,7 @@ class Script {
     } else if (command == "trim") {
       status = rows_.trim(byTime_, at(1));
     } else if (command == "key") {
-      status = bytes_.put(absl::HexStringToBytes(words[1]), 0);
+      status = bytes_.put(rl::detail::fromHex(words[1]).value(), 0);
     } else {
       return false;
     }
@@ -93,7 +94,7 @@ class Script {
         said.push_back(fmt::format("{}={}", key, row.value));
     } else if (command == "prefix") {
       for (const auto& row : bytes_.query(
-               rl::RangeQuery<std::string, int>::withPrefix(absl::HexStringToBytes(words[1]))))
+               rl::RangeQuery<std::string, int>::withPrefix(rl::detail::fromHex(words[1]).value())))
         said.push_back(absl::BytesToHexString(row.key));
     } else if (command == "get") {
       if (const std::optional<Row> row = rows_.get(at(1)).value())

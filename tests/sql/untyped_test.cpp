@@ -148,7 +148,8 @@ TEST_CASE("a bound on bytes is hexadecimal") {
   CHECK(exported(untyped, {"AB", "ab"}).columns["value"] == "2;3;");
   CHECK(exported(untyped, {.to = "ab00"}).columns["value"] == "1;2;");
   Held<ArrowArrayStream> stream;
-  CHECK_ERROR(exportArrow(untyped, {"xy"}, &stream), kInvalidArgument, "hexadecimal");
+  for (const char* bad : {"xy", "abc", "0x", "-1", "+1", "a b0"})
+    CHECK_ERROR(exportArrow(untyped, {bad}, &stream), kInvalidArgument, "hexadecimal");
 }
 
 TEST_CASE("a coarser timeUnit rounds down, and holds times that nanoseconds cannot") {

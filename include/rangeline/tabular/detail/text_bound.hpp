@@ -1,8 +1,6 @@
 #pragma once
 
 #include <absl/status/status.h>
-#include <absl/strings/ascii.h>
-#include <absl/strings/escaping.h>
 #include <absl/time/time.h>
 
 #include <algorithm>
@@ -15,6 +13,7 @@
 #include <utility>
 
 #include "rangeline/base/detail/bytes.hpp"
+#include "rangeline/base/detail/hex.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/codec/detail/key_encoding.hpp"
 #include "rangeline/query/detail/narrow.hpp"
@@ -137,14 +136,13 @@ class TextBound {
   }
 
   absl::Status putHex() {
-    const std::string_view digits = trimmed(text_);
-    if (digits.size() % 2 != 0 || !std::ranges::all_of(digits, absl::ascii_isxdigit)) {
+    const std::optional<std::string> bytes = fromHex(trimmed(text_));
+    if (!bytes) {
       return invalidArgument("bound {} is {}, but should be bytes in hexadecimal, such as 00ff",
                              quote(name_), quote(text_));
     }
-    const std::string bytes = absl::HexStringToBytes(toAbsl(digits));
-    scalar_.meaning == Meaning::kFixedBytes ? void(bytes_ += bytes)
-                                            : appendTerminated(bytes_, bytes);
+    scalar_.meaning == Meaning::kFixedBytes ? void(bytes_ += *bytes)
+                                            : appendTerminated(bytes_, *bytes);
     return absl::OkStatus();
   }
 

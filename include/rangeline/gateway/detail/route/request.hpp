@@ -55,9 +55,6 @@ inline absl::Status replanWhileMoved(absl::Status outcome,
 class Request {
  public:
   struct Served {
-    Served(Reply&& answer, std::shared_ptr<const Member> member)
-        : reply(std::move(answer)), by(std::move(member)) {}
-
     Reply reply;
     std::shared_ptr<const Member> by;
   };
@@ -152,8 +149,7 @@ class Request {
       onAsk(member);
       asked.takesCopiedRuns = member->isLocal();
       absl::StatusOr<PartialResult> reply = ask(*member, portion, request);
-      if (reply.ok())
-        return absl::StatusOr<Served>(absl::in_place, std::move(Access::internals(*reply)), member);
+      if (reply.ok()) return Served{std::move(Access::internals(*reply)), member};
       if (isFinal(reply.status(), asked)) return reply.status();
       hasMoved |= needsNewPlan(reply.status());
       reasons.push_back(fmt::format("{}: {}", quote(member->name), messageOf(reply.status())));
