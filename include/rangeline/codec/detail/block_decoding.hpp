@@ -124,7 +124,7 @@ struct WordCells {
 /// column is packed.
 template <class T, std::size_t kWidth = countNumbers<T>()>
 [[gnu::flatten]] bool readWords(const Column* columns, const RowBlock block, T& first) {
-  static constexpr std::array<char, 32 * kWordBytes> kZeros{};
+  static constexpr std::array<char, 64 * kWordBytes> kZeros{};
   std::array<const char*, kWidth> words{};
 #pragma GCC unroll 16
   for (std::size_t n = 0; n < kWidth; ++n) {

@@ -2,7 +2,6 @@
 
 #include <absl/status/status.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,7 +11,7 @@
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/derive/detail/as_of_matcher.hpp"
 #include "rangeline/derive/detail/right_key.hpp"
-#include "rangeline/query/detail/filter/decoded_values.hpp"
+#include "rangeline/query/detail/entry_block.hpp"
 #include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline {
@@ -39,12 +38,10 @@ class JoinDecoder {
   auto codecs() const { return std::pair(leftCodec_, right_.format); }
 
   const Row* next(RowStream& left) {
-    if (unread_ == 0 && !startRun(left)) return nullptr;
+    if (next_ == filled_ && !refill(left)) return nullptr;
     const Run& run = left.run();
-    if (absl::Status joined = join(run, run.size() - unread_); !joined.ok()) [[unlikely]] {
-      left.fail(std::move(joined), std::exchange(unread_, 0));
-      return nullptr;
-    }
+    if (absl::Status joined = join(run, run.size() - unread_); !joined.ok()) [[unlikely]]
+      return fail(left, std::move(joined));
     --unread_;
     return &row_;
   }
@@ -54,49 +51,37 @@ class JoinDecoder {
   std::uint64_t chunksRead() const { return right_.matcher ? right_.matcher->chunksRead() : 0; }
 
  private:
-  [[gnu::noinline]] bool startRun(RowStream& left) {
-    if (!left.next().ok() || left.run().empty()) return false;
+  const Row* fail(RowStream& left, absl::Status error) {
+    left.fail(std::move(error), std::exchange(unread_, 0));
+    next_ = filled_;
+    return nullptr;
+  }
+
+  /// Decodes the next left rows into `block_`. False at the end, or once the stream has failed.
+  [[gnu::noinline]] bool refill(RowStream& left) {
+    const bool startsRun = unread_ == 0;
+    if (startsRun && (!left.next().ok() || left.run().empty())) return false;
     const Run& run = left.run();
-    absl::Status started;
-    if (run.keys == nullptr) started = leftCodec_->key->read(run.key, row_.key);
-    if (started.ok() && !right_.keyOf) started = right_.matcher->selectKey(run.key);
-    if (!started.ok()) {
-      left.fail(std::move(started), run.size());
-      return false;
+    if (startsRun) unread_ = run.size();
+    absl::StatusOr<std::size_t> filled =
+        block_.fill(*leftCodec_, run, run.size() - unread_, left.decoded());
+    if (!filled.ok()) return fail(left, filled.status());
+    if (startsRun && run.keys == nullptr) row_.key = block_[0].key;
+    if (startsRun && !right_.keyOf) {
+      if (absl::Status selected = right_.matcher->selectKey(run.key); !selected.ok())
+        return fail(left, std::move(selected));
     }
-    unread_ = run.size();
-    blockEnd_ = 0;
-    decoded_ = static_cast<DecodedValues<Left>*>(left.decoded());
+    next_ = 0;
+    filled_ = *filled;
     return true;
   }
 
-  /// Decodes some left rows from the `n`th on into `block_`. False if they must be read one by one.
-  bool decodeBlock(const Run& run, std::size_t n) {
-    const std::size_t count = std::min(block_.values.size(), run.size() - n);
-    if (count < 2 ||
-        !readRows(*leftCodec_->value, run.values(), run, n, count, block_.values[0], sizeof(Left)))
-      return false;
-    block_.firstRow = run.row(n);
-    blockEnd_ = n + count;
-    return true;
-  }
-
-  /// Sets `row_` to the `n`th row of the left run, and its right row.
+  /// Sets `row_` to the `n`th row of the left run, which is the block's next, and its right row.
   absl::Status join(const Run& run, std::size_t n) {
-    if (decoded_ != nullptr) {
-      std::swap(row_.left, decoded_->of(run.row(n)));
-    } else if (n < blockEnd_ || decodeBlock(run, n)) {
-      std::swap(row_.left, block_.of(run.row(n)));
-    } else {
-      RANGELINE_DETAIL_TRY(leftCodec_->value->read(run.values(), run.row(n), row_.left));
-    }
-    if (right_.keyOf) return joinByKey(run, n);
-    return match(run.place(n));
-  }
-
-  absl::Status joinByKey(const Run& run, std::size_t n) {
-    if (KeyBytes room; run.keys != nullptr)
-      RANGELINE_DETAIL_TRY(leftCodec_->key->read(run.keys->at(run.row(n), room), row_.key));
+    Entry<K, Left>& entry = block_[next_++];
+    std::swap(row_.left, entry.value);
+    if (!right_.keyOf) return match(run.place(n));
+    if (run.keys != nullptr) std::swap(row_.key, entry.key);
     RANGELINE_DETAIL_TRY(right_.keyOf(row_.key, row_.left, rightKey_));
     if (rightKey_.empty()) return setRight({});
     if (right_.matcher) {
@@ -131,9 +116,9 @@ class JoinDecoder {
   }
 
   std::size_t unread_ = 0;  ///< how many rows of the left run have not been returned yet
-  DecodedValues<Left>* decoded_ = nullptr;  ///< that run's values, if its filter has them
-  DecodedValues<Left> block_;
-  std::size_t blockEnd_ = 0;  ///< how many rows of the left run precede the end of `block_`
+  EntryBlock<K, Left> block_;
+  std::size_t next_ = 0;
+  std::size_t filled_ = 0;
 
   std::shared_ptr<const RecordCodec<K, Left>> leftCodec_;
   RightSide<K, Left, Right> right_;

@@ -21,6 +21,7 @@ template <class K, class V>
 class EntryBlock {
  public:
   const Entry<K, V>& operator[](std::size_t n) const { return entries_[n]; }
+  Entry<K, V>& operator[](std::size_t n) { return entries_[n]; }
 
   /// Decodes some of the rows of `run` from its `from`th on, at least one, and says how many. A
   /// call for a new run has `from` 0. It takes the values from `decoded`, if that is not null.
@@ -51,7 +52,7 @@ class EntryBlock {
   static constexpr std::size_t kMostBytes = 2048;
   static constexpr std::size_t kCapacity =
       std::is_trivially_destructible_v<V>
-          ? std::clamp<std::size_t>(kMostBytes / sizeof(Entry<K, V>), 1, 32)
+          ? std::clamp<std::size_t>(kMostBytes / sizeof(Entry<K, V>), 1, 64)
           : 1;
 
   static constexpr std::ptrdiff_t kStride = sizeof(Entry<K, V>);
