@@ -46,11 +46,8 @@ class QueryResult {
     std::vector<Change<K, V>> rows;
     constexpr std::size_t kFirstBytes = 16 << 10;
     rows.reserve(std::min<std::uint64_t>(limit_, kFirstBytes / sizeof(Change<K, V>)));
-    while (true) {
-      std::optional<Change<K, V>> row;
-      if (!read(absl::InfiniteDuration(), row) || !row) break;
+    for (std::optional<Change<K, V>> row; read(absl::InfiniteDuration(), row) && row; row.reset())
       rows.push_back(*std::move(row));
-    }
     RANGELINE_DETAIL_TRY(permit_->status());
     return rows;
   }

@@ -66,7 +66,7 @@ class [[nodiscard]] RangeQuery {
   /// Selects the keys up to `upper`.
   static Query withUpperBound(Bound<K> upper) { return withRange({}, std::move(upper)); }
   /// Selects every key.
-  static Query withNoBounds() { return Query{RangeQuery()}; }
+  static Query withNoBounds() { return Query(); }
 
   /// Selects one key.
   static Query withKey(const detail::KeyArgument<K>& key) {
@@ -254,6 +254,7 @@ class [[nodiscard]] RangeQuery {
 
  private:
   friend struct detail::Access;
+  friend Query;
   using Parts = detail::QueryParts<K, V>;
 
   RangeQuery() = default;
@@ -290,6 +291,11 @@ class [[nodiscard]] SelectedQuery : public RangeQuery<K, V> {
   RANGELINE_DETAIL_REFUSE(static SelectedQuery withKeys(...), RANGELINE_DETAIL_ADVICE);
   RANGELINE_DETAIL_REFUSE(static SelectedQuery withPrefix(...), RANGELINE_DETAIL_ADVICE);
 #undef RANGELINE_DETAIL_ADVICE
+
+ private:
+  friend RangeQuery<K, V>;
+
+  SelectedQuery() {}  // NOLINT(modernize-use-equals-default): that would first clear every byte
 };
 
 template <class K, class V>

@@ -106,7 +106,7 @@ class RowBuffer {
     return {.key = {}, .columns = columns.data(), .end = block_->size, .keys = &keysRoom};
   }
 
-  Run rows(RowKinds kinds, Room& room) const {
+  [[gnu::always_inline]] Run rows(RowKinds kinds, Room& room) const {
     return rows(room.columns.take(kinds.size()), room.keys);
   }
 

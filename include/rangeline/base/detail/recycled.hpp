@@ -16,7 +16,7 @@ class Recycled {
     return std::exchange(slot().memory, nullptr);
   }
 
-  static void operator delete(void* memory, std::size_t bytes) {
+  [[gnu::noinline]] static void operator delete(void* memory, std::size_t bytes) {
     thread_local const Closer closer;
     if (bytes != sizeof(Self) || slot().memory != nullptr || slot().isClosed)
       return ::operator delete(memory);

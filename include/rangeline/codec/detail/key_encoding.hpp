@@ -45,16 +45,13 @@ inline void appendTerminated(std::string& out, std::string_view bytes) {
 }
 
 inline void readTerminated(ByteReader& in, std::string& out) {
-  for (std::size_t size = 0; in.ok();) {
-    const std::string_view part = in.take(in.rest().find('\0'));
-    const std::uint64_t escape = in.bigEndian(2);
-    const bool goesOn = escape == 0x00ff;
-    // One string takes key after key, which mostly have one size.
-    const std::size_t start = std::exchange(size, size + part.size() + (goesOn ? 1 : 0));
-    if (out.size() != size) out.resize(size);
-    putBytes(out.data() + start, {part.data(), size - start});
-    if (escape == 0x0001) return;
-    if (!goesOn) in.fail();
+  const std::string_view first = in.take(in.rest().find('\0'));
+  // One string takes key after key, which mostly have one size.
+  if (out.size() != first.size()) out.resize(first.size());
+  putBytes(out.data(), first);
+  for (std::uint64_t escape = 0; (escape = in.bigEndian(2)) != 0x0001;) {
+    if (escape != 0x00ff) return in.fail();
+    out.append(1, '\0').append(in.take(in.rest().find('\0')));
   }
 }
 

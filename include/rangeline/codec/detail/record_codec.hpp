@@ -61,8 +61,10 @@ class DefaultKeyFormat final : public KeyFormat<K> {
       }
     }
     KeyBytes room;
-    for (std::size_t n = 0; n < block.count; ++n) {
-      if (!read(keys.at(block.first + n, room), block.target(first, n)).ok()) return false;
+    const KeyColumn column = keys;  // Copies stay in registers while the keys are written.
+    const RowBlock rows = block;
+    for (std::size_t n = 0; n < rows.count; ++n) {
+      if (!read(column.at(rows.first + n, room), rows.target(first, n)).ok()) return false;
     }
     return true;
   }

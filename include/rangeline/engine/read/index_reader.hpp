@@ -63,7 +63,7 @@ class IndexReader {
   bool isDone() const { return newer_.isDone() && sealed_.isDone(); }
 
   /// Starts, or starts again. What `span` points to must outlive the reading.
-  void start(const Span& span, Sides sides = {}) {
+  [[gnu::always_inline]] void start(const Span& span, Sides sides = {}) {
     span_ = span;
     isOneKey_ = span.to && compareBytes(span.from.key, span.to->key) == 0;
     if (span.isEmpty()) sides = {false, false};

@@ -86,8 +86,7 @@ class CursorReader final : public PullReader<K, V, Cursor<K, V>> {
                     std::uint64_t& bytes) override {
     RANGELINE_DETAIL_ASSIGN(const auto* entry, this->rows().next());
     if (entry == nullptr) return absl::OkStatus();
-    row.emplace().key = entry->key;
-    row->value = entry->value;
+    row = Change<K, V>{ChangeKind::kSet, entry->key, entry->value};
     bytes = sizer_.of(*Access::internals(this->rows()), entry->key, std::addressof(entry->value));
     return absl::OkStatus();
   }

@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/recycled.hpp"
 #include "rangeline/gateway/detail/merge/portion_rows.hpp"
 #include "rangeline/gateway/detail/merge/shard_tasks.hpp"
 #include "rangeline/query/detail/last_rows.hpp"
@@ -39,7 +40,7 @@ class GuardedFilter final : public RowFilter {
 
 /// The rows of all portions in one order. If purviews move under it, it plans again from the last
 /// row.
-class GatewayRows final : public RowSource {
+class GatewayRows final : public RowSource, public Recycled<GatewayRows> {
  public:
   /// Fetches the first page of every portion.
   static RowStream open(const Call& call, GlobalScan&& query) {
@@ -137,7 +138,7 @@ class GatewayRows final : public RowSource {
 
   /// Sets `target` to the mark of row `n` of `run`, which is part of the last run that `next` gave.
   void markRow(const Run& run, std::size_t n, std::optional<GlobalMark>& target) const {
-    if (!target) target = GlobalMark();
+    if (!target) target.emplace();
     const MergeInput& input = inputs_[merged_->current()];
     KeyBytes room;
     target->mark.assign(run.keyOf(run.row(n), room), run.place(n));

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include "rangeline/base/detail/recycled.hpp"
 #include "rangeline/gateway/detail/gather/scatter.hpp"
 
 namespace rangeline::detail {
@@ -43,7 +44,7 @@ inline std::shared_ptr<const PositionBound> raisedTo(const PositionBound* bound,
 
 /// One portion's rows, fetched a page at a time. Each page resumes after the last, on whichever
 /// replica can serve it, and demands the offsets that the last had reached.
-class PortionRows final : public RunSource {
+class PortionRows final : public RunSource, public Recycled<PortionRows> {
  public:
   /// `heldBytes` is shared by the portions of one request, and must outlive them.
   PortionRows(Call call, const PlannedPortion& portion, std::size_t number, std::size_t& heldBytes)
@@ -95,10 +96,10 @@ class PortionRows final : public RunSource {
     return *heldBytes_;
   }
 
-  /// See `RowSource::allowManyKeys`.
   /// Whether it has given its last run.
   bool isDone() const { return unread_.empty() && next_ == page_.runs().size() && !hasMore_; }
 
+  /// See `RowSource::allowManyKeys`.
   void allowManyKeys() { allowsManyKeys_ = true; }
 
   absl::Status next(Run& run) override {
