@@ -30,8 +30,7 @@ class SharedBlock {
     return *this;
   }
   ~SharedBlock() {
-    if (head_ != nullptr && head_->owners.fetch_sub(1, std::memory_order_acq_rel) == 1)
-      destroy(head_);
+    if (head_ != nullptr) release(head_);
   }
 
   explicit operator bool() const { return head_ != nullptr; }
@@ -43,7 +42,11 @@ class SharedBlock {
   bool isShared() const { return head_->owners.load(std::memory_order_acquire) != 1; }
 
  private:
-  [[gnu::noinline]] static void destroy(T* head) {
+  /// A sole owner needs no atomic write, which would wait for each cache miss in turn.
+  [[gnu::noinline]] static void release(T* head) {
+    if (head->owners.load(std::memory_order_acquire) != 1 &&
+        head->owners.fetch_sub(1, std::memory_order_acq_rel) != 1)
+      return;
     head->~T();
     ::operator delete(head);
   }

@@ -74,9 +74,11 @@ class BatchEncoder final : public PendingTable {
     if (!isNew) return absl::OkStatus();
     JournalRecord record;
     RANGELINE_DETAIL_TRY(encoder_.start(record));
-    // The first record's leaf loads while the journal is written. Later ones load side by side.
-    if (pending_.bytes() == 0) expectKey(record.key);
+    // The first record's leaf loads in two steps: its keys while the value is encoded, and its row
+    // while the journal is written. Later ones load side by side.
+    const Leaf* leaf = pending_.bytes() == 0 ? currentTail().expect(record.key) : nullptr;
     RANGELINE_DETAIL_TRY(encodeHostWrite(/*isUpdate=*/false, record));
+    if (leaf != nullptr) leaf->prefetchCurrent(record.key);
     return addUnlessExpired(record, origin).status();
   }
 

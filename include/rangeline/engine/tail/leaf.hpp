@@ -97,6 +97,12 @@ class Leaf : public RowBuffer {
         [&](const std::uint64_t* column) { prefetch(column + row, (end - row) * kWordBytes); });
   }
 
+  /// `prefetchSlot` for a leaf of current values, whose keys should have been loaded.
+  void prefetchCurrent(std::string_view key) const {
+    if (!hasOneKey())
+      prefetchSlot(keys().searchFor(0, size(), key).finish(), key, /*isInsert=*/false);
+  }
+
   /// Starts to load what `endsBefore` reads, and the room for a new last row.
   void prefetchEnd() const {
     prefetchLine(cells() + size() - 1);

@@ -52,9 +52,11 @@ class Tail {
     if (isLarge()) leaf.prefetchKeys((index_->isHistory() ? 1 : index_->sharedRows()) * kWordBytes);
   }
 
-  /// Starts to load the leaf of `key`, if there is one and that is worth while.
-  void expect(std::string_view key) const {
-    if (const Leaf* leaf = isLarge() ? leaves_.tree().findFloor(key) : nullptr) prefetchKeys(*leaf);
+  /// Starts to load the leaf of `key`, if there is one and that is worth while, and returns it.
+  const Leaf* expect(std::string_view key) const {
+    const Leaf* leaf = isLarge() ? leaves_.tree().findFloor(key) : nullptr;
+    if (leaf != nullptr) prefetchKeys(*leaf);
+    return leaf;
   }
 
   /// Whether the tail is too large to stay in a processor's cache.
