@@ -7,11 +7,41 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "mirror/ticks.hpp"
 #include "support/counting_store.hpp"
+
+namespace rangeline::testing::warm_reads_test {
+
+/// A number with a codec of its own, which counts those that it decodes.
+template <int kKind>
+struct Counted {
+  static std::string name() { return "counted"; }
+  static int version() { return 1; }
+  static absl::Status encode(const Counted& counted, std::string& out) {
+    out += std::to_string(counted.number);
+    return absl::OkStatus();
+  }
+  static absl::StatusOr<Counted> decode(std::string_view bytes) {
+    ++decoded;
+    return Counted{std::stoi(std::string(bytes))};
+  }
+  friend auto operator<=>(const Counted&, const Counted&) = default;
+
+  static inline int decoded = 0;
+  int number = 0;
+};
+using CountedKey = Counted<0>;
+using CountedValue = Counted<1>;
+
+}  // namespace rangeline::testing::warm_reads_test
+
+template <>
+struct rangeline::KeyCodec<rangeline::testing::warm_reads_test::CountedKey>
+    : rangeline::testing::warm_reads_test::CountedKey {};
 
 namespace rangeline::testing::warm_reads_test {
 namespace {
@@ -177,6 +207,22 @@ TEST_CASE("rows decoded in blocks are whole, and a page may end inside a block")
     CHECK(read == written);
     std::ranges::reverse(written);
   }
+}
+
+TEST_CASE("keys are not decoded again and again where values are decoded singly") {
+  constexpr int kRows = 1000;
+  const auto counted = valueOf(Mirror<CountedKey, CountedValue>::open(
+      InMemoryStore::create(), "counted", useValueCodec(CountedValue())));
+  for (int n = kRows; n < 2 * kRows; ++n) REQUIRE_OK(counted.put({n}, {-n}));
+  CountedKey::decoded = CountedValue::decoded = 0;
+  int next = kRows;
+  for (const auto& [key, value] :
+       counted.query(RangeQuery<CountedKey, CountedValue>::withNoBounds())) {
+    REQUIRE(key.number == next++);
+    REQUIRE(value.number == -key.number);
+  }
+  CHECK(CountedValue::decoded == kRows);
+  CHECK(CountedKey::decoded < kRows + 100);
 }
 
 }  // namespace

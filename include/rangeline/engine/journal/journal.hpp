@@ -168,7 +168,7 @@ class Journal {
 
  private:
   /// A store deletes neighbouring entries faster together.
-  static constexpr std::uint64_t kLeastDeletes = 512;
+  static constexpr std::uint64_t kLeastDeletes = 64;
 
   const std::string& storeKeyOf(std::uint64_t entry) {
     putBigEndian(&storeKey_[KeySpace::kPrefixBytes], entry);

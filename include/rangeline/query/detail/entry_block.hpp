@@ -28,6 +28,7 @@ class EntryBlock {
   absl::StatusOr<std::size_t> fill(const RecordCodec<K, V>& codec, const Run& run, std::size_t from,
                                    DecodedRows* decoded = nullptr) {
     std::size_t count = std::min(run.keys == nullptr ? kCapacity : mostKeys(), run.size() - from);
+    if (readsSingly_ && decoded == nullptr) count = 1;
     if (entries_.size() < count) entries_.resize(count);
     if (run.keys == nullptr) {
       if (from == 0) RANGELINE_DETAIL_TRY(readKey(codec, run.key, count));
@@ -41,9 +42,11 @@ class EntryBlock {
                   static_cast<DecodedValues<V>*>(decoded)->of(run.row(from + n)));
       return count;
     }
-    if (count > 1 &&
-        readRows(*codec.value, run.values(), run, from, count, entries_[0].value, kStride))
-      return count;
+    if (count > 1) {
+      if (readRows(*codec.value, run.values(), run, from, count, entries_[0].value, kStride))
+        return count;
+      readsSingly_ = true;
+    }
     RANGELINE_DETAIL_TRY(codec.value->read(run.values(), run.row(from), entries_[0].value));
     return 1;
   }
@@ -71,6 +74,8 @@ class EntryBlock {
     return absl::OkStatus();
   }
 
+  /// Whether the values' codec has refused a block, so that keys decoded ahead would be wasted.
+  bool readsSingly_ = false;
   std::size_t blocks_ = 0;                               ///< that `mostKeys` has been asked for
   absl::InlinedVector<Entry<K, V>, kCapacity> entries_;  ///< as many as have been needed
 };
