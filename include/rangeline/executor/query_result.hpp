@@ -47,7 +47,7 @@ class QueryResult {
     constexpr std::size_t kFirstBytes = 16 << 10;
     rows.reserve(std::min<std::uint64_t>(limit_, kFirstBytes / sizeof(Change<K, V>)));
     for (std::optional<Change<K, V>> row; read(absl::InfiniteDuration(), row) && row; row.reset())
-      rows.push_back(*std::move(row));
+      rows.push_back(std::move(*row));
     RANGELINE_DETAIL_TRY(permit_->status());
     return rows;
   }
