@@ -39,14 +39,14 @@ class SharedBlock {
   T* operator->() const { return head_; }
 
   /// Whether there is another share. Needs a block.
-  bool isShared() const { return head_->owners.load(std::memory_order_acquire) != 1; }
+  bool isShared() const { return isShared(*head_); }
 
  private:
+  static bool isShared(const T& head) { return head.owners.load(std::memory_order_acquire) != 1; }
+
   /// A sole owner needs no atomic write, which would wait for each cache miss in turn.
   [[gnu::noinline]] static void release(T* head) {
-    if (head->owners.load(std::memory_order_acquire) != 1 &&
-        head->owners.fetch_sub(1, std::memory_order_acq_rel) != 1)
-      return;
+    if (isShared(*head) && head->owners.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
     head->~T();
     ::operator delete(head);
   }

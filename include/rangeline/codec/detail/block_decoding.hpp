@@ -21,6 +21,8 @@ namespace rangeline::detail {
 
 /// Some neighbouring rows, and the evenly spaced objects that they are to fill.
 struct RowBlock {
+  static constexpr std::size_t kMostRows = 64;
+
   std::size_t first = 0;
   std::size_t count = 0;
   std::ptrdiff_t strideBytes = 0;  ///< negative to fill the objects backwards
@@ -124,11 +126,11 @@ struct WordCells {
 /// column is packed.
 template <class T, std::size_t kWidth = countNumbers<T>()>
 [[gnu::flatten]] bool readWords(const Column* columns, const RowBlock block, T& first) {
-  static constexpr std::array<char, 64 * kWordBytes> kZeros{};
+  static constexpr std::array<char, RowBlock::kMostRows * kWordBytes> kZeros{};
   std::array<const char*, kWidth> words{};
 #pragma GCC unroll 16
   for (std::size_t n = 0; n < kWidth; ++n) {
-    const bool isZero = columns[n].isZero() && block.count * kWordBytes <= kZeros.size();
+    const bool isZero = columns[n].isZero() && block.count <= RowBlock::kMostRows;
     if (!isZero && !columns[n].isWords()) return false;
     words[n] = isZero ? kZeros.data() : columns[n].bits + block.first * kWordBytes;
   }

@@ -11,7 +11,7 @@
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/derive/detail/as_of_matcher.hpp"
 #include "rangeline/derive/detail/right_key.hpp"
-#include "rangeline/query/detail/entry_block.hpp"
+#include "rangeline/query/detail/entry_decoder.hpp"
 #include "rangeline/scan/row_stream.hpp"
 
 namespace rangeline {
@@ -22,7 +22,7 @@ struct AsOfRow;
 namespace rangeline::detail {
 
 /// Decodes the left rows of a join for its `Cursor`, and finds the right row of each. Its public
-/// members are those of `EntryDecoder`.
+/// members are described in `EntryDecoder`.
 template <class K, class Left, class Right>
 class JoinDecoder {
  public:
@@ -31,54 +31,32 @@ class JoinDecoder {
   /// `right` lacks its table only if `left` has failed.
   JoinDecoder(RowStream& left, std::shared_ptr<const RecordCodec<K, Left>> leftCodec,
               RightSide<K, Left, Right> right)
-      : leftCodec_(std::move(leftCodec)), right_(std::move(right)) {
+      : entries_(std::move(leftCodec)), right_(std::move(right)) {
     if (right_.keyOf) left.allowManyKeys();
   }
 
-  auto codecs() const { return std::pair(leftCodec_, right_.format); }
+  auto codecs() const { return std::pair(entries_.codecs(), right_.format); }
 
   const Row* next(RowStream& left) {
-    if (next_ == filled_ && !refill(left)) return nullptr;
-    const Run& run = left.run();
-    if (absl::Status joined = join(run, run.size() - unread_); !joined.ok()) [[unlikely]]
-      return fail(left, std::move(joined));
-    --unread_;
-    return &row_;
-  }
-
-  const Row& last() const { return row_; }
-  std::size_t unread() const { return unread_; }
-  std::uint64_t chunksRead() const { return right_.matcher ? right_.matcher->chunksRead() : 0; }
-
- private:
-  const Row* fail(RowStream& left, absl::Status error) {
-    left.fail(std::move(error), std::exchange(unread_, 0));
-    next_ = filled_;
+    Entry<K, Left>* entry = entries_.next(left);
+    if (entry == nullptr) return nullptr;
+    absl::Status joined = join(*entry, left.run());
+    if (joined.ok()) [[likely]]
+      return &row_;
+    entries_.failAtLast(left, std::move(joined));
     return nullptr;
   }
 
-  /// Decodes the next left rows into `block_`. False at the end, or once the stream has failed.
-  [[gnu::noinline]] bool refill(RowStream& left) {
-    const bool startsRun = unread_ == 0;
-    if (startsRun && (!left.next().ok() || left.run().empty())) return false;
-    const Run& run = left.run();
-    if (startsRun) unread_ = run.size();
-    absl::StatusOr<std::size_t> filled =
-        block_.fill(*leftCodec_, run, run.size() - unread_, left.decoded());
-    if (!filled.ok()) return fail(left, filled.status());
-    if (startsRun && run.keys == nullptr) row_.key = block_[0].key;
-    if (startsRun && !right_.keyOf) {
-      if (absl::Status selected = right_.matcher->selectKey(run.key); !selected.ok())
-        return fail(left, std::move(selected));
-    }
-    next_ = 0;
-    filled_ = *filled;
-    return true;
-  }
+  const Row& last() const { return row_; }
+  std::size_t unread() const { return entries_.unread(); }
+  std::uint64_t chunksRead() const { return right_.matcher ? right_.matcher->chunksRead() : 0; }
 
-  /// Sets `row_` to the `n`th row of the left run, which is the block's next, and its right row.
-  absl::Status join(const Run& run, std::size_t n) {
-    Entry<K, Left>& entry = block_[next_++];
+ private:
+  /// Sets `row_` to `entry`, which is the row of `run` that was decoded last, and its right row.
+  absl::Status join(Entry<K, Left>& entry, const Run& run) {
+    const std::size_t n = run.size() - unread() - 1;
+    if (n == 0) [[unlikely]]
+      RANGELINE_DETAIL_TRY(startRun(entry, run));
     std::swap(row_.left, entry.value);
     if (!right_.keyOf) return match(run.place(n));
     if (run.keys != nullptr) std::swap(row_.key, entry.key);
@@ -94,6 +72,11 @@ class JoinDecoder {
       return setRight({current.columns, 0});
     }));
     return isFound ? absl::OkStatus() : setRight({});
+  }
+
+  [[gnu::noinline]] absl::Status startRun(const Entry<K, Left>& first, const Run& run) {
+    if (run.keys == nullptr) row_.key = first.key;
+    return right_.keyOf ? absl::OkStatus() : right_.matcher->selectKey(run.key);
   }
 
   [[gnu::always_inline]] absl::Status match(const PlaceView& place) {
@@ -115,12 +98,7 @@ class JoinDecoder {
     return absl::OkStatus();
   }
 
-  std::size_t unread_ = 0;  ///< how many rows of the left run have not been returned yet
-  EntryBlock<K, Left> block_;
-  std::size_t next_ = 0;
-  std::size_t filled_ = 0;
-
-  std::shared_ptr<const RecordCodec<K, Left>> leftCodec_;
+  EntryDecoder<K, Left> entries_;
   RightSide<K, Left, Right> right_;
   std::string rightKey_;
   std::uint64_t rightSequence_ = 0;  ///< the number of the record in `row_.right`

@@ -55,7 +55,7 @@ class EntryBlock {
   static constexpr std::size_t kMostBytes = 2048;
   static constexpr std::size_t kCapacity =
       std::is_trivially_destructible_v<V>
-          ? std::clamp<std::size_t>(kMostBytes / sizeof(Entry<K, V>), 1, 64)
+          ? std::clamp<std::size_t>(kMostBytes / sizeof(Entry<K, V>), 1, RowBlock::kMostRows)
           : 1;
 
   static constexpr std::ptrdiff_t kStride = sizeof(Entry<K, V>);

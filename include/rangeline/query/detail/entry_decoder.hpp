@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
 #include <cstddef>
@@ -17,21 +18,26 @@ namespace rangeline::detail {
 template <class K, class Left, class Right>
 class JoinDecoder;
 
-/// Turns the runs of a `Cursor`'s stream into entries. Every decoder has these public members.
+/// Turns the runs of a `Cursor`'s stream into entries. Every decoder has the members from
+/// `codecs` to `chunksRead`.
 template <class K, class V>
 class EntryDecoder {
  public:
   using Row = Entry<K, V>;
 
+  explicit EntryDecoder(std::shared_ptr<const RecordCodec<K, V>> codec)
+      : codec_(std::move(codec)) {}
+
+  /// As above, and lets `stream` give runs of several keys.
   EntryDecoder(RowStream& stream, std::shared_ptr<const RecordCodec<K, V>> codec)
-      : codec_(std::move(codec)) {
+      : EntryDecoder(std::move(codec)) {
     stream.allowManyKeys();
   }
 
   const std::shared_ptr<const RecordCodec<K, V>>& codecs() const { return codec_; }
 
   /// The next row, or null at the end or once the stream has failed.
-  const Row* next(RowStream& stream) {
+  Row* next(RowStream& stream) {
     return next_ < filled_ || refill(stream) ? &block_[next_++] : nullptr;
   }
 
@@ -43,6 +49,13 @@ class EntryDecoder {
 
   /// The pages that it has read besides the stream's.
   static std::uint64_t chunksRead() { return 0; }
+
+  /// Fails `stream` as if the row that `next` gave last had not been read.
+  void failAtLast(RowStream& stream, absl::Status error) {
+    stream.fail(std::move(error), unread() + 1);
+    undecoded_ = 0;
+    next_ = filled_;
+  }
 
  private:
   [[gnu::noinline]] bool refill(RowStream& stream) {
