@@ -72,19 +72,19 @@ class Position {
   detail::Progress progress_;
 };
 
+namespace detail {
+
+/// The text that fmt prints.
+RANGELINE_DETAIL_LINKAGE std::string describe(const Position& position);
+
+}  // namespace detail
 }  // namespace rangeline
 
 /// Prints as `{"orders"/0: 7, "orders"/1: 3, 12 writes}`.
 template <>
 struct fmt::formatter<rangeline::Position> : rangeline::detail::TextFormatter {
   auto format(const rangeline::Position& position, auto& context) const {
-    std::string text = "{";
-    for (const rangeline::Origin& origin : position.offsets()) {
-      text += fmt::format("{}/{}: {}, ", rangeline::detail::quote(origin.topic), origin.partition,
-                          origin.offset);
-    }
-    text += fmt::format("{} writes}}", position.writes());
-    return write(text, context);
+    return write(rangeline::detail::describe(position), context);
   }
 };
 

@@ -60,7 +60,7 @@ absl::Status TableInfo::checkBound(const CommitPoint& point, const PositionBound
   if (bound == nullptr || hasReached(point, bound->position)) return absl::OkStatus();
   return unavailable(
       "mirror {} has not caught up: it is at {}, and the query demands {}; try again", quote(name),
-      positionAt(point), bound->position);
+      describe(positionAt(point)), describe(bound->position));
 }
 
 Scan scanOf(const IndexSpec* index) {

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/codec/detail/record_codec.hpp"
 #include "rangeline/codec/detail/type_tree.hpp"
 #include "rangeline/engine/format/widening.hpp"
@@ -25,8 +26,7 @@ class WideningPlanner {
                                                     std::vector<std::uint64_t> ids,
                                                     const FieldSpec& wider) {
     if (ids.empty()) return std::nullopt;
-    std::sort(ids.begin(), ids.end(),
-              [&](auto a, auto b) { return fields[a].name < fields[b].name; });
+    sortBy(ids, [&](auto a, auto b) { return fields[a].name < fields[b].name; });
     TypeTree from{Form::kProduct};
     ColumnKinds kinds;
     for (const std::uint64_t id : ids) {

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "rangeline/base/detail/member_serializer.hpp"
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/engine/format/schema.hpp"
 #include "rangeline/engine/format/widening.hpp"
 
@@ -42,7 +44,7 @@ using SchemaSerializer = MemberSerializer<SchemaLayout>;
 /// Whether `numbers` all differ, and lie in [`least`, `limit`).
 inline bool areDistinctWithin(std::vector<std::uint64_t> numbers, std::uint64_t least,
                               std::uint64_t limit) {
-  std::sort(numbers.begin(), numbers.end());
+  sortBy(numbers, std::less());
   return numbers.empty() || (numbers.front() >= least && numbers.back() < limit &&
                              std::adjacent_find(numbers.begin(), numbers.end()) == numbers.end());
 }

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
 #include "rangeline/engine/maintenance/erased_extent.hpp"
 #include "rangeline/engine/maintenance/tier_guard.hpp"
@@ -119,7 +120,7 @@ class HistoryEraser {
   }
 
   absl::Status commitStep() {
-    std::ranges::sort(selected_, [](const Selected& a, const Selected& b) {
+    sortBy(selected_, [](const Selected& a, const Selected& b) {
       return isBefore(a.span.from(), b.span.from());
     });
     for (Engine* engine : engines_) RANGELINE_DETAIL_TRY(commitStepTo(*engine));

@@ -4,13 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <numeric>
 #include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/engine/boundary/retention.hpp"
 #include "rangeline/engine/boundary/table_writer.hpp"
 #include "rangeline/engine/catalog/stored_retention.hpp"
@@ -144,9 +144,8 @@ class IndexFiller {
   /// Loads the step's rows of a range index in the order in which they arrived, which decides what
   /// replaces what.
   [[gnu::cold]] absl::Status loadHistories() {
-    std::vector<std::size_t> order(rows_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    const std::vector<std::size_t> order = sortedOrder(rows_.size(), [&](std::size_t a,
+                                                                         std::size_t b) {
       return std::tie(rows_[a].key, rows_[a].sequence) < std::tie(rows_[b].key, rows_[b].sequence);
     });
     const TableView sealed{target_, TableState::empty(*target_), target_->store->snapshot()};

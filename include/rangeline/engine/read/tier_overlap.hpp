@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/engine/read/index_reader.hpp"
 #include "rangeline/scan/row_stream.hpp"
 
@@ -85,8 +86,7 @@ class TierOverlap {
     std::vector<std::size_t> sorted(rivals.size());
     std::iota(sorted.begin(), sorted.end(), rivals.begin);
     if (index_->replacement.hasIds())
-      std::sort(sorted.begin(), sorted.end(),
-                [&](std::size_t a, std::size_t b) { return rivalAt(a) < rivalAt(b); });
+      sortBy(sorted, [&](std::size_t a, std::size_t b) { return rivalAt(a) < rivalAt(b); });
     for (std::size_t row = part.begin; row < part.end; ++row) {
       const auto own = identityOf(*index_, part, row);
       const auto rival = std::partition_point(sorted.begin(), sorted.end(),

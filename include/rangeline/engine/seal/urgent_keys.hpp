@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/engine/read/page_reader.hpp"
 #include "rangeline/engine/seal/seal_step.hpp"
 
@@ -29,7 +30,7 @@ inline absl::StatusOr<bool> areDense(PageReader& pages, const KeySpan& span) {
 /// erased neighbours. It takes what it has looked at from the back of `urgent`, which it sorts.
 inline absl::StatusOr<SealStep> takeUrgentStep(const TableView& view, const StoredIndex& index,
                                                std::vector<KeySpan>& urgent) {
-  std::ranges::sort(urgent, std::greater(), &KeySpan::first);
+  sortBy(urgent, [](const KeySpan& a, const KeySpan& b) { return a.first > b.first; });
   PageReader pages(view, index);
   Tail rest = view.tailOf(index);
   SealStep step{Tail(index)};

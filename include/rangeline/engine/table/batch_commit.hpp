@@ -2,11 +2,11 @@
 
 #include <absl/status/status.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/engine/table/batch_encoder.hpp"
 #include "rangeline/engine/table/pending_commit.hpp"
 
@@ -32,8 +32,9 @@ inline absl::Status commitOnce(std::span<BatchEncoder* const> batches) {
     commits.push_back(&batch->pending());
   }
   RANGELINE_DETAIL_TRY(checkBatchSize(pendingBytesOf(batches)));
-  std::ranges::sort(commits, {},
-                    [](const PendingCommit* commit) { return commit->engine().schema().id; });
+  sortBy(commits, [](const PendingCommit* a, const PendingCommit* b) {
+    return a->engine().schema().id < b->engine().schema().id;
+  });
   RANGELINE_DETAIL_TRY(PendingCommit::commitAll(commits));
   for (const BatchEncoder* batch : batches) {
     for (const BatchEncoder::Fed& fed : batch->folds()) fed.writer->noteCommitted();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/status/statusor.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -58,6 +59,13 @@ absl::StatusOr<Position> Position::fromToken(detail::OptionalText token) {
   Position position(detail::Progress::read(in));
   if (!in.finished()) return detail::badToken(kWhat);
   return position;
+}
+
+std::string detail::describe(const Position& position) {
+  std::string text = "{";
+  for (const Origin& origin : position.offsets())
+    text += fmt::format("{}/{}: {}, ", quote(origin.topic), origin.partition, origin.offset);
+  return text + fmt::format("{} writes}}", position.writes());
 }
 
 // NOLINTEND(misc-definitions-in-headers)

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/leveldb_database.hpp"
 #include "rangeline/store/detail/leveldb_tables.hpp"
@@ -67,7 +68,8 @@ class LevelDbCompaction {
   [[gnu::cold]] absl::Status merge(const std::set<std::string>& keys) {
     constexpr std::size_t kTablesAtOnce = 8;
     RANGELINE_DETAIL_ASSIGN(std::vector<LevelDbTable> tables, tablesInRange());
-    std::ranges::sort(tables, {}, &LevelDbTable::firstKey);
+    sortBy(tables,
+           [](const LevelDbTable& a, const LevelDbTable& b) { return a.firstKey < b.firstKey; });
     std::string first = from_;
     for (std::size_t next = kTablesAtOnce; first < to_; next += kTablesAtOnce) {
       std::string last = next < tables.size() ? std::max(tables[next].firstKey, first) : to_;

@@ -19,6 +19,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/sort.hpp"
 #include "rangeline/base/detail/status.hpp"
 #include "rangeline/store/detail/leveldb_calls.hpp"
 #include "rangeline/store/detail/leveldb_layers.hpp"
@@ -187,8 +188,9 @@ class LevelDbImage final : public StoreSnapshot, public std::enable_shared_from_
       (level == 0 ? layers_.front() : layers_.back()).push_back({file, number});
     }
     for (std::vector<NumberedFile>& files : layers_) {
-      std::ranges::sort(files, {}, [](const NumberedFile& file) {
-        return std::tie(file.firstKey, file.lastKey, file.number);
+      sortBy(files, [](const NumberedFile& a, const NumberedFile& b) {
+        return std::tie(a.firstKey, a.lastKey, a.number) <
+               std::tie(b.firstKey, b.lastKey, b.number);
       });
     }
     return held_.hold(numbers);
