@@ -6,8 +6,10 @@
 #include <optional>
 #include <random>
 #include <rangeline/rangeline.hpp>
+#include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "mirror/ticks.hpp"
 
@@ -76,6 +78,108 @@ MIRROR_TEST_CASE("an as-of join by a field agrees with asOf, in whatever order t
       REQUIRE(rate == (inForce.empty() ? std::nullopt : std::optional(inForce[0].value)));
     }
   }
+}
+
+using Numbers = Mirror<int, int>;
+using NumberQuery = RangeQuery<int, int>;
+
+MIRROR_TEST_CASE("a join agrees with get, whether the right rows are new, cached or only stored") {
+  std::mt19937_64 random(1);
+  const auto anyKey = [&] { return static_cast<int>(random() % 900) - 300; };
+  const auto open = [&](const char* name) {
+    return valueOf(Numbers::open(fixture.store(), name, fixture.options()));
+  };
+  const auto check = [](const Numbers& left, const Numbers& right) {
+    const auto unlessTens = [](int key) {
+      return key % 10 == 0 ? std::nullopt : std::optional(key);
+    };
+    const auto rows =
+        valueOf(join(left, NumberQuery::withNoBounds(), right, on(unlessTens)).toVector());
+    CHECK(rows.size() == 1000);
+    for (const auto& [id, key, found] : rows)
+      REQUIRE(found == (key % 10 == 0 ? std::nullopt : valueOf(right.get(key))));
+  };
+  {
+    const Numbers left = open("left");
+    const Numbers right = open("right");
+    for (int n = 0; n < 1000; ++n) REQUIRE_OK(left.put(n, anyKey()));
+    for (int n = 0; n < 600; ++n) REQUIRE_OK(right.put(anyKey() / 2, n));
+    check(left, right);
+    REQUIRE_OK(right.compact());
+    check(left, right);
+    for (int n = 0; n < 60; ++n)
+      REQUIRE_OK(n % 2 == 0 ? right.put(anyKey(), n) : right.erase(anyKey()));
+    check(left, right);
+  }
+  fixture.reopen();
+  check(open("left"), open("right"));
+}
+
+/// Throws at every `period`th call.
+struct Flaky {
+  void operator()() const {
+    if (++*calls % period == 0) throw std::runtime_error("flaky");
+  }
+  int* calls = nullptr;
+  int period = 1;
+};
+
+struct FlakyCodec {
+  static std::string name() { return "flaky"; }
+  static int version() { return 1; }
+  static absl::Status encode(int number, std::string& out) {
+    out += textOf(number);
+    return absl::OkStatus();
+  }
+  absl::StatusOr<int> decode(std::string_view bytes) const {
+    flaky();
+    return std::stoi(std::string(bytes));
+  }
+  Flaky flaky;
+};
+
+/// The right value of each left key, read on after every exception.
+template <class Rows>
+std::vector<int> readThroughExceptions(Rows rows) {
+  std::vector<int> found;
+  int thrown = 0;
+  for (bool isDone = false; !isDone;) {
+    try {
+      const auto* row = valueOf(rows.next());
+      isDone = row == nullptr;
+      if (isDone) continue;
+      REQUIRE(row->key == static_cast<int>(found.size()));
+      found.push_back(row->right.value_or(-1));
+    } catch (const std::runtime_error&) {
+      ++thrown;
+    }
+  }
+  CHECK(thrown > 0);
+  return found;
+}
+
+TEST_CASE("a join stays at its row when the projection or the right codec throws") {
+  int decoded = 0;
+  int projected = 0;
+  const RangeIndexProcessor<int, int> byTime("by_time", [](int /*number*/) { return 0; });
+  const auto store = InMemoryStore::create();
+  const Numbers left = valueOf(Numbers::open(store, "left", byTime));
+  const Numbers right =
+      valueOf(Numbers::open(store, "right", byTime, useValueCodec(FlakyCodec{{&decoded, 3}})));
+  std::vector<int> expected;
+  for (int n = 0; n < 100; ++n) {
+    REQUIRE_OK(left.put(n, n));
+    if (n % 7 != 0) REQUIRE_OK(right.put(n, 2 * n));
+    expected.push_back(n % 7 != 0 ? 2 * n : -1);
+  }
+  const auto same = [flaky = Flaky{&projected, 23}](int number) {
+    flaky();
+    return number;
+  };
+  const NumberQuery all = NumberQuery::withNoBounds();
+  CHECK(readThroughExceptions(join(left, all, right, on(same))) == expected);
+  CHECK(readThroughExceptions(asOfJoin(left, all, byTime, right, byTime, on(same))) == expected);
+  CHECK(readThroughExceptions(asOfJoin(left, all, byTime, right, byTime)) == expected);
 }
 
 }  // namespace

@@ -20,6 +20,7 @@
 #include "rangeline/base/progress_report.hpp"
 #include "rangeline/engine/boundary/change_source.hpp"
 #include "rangeline/engine/boundary/fold.hpp"
+#include "rangeline/engine/boundary/lookups.hpp"
 #include "rangeline/engine/boundary/record_origin.hpp"
 #include "rangeline/engine/boundary/table_reader.hpp"
 #include "rangeline/engine/boundary/table_spec.hpp"
@@ -105,6 +106,9 @@ RANGELINE_DETAIL_LINKAGE absl::Status compact(TableWriter& table,
 /// The `view()` of each table, all of one moment: no commit is in some and missing from others.
 RANGELINE_DETAIL_LINKAGE std::vector<std::shared_ptr<const TableReader>> viewTogether(
     std::span<const TableReader* const> tables);
+
+/// Lookups in the present moment of `table`.
+RANGELINE_DETAIL_LINKAGE std::unique_ptr<Lookups> openLookups(const TableReader& table);
 
 /// The changes that `request` asks for.
 RANGELINE_DETAIL_LINKAGE absl::StatusOr<std::unique_ptr<LocalChanges>> openChanges(

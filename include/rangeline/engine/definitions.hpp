@@ -29,6 +29,7 @@
 #include "rangeline/engine/maintenance/store_copy.hpp"
 #include "rangeline/engine/maintenance/trim.hpp"
 #include "rangeline/engine/maintenance/verifier.hpp"
+#include "rangeline/engine/read/view_lookups.hpp"
 #include "rangeline/engine/table/commit.hpp"
 #include "rangeline/engine/table/engine_metrics.hpp"
 #include "rangeline/engine/table/one_moment.hpp"
@@ -121,6 +122,10 @@ absl::Status compact(TableWriter& table, const ProgressCallback& onProgress) {
 std::vector<std::shared_ptr<const TableReader>> viewTogether(
     std::span<const TableReader* const> tables) {
   return freezeTogether(tables);
+}
+
+std::unique_ptr<Lookups> openLookups(const TableReader& table) {
+  return std::make_unique<ViewLookups>(viewOf(table));
 }
 
 absl::StatusOr<std::unique_ptr<LocalChanges>> openChanges(TableWriter& table,

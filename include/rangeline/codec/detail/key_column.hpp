@@ -18,8 +18,9 @@ using KeyBytes = std::array<char, kWordBytes>;
 
 /// A binary search of some ascending words for the first that is not below `least`. It has no
 /// branch on them, which a processor could not predict.
-struct WordSearch {
-  const char* words;
+template <class Words>
+struct Search {
+  Words words;
   std::size_t begin;
   std::size_t size;  ///< at least 1
   std::uint64_t least;
@@ -36,10 +37,19 @@ struct WordSearch {
     return begin + static_cast<std::size_t>(isBelow(begin));
   }
 
-  [[gnu::always_inline]] bool isBelow(std::size_t at) const {
-    return loadWord(words + at * kWordBytes) < least;
+  [[gnu::always_inline]] bool isBelow(std::size_t at) const { return words.word(at) < least; }
+};
+
+/// Unpacked words, which are quicker to read than a `Column`.
+struct PlainWords {
+  const char* bits;
+
+  [[gnu::always_inline]] std::uint64_t word(std::size_t at) const {
+    return loadWord(bits + at * kWordBytes);
   }
 };
+
+using WordSearch = Search<PlainWords>;
 
 /// The encoded key of each of some rows, in ascending order. Keys that all have one size of at most
 /// a word are held as big-endian numbers, which pack and compare as integers. Owns nothing.
@@ -116,7 +126,7 @@ struct KeyColumn {
     std::uint64_t least = numberOf(bound, numberBytes);
     if (bound.size() > numberBytes && ++least == 0) return end;
     const Column column = cells;
-    if (column.isWords()) return WordSearch{column.bits, begin, end - begin, least}.finish();
+    if (column.isWords()) return WordSearch{{column.bits}, begin, end - begin, least}.finish();
     return search(begin, end, [&](std::size_t row) { return column.word(row) < least; });
   }
 
@@ -134,7 +144,7 @@ struct KeyColumn {
             ? static_cast<std::uint64_t>(std::clamp<std::int64_t>(leadOf(bound), 0, 0xffff'ffff))
                   << 32
             : 0;
-    return {cells.bits, begin, end - begin, least};
+    return {{cells.bits}, begin, end - begin, least};
   }
 
   /// Where the rows end that may have `key`, from one that `searchFor` found on. It starts to load

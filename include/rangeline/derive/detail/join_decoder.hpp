@@ -2,9 +2,12 @@
 
 #include <absl/status/status.h>
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <utility>
 
@@ -28,7 +31,7 @@ class JoinDecoder {
  public:
   using Row = AsOfRow<K, Left, Right>;
 
-  /// `right` lacks its table only if `left` has failed.
+  /// `right` has only its format if `left` has failed.
   JoinDecoder(RowStream& left, std::shared_ptr<const RecordCodec<K, Left>> leftCodec,
               RightSide<K, Left, Right> right)
       : entries_(std::move(leftCodec)), right_(std::move(right)) {
@@ -38,13 +41,18 @@ class JoinDecoder {
   auto codecs() const { return std::pair(entries_.codecs(), right_.format); }
 
   const Row* next(RowStream& left) {
-    Entry<K, Left>* entry = entries_.next(left);
-    if (entry == nullptr) return nullptr;
-    absl::Status joined = join(*entry, left.run());
-    if (joined.ok()) [[likely]]
-      return &row_;
-    entries_.failAtLast(left, std::move(joined));
-    return nullptr;
+    const Entries ahead = entries_.peek(left);
+    if (ahead.empty()) return nullptr;
+    // The left row stays unread until the host's code has run, since that may throw.
+    if (absl::Status found = findRight(ahead, left.run()); !found.ok()) [[unlikely]] {
+      entries_.fail(left, std::move(found));
+      return nullptr;
+    }
+    Entry<K, Left>& entry = *entries_.next(left);
+    std::swap(row_.left, entry.value);
+    if (left.run().keys != nullptr) std::swap(row_.key, entry.key);
+    if (right_.keyOf) ++nextKey_;
+    return &row_;
   }
 
   const Row& last() const { return row_; }
@@ -52,22 +60,23 @@ class JoinDecoder {
   std::uint64_t chunksRead() const { return right_.matcher ? right_.matcher->chunksRead() : 0; }
 
  private:
-  /// Sets `row_` to `entry`, which is the row of `run` that was decoded last, and its right row.
-  absl::Status join(Entry<K, Left>& entry, const Run& run) {
-    const std::size_t n = run.size() - unread() - 1;
+  using Entries = std::span<const Entry<K, Left>>;
+
+  /// Sets `row_.right` for the first of `ahead`, which are the next rows of `run`.
+  absl::Status findRight(Entries ahead, const Run& run) {
+    const std::size_t n = run.size() - unread();
     if (n == 0) [[unlikely]]
-      RANGELINE_DETAIL_TRY(startRun(entry, run));
-    std::swap(row_.left, entry.value);
+      RANGELINE_DETAIL_TRY(startRun(ahead[0], run));
     if (!right_.keyOf) return match(run.place(n));
-    if (run.keys != nullptr) std::swap(row_.key, entry.key);
-    RANGELINE_DETAIL_TRY(right_.keyOf(row_.key, row_.left, rightKey_));
-    if (rightKey_.empty()) return setRight({});
+    if (nextKey_ == keyCount_) RANGELINE_DETAIL_TRY(findRightKeys(ahead));
+    const std::string& key = rightKeys_[nextKey_];
+    if (key.empty()) return setRight({});
     if (right_.matcher) {
-      RANGELINE_DETAIL_TRY(right_.matcher->selectKey(rightKey_));
+      RANGELINE_DETAIL_TRY(right_.matcher->selectKey(key));
       return match(run.place(n));
     }
     bool isFound = false;
-    RANGELINE_DETAIL_TRY(right_.table->get(rightKey_, [&](const Run& current) {
+    RANGELINE_DETAIL_TRY(right_.lookups->get(nextKey_, key, [&](const Run& current) {
       isFound = true;
       return setRight({current.columns, 0});
     }));
@@ -77,6 +86,21 @@ class JoinDecoder {
   [[gnu::noinline]] absl::Status startRun(const Entry<K, Left>& first, const Run& run) {
     if (run.keys == nullptr) row_.key = first.key;
     return right_.keyOf ? absl::OkStatus() : right_.matcher->selectKey(run.key);
+  }
+
+  /// Sets `rightKeys_` for the first few of `ahead`. An error waits for its row's turn.
+  [[gnu::noinline]] absl::Status findRightKeys(Entries ahead) {
+    std::size_t count = 0;
+    for (; count < std::min(ahead.size(), rightKeys_.size()); ++count) {
+      absl::Status status = right_.keyOf(ahead[count].key, ahead[count].value, rightKeys_[count]);
+      if (status.ok()) continue;
+      if (count == 0) return status;
+      break;
+    }
+    if (right_.lookups) right_.lookups->start(std::span(rightKeys_).first(count));
+    nextKey_ = 0;
+    keyCount_ = count;
+    return absl::OkStatus();
   }
 
   [[gnu::always_inline]] absl::Status match(const PlaceView& place) {
@@ -92,6 +116,7 @@ class JoinDecoder {
     }
     const std::uint64_t sequence = chosen.columns[kSequenceColumn].word(chosen.row);
     if (row_.right && sequence == rightSequence_) return absl::OkStatus();
+    rightSequence_ = 0;
     RANGELINE_DETAIL_TRY(right_.format->read(chosen.values(), chosen.row,
                                              row_.right ? *row_.right : row_.right.emplace()));
     rightSequence_ = sequence;
@@ -100,8 +125,10 @@ class JoinDecoder {
 
   EntryDecoder<K, Left> entries_;
   RightSide<K, Left, Right> right_;
-  std::string rightKey_;
-  std::uint64_t rightSequence_ = 0;  ///< the number of the record in `row_.right`
+  std::array<std::string, Lookups::kMostKeys> rightKeys_;
+  std::size_t nextKey_ = 0;
+  std::size_t keyCount_ = 0;
+  std::uint64_t rightSequence_ = 0;  ///< the number of the record in `row_.right`, or 0
   Row row_{};
 };
 

@@ -60,12 +60,12 @@ AsOfCursor<K, Left, Right> openJoin(const Reader<K, Left>& left, const RangeQuer
   if (shape.bound) leftReads.table->waitFor(*shape.bound);
   auto views = viewTogether(std::array{leftReads.table.get(), rightReads.table.get()});
   leftReads.table = std::move(views[0]);
-  side.table = std::move(views[1]);
   side.keyOf = std::move(keyOf);
   if (search) {
-    side.matcher =
-        std::make_unique<AsOfMatcher>(side.table, search->index, search->rule, shape.order,
-                                      /*mayTurnBack=*/!search->isOnLeftKey);
+    side.matcher = std::make_unique<AsOfMatcher>(views[1], search->index, search->rule, shape.order,
+                                                 /*mayTurnBack=*/!search->isOnLeftKey);
+  } else {
+    side.lookups = openLookups(*views[1]);
   }
   return cursorOf(leftReads.open(query));
 }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "rangeline/derive/detail/as_of_matcher.hpp"
+#include "rangeline/engine/boundary/lookups.hpp"
 #include "rangeline/mirror/detail/typed_reads.hpp"
 #include "rangeline/query/detail/arguments.hpp"
 
@@ -71,14 +72,14 @@ RightKeyOf<K, Left> rightKeyOf(std::shared_ptr<const KeyFormat<RightKey>> format
   };
 }
 
-/// The right side of a join, without its key's type. It has a `matcher`, or else gives current
-/// values.
+/// The right side of a join, without its key's type. It has a `matcher`, or else `lookups` of
+/// current values.
 template <class K, class Left, class Right>
 struct RightSide {
   std::shared_ptr<const ValueFormat<Right>> format;
-  std::shared_ptr<const TableReader> table = {};  ///< at one moment
   RightKeyOf<K, Left> keyOf = {};  ///< empty if it is the left key, in the same bytes
   std::unique_ptr<AsOfMatcher> matcher = {};
+  std::unique_ptr<Lookups> lookups = {};
 };
 
 }  // namespace rangeline::detail

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <string_view>
 
 #include "rangeline/engine/format/current_row.hpp"
@@ -21,31 +23,41 @@ namespace rangeline::detail {
   return true;
 }
 
-/// Sets `row` from the page that a seek for `key` finds.
+/// Sets `row` from the page that a seek for `key` finds. It looks in the rows from `first` to
+/// `last`.
 inline void findInPage(const StoredIndex& point, const Page& page, std::string_view key,
-                       CurrentRow& row) {
+                       CurrentRow& row, std::size_t first = 0,
+                       std::size_t last = std::numeric_limits<std::size_t>::max()) {
   row.clear();
   const Run& rows = page.rows();
-  const std::size_t at = rows.keys == nullptr ? 0 : rows.keys->lowerBound(0, rows.end - 1, key);
+  const std::size_t at =
+      rows.keys == nullptr ? 0 : rows.keys->lowerBound(first, std::min(last, rows.end - 1), key);
   KeyBytes room;
   if (rows.empty() || compareBytes(rows.keyOf(at, room), key) != 0) return;
   row.copy(point.kinds, at,
            [&](std::size_t index) -> const Column& { return rows.columns[index]; });
 }
 
-/// Sets `row` from the cache as of `epoch`, and says whether it could. It takes no share of the
-/// page, whose count of owners the reading threads would pass to and fro.
-inline bool findInCache(const Table& table, std::uint64_t epoch, std::string_view key,
-                        CurrentRow& row) {
-  const StoredIndex& point = table.point();
-  const bool isHit = table.cache->find(EdgeBytes(point.space.prefix(), {key}).view(), epoch,
+/// Calls `visit` with the page that a seek for `key` finds as of `epoch`, if that is cached, and
+/// says whether it is.
+template <class Visit>
+bool visitCachedPage(const Table& table, std::uint64_t epoch, std::string_view key, Visit visit) {
+  const bool isHit = table.cache->find(EdgeBytes(table.point().space.prefix(), {key}).view(), epoch,
                                        PageReader::kRowBytes, [&](const PageCache::Iterator& item) {
                                          const PagePtr& page = item.value().use().page;
-                                         if (page) findInPage(point, *page, key, row);
+                                         if (page) visit(page);
                                          return static_cast<bool>(page);
                                        });
   if (isHit) table.cache->countHit();
   return isHit;
+}
+
+/// Sets `row` from the cache as of `epoch`, and says whether it could. It takes no share of the
+/// page, whose count of owners the reading threads would pass to and fro.
+inline bool findInCache(const Table& table, std::uint64_t epoch, std::string_view key,
+                        CurrentRow& row) {
+  return visitCachedPage(table, epoch, key,
+                         [&](const PagePtr& page) { findInPage(table.point(), *page, key, row); });
 }
 
 /// Finds the current values of keys in one view, which must outlive it.

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 
 #include "rangeline/codec/detail/record_codec.hpp"
@@ -50,9 +51,15 @@ class EntryDecoder {
   /// The pages that it has read besides the stream's.
   static std::uint64_t chunksRead() { return 0; }
 
-  /// Fails `stream` as if the row that `next` gave last had not been read.
-  void failAtLast(RowStream& stream, absl::Status error) {
-    stream.fail(std::move(error), unread() + 1);
+  /// The next few rows, which stay unread. There are none where `next` would give null.
+  std::span<const Row> peek(RowStream& stream) {
+    if (next_ == filled_ && !refill(stream)) return {};
+    return {&block_[next_], filled_ - next_};
+  }
+
+  /// Fails `stream` at the first row that is unread.
+  void fail(RowStream& stream, absl::Status error) {
+    stream.fail(std::move(error), unread());
     undecoded_ = 0;
     next_ = filled_;
   }
@@ -66,7 +73,7 @@ class EntryDecoder {
     const absl::StatusOr<std::size_t> filled =
         block_.fill(*codec_, stream.run(), stream.run().size() - undecoded_, stream.decoded());
     if (!filled.ok()) [[unlikely]] {
-      stream.fail(filled.status(), std::exchange(undecoded_, 0));
+      fail(stream, filled.status());
       return false;
     }
     next_ = 0;
