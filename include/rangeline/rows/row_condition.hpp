@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -12,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/codec/detail/column.hpp"
 
 namespace rangeline::detail {
@@ -54,14 +54,11 @@ struct RowCondition {
 
   static auto members(auto& self) { return std::tie(self.steps); }
 
-  static RowCondition never() { return {{Step()}}; }
+  RANGELINE_DETAIL_LINKAGE static RowCondition never();
 
   /// A numeric column is from the cell `low` to the cell `high`.
-  static RowCondition between(std::size_t column, ColumnKind kind, std::uint64_t low,
-                              std::uint64_t high) {
-    if (!isAtMost(kind, low, high)) return never();
-    return RowCondition{{{Op::kBetween, column, {kind}, low, high}}};
-  }
+  RANGELINE_DETAIL_LINKAGE static RowCondition between(std::size_t column, ColumnKind kind,
+                                                       std::uint64_t low, std::uint64_t high);
 
   /// The optional whose presence is in `column` is set.
   static RowCondition isSet(std::size_t column) {
@@ -69,52 +66,25 @@ struct RowCondition {
   }
 
   /// A bytes column is in [`from`, `to`).
-  static RowCondition bytesBetween(std::size_t column, std::string from,
-                                   std::optional<std::string> to) {
-    Step step{.op = Op::kBytesBetween, .column = column, .kinds = {ColumnKind::kBytes}};
-    step.texts.push_back(std::move(from));
-    if (to) step.texts.push_back(*std::move(to));
-    return {{std::move(step)}};
-  }
+  RANGELINE_DETAIL_LINKAGE static RowCondition bytesBetween(std::size_t column, std::string from,
+                                                            std::optional<std::string> to);
 
   /// Appends the steps of `other`, with its columns counted from `firstColumn`.
-  void append(const RowCondition& other, std::size_t firstColumn = 0) {
-    for (const Step& step : other.steps) steps.emplace_back(step).column += firstColumn;
-  }
+  RANGELINE_DETAIL_LINKAGE void append(const RowCondition& other, std::size_t firstColumn = 0);
 
   /// Joins `other` by `kAnd` or `kOr`. With no steps yet, this becomes `other`.
-  RowCondition& join(Op op, const RowCondition& other) {
-    const bool isFirst = steps.empty();
-    append(other);
-    if (!isFirst) steps.push_back({op});
-    return *this;
-  }
+  RANGELINE_DETAIL_LINKAGE RowCondition& join(Op op, const RowCondition& other);
 
   /// Whether the steps make one test, of a value whose columns are `kinds`.
-  bool fits(std::span<const ColumnKind> kinds) const {
-    std::size_t depth = 0;
-    for (const Step& step : steps) {
-      const std::size_t operands = step.op < Op::kNot ? 0 : step.op == Op::kNot ? 1 : 2;
-      if (step.op > Op::kOr || depth < operands) return false;
-      depth = depth - operands + 1;
-      if (operands > 0 || step.op == Op::kNever) continue;
-      if (step.kinds.empty() || step.column > kinds.size() ||
-          step.kinds.size() > kinds.size() - step.column ||
-          !std::equal(step.kinds.begin(), step.kinds.end(), kinds.data() + step.column) ||
-          !hasOperands(step)) {
-        return false;
-      }
-    }
-    return depth == 1;
-  }
+  RANGELINE_DETAIL_LINKAGE bool fits(std::span<const ColumnKind> kinds) const;
 
  private:
-  static bool hasOperands(const Step& step) {
-    const ColumnKind kind = step.kinds.front();
-    if (step.op == Op::kBetween)
-      return kind != ColumnKind::kBytes && isAtMost(kind, step.low, step.high);
-    return step.op == Op::kAmong || (kind == ColumnKind::kBytes && !step.texts.empty());
-  }
+  RANGELINE_DETAIL_LINKAGE static bool hasOperands(const Step& step);
 };
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/rows/row_condition_definitions.hpp"
+#endif

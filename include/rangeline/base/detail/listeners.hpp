@@ -6,6 +6,8 @@
 #include <mutex>
 #include <vector>
 
+#include "rangeline/base/detail/compilation.hpp"
+
 namespace rangeline::detail {
 
 /// Functions to call when something happens. Thread-safe.
@@ -14,26 +16,10 @@ class Listeners {
   /// A listener's function, which is called for as long as this handle is kept.
   using Registration = std::shared_ptr<const std::function<void()>>;
 
-  [[nodiscard]] Registration add(std::function<void()> listener) {
-    Registration registration = std::make_shared<std::function<void()>>(std::move(listener));
-    const std::lock_guard lock(mutex_);
-    if (listeners_.size() >= pruneAt_) {
-      std::erase_if(listeners_, [](const auto& held) { return held.expired(); });
-      pruneAt_ = 2 * listeners_.size();
-    }
-    listeners_.emplace_back(registration);
-    return registration;
-  }
+  [[nodiscard]] RANGELINE_DETAIL_LINKAGE Registration add(std::function<void()> listener);
 
   /// Calls the listeners on this thread, under no lock.
-  void notify() const {
-    std::unique_lock lock(mutex_);
-    const std::vector<Registration::weak_type> listeners = listeners_;
-    lock.unlock();
-    for (const Registration::weak_type& held : listeners) {
-      if (const Registration listener = held.lock()) (*listener)();
-    }
-  }
+  RANGELINE_DETAIL_LINKAGE void notify() const;
 
  private:
   mutable std::mutex mutex_;
@@ -42,3 +28,8 @@ class Listeners {
 };
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/base/detail/listeners_definitions.hpp"
+#endif

@@ -4,6 +4,7 @@
 #include <memory>
 #include <utility>
 
+#include "rangeline/base/detail/compilation.hpp"
 #include "rangeline/base/detail/prefetch.hpp"
 #include "rangeline/base/detail/thread_slot.hpp"
 
@@ -37,16 +38,16 @@ class ThreadShares {
     Share owner;
   };
 
-  [[gnu::noinline]] const Share& fill(std::atomic<const Share*>& slot) const {
-    const Share* const made = new Share(std::make_shared<Counted>(Counted{owner_}));
-    const Share* held = nullptr;
-    if (slot.compare_exchange_strong(held, made)) return *made;
-    delete made;
-    return *held;
-  }
+  [[gnu::noinline]] RANGELINE_DETAIL_LINKAGE const Share& fill(
+      std::atomic<const Share*>& slot) const;
 
   Share owner_;
   mutable PerThread<std::atomic<const Share*>> shares_{};
 };
 
 }  // namespace rangeline::detail
+
+#ifndef RANGELINE_SEPARATE_COMPILATION
+// NOLINTNEXTLINE(misc-header-include-cycle): it defines the above
+#include "rangeline/base/detail/thread_shares_definitions.hpp"
+#endif

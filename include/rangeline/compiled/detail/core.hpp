@@ -3,8 +3,10 @@
 // What rangeline.hpp leaves to be compiled once. Each file of this folder is one object of
 // rangeline::compiled, so that a host links only the parts that it uses.
 
+#include "rangeline/base/detail/listeners_definitions.hpp"
 #include "rangeline/base/detail/mirror_metrics_definitions.hpp"
 #include "rangeline/base/detail/status_definitions.hpp"
+#include "rangeline/base/detail/thread_shares_definitions.hpp"
 #include "rangeline/codec/detail/stored_fields_definitions.hpp"
 #include "rangeline/derive/detail/as_of_matcher_definitions.hpp"
 #include "rangeline/derive/detail/fold_definitions.hpp"
@@ -24,6 +26,7 @@
 #include "rangeline/query/detail/text/duration_text.hpp"
 #include "rangeline/query/detail/text/number_text.hpp"
 #include "rangeline/query/detail/text/time_text.hpp"
+#include "rangeline/rows/row_condition_definitions.hpp"
 #include "rangeline/scan/byte_range_definitions.hpp"
 #include "rangeline/scan/page_token_definitions.hpp"
 #include "rangeline/scan/row_stream_definitions.hpp"

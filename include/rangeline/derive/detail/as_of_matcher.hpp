@@ -35,17 +35,12 @@ struct AsOfRule {
 class AsOfMatcher {
  public:
   /// If `mayTurnBack`, a key's left rows come in no order.
-  AsOfMatcher(std::shared_ptr<const TableReader> right, std::shared_ptr<const IndexIdentity> index,
-              const AsOfRule& rule, Order leftOrder, bool mayTurnBack)
-      : search_{std::move(right), std::move(index), leftOrder.descendingRange, rule.isStrict},
-        direction_(rule.direction),
-        tolerance_(*rule.tolerance),
-        scale_(rule.scale.value_or(RangeScale())),
-        keysTakeTurns_(leftOrder.byRange || mayTurnBack),
-        mayTurnBack_(mayTurnBack) {}
+  RANGELINE_DETAIL_LINKAGE AsOfMatcher(std::shared_ptr<const TableReader> right,
+                                       std::shared_ptr<const IndexIdentity> index,
+                                       const AsOfRule& rule, Order leftOrder, bool mayTurnBack);
   AsOfMatcher(const AsOfMatcher&) = delete;
   AsOfMatcher& operator=(const AsOfMatcher&) = delete;
-  ~AsOfMatcher() = default;
+  RANGELINE_DETAIL_LINKAGE ~AsOfMatcher();
 
   std::uint64_t chunksRead() const { return search_.chunksRead; }
 

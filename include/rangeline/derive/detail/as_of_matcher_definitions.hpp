@@ -15,6 +15,18 @@ namespace rangeline::detail {
 
 // NOLINTBEGIN(misc-definitions-in-headers): they are inline, or else in one source file
 
+AsOfMatcher::AsOfMatcher(std::shared_ptr<const TableReader> right,
+                         std::shared_ptr<const IndexIdentity> index, const AsOfRule& rule,
+                         Order leftOrder, bool mayTurnBack)
+    : search_{std::move(right), std::move(index), leftOrder.descendingRange, rule.isStrict},
+      direction_(rule.direction),
+      tolerance_(*rule.tolerance),
+      scale_(rule.scale.value_or(RangeScale())),
+      keysTakeTurns_(leftOrder.byRange || mayTurnBack),
+      mayTurnBack_(mayTurnBack) {}
+
+AsOfMatcher::~AsOfMatcher() = default;
+
 absl::Status AsOfRule::check(const IndexIdentity& index) const {
   if (direction > Direction::kNearest) return invalidArgument("the join's direction is unknown");
   if (!tolerance) return invalidArgument("the join's tolerance must be zero or more");

@@ -12,8 +12,10 @@
 namespace rangeline::detail {
 
 /// The `double` with the fewest digits that name `number`, so that a float that was written as 20.1
-/// equals the literal 20.1. Different floats stay different and keep their order.
-inline double asWritten(float number) {
+/// equals the literal 20.1. Different floats stay different and keep their order. It is a
+/// template so that only its callers compile fmt's printing of floats.
+template <std::same_as<float> Float>
+double asWritten(Float number) {
   double real = 0;
   return absl::SimpleAtod(fmt::to_string(number), &real) ? real : number;
 }

@@ -49,7 +49,7 @@ struct FieldCondition {
 
   /// Joins `other` by `kAnd` or `kOr`.
   void join(RowCondition::Op op, const FieldCondition& other) {
-    terms.insert(terms.end(), other.terms.begin(), other.terms.end());
+    for (const Term& term : other.terms) terms.push_back(term);
     terms.push_back({op});
   }
 };
