@@ -172,7 +172,7 @@ TEST_CASE("a join stays at its row when the projection or the right codec throws
     if (n % 7 != 0) REQUIRE_OK(right.put(n, 2 * n));
     expected.push_back(n % 7 != 0 ? 2 * n : -1);
   }
-  const auto same = [flaky = Flaky{&projected, 23}](int number) {
+  const auto same = [flaky = Flaky{&projected, 5}](int number) {
     flaky();
     return number;
   };
@@ -180,6 +180,31 @@ TEST_CASE("a join stays at its row when the projection or the right codec throws
   CHECK(readThroughExceptions(join(left, all, right, on(same))) == expected);
   CHECK(readThroughExceptions(asOfJoin(left, all, byTime, right, byTime, on(same))) == expected);
   CHECK(readThroughExceptions(asOfJoin(left, all, byTime, right, byTime)) == expected);
+}
+
+MIRROR_TEST_CASE("a join gives every row before one that always throws, also after a move") {
+  const Numbers left = valueOf(Numbers::open(fixture.store(), "left", fixture.options()));
+  const auto right =
+      valueOf(Mirror<std::string, std::string>::open(fixture.store(), "right", fixture.options()));
+  const auto textFor = [](int n) { return std::string(n % 4 == 0 ? 20'000 : n, 'x'); };
+  for (int n = 0; n < 40; ++n) {
+    REQUIRE_OK(left.put(n, n));
+    REQUIRE_OK(right.put(textOf(n), textFor(n)));
+  }
+  REQUIRE_OK(right.compact());
+  const auto unlessTwenty = [](int n) {
+    if (n == 20) throw std::runtime_error("twenty");
+    return textOf(n);
+  };
+  auto first = join(left, NumberQuery::withNoBounds(), right, on(unlessTwenty));
+  CHECK(valueOf(first.next())->right == textFor(0));
+  auto rows = std::move(first);
+  for (int n = 1; n < 20; ++n) CHECK(valueOf(rows.next())->right == textFor(n));
+  for (int attempt = 0; attempt < 2; ++attempt)
+    CHECK_THROWS_AS(static_cast<void>(rows.next()), std::runtime_error);
+  CHECK(
+      valueOf(left.query(NumberQuery::withNoBounds().after(rows.pageToken())).toVector())[0].key ==
+      20);
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-// Each use of `std::sort` is slow to compile, so all but the hottest sorts share the two here.
+// Each use of `std::sort` is slow to compile, so what every program needs shares the two here.
 
 namespace rangeline::detail {
 
@@ -28,6 +28,7 @@ void sortBy(std::vector<T>& items, Precedes precedes) {
   if (std::is_sorted(items.begin(), items.end(), precedes)) return;
   const auto byNumber = [&](std::size_t a, std::size_t b) { return precedes(items[a], items[b]); };
   std::vector<T> sorted;
+  sorted.reserve(items.size());
   for (const std::size_t n : sortedOrder(items.size(), byNumber))
     sorted.push_back(std::move(items[n]));
   items.swap(sorted);

@@ -78,6 +78,20 @@ inline std::string_view messageOf(const absl::Status& status) {
 /// Fails as `StatusOr::value()` does: throws, or aborts where exceptions are off.
 [[gnu::cold]] RANGELINE_DETAIL_LINKAGE void throwIfError(const absl::Status& status);
 
+/// Whether `work` gives OK and does not throw, for a caller that has nobody to report to.
+template <class Work>
+bool succeeds(Work work) noexcept {
+#ifdef __cpp_exceptions
+  try {
+#endif
+    return work().ok();
+#ifdef __cpp_exceptions
+  } catch (...) {
+    return false;
+  }
+#endif
+}
+
 }  // namespace rangeline::detail
 
 #ifndef RANGELINE_SEPARATE_COMPILATION

@@ -88,15 +88,17 @@ class JoinDecoder {
     return right_.keyOf ? absl::OkStatus() : right_.matcher->selectKey(run.key);
   }
 
-  /// Sets `rightKeys_` for the first few of `ahead`. An error waits for its row's turn.
+  /// Sets `rightKeys_` for the first few of `ahead`. An error or an exception waits for its row's
+  /// turn.
   [[gnu::noinline]] absl::Status findRightKeys(Entries ahead) {
+    const std::size_t most = right_.lookups ? std::min(ahead.size(), rightKeys_.size()) : 1;
     std::size_t count = 0;
-    for (; count < std::min(ahead.size(), rightKeys_.size()); ++count) {
-      absl::Status status = right_.keyOf(ahead[count].key, ahead[count].value, rightKeys_[count]);
-      if (status.ok()) continue;
-      if (count == 0) return status;
-      break;
-    }
+    const auto findNext = [&] {
+      return right_.keyOf(ahead[count].key, ahead[count].value, rightKeys_[count]);
+    };
+    RANGELINE_DETAIL_TRY(findNext());
+    ++count;
+    while (count < most && succeeds(findNext)) ++count;
     if (right_.lookups) right_.lookups->start(std::span(rightKeys_).first(count));
     nextKey_ = 0;
     keyCount_ = count;

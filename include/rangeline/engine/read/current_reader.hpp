@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <string_view>
+#include <utility>
 
 #include "rangeline/engine/format/current_row.hpp"
 #include "rangeline/engine/read/page_reader.hpp"
@@ -12,15 +13,22 @@
 
 namespace rangeline::detail {
 
-/// Sets `row` from the tail of the point index, and says whether that settles the matter.
-[[gnu::always_inline]] inline bool findInTail(const Tail& tail, std::string_view key,
-                                              CurrentRow& row) {
+/// Sets `row` from what `Tail::find` has `found` in the tail of the point index, and says whether
+/// that settles the matter.
+[[gnu::always_inline]] inline bool readFromTail(const Tail& tail,
+                                                std::pair<const Leaf*, std::size_t> found,
+                                                CurrentRow& row) {
   row.clear();
-  const auto [leaf, at] = tail.find(key);
+  const auto [leaf, at] = found;
   if (leaf == nullptr) return !tail.mayHavePages();
   row.copy(tail.index().kinds, at, leaf->columnsFrom(kSequenceColumn));
   if (row.sequence() == kErased) row.clear();
   return true;
+}
+
+[[gnu::always_inline]] inline bool findInTail(const Tail& tail, std::string_view key,
+                                              CurrentRow& row) {
+  return readFromTail(tail, tail.find(key), row);
 }
 
 /// Sets `row` from the page that a seek for `key` finds. It looks in the rows from `first` to

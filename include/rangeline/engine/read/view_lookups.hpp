@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,62 +17,79 @@
 
 namespace rangeline::detail {
 
-/// Finds the cached page of every key before it searches any of them. It reads nothing from the
-/// store ahead, and holds no page between calls.
+/// Finds where each key lies, in the tail or in a cached page, before it copies any row. It reads
+/// nothing from the store ahead.
 class ViewLookups final : public Lookups {
  public:
   explicit ViewLookups(TableView view) : view_(std::move(view)) {}
 
   void start(std::span<const std::string> keys) override {
-    const Table& table = *view_.table;
-    std::array<PagePtr, kMostKeys> pages;
     for (std::size_t n = 0; n < keys.size(); ++n) {
-      isSettled_[n] = keys[n].empty() ||
-                      findInTail(view_.state->tails.front(), keys[n], rows_[n]) ||
-                      visitCachedPage(table, view_.state->epoch, keys[n],
-                                      [&](const PagePtr& page) { pages[n] = page; });
+      Found& found = found_[n];
+      found.page = {};
+      if (keys[n].empty()) continue;
+      found.inTail = tail().find(keys[n]);
+      // A lone key has nothing to overlap with, and `findInCache` needs no share of its page.
+      if (keys.size() == 1 || found.inTail.first != nullptr || !tail().mayHavePages()) continue;
+      visitCachedPage(*view_.table, view_.state->epoch, keys[n],
+                      [&](const PagePtr& page) { found.page = page; });
     }
-    searchPages(keys, pages);
+    std::size_t mostRows = 0;
+    for (std::size_t n = 0; n < keys.size(); ++n)
+      mostRows = std::max(mostRows, startSearch(keys[n], found_[n]));
+    // Each step of a search waits for the one before, so the searches take turns.
+    for (; mostRows > 1; mostRows -= mostRows / 2) {
+      for (Found& found : std::span(found_).first(keys.size())) {
+        if (found.search) found.search->halve();
+      }
+    }
   }
 
   absl::Status get(std::size_t n, std::string_view key,
                    absl::FunctionRef<absl::Status(const Run&)> read) override {
-    if (!isSettled_[n]) RANGELINE_DETAIL_TRY(CurrentReader(view_).findSealed(key, rows_[n]));
-    return rows_[n].exists() ? read(rows_[n].run(key)) : absl::OkStatus();
+    CurrentRow row;
+    if (!readFromTail(tail(), found_[n].inTail, row))
+      RANGELINE_DETAIL_TRY(findSealed(found_[n], key, row));
+    return row.exists() ? read(row.run(key)) : absl::OkStatus();
   }
 
  private:
-  /// Each step of a search waits for the one before, so those among numbers take turns.
-  void searchPages(std::span<const std::string> keys, std::span<const PagePtr> pages) {
+  /// A larger page is not held, since a cursor that waits would keep it beyond the cache's budget.
+  static constexpr std::size_t kMostPageBytes = std::size_t{16} << 10;
+
+  struct Found {
+    std::pair<const Leaf*, std::size_t> inTail;
+    PagePtr page;
+    std::optional<Search<Column>> search;  ///< of that page, if its keys are numbers
+  };
+
+  const Tail& tail() const { return view_.state->tails.front(); }
+
+  /// Returns how many rows there are to search.
+  static std::size_t startSearch(std::string_view key, Found& found) {
+    found.search.reset();
+    if (found.page && found.page->memoryBytes() > kMostPageBytes) found.page = {};
+    if (!found.page) return 0;
+    const Run& rows = found.page->rows();
+    if (rows.keys == nullptr || rows.keys->numberBytes != key.size()) return 0;
+    found.search = {rows.keys->cells, 0, rows.end, KeyColumn::numberOf(key, key.size())};
+    return rows.end;
+  }
+
+  absl::Status findSealed(const Found& found, std::string_view key, CurrentRow& row) const {
     const StoredIndex& point = view_.table->point();
-    std::size_t count = 0;
-    std::size_t mostRows = 0;
-    std::array<std::size_t, kMostKeys> numbers;
-    for (std::size_t n = 0; n < keys.size(); ++n) {
-      if (!pages[n]) continue;
-      const Run& rows = pages[n]->rows();
-      if (rows.keys == nullptr || rows.keys->numberBytes != keys[n].size()) {
-        findInPage(point, *pages[n], keys[n], rows_[n]);
-        continue;
-      }
-      searches_[count] = {rows.keys->cells, 0, rows.end,
-                          KeyColumn::numberOf(keys[n], keys[n].size())};
-      numbers[count++] = n;
-      mostRows = std::max(mostRows, rows.end);
+    if (found.search) {
+      findInPage(point, *found.page, key, row, found.search->begin, found.search->begin + 1);
+    } else if (found.page) {
+      findInPage(point, *found.page, key, row);
+    } else if (!findInCache(*view_.table, view_.state->epoch, key, row)) {
+      return CurrentReader(view_).load(key, row);
     }
-    for (; mostRows > 1; mostRows -= mostRows / 2) {
-      for (Search<Column>& search : std::span(searches_).first(count)) search.halve();
-    }
-    for (std::size_t at = 0; at < count; ++at) {
-      const std::size_t n = numbers[at];
-      findInPage(point, *pages[n], keys[n], rows_[n], searches_[at].begin, searches_[at].begin + 1);
-    }
+    return absl::OkStatus();
   }
 
   TableView view_;
-  std::array<bool, kMostKeys> isSettled_{};
-  std::array<Search<Column>, kMostKeys> searches_{};
-  std::array<CurrentRow, kMostKeys> rows_;
+  std::array<Found, kMostKeys> found_;
 };
 
 }  // namespace rangeline::detail

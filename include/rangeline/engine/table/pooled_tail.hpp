@@ -1,6 +1,5 @@
 #pragma once
 
-#include <absl/functional/function_ref.h>
 #include <absl/status/status.h>
 #include <algorithm>
 
@@ -13,19 +12,6 @@
 #include "rangeline/engine/table/write_mutex.hpp"
 
 namespace rangeline::detail {
-
-/// Runs `work` for a caller that has nobody to report to. A host's store may throw.
-inline bool succeeds(absl::FunctionRef<absl::Status()> work) noexcept {
-#ifdef __cpp_exceptions
-  try {
-#endif
-    return work().ok();
-#ifdef __cpp_exceptions
-  } catch (...) {
-    return false;
-  }
-#endif
-}
 
 /// One mirror's tail among those of its pool. Its writer seals the idlest of them when they are
 /// over their limit, and their writers seal this one.
