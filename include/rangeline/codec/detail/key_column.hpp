@@ -16,16 +16,15 @@ namespace rangeline::detail {
 /// Room for the bytes of a key that is held as a number.
 using KeyBytes = std::array<char, kWordBytes>;
 
-/// A binary search of some ascending words for the first that is not below `least`. It has no
-/// branch on them, which a processor could not predict.
-template <class Words>
+/// A binary search of some ascending rows for the first that is not below a bound. It has no branch
+/// on them, which a processor could not predict.
+template <class IsBelow>
 struct Search {
-  Words words;
+  IsBelow isBelow;
   std::size_t begin;
   std::size_t size;  ///< at least 1
-  std::uint64_t least;
 
-  /// It does nothing once one word is left.
+  /// It does nothing once one row is left.
   [[gnu::always_inline]] void halve() {
     const std::size_t half = size / 2;
     begin += half & -static_cast<std::size_t>(isBelow(begin + half));
@@ -36,8 +35,15 @@ struct Search {
     while (size > 1) halve();
     return begin + static_cast<std::size_t>(isBelow(begin));
   }
+};
 
-  [[gnu::always_inline]] bool isBelow(std::size_t at) const { return words.word(at) < least; }
+/// Says whether a row's word is below `least`.
+template <class Words>
+struct WordIsBelow {
+  Words words;
+  std::uint64_t least;
+
+  [[gnu::always_inline]] bool operator()(std::size_t row) const { return words.word(row) < least; }
 };
 
 /// Unpacked words, which are quicker to read than a `Column`.
@@ -49,7 +55,8 @@ struct PlainWords {
   }
 };
 
-using WordSearch = Search<PlainWords>;
+using WordSearch = Search<WordIsBelow<PlainWords>>;
+using PackedSearch = Search<WordIsBelow<Column>>;
 
 /// The encoded key of each of some rows, in ascending order. Keys that all have one size of at most
 /// a word are held as big-endian numbers, which pack and compare as integers. Owns nothing.
@@ -125,9 +132,8 @@ struct KeyColumn {
     if (numberBytes == 0) return lowerBoundOfBytes(begin, end, bound);
     std::uint64_t least = numberOf(bound, numberBytes);
     if (bound.size() > numberBytes && ++least == 0) return end;
-    const Column column = cells;
-    if (column.isWords()) return WordSearch{{column.bits}, begin, end - begin, least}.finish();
-    return search(begin, end, [&](std::size_t row) { return column.word(row) < least; });
+    if (cells.isWords()) return WordSearch{{{cells.bits}, least}, begin, end - begin}.finish();
+    return PackedSearch{{cells, least}, begin, end - begin}.finish();
   }
 
   /// The bits of an unpacked cell that ascend with the keys.
@@ -144,7 +150,7 @@ struct KeyColumn {
             ? static_cast<std::uint64_t>(std::clamp<std::int64_t>(leadOf(bound), 0, 0xffff'ffff))
                   << 32
             : 0;
-    return {{cells.bits}, begin, end - begin, least};
+    return {{{cells.bits}, least}, begin, end - begin};
   }
 
   /// Where the rows end that may have `key`, from one that `searchFor` found on. It starts to load
@@ -204,24 +210,16 @@ struct KeyColumn {
       if (leadOf(bound) > lead(end - 1)) return end;
       begin = searchFor(begin, end, bound).finish();
       end = endOfTies(begin, end, bound);
+      if (begin == end) return begin;
     }
     const Column column = cells;
     const std::uint64_t leading = leadingWord(bound);
-    return search(begin, end, [&](std::size_t row) __attribute__((always_inline)) {
+    const auto isBelow = [&](std::size_t row) __attribute__((always_inline)) {
       const std::string_view key = column.bytes(row);
       const std::uint64_t word = leadingWord(key);
       return word != leading ? word < leading : compareLongBytes(key, bound) < 0;
-    });
-  }
-
-  /// A binary search with no branch on the keys, which a processor could not predict.
-  template <class IsBelow>
-  [[gnu::always_inline]] static std::size_t search(std::size_t begin, std::size_t end,
-                                                   IsBelow isBelow) {
-    if (begin == end) return begin;
-    for (std::size_t size = end - begin; size > 1; size -= size / 2)
-      begin += size / 2 & -static_cast<std::size_t>(isBelow(begin + size / 2 - 1));
-    return begin + static_cast<std::size_t>(isBelow(begin));
+    };
+    return Search<decltype(isBelow)>{isBelow, begin, end - begin}.finish();
   }
 };
 
