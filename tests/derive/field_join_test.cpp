@@ -207,5 +207,27 @@ MIRROR_TEST_CASE("a join gives every row before one that always throws, also aft
       20);
 }
 
+TEST_CASE("a join counts one cache hit for each right row, however large its page") {
+  for (const std::size_t bytes : {10, 20'000}) {
+    CAPTURE(bytes);
+    const std::shared_ptr<Store> store = InMemoryStore::create();
+    const Numbers left = valueOf(Numbers::open(store, "left"));
+    const auto right = valueOf(Mirror<std::string, std::string>::open(store, "right"));
+    for (int n = 0; n < 40; ++n) {
+      REQUIRE_OK(left.put(n, n));
+      REQUIRE_OK(right.put(textOf(n), std::string(bytes, 'x')));
+    }
+    REQUIRE_OK(right.compact());
+    const auto hitsAfterJoin = [&] {
+      const auto text = [](int n) { return textOf(n); };
+      CHECK(valueOf(join(left, NumberQuery::withNoBounds(), right, on(text)).toVector()).size() ==
+            40);
+      return right.metrics().cacheHits;
+    };
+    const std::uint64_t warm = hitsAfterJoin();
+    CHECK(hitsAfterJoin() == warm + 40);
+  }
+}
+
 }  // namespace
 }  // namespace rangeline::testing::field_join_test

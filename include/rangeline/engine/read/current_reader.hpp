@@ -46,15 +46,14 @@ inline void findInPage(const StoredIndex& point, const Page& page, std::string_v
            [&](std::size_t index) -> const Column& { return rows.columns[index]; });
 }
 
-/// Calls `visit` with the page that a seek for `key` finds as of `epoch`, if that is cached, and
-/// says whether it is.
-template <class Visit>
-bool visitCachedPage(const Table& table, std::uint64_t epoch, std::string_view key, Visit visit) {
+/// Calls `take` with the page that a seek for `key` finds as of `epoch`, if that is cached. Both
+/// say whether the page was of use, which counts as a hit.
+template <class Take>
+bool offerCachedPage(const Table& table, std::uint64_t epoch, std::string_view key, Take take) {
   const bool isHit = table.cache->find(EdgeBytes(table.point().space.prefix(), {key}).view(), epoch,
                                        PageReader::kRowBytes, [&](const PageCache::Iterator& item) {
                                          const PagePtr& page = item.value().use().page;
-                                         if (page) visit(page);
-                                         return static_cast<bool>(page);
+                                         return page && take(page);
                                        });
   if (isHit) table.cache->countHit();
   return isHit;
@@ -64,8 +63,10 @@ bool visitCachedPage(const Table& table, std::uint64_t epoch, std::string_view k
 /// page, whose count of owners the reading threads would pass to and fro.
 inline bool findInCache(const Table& table, std::uint64_t epoch, std::string_view key,
                         CurrentRow& row) {
-  return visitCachedPage(table, epoch, key,
-                         [&](const PagePtr& page) { findInPage(table.point(), *page, key, row); });
+  return offerCachedPage(table, epoch, key, [&](const PagePtr& page) {
+    findInPage(table.point(), *page, key, row);
+    return true;
+  });
 }
 
 /// Finds the current values of keys in one view, which must outlive it.
@@ -77,18 +78,13 @@ class CurrentReader {
 
   absl::Status find(std::string_view key, CurrentRow& row) {
     const TableView& view = pages_.view();
-    return findInTail(view.tailOf(pages_.index()), key, row) ? absl::OkStatus()
-                                                             : findSealed(key, row);
+    if (findInTail(view.tailOf(pages_.index()), key, row) ||
+        findInCache(*view.table, view.state->epoch, key, row))
+      return absl::OkStatus();
+    return load(key, row);
   }
 
-  /// `find`, for a key of which the tail knows nothing.
-  absl::Status findSealed(std::string_view key, CurrentRow& row) {
-    const TableView& view = pages_.view();
-    return findInCache(*view.table, view.state->epoch, key, row) ? absl::OkStatus()
-                                                                 : load(key, row);
-  }
-
-  /// `findSealed`, for a key whose page is not in the cache.
+  /// `find`, for a key that is neither in the tail nor in a cached page.
   absl::Status load(std::string_view key, CurrentRow& row) {
     RANGELINE_DETAIL_TRY(pages_.seekAfter({key}));
     findInPage(pages_.index(), *pages_.page(), key, row);
@@ -98,5 +94,11 @@ class CurrentReader {
  private:
   PageReader pages_;
 };
+
+/// Sets `row` for one key of which the tail knows nothing. Only a miss pays for a reader.
+inline absl::Status findSealed(const TableView& view, std::string_view key, CurrentRow& row) {
+  if (findInCache(*view.table, view.state->epoch, key, row)) return absl::OkStatus();
+  return CurrentReader(view).load(key, row);
+}
 
 }  // namespace rangeline::detail

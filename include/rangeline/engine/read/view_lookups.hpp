@@ -31,8 +31,10 @@ class ViewLookups final : public Lookups {
       found.inTail = tail().find(keys[n]);
       // A lone key has nothing to overlap with, and `findInCache` needs no share of its page.
       if (keys.size() == 1 || found.inTail.first != nullptr || !tail().mayHavePages()) continue;
-      visitCachedPage(*view_.table, view_.state->epoch, keys[n],
-                      [&](const PagePtr& page) { found.page = page; });
+      offerCachedPage(*view_.table, view_.state->epoch, keys[n], [&](const PagePtr& page) {
+        if (page->memoryBytes() <= kMostPageBytes) found.page = page;
+        return static_cast<bool>(found.page);
+      });
     }
     std::size_t mostRows = 0;
     for (std::size_t n = 0; n < keys.size(); ++n)
@@ -49,7 +51,7 @@ class ViewLookups final : public Lookups {
                    absl::FunctionRef<absl::Status(const Run&)> read) override {
     CurrentRow row;
     if (!readFromTail(tail(), found_[n].inTail, row))
-      RANGELINE_DETAIL_TRY(findSealed(found_[n], key, row));
+      RANGELINE_DETAIL_TRY(readSealed(found_[n], key, row));
     return row.exists() ? read(row.run(key)) : absl::OkStatus();
   }
 
@@ -60,7 +62,7 @@ class ViewLookups final : public Lookups {
   struct Found {
     std::pair<const Leaf*, std::size_t> inTail;
     PagePtr page;
-    std::optional<Search<Column>> search;  ///< of that page, if its keys are numbers
+    std::optional<PackedSearch> search;  ///< of that page, if its keys are numbers
   };
 
   const Tail& tail() const { return view_.state->tails.front(); }
@@ -68,22 +70,20 @@ class ViewLookups final : public Lookups {
   /// Returns how many rows there are to search.
   static std::size_t startSearch(std::string_view key, Found& found) {
     found.search.reset();
-    if (found.page && found.page->memoryBytes() > kMostPageBytes) found.page = {};
     if (!found.page) return 0;
     const Run& rows = found.page->rows();
     if (rows.keys == nullptr || rows.keys->numberBytes != key.size()) return 0;
-    found.search = {rows.keys->cells, 0, rows.end, KeyColumn::numberOf(key, key.size())};
+    found.search = {{rows.keys->cells, KeyColumn::numberOf(key, key.size())}, 0, rows.end};
     return rows.end;
   }
 
-  absl::Status findSealed(const Found& found, std::string_view key, CurrentRow& row) const {
+  absl::Status readSealed(const Found& found, std::string_view key, CurrentRow& row) const {
+    if (!found.page) return findSealed(view_, key, row);
     const StoredIndex& point = view_.table->point();
     if (found.search) {
       findInPage(point, *found.page, key, row, found.search->begin, found.search->begin + 1);
-    } else if (found.page) {
+    } else {
       findInPage(point, *found.page, key, row);
-    } else if (!findInCache(*view_.table, view_.state->epoch, key, row)) {
-      return CurrentReader(view_).load(key, row);
     }
     return absl::OkStatus();
   }

@@ -67,11 +67,8 @@ class FrozenTable : public ViewReader {
   void waitFor(const PositionBound& /*bound*/) const override {}
 
   absl::Status findCurrent(std::string_view key, CurrentRow& row) const override {
-    const TableState& state = *view_->state;
-    if (findInTail(state.tails.front(), key, row) ||
-        findInCache(*view_->table, state.epoch, key, row))
-      return absl::OkStatus();
-    return CurrentReader(*view_).load(key, row);
+    if (findInTail(view_->state->tails.front(), key, row)) return absl::OkStatus();
+    return findSealed(*view_, key, row);
   }
 
  private:
