@@ -52,7 +52,7 @@ class WideningPlanner {
   static constexpr std::size_t kMostColumns = std::size_t{1} << 16;
 
   /// Where a part lies in the narrower row.
-  struct Position {
+  struct PartColumns {
     std::size_t column = 0;
     std::optional<std::size_t> presence = {};  ///< the column of the innermost optional around it
   };
@@ -136,7 +136,7 @@ class WideningPlanner {
   }
 
   /// Appends the rules for the cells of `wider`, or says that it does not hold all of `narrower`.
-  bool match(const TypeTree& narrower, const TypeTree& wider, Position at,
+  bool match(const TypeTree& narrower, const TypeTree& wider, PartColumns at,
              std::vector<CellRule>& cells) {
     const TypeTree& from = resolve(narrower);
     const TypeTree& to = resolve(wider);
@@ -182,7 +182,7 @@ class WideningPlanner {
 
   /// A struct's members go by name, and it may gain some. Other parts go by position, and only a
   /// variant may gain some.
-  bool matchParts(const TypeTree& from, const TypeTree& to, Position at,
+  bool matchParts(const TypeTree& from, const TypeTree& to, PartColumns at,
                   std::vector<CellRule>& cells) {
     if (from.isStruct() != to.isStruct()) return false;
     std::vector<std::size_t> columns{at.column};
@@ -205,7 +205,7 @@ class WideningPlanner {
     return matched == from.parts.size();
   }
 
-  bool addDefault(const TypeTree& member, Position at, std::vector<CellRule>& cells) {
+  bool addDefault(const TypeTree& member, PartColumns at, std::vector<CellRule>& cells) {
     ByteReader in(defaultOf_[&member]);
     for (const ColumnKind kind : kindsOf(member)) {
       cells.push_back(kind == ColumnKind::kBytes
@@ -216,7 +216,7 @@ class WideningPlanner {
   }
 
   /// The cells inside an unset optional must stay blank.
-  static CellRule constant(ColumnKind kind, Position at, std::uint64_t word,
+  static CellRule constant(ColumnKind kind, PartColumns at, std::uint64_t word,
                            std::string_view bytes = {}) {
     const bool isGuarded = at.presence && (word != 0 || !bytes.empty());
     return {isGuarded ? Op::kConstantIf : Op::kConstant, kind, isGuarded ? *at.presence : 0, word,

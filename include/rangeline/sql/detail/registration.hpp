@@ -30,8 +30,9 @@ inline absl::StatusOr<bool> hasRow(sqlite3* db, const std::string& query,
 }
 
 /// Adds one table to the connection, and its name to `added` as soon as the connection has it.
-inline absl::Status addTable(sqlite3* db, TableSource source, std::vector<std::string>& added) {
-  const std::string name = source.name;
+inline absl::Status addTable(sqlite3* db, TableDefinition definition,
+                             std::vector<std::string>& added) {
+  const std::string name = definition.name;
   if (name.find('\0') != name.npos) return invalidArgument("a name in SQL cannot hold a zero byte");
   // A table would hide the module, and a module would be replaced. A newer SQLite lists some of its
   // own modules only once they are used, but gives their columns.
@@ -44,15 +45,15 @@ inline absl::Status addTable(sqlite3* db, TableSource source, std::vector<std::s
              name));
   if (isTaken) return absl::AlreadyExistsError("the name is taken; pass another to addSqlTables");
 
-  RANGELINE_DETAIL_TRY(source.collations->add(db, kTimeScalar));
-  for (const SqlColumn& column : source.layout.columns()) {
-    RANGELINE_DETAIL_TRY(source.collations->add(db, column.type.scalar));
+  RANGELINE_DETAIL_TRY(definition.collations->add(db, kTimeScalar));
+  for (const SqlColumn& column : definition.layout.columns()) {
+    RANGELINE_DETAIL_TRY(definition.collations->add(db, column.type.scalar));
   }
 
   // SQLite calls the deleter after a failure too.
   const int code = sqlite3_create_module_v2(
-      db, name.c_str(), VirtualTable::module(), new TableSource(std::move(source)),
-      [](void* data) { delete static_cast<TableSource*>(data); });
+      db, name.c_str(), VirtualTable::module(), new TableDefinition(std::move(definition)),
+      [](void* data) { delete static_cast<TableDefinition*>(data); });
   if (code != SQLITE_OK) return failedPrecondition("SQLite says: {}", sqlite3_errstr(code));
   added.push_back(name);
   // Its columns are declared on first use, and may be refused.

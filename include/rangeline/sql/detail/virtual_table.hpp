@@ -39,7 +39,7 @@ class SharedView {
 };
 
 /// What SQLite owns for one table.
-struct TableSource {
+struct TableDefinition {
   std::string name;
   TableLayout layout;
   std::shared_ptr<SharedView> sharedView;
@@ -48,7 +48,8 @@ struct TableSource {
 
 class VirtualTable : public sqlite3_vtab {
  public:
-  /// The module, whose client data is a `TableSource`. With no `xCreate`, its name is the table.
+  /// The module, whose client data is a `TableDefinition`. With no `xCreate`, its name is the
+  /// table.
   static const sqlite3_module* module() {
     static constexpr sqlite3_module kModule = [] {
       sqlite3_module calls{};
@@ -72,17 +73,17 @@ class VirtualTable : public sqlite3_vtab {
     SqlCursor rows;
   };
 
-  VirtualTable(sqlite3* db, const TableSource& source)
-      : sqlite3_vtab{}, db_(db), source_(&source) {}
+  VirtualTable(sqlite3* db, const TableDefinition& definition)
+      : sqlite3_vtab{}, db_(db), definition_(&definition) {}
 
   static VirtualTable& of(sqlite3_vtab* table) { return *static_cast<VirtualTable*>(table); }
   static SqlCursor& rowsOf(sqlite3_vtab_cursor* cursor) {
     return static_cast<Handle*>(cursor)->rows;
   }
 
-  static int report(const TableSource& source, std::string_view cause, char*& message) {
+  static int report(const TableDefinition& definition, std::string_view cause, char*& message) {
     sqlite3_free(message);
-    message = sqlite3_mprintf("%s: %.*s", source.name.c_str(), static_cast<int>(cause.size()),
+    message = sqlite3_mprintf("%s: %.*s", definition.name.c_str(), static_cast<int>(cause.size()),
                               cause.data());
     return SQLITE_ERROR;
   }
@@ -90,45 +91,45 @@ class VirtualTable : public sqlite3_vtab {
   /// Runs `work`, which gives a status. A host's store may throw, and so may any allocation, but
   /// nothing may unwind through SQLite.
   template <class Work>
-  static int guard(const TableSource& source, char*& message, Work work) noexcept {
+  static int guard(const TableDefinition& definition, char*& message, Work work) noexcept {
 #ifdef __cpp_exceptions
     try {
 #endif
       const absl::Status status = work();
-      return status.ok() ? SQLITE_OK : report(source, status.ToString(), message);
+      return status.ok() ? SQLITE_OK : report(definition, status.ToString(), message);
 #ifdef __cpp_exceptions
     } catch (const std::bad_alloc&) {
       return SQLITE_NOMEM;
     } catch (const std::exception& error) {
-      return report(source, error.what(), message);
+      return report(definition, error.what(), message);
     } catch (...) {
-      return report(source, "an exception was thrown", message);
+      return report(definition, "an exception was thrown", message);
     }
 #endif
   }
 
   template <class Work>
   static int guard(sqlite3_vtab* table, Work work) noexcept {
-    return guard(*of(table).source_, table->zErrMsg, work);
+    return guard(*of(table).definition_, table->zErrMsg, work);
   }
 
   /// Runs `work` on a cursor, unless a collation has failed since the last such call.
   template <class Work>
   static int guard(sqlite3_vtab_cursor* cursor, Work work) noexcept {
     return guard(cursor->pVtab, [&] {
-      RANGELINE_DETAIL_TRY(of(cursor->pVtab).source_->collations->takeError());
+      RANGELINE_DETAIL_TRY(of(cursor->pVtab).definition_->collations->takeError());
       return work();
     });
   }
 
   static int connect(sqlite3* db, void* data, int /*count*/, const char* const* /*arguments*/,
                      sqlite3_vtab** table, char** message) {
-    const TableSource& source = *static_cast<const TableSource*>(data);
-    return guard(source, *message, [&] {
-      if (sqlite3_declare_vtab(db, declarationOf(source.layout).c_str()) != SQLITE_OK) {
+    const TableDefinition& definition = *static_cast<const TableDefinition*>(data);
+    return guard(definition, *message, [&] {
+      if (sqlite3_declare_vtab(db, declarationOf(definition.layout).c_str()) != SQLITE_OK) {
         return invalidArgument("{}", sqlite3_errmsg(db));
       }
-      *table = new VirtualTable(db, source);
+      *table = new VirtualTable(db, definition);
       return absl::OkStatus();
     });
   }
@@ -140,7 +141,8 @@ class VirtualTable : public sqlite3_vtab {
 
   static int bestIndex(sqlite3_vtab* table, sqlite3_index_info* info) {
     const int code = guard(table, [&] {
-      RANGELINE_DETAIL_ASSIGN(const Plan plan, Planner(of(table).source_->layout, *info).choose());
+      RANGELINE_DETAIL_ASSIGN(const Plan plan,
+                              Planner(of(table).definition_->layout, *info).choose());
       info->idxNum = plan.number();
       info->idxStr = sqlite3_mprintf("%s", plan.text().c_str());
       info->needToFreeIdxStr = 1;
@@ -151,18 +153,19 @@ class VirtualTable : public sqlite3_vtab {
 
   static int open(sqlite3_vtab* table, sqlite3_vtab_cursor** cursor) {
     return guard(table, [&] {
-      const TableSource& source = *of(table).source_;
-      RANGELINE_DETAIL_TRY(source.collations->takeErrorOfOpenCursors());
+      const TableDefinition& definition = *of(table).definition_;
+      RANGELINE_DETAIL_TRY(definition.collations->takeErrorOfOpenCursors());
       RANGELINE_DETAIL_TRY(
-          checkUseOfTimes(of(table).db_, source.name, source.layout, of(table).passed_));
-      *cursor = new Handle{{}, SqlCursor(of(table).db_, source.layout, source.sharedView->view())};
-      source.collations->cursorOpened();
+          checkUseOfTimes(of(table).db_, definition.name, definition.layout, of(table).passed_));
+      *cursor = new Handle{
+          {}, SqlCursor(of(table).db_, definition.layout, definition.sharedView->view())};
+      definition.collations->cursorOpened();
       return absl::OkStatus();
     });
   }
 
   static int close(sqlite3_vtab_cursor* cursor) {
-    of(cursor->pVtab).source_->collations->cursorClosed();
+    of(cursor->pVtab).definition_->collations->cursorClosed();
     delete static_cast<Handle*>(cursor);
     return SQLITE_OK;
   }
@@ -194,7 +197,7 @@ class VirtualTable : public sqlite3_vtab {
   }
 
   sqlite3* db_;
-  const TableSource* source_;
+  const TableDefinition* definition_;
   std::string passed_;  ///< see `checkUseOfTimes`
 };
 
