@@ -80,6 +80,29 @@ MIRROR_TEST_CASE("an as-of join by a field agrees with asOf, in whatever order t
   }
 }
 
+MIRROR_TEST_CASE("a join of left values with strings gives the rows of its query, in order") {
+  const Ticks rates = openTicks(fixture, kByTime);
+  const Orders orders =
+      valueOf(Orders::open(fixture.store(), "orders", fixture.options(), kByTime));
+  for (int n = 0; n < 200; ++n) {
+    REQUIRE_OK(rates.put(textOf(n % 7), {n, "rate"}));
+    REQUIRE_OK(orders.put(n < 50 ? 0 : n, {n, textOf(n % 9)}));
+  }
+  const Query all = Query::withNoBounds();
+  const auto mostRows = [](int /*id*/, const Tick& tick) { return tick.time % 30 != 0; };
+  for (const Query& query :
+       {all, Query(all.withDescendingKeys()), Query(all.where(mostRows)), Query(all.over(kByTime)),
+        Query(all.over(kByTime).withDescendingRange())}) {
+    auto rows = join(orders, query, rates, on(&Tick::name));
+    for (const auto& [id, order] : valueOf(orders.query(query).toVector())) {
+      const auto* row = valueOf(rows.next());
+      REQUIRE(row != nullptr);
+      CHECK((row->key == id && row->left == order && row->right == valueOf(rates.get(order.name))));
+    }
+    CHECK(valueOf(rows.next()) == nullptr);
+  }
+}
+
 using Numbers = Mirror<int, int>;
 using NumberQuery = RangeQuery<int, int>;
 
@@ -205,6 +228,28 @@ MIRROR_TEST_CASE("a join gives every row before one that always throws, also aft
   CHECK(
       valueOf(left.query(NumberQuery::withNoBounds().after(rows.pageToken())).toVector())[0].key ==
       20);
+}
+
+struct CodecThatThrowsAtTwenty : FlakyCodec {
+  static absl::StatusOr<int> decode(std::string_view bytes) {
+    if (bytes == "20") throw std::runtime_error("twenty");
+    return std::stoi(std::string(bytes));
+  }
+};
+
+TEST_CASE("a join that decodes left rows ahead gives every row before one whose codec throws") {
+  const auto store = InMemoryStore::create();
+  const Numbers left =
+      valueOf(Numbers::open(store, "left", useValueCodec(CodecThatThrowsAtTwenty())));
+  const Numbers right = valueOf(Numbers::open(store, "right"));
+  for (int n = 0; n < 40; ++n) {
+    REQUIRE_OK(left.put(n, n));
+    REQUIRE_OK(right.put(n, 2 * n));
+  }
+  auto rows = join(left, NumberQuery::withNoBounds(), right, on([](int n) { return n; }));
+  for (int n = 0; n < 20; ++n) CHECK(valueOf(rows.next())->right == 2 * n);
+  for (int attempt = 0; attempt < 2; ++attempt)
+    CHECK_THROWS_AS(static_cast<void>(rows.next()), std::runtime_error);
 }
 
 TEST_CASE("a join counts one cache hit for each right row, however large its page") {

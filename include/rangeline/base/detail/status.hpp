@@ -92,6 +92,17 @@ bool succeeds(Work work) noexcept {
 #endif
 }
 
+/// Calls `work` with 0, 1 and so on while it succeeds, at least once and at most `most` times, and
+/// says how often it did. Only the first call's error or exception comes out: a later one waits for
+/// its row's turn.
+template <class Work>
+absl::StatusOr<std::size_t> workAhead(std::size_t most, Work work) {
+  RANGELINE_DETAIL_TRY(work(0));
+  std::size_t done = 1;
+  while (done < most && succeeds([&] { return work(done); })) ++done;
+  return done;
+}
+
 }  // namespace rangeline::detail
 
 #ifndef RANGELINE_SEPARATE_COMPILATION

@@ -36,6 +36,7 @@ class JoinDecoder {
               RightSide<K, Left, Right> right)
       : entries_(std::move(leftCodec)), right_(std::move(right)) {
     if (right_.keyOf) left.allowManyKeys();
+    if (right_.lookups) entries_.lookAhead(Lookups::kMostKeys);
   }
 
   auto codecs() const { return std::pair(entries_.codecs(), right_.format); }
@@ -88,17 +89,13 @@ class JoinDecoder {
     return right_.keyOf ? absl::OkStatus() : right_.matcher->selectKey(run.key);
   }
 
-  /// Sets `rightKeys_` for the first few of `ahead`. An error or an exception waits for its row's
-  /// turn.
+  /// Sets `rightKeys_` for the first few of `ahead`.
   [[gnu::noinline]] absl::Status findRightKeys(Entries ahead) {
     const std::size_t most = right_.lookups ? std::min(ahead.size(), rightKeys_.size()) : 1;
-    std::size_t count = 0;
-    const auto findNext = [&] {
-      return right_.keyOf(ahead[count].key, ahead[count].value, rightKeys_[count]);
+    const auto findKey = [&](std::size_t n) {
+      return right_.keyOf(ahead[n].key, ahead[n].value, rightKeys_[n]);
     };
-    RANGELINE_DETAIL_TRY(findNext());
-    ++count;
-    while (count < most && succeeds(findNext)) ++count;
+    RANGELINE_DETAIL_ASSIGN(const std::size_t count, workAhead(most, findKey));
     if (right_.lookups) right_.lookups->start(std::span(rightKeys_).first(count));
     nextKey_ = 0;
     keyCount_ = count;

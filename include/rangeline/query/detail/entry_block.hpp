@@ -16,19 +16,24 @@
 
 namespace rangeline::detail {
 
-/// The next few rows of a run, decoded. Entries that own memory are decoded one at a time.
+/// The next few rows of a run, decoded. Values that own memory are decoded one at a time, unless it
+/// is told to `lookAhead`.
 template <class K, class V>
 class EntryBlock {
  public:
   const Entry<K, V>& operator[](std::size_t n) const { return entries_[n]; }
   Entry<K, V>& operator[](std::size_t n) { return entries_[n]; }
 
+  /// Has `fill` decode up to so many rows even where it must read each value by itself.
+  void lookAhead(std::size_t rows) { ahead_ = rows; }
+
   /// Decodes some of the rows of `run` from its `from`th on, at least one, and says how many. A
   /// call for a new run has `from` 0. It takes the values from `decoded`, if that is not null.
   absl::StatusOr<std::size_t> fill(const RecordCodec<K, V>& codec, const Run& run, std::size_t from,
                                    DecodedRows* decoded = nullptr) {
-    std::size_t count = std::min(run.keys == nullptr ? kCapacity : mostKeys(), run.size() - from);
+    std::size_t count = run.keys == nullptr ? kCapacity : mostKeys();
     if (readsSingly_ && decoded == nullptr) count = 1;
+    count = std::min(std::max(count, ahead_), run.size() - from);
     if (entries_.size() < count) entries_.resize(count);
     if (run.keys == nullptr) {
       if (from == 0) RANGELINE_DETAIL_TRY(readKey(codec, run.key, count));
@@ -47,8 +52,9 @@ class EntryBlock {
         return count;
       readsSingly_ = true;
     }
-    RANGELINE_DETAIL_TRY(codec.value->read(run.values(), run.row(from), entries_[0].value));
-    return 1;
+    return workAhead(std::min(count, ahead_), [&](std::size_t n) {
+      return codec.value->read(run.values(), run.row(from + n), entries_[n].value);
+    });
   }
 
  private:
@@ -76,6 +82,7 @@ class EntryBlock {
 
   /// Whether the values' codec has refused a block, so that keys decoded ahead would be wasted.
   bool readsSingly_ = false;
+  std::size_t ahead_ = 1;
   std::size_t blocks_ = 0;                               ///< that `mostKeys` has been asked for
   absl::InlinedVector<Entry<K, V>, kCapacity> entries_;  ///< as many as have been needed
 };

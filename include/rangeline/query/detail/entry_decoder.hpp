@@ -51,6 +51,9 @@ class EntryDecoder {
   /// The pages that it has read besides the stream's.
   static std::uint64_t chunksRead() { return 0; }
 
+  /// Has `peek` give up to so many rows, also of values that own memory.
+  void lookAhead(std::size_t rows) { block_.lookAhead(rows); }
+
   /// The next few rows, which stay unread. There are none where `next` would give null.
   std::span<const Row> peek(RowStream& stream) {
     if (next_ == filled_ && !refill(stream)) return {};
